@@ -1,0 +1,70 @@
+package proxy
+
+import (
+	"bytes"
+	"encoding/json"
+	"os"
+	"sync"
+)
+
+// An Allowlist says where a box may connect. The zero value refuses everything.
+// It is stored as JSON, so that a file cut short is damaged and not just shorter.
+type Allowlist struct {
+	// Open allows every public host on ports 80 and 443.
+	Open  bool   `json:"open"`
+	Rules []Rule `json:"rules"`
+}
+
+// A grant is how far an allowlist trusts a target.
+type grant int
+
+const (
+	notGranted grant = iota
+	publicOnly       // matched by a wildcard or by Open
+	byName           // listed exactly, so it may be on a private network
+)
+
+func (a Allowlist) grant(t target) grant {
+	g := notGranted
+	if a.Open && t.onWebPort() {
+		g = publicOnly
+	}
+	for _, rule := range a.Rules {
+		if rule.matches(t) {
+			if !rule.wildcard {
+				return byName
+			}
+			g = publicOnly
+		}
+	}
+	return g
+}
+
+// allowlistFile follows a file. It is read for every request, so a change
+// holds from the moment that it is written.
+type allowlistFile struct {
+	path     string
+	onChange func()
+
+	mu   sync.Mutex
+	text []byte
+	list Allowlist
+}
+
+func (f *allowlistFile) current() Allowlist {
+	text, err := os.ReadFile(f.path)
+	if err != nil {
+		return Allowlist{}
+	}
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if !bytes.Equal(text, f.text) {
+		var list Allowlist
+		if json.Unmarshal(text, &list) != nil {
+			list = Allowlist{}
+		}
+		f.text, f.list = text, list
+		f.onChange()
+	}
+	return f.list
+}

@@ -1,0 +1,148 @@
+package proxy
+
+import (
+	"context"
+	"errors"
+	"net"
+	"net/netip"
+	"slices"
+	"strings"
+	"time"
+)
+
+const (
+	connectTimeout = 30 * time.Second
+	// fallbackDelay is how long one address has before the next is tried beside it.
+	fallbackDelay = 300 * time.Millisecond
+)
+
+// A Network is the proxy's side of the world.
+type Network interface {
+	// Lookup returns the addresses of a name.
+	Lookup(ctx context.Context, name string) ([]netip.Addr, error)
+	// Dial connects to an address. The proxy asks for a loopback address only
+	// when the user named that service, and then means the host's loopback.
+	Dial(ctx context.Context, addr netip.AddrPort) (net.Conn, error)
+}
+
+// admit matches t against the allowlist.
+func (s *Server) admit(t target) (grant, error) {
+	if t.isLocal() {
+		return notGranted, reasonLocal
+	}
+	g := s.allowlist.current().grant(t)
+	if g == notGranted {
+		return notGranted, reasonUnlisted
+	}
+	// Nothing goes out unlogged. Logging this refusal is also the retry.
+	if s.log.failure() != nil {
+		return notGranted, reasonNoLog
+	}
+	return g, nil
+}
+
+// resolve looks t up once and returns the addresses that g permits.
+func (s *Server) resolve(ctx context.Context, t target, g grant) ([]netip.Addr, error) {
+	found, err := s.lookup(ctx, t)
+	if err != nil {
+		return nil, err
+	}
+	var usable []netip.Addr
+	refusal := reasonLocal
+	for _, addr := range found {
+		switch r := reachOf(addr); {
+		case r == public, r == private && g == byName:
+			usable = append(usable, addr.Unmap())
+		case r == private:
+			refusal = reasonPrivate
+		}
+	}
+	if len(usable) == 0 {
+		return nil, refusal
+	}
+	return usable, nil
+}
+
+func (s *Server) lookup(ctx context.Context, t target) ([]netip.Addr, error) {
+	if addr, ok := t.addr(); ok {
+		return []netip.Addr{addr}, nil
+	}
+	name := t.host
+	if strings.Contains(name, ".") {
+		name += "." // or a search domain could turn it into a name that nobody allowed
+	}
+	addrs, err := s.network.Lookup(ctx, name)
+	if err == nil && len(addrs) == 0 {
+		err = errors.New("no address found")
+	}
+	return addrs, err
+}
+
+// connect opens a stream to an admitted target.
+func (s *Server) connect(ctx context.Context, t target, g grant) (net.Conn, error) {
+	ctx, cancel := context.WithTimeout(ctx, connectTimeout)
+	defer cancel()
+	via, err := s.route(ctx, "https", t, g)
+	if err != nil {
+		return nil, err
+	}
+	if via != nil {
+		return s.connectVia(ctx, via, t)
+	}
+	return s.dialDirect(ctx, t, g)
+}
+
+func (s *Server) dialDirect(ctx context.Context, t target, g grant) (net.Conn, error) {
+	addrs, err := s.resolve(ctx, t, g)
+	if err != nil {
+		return nil, err
+	}
+	return s.dialAny(ctx, addrs, t.port)
+}
+
+// dialAny returns the first connection that opens, so that one dead address
+// doesn't cost a whole timeout.
+func (s *Server) dialAny(ctx context.Context, addrs []netip.Addr, port uint16) (net.Conn, error) {
+	// Container networks often have an IPv6 route that leads nowhere.
+	slices.SortStableFunc(addrs, func(a, b netip.Addr) int { return a.BitLen() - b.BitLen() })
+
+	type attempt struct {
+		conn net.Conn
+		err  error
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	results, done := make(chan attempt), make(chan struct{})
+	defer close(done)
+
+	var firstErr error
+	for pending := 0; len(addrs) > 0 || pending > 0; {
+		var next <-chan time.Time
+		if len(addrs) > 0 {
+			addr := netip.AddrPortFrom(addrs[0], port)
+			addrs, next = addrs[1:], time.After(fallbackDelay)
+			pending++
+			go func() {
+				conn, err := s.network.Dial(ctx, addr)
+				select {
+				case results <- attempt{conn, err}:
+				case <-done:
+					if err == nil {
+						_ = conn.Close()
+					}
+				}
+			}()
+		}
+		select {
+		case <-next:
+		case r := <-results:
+			if r.err == nil {
+				return r.conn, nil
+			}
+			if pending--; firstErr == nil {
+				firstErr = r.err
+			}
+		}
+	}
+	return nil, firstErr
+}

@@ -1,0 +1,143 @@
+package proxy
+
+import (
+	"context"
+	"io"
+	"net"
+	"net/http"
+	"net/http/httputil"
+	"net/url"
+	"strings"
+	"sync/atomic"
+	"time"
+)
+
+// responseTimeout ends a request whose client may be long gone: a closed
+// connection looks the same as a half-closed one.
+const responseTimeout = 10 * time.Minute
+
+// A plan tells the transport how one request was cleared to travel.
+type plan struct {
+	target target
+	grant  grant
+	via    *url.URL
+}
+
+type planKey struct{}
+
+func planOf(ctx context.Context) plan {
+	p, _ := ctx.Value(planKey{}).(plan)
+	return p
+}
+
+func (s *Server) newTransport() *http.Transport {
+	return &http.Transport{
+		Proxy: func(r *http.Request) (*url.URL, error) { return planOf(r.Context()).via, nil },
+		DialContext: func(ctx context.Context, _, _ string) (net.Conn, error) {
+			ctx, cancel := context.WithTimeout(ctx, connectTimeout)
+			defer cancel()
+			p := planOf(ctx)
+			if p.via != nil {
+				return s.dialUpstream(ctx, p.via)
+			}
+			return s.dialDirect(ctx, p.target, p.grant)
+		},
+		DisableCompression:     true,
+		MaxIdleConns:           128,
+		MaxIdleConnsPerHost:    64,
+		IdleConnTimeout:        idleTimeout,
+		TLSHandshakeTimeout:    connectTimeout,
+		ResponseHeaderTimeout:  responseTimeout,
+		MaxResponseHeaderBytes: 1 << 20,
+	}
+}
+
+// forward passes on one plain request. Its scheme is https when a client such
+// as Axios leaves TLS to the proxy.
+func (s *Server) forward(ctx context.Context, w http.ResponseWriter, r *http.Request, scheme string, t target) {
+	p := plan{target: t}
+	var err error
+	if p.grant, err = s.admit(t); err == nil {
+		p.via, err = s.route(ctx, scheme, t, p.grant)
+	}
+	if err != nil {
+		s.fail(w, t, err)
+		return
+	}
+
+	ctx = context.WithValue(ctx, planKey{}, p)
+	// Without this value, ReverseProxy passes a cut-off response on as complete.
+	ctx = context.WithValue(ctx, http.ServerContextKey, r.Context().Value(http.ServerContextKey))
+
+	var count traffic
+	x := s.begin(t)
+	// Deferred, because ReverseProxy panics to abort a broken response.
+	defer func() { x.end(count.sent.Load(), count.received.Load(), nil) }()
+	(&httputil.ReverseProxy{
+		Transport:     s.transport,
+		FlushInterval: -1,
+		ErrorLog:      discard,
+		Rewrite: func(pr *httputil.ProxyRequest) {
+			host := t.String()
+			if t.port == defaultPort(scheme) {
+				host = host[:strings.LastIndexByte(host, ':')]
+			}
+			pr.Out.URL.Scheme, pr.Out.URL.Host, pr.Out.URL.RawQuery = scheme, host, r.URL.RawQuery
+			pr.Out.Host = host
+			count.sent.Add(int64(len(r.Method)+len(r.URL.RequestURI())) + headerSize(pr.Out.Header))
+			if pr.Out.Body != nil {
+				pr.Out.Body = countedBody{pr.Out.Body, &count.sent}
+			}
+		},
+		ModifyResponse: func(resp *http.Response) error {
+			count.received.Add(headerSize(resp.Header))
+			if stream, ok := resp.Body.(io.ReadWriteCloser); ok {
+				resp.Body = countedStream{countedBody{stream, &count.received}, stream, &count.sent}
+			} else {
+				resp.Body = countedBody{resp.Body, &count.received}
+			}
+			return nil
+		},
+		ErrorHandler: func(w http.ResponseWriter, _ *http.Request, err error) {
+			x.end(count.sent.Load(), 0, err)
+			s.explain(w, t, err)
+		},
+	}).ServeHTTP(w, r.WithContext(ctx))
+}
+
+type traffic struct{ sent, received atomic.Int64 }
+
+func headerSize(h http.Header) (n int64) {
+	for key, values := range h {
+		for _, value := range values {
+			n += int64(len(key) + len(": \r\n") + len(value))
+		}
+	}
+	return n
+}
+
+type countedBody struct {
+	io.ReadCloser
+	read *atomic.Int64
+}
+
+func (b countedBody) Read(p []byte) (int, error) {
+	n, err := b.ReadCloser.Read(p)
+	b.read.Add(int64(n))
+	return n, err
+}
+
+// countedStream is the body of a response that switched protocols, as for a WebSocket.
+type countedStream struct {
+	countedBody
+	stream  io.WriteCloser
+	written *atomic.Int64
+}
+
+func (s countedStream) Write(p []byte) (int, error) {
+	n, err := s.stream.Write(p)
+	s.written.Add(int64(n))
+	return n, err
+}
+
+func (s countedStream) CloseWrite() error { return closeWrite(s.stream) }

@@ -1,0 +1,70 @@
+package proxy
+
+import (
+	"bytes"
+	"crypto/tls"
+	"errors"
+	"io"
+	"net"
+)
+
+const (
+	tlsHandshakeRecord = 0x16
+	// maxOpening holds the largest hello that crypto/tls reads, in small records.
+	maxOpening = 128 << 10
+)
+
+// readOpening reads the first bytes of a tunnel and checks that they are meant
+// for t. Many sites share an address, so the TLS server name is what picks one.
+func readOpening(client io.Reader, unread *bytes.Reader, t target) ([]byte, error) {
+	var seen bytes.Buffer
+	stream := io.TeeReader(io.LimitReader(io.MultiReader(unread, client), maxOpening), &seen)
+
+	first := make([]byte, 1)
+	if _, err := io.ReadFull(stream, first); err != nil {
+		return nil, nil //nolint:nilerr // The client sent nothing, so there is nothing to refuse.
+	}
+	var err error
+	if first[0] == tlsHandshakeRecord {
+		err = checkHello(io.MultiReader(bytes.NewReader(first), stream), t)
+	} else if t.port == httpsPort {
+		err = reasonNotTLS
+	}
+	_, _ = unread.WriteTo(&seen)
+	return seen.Bytes(), err
+}
+
+func checkHello(r io.Reader, t target) error {
+	name, ok := serverName(r)
+	if _, isAddr := t.addr(); ok && name == "" && isAddr {
+		return nil // TLS has no way to name an address
+	}
+	if name == "" {
+		return reasonNotTLS
+	}
+	if name, err := normalizeName(name); err != nil || name != t.host {
+		return reasonOtherName
+	}
+	return nil
+}
+
+// serverName lets crypto/tls reassemble and parse a ClientHello, then stops it.
+func serverName(r io.Reader) (name string, ok bool) {
+	config := &tls.Config{
+		MinVersion: tls.VersionTLS12,
+		GetConfigForClient: func(hello *tls.ClientHelloInfo) (*tls.Config, error) {
+			name, ok = hello.ServerName, true
+			return nil, errors.New("seen enough")
+		},
+	}
+	_ = tls.Server(readOnlyConn{reader: r}, config).Handshake()
+	return name, ok
+}
+
+type readOnlyConn struct {
+	net.Conn
+	reader io.Reader
+}
+
+func (c readOnlyConn) Read(p []byte) (int, error) { return c.reader.Read(p) }
+func (readOnlyConn) Write([]byte) (int, error)    { return 0, io.ErrClosedPipe }

@@ -1,0 +1,70 @@
+package proxy
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"strings"
+	"time"
+)
+
+// A reason is why a connection was refused. The log holds its text.
+type reason string
+
+const (
+	reasonUnlisted  reason = "not on the allowlist"
+	reasonPrivate   reason = "private address"
+	reasonLocal     reason = "loopback or link-local address"
+	reasonMalformed reason = "malformed request"
+	reasonOtherName reason = "another name inside the tunnel"
+	reasonNotTLS    reason = "not TLS with a server name"
+	reasonNoLog     reason = "the network log can't be written"
+)
+
+func (r reason) Error() string { return string(r) }
+
+// allowable reports whether listing the host would lift the refusal.
+func (r reason) allowable() bool { return r == reasonUnlisted || r == reasonPrivate }
+
+// fail logs why a request got no further and tells the client.
+func (s *Server) fail(w http.ResponseWriter, t target, err error) {
+	s.begin(t).end(0, 0, err)
+	s.explain(w, t, err)
+}
+
+func (s *Server) explain(w http.ResponseWriter, t target, err error) {
+	refusal, refused := errors.AsType[reason](err)
+	switch {
+	case !refused:
+		reply(w, http.StatusBadGateway, fmt.Sprintf("box could not reach %s: %v", t, err))
+	case refusal == reasonMalformed:
+		reply(w, http.StatusBadRequest, "box refused a malformed proxy request")
+	case refusal.allowable():
+		reply(w, http.StatusForbidden, fmt.Sprintf("box refused %s (%s); outside the box, run: box allow %s %s", t.rule(), refusal, s.box, t.rule()))
+	default:
+		reply(w, http.StatusForbidden, fmt.Sprintf("box refused %s (%s)", t.rule(), refusal))
+	}
+}
+
+// reply puts message in the status line too, since that is all that most
+// clients show of a failed CONNECT. net/http can't write such a line.
+func reply(w http.ResponseWriter, status int, message string) {
+	message = strings.Map(func(r rune) rune {
+		if r < ' ' || r > '~' {
+			return '?'
+		}
+		return r
+	}, message)
+	conn, _, err := http.NewResponseController(w).Hijack()
+	if err != nil {
+		return
+	}
+	defer conn.Close()
+	_ = conn.SetDeadline(time.Now().Add(time.Second))
+	_, _ = fmt.Fprintf(conn, "HTTP/1.1 %d %s\r\nContent-Type: text/plain\r\nContent-Length: %d\r\nConnection: close\r\n\r\n%[2]s\n",
+		status, message, len(message)+1)
+	// Closing with a request body unread would reset the connection and lose the reply.
+	_ = closeWrite(conn)
+	_, _ = io.Copy(io.Discard, conn)
+}

@@ -1,0 +1,135 @@
+package proxy
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"io"
+	"net"
+	"net/http"
+	"net/netip"
+)
+
+const tunnelEstablished = "HTTP/1.1 200 Connection established\r\n\r\n"
+
+// tunnel answers a CONNECT request.
+func (s *Server) tunnel(ctx context.Context, w http.ResponseWriter, t target) {
+	g, err := s.admit(t)
+	if err != nil {
+		s.fail(w, t, err)
+		return
+	}
+	if t.port == httpPort {
+		s.tunnelHTTP(ctx, w, t)
+		return
+	}
+	remote, err := s.connect(ctx, t, g)
+	if err != nil {
+		s.fail(w, t, err)
+		return
+	}
+	defer remote.Close()
+
+	x := s.begin(t)
+	client, unread, err := establish(w)
+	if err != nil {
+		x.end(0, 0, err)
+		return
+	}
+	defer client.Close()
+	x.end(splice(ctx, client, remote, func() ([]byte, error) { return readOpening(client, unread, t) }))
+}
+
+// tunnelHTTP serves a tunnel to port 80, which Node's fetch asks for, as the
+// plain HTTP that it carries, so that no request in it can name another host.
+func (s *Server) tunnelHTTP(ctx context.Context, w http.ResponseWriter, t target) {
+	client, unread, err := establish(w)
+	if err != nil {
+		return
+	}
+	defer closeWhenDone(ctx, client)()
+	l := listenOn(client, unread)
+	_ = newHTTPServer(func(w http.ResponseWriter, r *http.Request) {
+		if named, err := parseTarget(r.Host, httpPort); err != nil || named != t || r.Method == http.MethodConnect {
+			s.fail(w, t, reasonOtherName)
+			return
+		}
+		s.forward(ctx, w, r, "http", t)
+	}).Serve(l)
+}
+
+// establish takes over the client's connection, and returns what it has sent ahead.
+func establish(w http.ResponseWriter) (net.Conn, *bytes.Reader, error) {
+	conn, rw, err := http.NewResponseController(w).Hijack()
+	if err != nil {
+		return nil, nil, err
+	}
+	if _, err := io.WriteString(conn, tunnelEstablished); err != nil {
+		_ = conn.Close()
+		return nil, nil, err
+	}
+	unread, _ := rw.Peek(rw.Reader.Buffered())
+	return conn, bytes.NewReader(unread), nil
+}
+
+// splice copies both ways until both sides have finished. Nothing goes to
+// remote before opening has read and approved the client's first bytes; the
+// other way starts at once, because in some protocols the server speaks first.
+func splice(ctx context.Context, client, remote net.Conn, opening func() ([]byte, error)) (sent, received int64, err error) {
+	ctx, abort := context.WithCancel(ctx)
+	defer abort()
+	defer closeWhenDone(ctx, client)()
+	defer closeWhenDone(ctx, remote)()
+
+	pump := func(dst, src net.Conn) int64 {
+		n, err := io.Copy(dst, src)
+		if err != nil || closeWrite(dst) != nil {
+			abort()
+		}
+		return n
+	}
+	done := make(chan int64)
+	go func() { done <- pump(client, remote) }()
+
+	first, err := opening()
+	if err == nil && len(first) > 0 {
+		_, err = remote.Write(first)
+	}
+	if err != nil {
+		abort()
+		return 0, <-done, err
+	}
+	sent = int64(len(first)) + pump(remote, client)
+	return sent, <-done, nil
+}
+
+// Relay connects each client of l to one port of the host's loopback, which
+// the user named, until ctx is done.
+func (s *Server) Relay(ctx context.Context, l *net.TCPListener, port uint16) error {
+	defer closeWhenDone(ctx, l)()
+	limited := &limitedListener{TCPListener: l, slots: s.slots, done: ctx.Done()}
+	for {
+		client, err := limited.Accept()
+		if errors.Is(err, net.ErrClosed) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		go s.relay(ctx, client, port)
+	}
+}
+
+func (s *Server) relay(ctx context.Context, client net.Conn, port uint16) {
+	s.exchanges.RLock()
+	defer s.exchanges.RUnlock()
+	defer client.Close()
+
+	x := s.begin(target{host: "localhost", port: port})
+	remote, err := s.network.Dial(ctx, netip.AddrPortFrom(hostLoopback, port))
+	if err != nil {
+		x.end(0, 0, err)
+		return
+	}
+	defer remote.Close()
+	x.end(splice(ctx, client, remote, func() ([]byte, error) { return nil, nil }))
+}
