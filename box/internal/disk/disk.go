@@ -1,0 +1,100 @@
+// Package disk holds the file operations that box's state depends on: atomic
+// replacement, locks, removal of hostile trees, and sockets at long paths.
+package disk
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"golang.org/x/sys/unix"
+)
+
+// Replace gives the file at path the content data, or leaves it as it was.
+// A file that already has that content is not touched.
+func Replace(path string, data []byte) error { return replace(path, data, false) }
+
+// ReplaceDurably is [Replace] for a file that can't be made again after a power cut.
+func ReplaceDurably(path string, data []byte) error { return replace(path, data, true) }
+
+func replace(path string, data []byte, sync bool) error {
+	if old, err := os.ReadFile(path); err == nil && bytes.Equal(old, data) {
+		return nil
+	}
+	f, err := os.CreateTemp(filepath.Dir(path), "."+filepath.Base(path)+"-*")
+	if err != nil {
+		return err
+	}
+	_, err = f.Write(data)
+	if err == nil && sync {
+		err = f.Sync()
+	}
+	if err = errors.Join(err, f.Close()); err == nil {
+		err = os.Rename(f.Name(), path)
+	}
+	if err != nil {
+		_ = os.Remove(f.Name())
+	}
+	return err
+}
+
+// RemoveAll removes a tree even if it has read-only folders, as Go's module
+// cache does. It follows no link.
+func RemoveAll(path string) error {
+	if os.RemoveAll(path) == nil {
+		return nil
+	}
+	root, err := os.OpenRoot(filepath.Dir(path))
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	// Each folder is reported before it is read, so it is readable in time.
+	_ = fs.WalkDir(root.FS(), filepath.Base(path), func(name string, d fs.DirEntry, err error) error {
+		if err == nil && d.IsDir() {
+			_ = root.Chmod(name, 0o700)
+		}
+		return nil
+	})
+	return os.RemoveAll(path)
+}
+
+// Within reports whether the clean, absolute path is dir or lies below it.
+func Within(path, dir string) bool {
+	return path == dir || strings.HasPrefix(path, strings.TrimSuffix(dir, "/")+"/")
+}
+
+// Resolve follows the symlinks in as much of an absolute path as exists.
+func Resolve(path string) string {
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		return resolved
+	}
+	if parent := filepath.Dir(path); parent != path {
+		return filepath.Join(Resolve(parent), filepath.Base(path))
+	}
+	return path
+}
+
+// Identity tells the file at path from any other that was or will be there.
+// It survives a rename, and is "" if there is no such file.
+func Identity(path string) string {
+	var s unix.Statx_t
+	if unix.Statx(unix.AT_FDCWD, path, 0, unix.STATX_INO|unix.STATX_BTIME, &s) != nil {
+		return ""
+	}
+	// Inode numbers are reused at once.
+	return fmt.Sprint(s.Dev_major, s.Dev_minor, s.Ino, s.Btime.Sec, s.Btime.Nsec)
+}
+
+// Version changes whenever the file at path is replaced or written.
+func Version(path string) string {
+	var s unix.Stat_t
+	if unix.Stat(path, &s) != nil {
+		return ""
+	}
+	return fmt.Sprint(s.Ino, s.Size, s.Mtim.Sec, s.Mtim.Nsec)
+}

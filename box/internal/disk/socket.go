@@ -1,0 +1,34 @@
+package disk
+
+import (
+	"fmt"
+	"net"
+	"os"
+	"path/filepath"
+)
+
+// Dial connects to the socket at path, however long that is.
+func Dial(path string) (*net.UnixConn, error) {
+	return atShortPath(path, func(addr *net.UnixAddr) (*net.UnixConn, error) { return net.DialUnix("unix", nil, addr) })
+}
+
+// Listen listens at path, however long that is, in place of any socket left
+// there. Closing the listener leaves the file.
+func Listen(path string) (*net.UnixListener, error) {
+	_ = os.Remove(path)
+	l, err := atShortPath(path, func(addr *net.UnixAddr) (*net.UnixListener, error) { return net.ListenUnix("unix", addr) })
+	if err == nil {
+		l.SetUnlinkOnClose(false)
+	}
+	return l, err
+}
+
+// atShortPath gets around the 108 bytes that a socket's address may have.
+func atShortPath[T any](path string, use func(*net.UnixAddr) (*T, error)) (*T, error) {
+	dir, err := os.Open(filepath.Dir(path))
+	if err != nil {
+		return nil, err
+	}
+	defer dir.Close()
+	return use(&net.UnixAddr{Net: "unix", Name: fmt.Sprintf("/proc/self/fd/%d/%s", dir.Fd(), filepath.Base(path))})
+}

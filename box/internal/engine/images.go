@@ -1,0 +1,105 @@
+package engine
+
+import (
+	"archive/tar"
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	cerrdefs "github.com/containerd/errdefs"
+	"github.com/docker/docker/api/types/build"
+	"github.com/docker/docker/api/types/image"
+)
+
+func (a *api) Image(ctx context.Context, ref string) (Image, error) {
+	found, err := a.client.ImageInspect(ctx, ref)
+	if cerrdefs.IsNotFound(err) {
+		return Image{}, fmt.Errorf("%w: %s", ErrNoImage, ref)
+	} else if err != nil {
+		return Image{}, plain(err)
+	}
+	img := Image{ID: strings.TrimPrefix(found.ID, "sha256:")}
+	if found.Config != nil {
+		img.Env = found.Config.Env
+	}
+	return img, nil
+}
+
+func (a *api) Pull(ctx context.Context, ref string, progress func(string)) error {
+	stream, err := a.client.ImagePull(ctx, ref, image.PullOptions{})
+	if err != nil {
+		return plain(err)
+	}
+	return follow(stream, progress)
+}
+
+func (a *api) Import(ctx context.Context, tag string, rootfs io.Reader) error {
+	// Podman 4 ignores a tag that is part of the name.
+	i := strings.LastIndexByte(tag, ':')
+	stream, err := a.client.ImageImport(ctx, image.ImportSource{Source: rootfs, SourceName: "-"}, tag[:i], image.ImportOptions{Tag: tag[i+1:]})
+	if err != nil {
+		return plain(err)
+	}
+	return follow(stream, func(string) {})
+}
+
+func (a *api) Build(ctx context.Context, tag string, containerfile []byte, args []string, progress func(string)) error {
+	var archive bytes.Buffer
+	w := tar.NewWriter(&archive)
+	err := w.WriteHeader(&tar.Header{Name: "Dockerfile", Mode: 0o644, Size: int64(len(containerfile))})
+	if err == nil {
+		_, err = w.Write(containerfile)
+	}
+	if err := errors.Join(err, w.Close()); err != nil {
+		return err
+	}
+
+	options := build.ImageBuildOptions{
+		Tags:        []string{tag},
+		Dockerfile:  "Dockerfile",
+		Version:     build.BuilderV1,
+		NetworkMode: "host",
+		Remove:      true,
+		ForceRemove: true,
+		BuildArgs:   map[string]*string{},
+	}
+	for _, arg := range args {
+		name, value, _ := strings.Cut(arg, "=")
+		options.BuildArgs[name] = &value
+	}
+	response, err := a.client.ImageBuild(ctx, &archive, options)
+	if err != nil {
+		return plain(err)
+	}
+	return follow(response.Body, progress)
+}
+
+// follow reads a stream of progress messages to its end, where a failure is reported.
+func follow(stream io.ReadCloser, progress func(string)) error {
+	defer stream.Close()
+	decoder := json.NewDecoder(stream)
+	for {
+		var message struct{ Stream, Status, ID, Progress, Error string }
+		if err := decoder.Decode(&message); errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		if message.Error != "" {
+			return errors.New(strings.TrimSpace(message.Error))
+		}
+		text := message.Stream
+		if message.Status != "" {
+			text = message.Status + " " + message.ID + " " + message.Progress
+		}
+		for line := range strings.Lines(text) {
+			if line = strings.TrimSpace(line); line != "" {
+				progress(line)
+			}
+		}
+	}
+}

@@ -1,0 +1,70 @@
+package engine
+
+import (
+	"fmt"
+	"io/fs"
+	"slices"
+	"strings"
+
+	"github.com/opencontainers/runtime-spec/specs-go"
+	"golang.org/x/sys/unix"
+)
+
+// machine is what Podman must be told about this one. It is read from /sys
+// because "podman info" takes longer than starting a box.
+type machine struct {
+	// hybrid means both cgroup versions at once, which crun refuses.
+	hybrid    bool
+	unified   bool
+	delegated controllers
+	// rlimits replace rootful Podman's defaults, which are higher than a root
+	// without CAP_SYS_RESOURCE may set.
+	rlimits []specs.POSIXRlimit
+}
+
+// controllers are the cgroup controllers that a user may set limits with.
+type controllers []string
+
+func inspectMachine(root fs.FS, uid int) machine {
+	m := machine{
+		hybrid:  exists(root, "sys/fs/cgroup/unified/cgroup.controllers"),
+		unified: exists(root, "sys/fs/cgroup/cgroup.controllers"),
+		rlimits: []specs.POSIXRlimit{hardLimit("nofile", unix.RLIMIT_NOFILE), hardLimit("nproc", unix.RLIMIT_NPROC)},
+	}
+	if m.unified {
+		m.delegated = strings.Fields(read(root, fmt.Sprintf("sys/fs/cgroup/user.slice/user-%d.slice/user@%[1]d.service/cgroup.controllers", uid)))
+	}
+	return m
+}
+
+// keep drops the limits that would be ignored, or would fail the start.
+func (c controllers) keep(l Limits) Limits {
+	if !slices.Contains(c, "memory") {
+		l.Memory = 0
+	}
+	if !slices.Contains(c, "pids") {
+		l.Pids = 0
+	}
+	if !slices.Contains(c, "cpu") {
+		l.CPUs = 0
+	}
+	return l
+}
+
+func hardLimit(name string, resource int) specs.POSIXRlimit {
+	var limit unix.Rlimit
+	_ = unix.Getrlimit(resource, &limit) // fails only for an unknown resource
+	n := min(limit.Max, 1<<20)
+	return specs.POSIXRlimit{Type: name, Soft: n, Hard: n}
+}
+
+func exists(root fs.FS, path string) bool {
+	_, err := fs.Stat(root, path)
+	return err == nil
+}
+
+// read returns a file's text, or "" if it has none to give.
+func read(root fs.FS, path string) string {
+	text, _ := fs.ReadFile(root, path)
+	return strings.TrimSpace(string(text))
+}

@@ -1,0 +1,132 @@
+package engine
+
+import (
+	"strings"
+	"syscall"
+
+	"github.com/opencontainers/runtime-spec/specs-go"
+)
+
+// podmanSpec is the part of Podman's SpecGenerator that box sets. Importing
+// the original would take build tags and triple the binary.
+type podmanSpec struct {
+	Name            string            `json:"name"`
+	Hostname        string            `json:"hostname,omitempty"`
+	Image           string            `json:"image"`
+	Entrypoint      []string          `json:"entrypoint"`
+	Env             map[string]string `json:"env"`
+	EnvHost         bool              `json:"env_host"`
+	HTTPProxy       bool              `json:"httpproxy"`
+	Labels          map[string]string `json:"labels"`
+	WorkDir         string            `json:"work_dir"`
+	User            string            `json:"user"`
+	UserNS          *namespace        `json:"userns,omitempty"`
+	NetNS           *namespace        `json:"netns,omitempty"`
+	PidNS           namespace         `json:"pidns"`
+	IpcNS           namespace         `json:"ipcns"`
+	UtsNS           namespace         `json:"utsns"`
+	CapDrop         []string          `json:"cap_drop"`
+	NoNewPrivileges bool              `json:"no_new_privileges"`
+	SELinux         []string          `json:"selinux_opts"`
+	ReadOnly        bool              `json:"read_only_filesystem"`
+	Mask            []string          `json:"mask"`
+	Mounts          []specs.Mount     `json:"mounts"`
+	ImageVolumes    string            `json:"image_volume_mode"`
+	Sysctl          map[string]string `json:"sysctl,omitempty"`
+	KeepHosts       bool              `json:"use_image_hosts"`
+	KeepResolvConf  bool              `json:"use_image_resolve_conf"`
+	ManagePasswd    bool              `json:"manage_password"`
+	Init            bool              `json:"init"`
+	Systemd         string            `json:"systemd"`
+	StopSignal      syscall.Signal    `json:"stop_signal"`
+	ShmSize         int64             `json:"shm_size,omitempty"`
+
+	Resources *specs.LinuxResources `json:"resource_limits,omitempty"`
+	Rlimits   []specs.POSIXRlimit   `json:"r_limits,omitempty"`
+
+	Health struct{ Test []string } `json:"healthconfig"`
+	Log    struct {
+		Driver string `json:"driver"`
+		Size   int64  `json:"size"`
+	} `json:"log_configuration"`
+}
+
+type namespace struct {
+	Mode string `json:"nsmode"`
+}
+
+func podmanRequest(spec Spec, info Info, m machine) podmanSpec {
+	private := namespace{"private"}
+	s := podmanSpec{
+		Name:            spec.Name,
+		Hostname:        spec.Hostname,
+		Image:           spec.Image,
+		Entrypoint:      spec.Entrypoint,
+		Env:             map[string]string{},
+		Labels:          spec.Labels,
+		WorkDir:         "/",
+		User:            info.user(),
+		PidNS:           private,
+		IpcNS:           private,
+		UtsNS:           private,
+		CapDrop:         []string{"ALL"},
+		NoNewPrivileges: true,
+		SELinux:         []string{"disable"}, // the alternative is to relabel the project
+		ReadOnly:        spec.ReadOnlyRoot,
+		Mask:            []string{"/run/secrets"}, // where mounts.conf puts subscription keys
+		ImageVolumes:    "ignore",
+		KeepHosts:       spec.mounts("/etc/hosts"),
+		KeepResolvConf:  spec.mounts("/etc/resolv.conf"),
+		Systemd:         "false",
+		StopSignal:      syscall.SIGTERM,
+		ShmSize:         spec.Limits.Memory,
+	}
+	s.Health.Test = []string{"NONE"}
+	s.Log.Driver, s.Log.Size = "k8s-file", maxLogBytes
+
+	limits := spec.Limits
+	if info.Rootless {
+		s.UserNS = &namespace{"keep-id"}
+		limits = m.delegated.keep(limits)
+	} else {
+		s.Rlimits = m.rlimits
+	}
+	s.Resources = podmanResources(limits)
+	if !spec.Online {
+		s.NetNS = &namespace{"none"}
+		s.Sysctl = map[string]string{lowPortsSysctl: "0"}
+	}
+	for _, pair := range spec.Env {
+		name, value, _ := strings.Cut(pair, "=")
+		s.Env[name] = value
+	}
+	for _, dir := range spec.Scratch {
+		options := append(spec.scratchOptions(), "notmpcopyup")
+		s.Mounts = append(s.Mounts, specs.Mount{Destination: dir, Type: "tmpfs", Source: "tmpfs", Options: options})
+	}
+	for _, mount := range spec.Mounts {
+		options := []string{"rbind", "ro"}
+		if mount.Writable {
+			options[1] = "rw"
+		}
+		s.Mounts = append(s.Mounts, specs.Mount{Destination: mount.Target, Type: "bind", Source: mount.Source, Options: options})
+	}
+	return s
+}
+
+func podmanResources(l Limits) *specs.LinuxResources {
+	if l == (Limits{}) {
+		return nil
+	}
+	var r specs.LinuxResources
+	if l.Memory > 0 {
+		r.Memory = &specs.LinuxMemory{Limit: &l.Memory, Swap: &l.Memory}
+	}
+	if l.Pids > 0 {
+		r.Pids = &specs.LinuxPids{Limit: l.Pids}
+	}
+	if l.CPUs > 0 {
+		r.CPU = &specs.LinuxCPU{Quota: new(l.cpuQuota()), Period: new(uint64(cpuPeriod))}
+	}
+	return &r
+}

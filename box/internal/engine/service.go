@@ -1,0 +1,165 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+const (
+	serviceIdleSeconds  = "15"
+	serviceStartTimeout = time.Minute
+)
+
+// A service is Podman's API server.
+type service struct {
+	socket string
+	// command starts it. It is nil for a service that the user runs.
+	command func() (*exec.Cmd, error)
+}
+
+// findService returns the user's service if one is enabled, and otherwise one of box's own.
+func findService(ctx context.Context, host Host, m machine) (*service, error) {
+	if os.Getenv("CONTAINER_HOST") != "" {
+		socket, err := socketFrom("CONTAINER_HOST")
+		return &service{socket: socket}, err
+	}
+	var flags []string
+	runtimeDir := os.Getenv("XDG_RUNTIME_DIR")
+	if os.Getuid() == 0 {
+		runtimeDir = "/run"
+	}
+	if _, err := host.LookPath("runc"); m.hybrid && err == nil {
+		// Only the service's flag picks the runtime; a container's own field is ignored.
+		flags = []string{"--runtime", "runc"}
+	} else if runtimeDir != "" {
+		enabled := filepath.Join(runtimeDir, "podman", "podman.sock")
+		if conn, err := dialUnix(ctx, enabled); err == nil {
+			_ = conn.Close()
+			return &service{socket: enabled}, nil
+		}
+	}
+
+	program, err := host.LookPath("podman")
+	if err != nil {
+		return nil, ErrNotInstalled
+	}
+	dir, err := privateDir(runtimeDir)
+	if err != nil {
+		return nil, err
+	}
+	socket := filepath.Join(dir, "podman.sock")
+	return &service{socket: socket, command: func() (*exec.Cmd, error) {
+		log, err := os.Create(socket + ".log")
+		if err != nil {
+			return nil, err
+		}
+		defer log.Close()
+		//nolint:noctx // It outlives this process, to serve the next.
+		cmd := exec.Command(program, append(flags, "system", "service", "--time", serviceIdleSeconds, "unix://"+socket)...)
+		cmd.Dir, cmd.Env, cmd.Stderr = "/", host.Environ(), log
+		cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+		return cmd, cmd.Start()
+	}}, nil
+}
+
+// privateDir returns a folder for sockets that only the user can enter.
+func privateDir(runtimeDir string) (string, error) {
+	dir := filepath.Join(runtimeDir, "box")
+	if runtimeDir == "" || unix.Access(runtimeDir, unix.W_OK) != nil {
+		dir = "/tmp/box-" + strconv.Itoa(os.Getuid())
+	}
+	if err := os.Mkdir(dir, 0o700); err != nil && !errors.Is(err, os.ErrExist) {
+		return "", err
+	}
+	var stat unix.Stat_t
+	if err := unix.Lstat(dir, &stat); err != nil {
+		return "", err
+	}
+	if int(stat.Uid) != os.Getuid() || stat.Mode&(unix.S_IFMT|0o077) != unix.S_IFDIR {
+		return "", fmt.Errorf("%s must be a folder that only you can enter", dir)
+	}
+	return dir, nil
+}
+
+// dial starts the service whenever it is needed: it may idle out between two calls.
+func (s *service) dial(ctx context.Context) (net.Conn, error) {
+	conn, err := dialUnix(ctx, s.socket)
+	if err == nil || s.command == nil || ctx.Err() != nil {
+		return conn, err
+	}
+	lock, err := os.Open(filepath.Dir(s.socket))
+	if err != nil {
+		return nil, err
+	}
+	defer lock.Close()
+	if err := unix.Flock(int(lock.Fd()), unix.LOCK_EX); err != nil {
+		return nil, err
+	}
+	if conn, err := dialUnix(ctx, s.socket); err == nil {
+		return conn, nil
+	}
+	return s.start(ctx)
+}
+
+func (s *service) start(ctx context.Context) (net.Conn, error) {
+	_ = os.Remove(s.socket)
+	cmd, err := s.command()
+	if err != nil {
+		return nil, err
+	}
+	exited := make(chan error, 1)
+	go func() { exited <- cmd.Wait() }()
+
+	timeout := time.After(serviceStartTimeout)
+	for {
+		if conn, err := dialUnix(ctx, s.socket); err == nil {
+			return conn, nil
+		}
+		select {
+		case <-time.After(2 * time.Millisecond):
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		case <-timeout:
+			_ = cmd.Process.Kill()
+			return nil, errors.New("its service did not answer")
+		case err := <-exited:
+			text, _ := os.ReadFile(s.socket + ".log")
+			last := strings.TrimSpace(string(text))
+			last = strings.TrimPrefix(last[strings.LastIndexByte(last, '\n')+1:], "Error: ")
+			if last == "" {
+				last = fmt.Sprint(err)
+			}
+			return nil, fmt.Errorf("its service did not start: %s", last)
+		}
+	}
+}
+
+// owner returns the id of the user that the service runs as.
+func (s *service) owner(ctx context.Context) (int, error) {
+	conn, err := s.dial(ctx)
+	if err != nil {
+		return 0, err
+	}
+	defer conn.Close()
+	raw, err := conn.(*net.UnixConn).SyscallConn()
+	if err != nil {
+		return 0, err
+	}
+	var peer *unix.Ucred
+	controlErr := raw.Control(func(fd uintptr) { peer, err = unix.GetsockoptUcred(int(fd), unix.SOL_SOCKET, unix.SO_PEERCRED) })
+	if err := errors.Join(controlErr, err); err != nil {
+		return 0, err
+	}
+	return int(peer.Uid), nil
+}

@@ -1,0 +1,66 @@
+package engine
+
+import "strconv"
+
+// A Spec describes a container. Whatever it says, the container runs as the
+// user, with no capabilities, no way to gain privileges and namespaces of its own.
+type Spec struct {
+	Name       string
+	Hostname   string
+	Image      string
+	Entrypoint []string
+	Env        []string
+	Labels     map[string]string
+	Mounts     []Mount
+	// Scratch lists the folders that get an empty tmpfs.
+	Scratch []string
+	// Online gives the container the engine's normal network. Without it
+	// there is only loopback.
+	Online       bool
+	ReadOnlyRoot bool
+	Limits       Limits
+}
+
+// A Mount puts a host path in a container.
+type Mount struct {
+	Source, Target string
+	Writable       bool
+}
+
+// Limits are a container's cgroup limits. Zero means none.
+type Limits struct {
+	Memory int64
+	CPUs   float64
+	Pids   int64
+}
+
+const (
+	cpuPeriod = 100_000 // microseconds
+	// Only PID 1 writes to a container's log, and only when it fails.
+	maxLogBytes = 1 << 20
+	// With no capabilities a server could not otherwise listen on port 80.
+	lowPortsSysctl = "net.ipv4.ip_unprivileged_port_start"
+)
+
+func (l Limits) cpuQuota() int64 { return int64(l.CPUs * cpuPeriod) }
+
+// scratchOptions caps a tmpfs at the memory limit, which bounds it also where
+// there is no cgroup.
+func (s Spec) scratchOptions() []string {
+	options := []string{"rw", "exec", "nosuid", "nodev", "mode=1777"}
+	if s.Limits.Memory > 0 {
+		options = append(options, "size="+strconv.FormatInt(s.Limits.Memory, 10))
+	}
+	return options
+}
+
+func (s Spec) mounts(target string) bool {
+	for _, m := range s.Mounts {
+		if m.Target == target {
+			return true
+		}
+	}
+	return false
+}
+
+func (i Info) user() string { return strconv.Itoa(i.UID) + ":" + strconv.Itoa(i.GID) }

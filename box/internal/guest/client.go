@@ -1,0 +1,82 @@
+package guest
+
+import (
+	"context"
+	"errors"
+	"net"
+	"time"
+
+	"golang.org/x/crypto/ssh"
+)
+
+// answerTimeout is how long a guest has for a request. Emptying a box takes the longest.
+const answerTimeout = 30 * time.Second
+
+// A Client is a connection to a guest, which keeps its box from going idle.
+type Client struct {
+	// Enforced is what the guest says of its limits.
+	Enforced Enforcement
+
+	raw  net.Conn
+	conn *ssh.Client
+}
+
+// Keys are the two ends' keys.
+type Keys struct {
+	Host   Key `json:"host"`
+	Client Key `json:"client"`
+}
+
+// Connect greets the guest at the other end of raw, which it closes if it
+// fails. With fresh, the guest first ends whatever still runs in the box.
+func Connect(ctx context.Context, raw net.Conn, keys Keys, fresh bool) (*Client, error) {
+	defer context.AfterFunc(ctx, func() { _ = raw.Close() })()
+	_ = raw.SetDeadline(time.Now().Add(answerTimeout))
+	conn, channels, requests, err := ssh.NewClientConn(raw, "box", &ssh.ClientConfig{
+		Config:          algorithms(),
+		User:            "box",
+		Auth:            []ssh.AuthMethod{ssh.PublicKeys(keys.Client.signer())},
+		HostKeyCallback: ssh.FixedHostKey(keys.Host.signer().PublicKey()),
+	})
+	if err != nil {
+		return nil, err
+	}
+	_ = raw.SetDeadline(time.Time{})
+
+	// NewClient turns down every request and channel that the guest sends.
+	c := &Client{raw: raw, conn: ssh.NewClient(conn, channels, requests)}
+	answer, err := c.ask(requestHello, ssh.Marshal(hello{Fresh: fresh}))
+	if err == nil {
+		err = ssh.Unmarshal(answer, &c.Enforced)
+	}
+	if err != nil {
+		_ = raw.Close()
+		return nil, err
+	}
+	return c, nil
+}
+
+func (c *Client) ask(request string, payload []byte) ([]byte, error) {
+	defer time.AfterFunc(answerTimeout, c.Abandon).Stop()
+	ok, answer, err := c.conn.SendRequest(request, true, payload)
+	if err == nil && !ok {
+		err = errors.New("the box turned down " + request)
+	}
+	return answer, err
+}
+
+// Keep makes the box run on without clients, until it is stopped.
+func (c *Client) Keep() error {
+	_, err := c.ask(requestKeep, nil)
+	return err
+}
+
+// Leave disconnects. If the box is now idle, its processes have ended by the time it returns.
+func (c *Client) Leave() error {
+	defer c.Abandon()
+	_, err := c.ask(requestLeave, nil)
+	return err
+}
+
+// Abandon disconnects without waiting for the guest.
+func (c *Client) Abandon() { _ = c.raw.Close() }

@@ -1,0 +1,112 @@
+package guest
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+)
+
+const (
+	statusCannotStart   = 125
+	statusNotExecutable = 126
+	statusNotFound      = 127
+)
+
+type command struct {
+	args, env []string
+	dir       string
+}
+
+// A failure is a command that never ran.
+type failure struct {
+	status int
+	cause  Cause
+}
+
+// launch starts a command as a shell would. With no arguments it starts a shell.
+func (s *server) launch(c command, streams *streams) (int, <-chan syscall.WaitStatus, *failure) {
+	if unix.Access(c.dir, unix.X_OK) != nil {
+		return 0, nil, &failure{statusCannotStart, CauseNoDir}
+	}
+	shell := c.shell()
+	if shell != "" && c.getenv("SHELL") == "" {
+		c.env = append(c.env, "SHELL="+shell)
+	}
+	if len(c.args) == 0 {
+		if shell == "" {
+			return 0, nil, &failure{statusNotFound, CauseNoShell}
+		}
+		c.args = []string{shell}
+	}
+	path := c.lookPath(c.args[0])
+	if path == "" {
+		return 0, nil, &failure{statusNotFound, CauseNotFound}
+	}
+
+	attr := &syscall.ProcAttr{Dir: c.dir, Env: c.env, Files: streams.descriptors(), Sys: &syscall.SysProcAttr{Setsid: true, Setctty: streams.terminal != nil}}
+	pid, exited, err := s.processes.start(path, c.args, attr, s.limits.rlimits)
+	if errors.Is(err, syscall.ENOEXEC) && shell != "" {
+		pid, exited, err = s.processes.start(shell, slices.Concat([]string{shell, path}, c.args[1:]), attr, s.limits.rlimits)
+	}
+	switch {
+	case err == nil:
+		return pid, exited, nil
+	case errors.Is(err, syscall.ENOENT):
+		return 0, nil, &failure{statusNotFound, CauseNoInterpreter}
+	case errors.Is(err, syscall.EAGAIN):
+		return 0, nil, &failure{statusNotExecutable, CausePids}
+	}
+	return 0, nil, &failure{statusNotExecutable, CauseNotExecutable}
+}
+
+func (c command) shell() string {
+	for _, name := range []string{"bash", "sh", "/bin/sh"} {
+		if path := c.lookPath(name); path != "" {
+			return path
+		}
+	}
+	return ""
+}
+
+// lookPath searches the command's PATH, not the guest's. As in a shell, a file
+// that can't be executed is the answer if there is no better one.
+func (c command) lookPath(name string) (found string) {
+	candidates := []string{name}
+	if !strings.Contains(name, "/") {
+		candidates = nil
+		for _, dir := range filepath.SplitList(c.getenv("PATH")) {
+			candidates = append(candidates, filepath.Join(dir, name))
+		}
+	}
+	for _, path := range candidates {
+		full := path
+		if !filepath.IsAbs(path) {
+			full = c.dir + "/" + path
+		}
+		info, err := os.Stat(full)
+		if err != nil || info.IsDir() && !strings.Contains(name, "/") {
+			continue
+		}
+		if unix.Access(full, unix.X_OK) == nil {
+			return path
+		}
+		if found == "" {
+			found = path
+		}
+	}
+	return found
+}
+
+func (c command) getenv(name string) string {
+	for _, pair := range c.env {
+		if value, ok := strings.CutPrefix(pair, name+"="); ok {
+			return value
+		}
+	}
+	return ""
+}

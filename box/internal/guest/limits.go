@@ -1,0 +1,138 @@
+package guest
+
+import (
+	"bytes"
+	"io/fs"
+	"strconv"
+	"strings"
+	"sync/atomic"
+
+	"golang.org/x/sys/unix"
+)
+
+// Limits are what the user asked for.
+type Limits struct {
+	Memory int64
+	Pids   int64
+	CPUs   float64
+}
+
+// A limiter looks at the cgroup itself, since engines accept limits that they
+// then ignore. Each pair of file names is for cgroup v2, then v1.
+type limiter struct {
+	cgroup   fs.FS
+	enforced Enforcement
+	rlimits  []rlimit
+}
+
+type rlimit struct {
+	resource int
+	value    int64
+}
+
+func newLimiter(cgroup fs.FS, want Limits) *limiter {
+	l := &limiter{cgroup: cgroup}
+	holds := func(limit int64, files ...string) bool {
+		n, ok := l.number("", files...)
+		return ok && 0 < n && n <= limit
+	}
+	const cpuPeriod = 100_000
+	l.enforced = Enforcement{
+		Memory: holds(want.Memory, "memory.max", "memory/memory.limit_in_bytes"),
+		Pids:   holds(want.Pids, "pids.max", "pids/pids.max"),
+		CPUs:   want.CPUs == 0 || holds(int64(want.CPUs*cpuPeriod), "cpu.max", "cpu/cpu.cfs_quota_us"),
+	}
+	if !l.enforced.Memory {
+		// Not RLIMIT_AS, under which Go and Node can't start.
+		l.rlimits = append(l.rlimits, rlimit{unix.RLIMIT_DATA, want.Memory})
+	}
+	if !l.enforced.Pids {
+		l.rlimits = append(l.rlimits, rlimit{unix.RLIMIT_NPROC, want.Pids})
+	}
+	return l
+}
+
+// number returns the number that follows key, or starts the file if key is "".
+func (l *limiter) number(key string, files ...string) (int64, bool) {
+	for _, file := range files {
+		text, _ := fs.ReadFile(l.cgroup, file)
+		for line := range strings.Lines(string(text)) {
+			if rest, ok := strings.CutPrefix(line, key); ok {
+				word, _, _ := strings.Cut(strings.TrimSpace(rest), " ")
+				n, err := strconv.ParseInt(word, 10, 64)
+				return n, err == nil
+			}
+		}
+	}
+	return 0, false
+}
+
+func (r rlimit) apply(pid int) error {
+	var limit unix.Rlimit
+	if err := unix.Prlimit(pid, r.resource, nil, &limit); err != nil {
+		return err
+	}
+	n := min(limit.Max, uint64(max(r.value, 0)))
+	return unix.Prlimit(pid, r.resource, &unix.Rlimit{Cur: n, Max: n}, nil)
+}
+
+// What programs say when an rlimit denies them.
+var (
+	memoryComplaints = []string{"MemoryError", "annot allocate memory", "ut of memory", "bad_alloc", "memory exhausted", "llocation failed", "memory allocation of", "cannot allocate"}
+	pidsComplaints   = []string{"annot fork", "can't fork", "fork: retry", "Resource temporarily unavailable", "can't start new thread", "failed to create new OS thread", "spawn EAGAIN"}
+)
+
+// A watch tells which limit, if any, one command ran into.
+type watch struct {
+	*limiter
+	oomKills, deniedForks int64
+	suspect               atomic.Pointer[Cause]
+}
+
+func (l *limiter) watch() *watch {
+	w := &watch{limiter: l}
+	w.oomKills, w.deniedForks = l.events()
+	return w
+}
+
+func (l *limiter) events() (oomKills, deniedForks int64) {
+	if l.enforced.Memory {
+		oomKills, _ = l.number("oom_kill ", "memory.events", "memory/memory.oom_control")
+	}
+	if l.enforced.Pids {
+		deniedForks, _ = l.number("max ", "pids.events", "pids/pids.events")
+	}
+	return oomKills, deniedForks
+}
+
+// Write looks through the command's error output.
+func (w *watch) Write(p []byte) (int, error) {
+	look := func(cause Cause, complaints []string) {
+		for _, complaint := range complaints {
+			if bytes.Contains(p, []byte(complaint)) {
+				w.suspect.Store(&cause)
+			}
+		}
+	}
+	if !w.enforced.Memory {
+		look(CauseMemoryLikely, memoryComplaints)
+	}
+	if !w.enforced.Pids {
+		look(CausePidsLikely, pidsComplaints)
+	}
+	return len(p), nil
+}
+
+// cause is for a command that failed.
+func (w *watch) cause() Cause {
+	oomKills, deniedForks := w.events()
+	switch suspect := w.suspect.Load(); {
+	case oomKills > w.oomKills:
+		return CauseMemory
+	case deniedForks > w.deniedForks:
+		return CausePids
+	case suspect != nil:
+		return *suspect
+	}
+	return ""
+}

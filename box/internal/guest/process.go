@@ -1,0 +1,126 @@
+package guest
+
+import (
+	"bytes"
+	"errors"
+	"os"
+	"os/signal"
+	"runtime"
+	"strconv"
+	"sync"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+)
+
+// processes is the guest's one caller of wait: as PID 1 it inherits every
+// orphan, and two waiters would take each other's children.
+type processes struct {
+	mu      sync.Mutex
+	waiting map[int]chan<- syscall.WaitStatus
+}
+
+func newProcesses() *processes {
+	p := &processes{waiting: map[int]chan<- syscall.WaitStatus{}}
+	children := make(chan os.Signal, 1)
+	signal.Notify(children, syscall.SIGCHLD)
+	go func() {
+		for range children {
+			p.reap()
+		}
+	}()
+	return p
+}
+
+func (p *processes) reap() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for {
+		var status syscall.WaitStatus
+		pid, _ := syscall.Wait4(-1, &status, syscall.WNOHANG, nil)
+		if pid <= 0 {
+			return
+		}
+		if exited, ok := p.waiting[pid]; ok {
+			exited <- status
+			delete(p.waiting, pid)
+		}
+	}
+}
+
+// start runs a program, and returns a channel for how it ends.
+func (p *processes) start(path string, args []string, attr *syscall.ProcAttr, limits []rlimit) (int, <-chan syscall.WaitStatus, error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	pid, err := forkExec(path, args, attr, limits)
+	if err != nil {
+		return 0, nil, err
+	}
+	exited := make(chan syscall.WaitStatus, 1)
+	p.waiting[pid] = exited
+	return pid, exited, nil
+}
+
+// forkExec sets the limits while the child is held at its first instruction.
+// Set on the guest and inherited, they could kill the guest itself.
+func forkExec(path string, args []string, attr *syscall.ProcAttr, limits []rlimit) (int, error) {
+	runtime.LockOSThread() // a tracer is a thread
+	defer runtime.UnlockOSThread()
+
+	attr.Sys.Ptrace = len(limits) > 0
+	pid, err := syscall.ForkExec(path, args, attr)
+	if attr.Sys.Ptrace && errors.Is(err, syscall.EPERM) {
+		// Tracing is forbidden here, so the limits come a moment late.
+		attr.Sys.Ptrace = false
+		pid, err = syscall.ForkExec(path, args, attr)
+	}
+	if err != nil {
+		return 0, err
+	}
+	if attr.Sys.Ptrace {
+		// WNOWAIT leaves an exit, should there be one, to the reaper.
+		for errors.Is(unix.Waitid(unix.P_PID, pid, new(unix.Siginfo), unix.WSTOPPED|unix.WEXITED|unix.WNOWAIT, nil), syscall.EINTR) { //nolint:revive // The work is in the condition.
+		}
+		defer func() { _ = syscall.PtraceDetach(pid) }()
+	}
+	for _, limit := range limits {
+		if err := limit.apply(pid); err != nil && !errors.Is(err, syscall.ESRCH) {
+			_ = syscall.Kill(pid, syscall.SIGKILL)
+			return 0, err
+		}
+	}
+	return pid, nil
+}
+
+// killTree kills a command, all in its session, and all that descend from those.
+func killTree(leader int) {
+	doomed := map[int]bool{leader: true}
+	_ = syscall.Kill(-leader, syscall.SIGSTOP)
+	for grew := true; grew; {
+		grew = false
+		entries, _ := os.ReadDir("/proc")
+		for _, entry := range entries {
+			pid, err := strconv.Atoi(entry.Name())
+			if err != nil || doomed[pid] {
+				continue
+			}
+			if parent, session := lineage(entry.Name()); doomed[parent] || session == leader {
+				_ = syscall.Kill(pid, syscall.SIGSTOP) // so that it makes no more
+				doomed[pid], grew = true, true
+			}
+		}
+	}
+	for pid := range doomed {
+		_ = syscall.Kill(pid, syscall.SIGKILL)
+	}
+}
+
+func lineage(pid string) (parent, session int) {
+	stat, _ := os.ReadFile("/proc/" + pid + "/stat")
+	// After the name come the state, the parent, the group and the session.
+	if fields := bytes.Fields(stat[bytes.LastIndexByte(stat, ')')+1:]); len(fields) > 3 {
+		parent, _ = strconv.Atoi(string(fields[1]))
+		session, _ = strconv.Atoi(string(fields[3]))
+	}
+	return parent, session
+}

@@ -1,0 +1,98 @@
+// Package guest is PID 1 in a box, and the host's client for it.
+//
+// The two speak SSH. The guest runs commands, reaps orphans, sets the rlimits
+// that stand in for missing cgroups, and empties the box when its last client
+// leaves. It shares a container with untrusted code, so the client accepts no
+// request or channel from it, and takes only numbers and known words as answers.
+package guest
+
+import (
+	"crypto/ed25519"
+
+	"golang.org/x/crypto/ssh"
+)
+
+// Requests on the connection.
+const (
+	requestHello = "hello@box" // hello, answered with Enforcement
+	requestKeep  = "keep@box"  // stay up without clients
+	requestLeave = "leave@box" // answered once the box has been emptied, if it is to be
+)
+
+// Requests on a session, beside the standard ones.
+const (
+	// requestArgs carries a piece of the NUL-terminated arguments. SSH's own
+	// "exec" needs a shell, and has less room than the kernel allows.
+	requestArgs  = "args@box"
+	requestStart = "start@box"
+	// requestHangUp says that nobody reads one of the outputs any more.
+	requestHangUp = "hang-up@box"
+	// requestCause comes from the guest, ahead of "exit-status".
+	requestCause = "cause@box"
+)
+
+type hello struct {
+	// Fresh means that the host knows of no other client, so whatever still runs is left over.
+	Fresh bool
+}
+
+type start struct {
+	Dir string
+	// Merge sends stderr to stdout, which keeps their order.
+	Merge bool
+}
+
+type hangUp struct{ Stderr bool }
+
+// The payloads of RFC 4254, section 6.
+type (
+	ptyRequest struct {
+		Term                         string
+		Columns, Rows, Width, Height uint32
+		Modes                        string
+	}
+	windowChange  struct{ Columns, Rows, Width, Height uint32 }
+	envRequest    struct{ Name, Value string }
+	signalRequest struct{ Name string }
+	exitStatus    struct{ Status uint32 }
+)
+
+// A Cause is why a command failed, where its status doesn't say.
+type Cause string
+
+// The causes. An rlimit leaves no record, so there the guest can only suspect.
+const (
+	CauseNotFound      Cause = "not-found"
+	CauseNoInterpreter Cause = "no-interpreter"
+	CauseNotExecutable Cause = "not-executable"
+	CauseNoShell       Cause = "no-shell"
+	CauseNoDir         Cause = "no-dir"
+	CauseMemory        Cause = "memory"
+	CauseMemoryLikely  Cause = "memory-likely"
+	CausePids          Cause = "pids"
+	CausePidsLikely    Cause = "pids-likely"
+)
+
+// Enforcement says which limits the guest found in its cgroup.
+type Enforcement struct {
+	Memory, Pids, CPUs bool
+}
+
+// A Key is the seed of an Ed25519 key.
+type Key [ed25519.SeedSize]byte
+
+func (k Key) signer() ssh.Signer {
+	signer, err := ssh.NewSignerFromKey(ed25519.NewKeyFromSeed(k[:]))
+	if err != nil {
+		panic(err) // only for a type of key that ssh doesn't know
+	}
+	return signer
+}
+
+// Public returns the public key in SSH's wire format.
+func (k Key) Public() []byte { return k.signer().PublicKey().Marshal() }
+
+// algorithms are the quickest to agree on and to run; the socket is local.
+func algorithms() ssh.Config {
+	return ssh.Config{KeyExchanges: []string{ssh.KeyExchangeCurve25519}, Ciphers: []string{ssh.CipherAES128GCM}}
+}

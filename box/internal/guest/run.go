@@ -1,0 +1,171 @@
+package guest
+
+import (
+	"context"
+	"errors"
+	"io"
+	"slices"
+	"strings"
+	"sync"
+	"syscall"
+	"time"
+
+	"golang.org/x/crypto/ssh"
+	"golang.org/x/sys/unix"
+)
+
+const (
+	argsPerRequest = 16 << 10
+	// killGrace is how long a cancelled command has after SIGTERM, and the guest after SIGKILL.
+	killGrace = 2 * time.Second
+)
+
+// ErrLost means that the guest did not say how the command ended, which may be still running.
+var ErrLost = errors.New("lost contact with the box")
+
+// A Command is one program to run. With no Args it is the image's shell.
+type Command struct {
+	Args, Env []string
+	Dir       string
+
+	// Stdin may be read once more after the command has ended.
+	Stdin io.Reader
+	// A nil Stderr sends both outputs to Stdout, in order.
+	Stdout, Stderr io.Writer
+
+	// Terminal, if set, is the first size of a terminal for stdin and stdout.
+	Terminal *Size
+	Resize   <-chan Size
+	Signals  <-chan syscall.Signal
+}
+
+// Size is a terminal's.
+type Size struct{ Columns, Rows uint16 }
+
+// Exit is how the guest says that a command ended.
+type Exit struct {
+	Status int
+	Cause  Cause
+}
+
+// Run runs a command to its end. If ctx ends first, the command gets SIGTERM
+// and then SIGKILL, and Run returns within seconds whatever the guest does.
+func (c *Client) Run(ctx context.Context, cmd Command) (Exit, error) {
+	finished := make(chan struct{})
+	defer close(finished)
+	gaveUp := make(chan struct{})
+	defer context.AfterFunc(ctx, func() {
+		select {
+		case <-finished:
+		case <-time.After(2 * killGrace):
+			c.Abandon()
+			close(gaveUp)
+		}
+	})()
+
+	channel, requests, err := c.conn.OpenChannel("session", nil)
+	if err != nil {
+		return Exit{}, ErrLost
+	}
+	defer channel.Close()
+	// These start first: the guest may be talking before it has been asked.
+	var exit *Exit
+	var reading sync.WaitGroup
+	reading.Go(func() { exit = awaitExit(requests) })
+	reading.Go(func() { deliver(cmd.Stdout, channel, channel, hangUp{}) })
+	reading.Go(func() { deliver(cmd.Stderr, channel.Stderr(), channel, hangUp{Stderr: true}) })
+
+	cmd.send(channel)
+	go func() {
+		if cmd.Stdin != nil {
+			_, _ = io.Copy(channel, cmd.Stdin)
+		}
+		_ = channel.CloseWrite()
+	}()
+	go cmd.steer(ctx, channel, finished)
+
+	read := make(chan struct{})
+	go func() {
+		reading.Wait()
+		close(read)
+	}()
+	select {
+	case <-read:
+		if exit != nil {
+			return *exit, nil
+		}
+	case <-gaveUp: // an output may be blocked
+	}
+	return Exit{}, ErrLost
+}
+
+// tell sends a request without waiting. A broken channel shows as a missing exit status.
+func tell(channel ssh.Channel, request string, payload []byte) {
+	_, _ = channel.SendRequest(request, false, payload)
+}
+
+func (cmd Command) send(channel ssh.Channel) {
+	var args []byte
+	for _, arg := range cmd.Args {
+		args = append(append(args, arg...), 0)
+	}
+	for piece := range slices.Chunk(args, argsPerRequest) {
+		tell(channel, requestArgs, piece)
+	}
+	for _, pair := range cmd.Env {
+		name, value, _ := strings.Cut(pair, "=")
+		tell(channel, "env", ssh.Marshal(envRequest{name, value}))
+	}
+	if size := cmd.Terminal; size != nil {
+		tell(channel, "pty-req", ssh.Marshal(ptyRequest{Columns: uint32(size.Columns), Rows: uint32(size.Rows)}))
+	}
+	tell(channel, requestStart, ssh.Marshal(start{Dir: cmd.Dir, Merge: cmd.Stderr == nil}))
+}
+
+// steer passes on signals and sizes, and ends the command when ctx is done.
+func (cmd Command) steer(ctx context.Context, channel ssh.Channel, finished <-chan struct{}) {
+	signal := func(sig syscall.Signal) {
+		tell(channel, "signal", ssh.Marshal(signalRequest{strings.TrimPrefix(unix.SignalName(sig), "SIG")}))
+	}
+	cancelled := ctx.Done()
+	var kill <-chan time.Time
+	for {
+		select {
+		case sig := <-cmd.Signals:
+			signal(sig)
+		case size := <-cmd.Resize:
+			tell(channel, "window-change", ssh.Marshal(windowChange{Columns: uint32(size.Columns), Rows: uint32(size.Rows)}))
+		case <-cancelled:
+			signal(syscall.SIGTERM)
+			cancelled, kill = nil, time.After(killGrace)
+		case <-kill:
+			signal(syscall.SIGKILL)
+		case <-finished:
+			return
+		}
+	}
+}
+
+// deliver copies one output, and hangs up on it if dst takes no more.
+func deliver(dst io.Writer, src io.Reader, channel ssh.Channel, which hangUp) {
+	if dst != nil {
+		if _, err := io.Copy(dst, src); err != nil {
+			tell(channel, requestHangUp, ssh.Marshal(which))
+		}
+	}
+	_, _ = io.Copy(io.Discard, src)
+}
+
+func awaitExit(requests <-chan *ssh.Request) (exit *Exit) {
+	var cause Cause
+	for request := range requests {
+		switch request.Type {
+		case requestCause:
+			cause = Cause(request.Payload)
+		case "exit-status":
+			decode(request, func(r exitStatus) { exit = &Exit{Status: int(r.Status & 0xff), Cause: cause} })
+		}
+		_ = request.Reply(false, nil)
+	}
+	return exit
+}

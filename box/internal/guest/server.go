@@ -1,0 +1,182 @@
+package guest
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"net"
+	"os"
+	"sync"
+	"time"
+
+	"golang.org/x/crypto/ssh"
+)
+
+const (
+	// linger is how long an empty box waits for its next command.
+	linger = 4 * time.Second
+	// firstClientTimeout ends a box whose client died while starting it.
+	firstClientTimeout = time.Minute
+	// stopGrace is how long processes have to end when the box is stopped.
+	stopGrace = 2 * time.Second
+)
+
+type server struct {
+	config    Config
+	ssh       *ssh.ServerConfig
+	limits    *limiter
+	processes *processes
+	sessions  sync.WaitGroup
+
+	mu      sync.Mutex
+	clients int
+	kept    bool
+	used    bool // since the last sweep
+	closing bool
+	idle    *time.Timer
+}
+
+// Serve runs commands for the clients of l. It returns when the box has been
+// idle for a few seconds, or when ctx is done and its processes have ended.
+func Serve(ctx context.Context, l net.Listener, config Config) error {
+	if os.Getpid() != 1 {
+		return errors.New("the guest signals every process, so it runs only as PID 1")
+	}
+	if err := protectSelf(); err != nil {
+		return err
+	}
+	s := &server{config: config, ssh: serverConfig(config), limits: newLimiter(os.DirFS("/sys/fs/cgroup"), config.Limits), processes: newProcesses()}
+	s.idle = time.AfterFunc(firstClientTimeout, func() {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		if s.clients == 0 {
+			s.closing = true
+			_ = l.Close()
+		}
+	})
+	defer context.AfterFunc(ctx, func() { _ = l.Close() })()
+
+	for {
+		conn, err := l.Accept()
+		if errors.Is(err, net.ErrClosed) {
+			s.shutDown()
+			return nil
+		} else if err != nil {
+			return err
+		}
+		go s.serve(conn)
+	}
+}
+
+func serverConfig(config Config) *ssh.ServerConfig {
+	c := &ssh.ServerConfig{
+		Config: algorithms(),
+		PublicKeyCallback: func(_ ssh.ConnMetadata, key ssh.PublicKey) (*ssh.Permissions, error) {
+			if !bytes.Equal(key.Marshal(), config.ClientKey) {
+				return nil, errors.New("unknown key")
+			}
+			return &ssh.Permissions{}, nil
+		},
+	}
+	c.AddHostKey(config.HostKey.signer())
+	return c
+}
+
+func (s *server) serve(raw net.Conn) {
+	defer raw.Close()
+	conn, channels, requests, err := ssh.NewServerConn(raw, s.ssh)
+	if err != nil {
+		return
+	}
+	defer conn.Close()
+
+	first, ok := <-requests
+	var h hello
+	if !ok || first.Type != requestHello || ssh.Unmarshal(first.Payload, &h) != nil || !s.enter(h.Fresh) {
+		return
+	}
+	leave := sync.OnceFunc(s.leave)
+	defer leave()
+	_ = first.Reply(true, ssh.Marshal(s.limits.enforced))
+
+	go s.acceptSessions(channels)
+	for request := range requests {
+		switch request.Type {
+		case requestKeep:
+			s.mu.Lock()
+			s.kept = true
+			s.mu.Unlock()
+		case requestLeave:
+			leave()
+		default:
+			_ = request.Reply(false, nil)
+			continue
+		}
+		_ = request.Reply(true, nil)
+	}
+}
+
+func (s *server) acceptSessions(channels <-chan ssh.NewChannel) {
+	for c := range channels {
+		if c.ChannelType() != "session" {
+			_ = c.Reject(ssh.UnknownChannelType, "")
+			continue
+		}
+		if channel, requests, err := c.Accept(); err == nil {
+			s.sessions.Go(func() { (&session{server: s, channel: channel}).serve(requests) })
+		}
+	}
+}
+
+// enter reports whether the box is still taking clients.
+func (s *server) enter(fresh bool) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.closing {
+		return false
+	}
+	if fresh {
+		s.kept = false
+		s.sweep()
+	}
+	s.idle.Stop()
+	s.clients++
+	s.used = true
+	return true
+}
+
+func (s *server) leave() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.clients--; s.clients == 0 && !s.kept {
+		s.sweep()
+		s.idle.Reset(linger)
+	}
+}
+
+// sweep leaves the box as a restart would.
+func (s *server) sweep() {
+	if !s.used {
+		return
+	}
+	s.used = false
+	killAll()
+	for _, dir := range s.config.Scratch {
+		empty(dir)
+	}
+}
+
+// shutDown lets clients hear how their commands ended.
+func (s *server) shutDown() {
+	terminateAll(stopGrace)
+	killAll()
+	done := make(chan struct{})
+	go func() {
+		s.sessions.Wait()
+		close(done)
+	}()
+	select {
+	case <-done:
+	case <-time.After(stopGrace / 4):
+	}
+}

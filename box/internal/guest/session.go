@@ -1,0 +1,123 @@
+package guest
+
+import (
+	"strings"
+	"sync/atomic"
+	"syscall"
+
+	"golang.org/x/crypto/ssh"
+	"golang.org/x/sys/unix"
+)
+
+// A session runs one command.
+type session struct {
+	*server
+	channel ssh.Channel
+
+	args     strings.Builder
+	env      []string
+	terminal *unix.Winsize
+
+	streams *streams
+	// pid is the command's while it runs, and otherwise 0.
+	pid atomic.Int64
+}
+
+// serve returns when the channel closes, as it does when the client is killed.
+func (s *session) serve(requests <-chan *ssh.Request) {
+	for request := range requests {
+		_ = request.Reply(s.handle(request), nil)
+	}
+	s.signal(syscall.SIGKILL)
+}
+
+func (s *session) handle(request *ssh.Request) bool {
+	switch request.Type {
+	case requestArgs:
+		s.args.Write(request.Payload)
+		return true
+	case "env":
+		return decode(request, func(r envRequest) { s.env = append(s.env, r.Name+"="+r.Value) })
+	case "pty-req":
+		return decode(request, func(r ptyRequest) { s.terminal = winsize(r.Columns, r.Rows) })
+	case requestStart:
+		return s.streams == nil && decode(request, s.start)
+	case "signal":
+		return decode(request, func(r signalRequest) { s.signal(unix.SignalNum("SIG" + r.Name)) })
+	case "window-change":
+		return s.streams != nil && decode(request, func(r windowChange) { s.streams.resize(winsize(r.Columns, r.Rows)) })
+	case requestHangUp:
+		return s.streams != nil && decode(request, s.streams.hangUp)
+	}
+	return false
+}
+
+func decode[T any](request *ssh.Request, use func(T)) bool {
+	var payload T
+	if ssh.Unmarshal(request.Payload, &payload) != nil {
+		return false
+	}
+	use(payload)
+	return true
+}
+
+func winsize(columns, rows uint32) *unix.Winsize {
+	return &unix.Winsize{Col: uint16(columns & 0xffff), Row: uint16(rows & 0xffff)}
+}
+
+func (s *session) start(r start) {
+	var err error
+	if s.streams, err = openStreams(s.terminal, r.Merge); err != nil {
+		s.exit(statusCannotStart, "")
+		return
+	}
+	var args []string
+	if list, ok := strings.CutSuffix(s.args.String(), "\x00"); ok {
+		args = strings.Split(list, "\x00")
+	}
+	watch := s.limits.watch()
+	pid, exited, failure := s.launch(command{args: args, env: s.env, dir: r.Dir}, s.streams)
+	s.streams.connect(s.channel, watch)
+	if failure != nil {
+		s.streams.finish()
+		s.exit(failure.status, failure.cause)
+		return
+	}
+	s.pid.Store(int64(pid))
+	go func() {
+		result := <-exited
+		s.pid.Store(0)
+		s.streams.finish()
+		switch {
+		case result.Signaled():
+			s.exit(128+int(result.Signal()), watch.cause())
+		case result.ExitStatus() != 0:
+			s.exit(result.ExitStatus(), watch.cause())
+		default:
+			s.exit(0, "")
+		}
+	}()
+}
+
+func (s *session) exit(status int, cause Cause) {
+	if cause != "" {
+		_, _ = s.channel.SendRequest(requestCause, false, []byte(cause))
+	}
+	_, _ = s.channel.SendRequest("exit-status", false, ssh.Marshal(exitStatus{uint32(status & 0xff)}))
+	_ = s.channel.Close()
+}
+
+func (s *session) signal(sig syscall.Signal) {
+	pid := int(s.pid.Load())
+	if pid == 0 {
+		return
+	}
+	switch sig {
+	case syscall.SIGKILL:
+		killTree(pid)
+	case syscall.SIGINT, syscall.SIGQUIT, syscall.SIGHUP, syscall.SIGSTOP, syscall.SIGCONT:
+		_ = syscall.Kill(-pid, sig) // a terminal sends these to the whole job
+	default:
+		_ = syscall.Kill(pid, sig)
+	}
+}

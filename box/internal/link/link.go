@@ -1,0 +1,150 @@
+// Package link joins a box to its proxy without a network between them.
+//
+// A box has loopback and nothing else. Before any command runs, its guest and
+// its proxy swap listening sockets over a Unix socket, once. The proxy gets
+// sockets on the box's loopback, and so serves that box and no other. The
+// guest gets the socket on which the host reaches it, whose path it can't see.
+package link
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"os"
+	"syscall"
+	"time"
+)
+
+// maxSockets is under the kernel's limit for one message.
+const maxSockets = 128
+
+// A Link lasts as long as the processes at both its ends.
+type Link struct{ conn *net.UnixConn }
+
+// Wait returns when the other end is gone.
+func (l Link) Wait() { _, _ = io.Copy(io.Discard, l.conn) }
+
+// Close ends the link.
+func (l Link) Close() error { return l.conn.Close() }
+
+// Offer is the guest's side. It hands over listeners on the given loopback
+// ports, and returns the listener for the host's connections.
+func Offer(ctx context.Context, path string, ports []uint16) (Link, net.Listener, error) {
+	var ours []syscall.Conn
+	for _, port := range ports {
+		l, err := net.ListenTCP("tcp4", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1), Port: int(port)})
+		if err != nil {
+			return Link{}, nil, err
+		}
+		defer l.Close()
+		ours = append(ours, l)
+	}
+	conn, err := dialWhenReady(ctx, path)
+	if err != nil {
+		return Link{}, nil, err
+	}
+	theirs, err := swap(ctx, conn, ours, 1)
+	if err != nil {
+		return Link{}, nil, err
+	}
+	return Link{conn}, theirs[0], nil
+}
+
+// dialWhenReady polls, since the two containers start side by side.
+func dialWhenReady(ctx context.Context, path string) (*net.UnixConn, error) {
+	for {
+		conn, err := net.DialUnix("unix", nil, &net.UnixAddr{Net: "unix", Name: path})
+		if err == nil {
+			return conn, nil
+		}
+		select {
+		case <-time.After(2 * time.Millisecond):
+		case <-ctx.Done():
+			return nil, fmt.Errorf("the proxy did not answer: %w", err)
+		}
+	}
+}
+
+// Accept is the proxy's side. It hands host to the first guest that connects
+// at path, and returns that guest's count listeners in the order of its ports.
+func Accept(ctx context.Context, path string, host *net.UnixListener, count int) (Link, []*net.TCPListener, error) {
+	_ = os.Remove(path)
+	l, err := net.ListenUnix("unix", &net.UnixAddr{Net: "unix", Name: path})
+	if err != nil {
+		return Link{}, nil, err
+	}
+	defer l.Close()
+	defer context.AfterFunc(ctx, func() { _ = l.Close() })()
+	conn, err := l.AcceptUnix()
+	if err != nil {
+		return Link{}, nil, fmt.Errorf("the box did not answer: %w", err)
+	}
+	theirs, err := swap(ctx, conn, []syscall.Conn{host}, count)
+	if err != nil {
+		return Link{}, nil, err
+	}
+	listeners := make([]*net.TCPListener, count)
+	for i, l := range theirs {
+		var ok bool
+		if listeners[i], ok = l.(*net.TCPListener); !ok {
+			_ = conn.Close()
+			return Link{}, nil, errors.New("the box sent a socket that is not TCP")
+		}
+	}
+	return Link{conn}, listeners, nil
+}
+
+// swap closes conn if it fails.
+func swap(ctx context.Context, conn *net.UnixConn, ours []syscall.Conn, want int) (theirs []net.Listener, err error) {
+	defer context.AfterFunc(ctx, func() { _ = conn.Close() })()
+	if err = send(conn, ours); err == nil {
+		theirs, err = receive(conn)
+	}
+	if err == nil && len(theirs) != want {
+		err = fmt.Errorf("got %d sockets, want %d", len(theirs), want)
+	}
+	if err != nil {
+		_ = conn.Close()
+		return nil, fmt.Errorf("linking the box to its proxy: %w", err)
+	}
+	return theirs, nil
+}
+
+func send(conn *net.UnixConn, sockets []syscall.Conn) error {
+	var fds []int
+	for _, socket := range sockets {
+		// Not File and Fd, which would make the socket blocking for both sides.
+		raw, err := socket.SyscallConn()
+		if err != nil {
+			return err
+		}
+		if err := raw.Control(func(fd uintptr) { fds = append(fds, int(fd)) }); err != nil {
+			return err
+		}
+	}
+	_, _, err := conn.WriteMsgUnix([]byte{0}, syscall.UnixRights(fds...), nil)
+	return err
+}
+
+func receive(conn *net.UnixConn) ([]net.Listener, error) {
+	control := make([]byte, syscall.CmsgSpace(4*maxSockets))
+	_, n, _, _, err := conn.ReadMsgUnix(make([]byte, 1), control)
+	if err != nil {
+		return nil, err
+	}
+	messages, err := syscall.ParseSocketControlMessage(control[:n])
+	if err != nil || len(messages) == 0 {
+		return nil, err
+	}
+	fds, err := syscall.ParseUnixRights(&messages[0])
+	var listeners []net.Listener
+	for _, fd := range fds {
+		f := os.NewFile(uintptr(fd), "link")
+		l, listenErr := net.FileListener(f)
+		err = errors.Join(err, listenErr, f.Close())
+		listeners = append(listeners, l)
+	}
+	return listeners, err
+}

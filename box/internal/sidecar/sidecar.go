@@ -1,0 +1,145 @@
+// Package sidecar is PID 1 of a box's proxy container, and the host's way to
+// talk to it. The two share a folder of sockets that the box can't see.
+package sidecar
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"net"
+	"path/filepath"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"box/box/internal/disk"
+	"box/box/internal/link"
+	"box/proxy"
+)
+
+// The sockets in the shared folder.
+const (
+	controlSocket = "control"
+	// GuestSocket is where the host reaches the guest.
+	GuestSocket = "guest"
+)
+
+const (
+	// startTimeout ends a proxy whose box or client never came.
+	startTimeout   = time.Minute
+	controlTimeout = 10 * time.Second
+)
+
+// Paths says where things are mounted in the proxy's container.
+type Paths struct {
+	Sockets, Link, Allowlist, Log string
+}
+
+// Config is sent by every client. It may hold passwords, and stays in memory.
+type Config struct {
+	Box      string
+	Upstream proxy.Upstream
+	// HostPorts are the ports of the host's loopback that appear on the box's.
+	HostPorts []uint16
+}
+
+// Run serves one box until its guest is gone or ctx is done.
+func Run(ctx context.Context, paths Paths) error {
+	log, err := proxy.OpenLog(paths.Log)
+	if err != nil {
+		return err
+	}
+	defer log.Close()
+	host, err := disk.Listen(filepath.Join(paths.Sockets, GuestSocket))
+	if err != nil {
+		return err
+	}
+	control, err := disk.Listen(filepath.Join(paths.Sockets, controlSocket))
+	if err != nil {
+		return err
+	}
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+
+	// Nothing is served until it is known whether to use an upstream proxy.
+	starting, cancel := context.WithTimeout(ctx, startTimeout)
+	defer cancel()
+	started := context.AfterFunc(starting, func() { _ = control.Close() })
+	var server *proxy.Server
+	var config Config
+	err = receive(control, func(c Config) {
+		config = c
+		server = proxy.NewServer(proxy.Config{Box: c.Box, Allowlist: paths.Allowlist, Log: log, Network: network{paths.Sockets}})
+		server.SetUpstream(c.Upstream)
+	})
+	if err != nil {
+		return errors.New("no client configured the proxy")
+	}
+	guest, listeners, err := link.Accept(starting, paths.Link, host, 1+len(config.HostPorts))
+	if err != nil {
+		return err
+	}
+	started()
+	_ = host.Close() // or clients would queue at it once the guest is gone
+
+	go func() {
+		for receive(control, func(c Config) { server.SetUpstream(c.Upstream) }) == nil { //nolint:revive // The work is in the condition.
+		}
+	}()
+	go func() {
+		guest.Wait()
+		stop()
+	}()
+	var group errgroup.Group
+	for i, port := range config.HostPorts {
+		group.Go(func() error { return server.Relay(ctx, listeners[1+i], port) })
+	}
+	err = server.Serve(ctx, listeners[0])
+	stop()
+	return errors.Join(err, group.Wait())
+}
+
+// receive waits for the next Config, applies it, and then tells its sender.
+func receive(control net.Listener, apply func(Config)) error {
+	for {
+		conn, err := control.Accept()
+		if err != nil {
+			return err
+		}
+		_ = conn.SetDeadline(time.Now().Add(controlTimeout))
+		var c Config
+		if json.NewDecoder(conn).Decode(&c) != nil {
+			_ = conn.Close()
+			continue
+		}
+		apply(c)
+		_, _ = conn.Write([]byte{0})
+		_ = conn.Close()
+		return nil
+	}
+}
+
+// Configure sends c to the proxy whose sockets are in dir.
+func Configure(dir string, c Config) error {
+	conn, err := disk.Dial(filepath.Join(dir, controlSocket))
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
+	_ = conn.SetDeadline(time.Now().Add(controlTimeout))
+	if err := json.NewEncoder(conn).Encode(c); err != nil {
+		return err
+	}
+	_, err = io.ReadFull(conn, make([]byte, 1))
+	return err
+}
+
+// Running reports whether a proxy is listening in dir.
+func Running(dir string) bool {
+	conn, err := disk.Dial(filepath.Join(dir, controlSocket))
+	if err == nil {
+		_ = conn.Close()
+	}
+	return err == nil
+}

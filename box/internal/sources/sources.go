@@ -1,0 +1,95 @@
+// Package sources asks package tools where they download from, so that a
+// company's mirror works without being listed anywhere. It runs the tools
+// offline, from a neutral folder, and keeps no credentials.
+package sources
+
+import (
+	"context"
+	"net/url"
+	"os/exec"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+)
+
+const toolTimeout = 20 * time.Second
+
+// Sources is what the tools of one machine or image say.
+type Sources struct {
+	// URLs are all the places that they download from.
+	URLs []string `json:"urls"`
+	// Env and Npmrc hold the settings that differ from the tools' defaults,
+	// as NAME=VALUE, to give to the same tools in a box.
+	Env   []string `json:"env"`
+	Npmrc []string `json:"npmrc"`
+	// Incomplete means that a tool ran out of time, so it is worth asking again.
+	Incomplete bool `json:"incomplete"`
+}
+
+// A System is where the tools run.
+type System struct {
+	LookPath func(name string) (string, error)
+	Env      []string
+}
+
+// ask runs a tool and returns what it prints, or nothing if it is missing or fails.
+type ask func(program string, args ...string) string
+
+// Discover asks every tool that is installed.
+func Discover(ctx context.Context, system System) Sources {
+	ctx, cancel := context.WithTimeout(ctx, toolTimeout)
+	defer cancel()
+	run := func(program string, args ...string) string {
+		path, err := system.LookPath(program)
+		if err != nil {
+			return ""
+		}
+		cmd := exec.CommandContext(ctx, path, args...)
+		cmd.Dir, cmd.WaitDelay = "/", time.Second
+		cmd.Env = append(slices.Clip(system.Env), "GOTOOLCHAIN=local", "NPM_CONFIG_UPDATE_NOTIFIER=false", "NPM_CONFIG_LOGS_MAX=0", "COREPACK_ENABLE_NETWORK=0")
+		output, _ := cmd.Output()
+		return string(output)
+	}
+
+	tools := []func(ask) Sources{askGo, askNpm, askPip, askApt, askConda}
+	answers := make([]Sources, len(tools))
+	var wg sync.WaitGroup
+	for i, tool := range tools {
+		wg.Go(func() { answers[i] = tool(run) })
+	}
+	wg.Wait()
+
+	all := Sources{Incomplete: ctx.Err() != nil}
+	for _, s := range answers {
+		all.URLs, all.Env, all.Npmrc = append(all.URLs, s.URLs...), append(all.Env, s.Env...), append(all.Npmrc, s.Npmrc...)
+	}
+	slices.Sort(all.URLs)
+	all.URLs = slices.Compact(all.URLs)
+	return all
+}
+
+// add records an HTTP URL, and returns it without credentials. It returns ""
+// for anything else.
+func (s *Sources) add(raw string) string {
+	u, err := url.Parse(strings.TrimSpace(raw))
+	if err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
+		return ""
+	}
+	s.URLs = append(s.URLs, u.Scheme+"://"+u.Host)
+	path := u.Path
+	if rest, ok := strings.CutPrefix(path, "/t/"); ok { // conda's place for a token
+		_, rest, _ = strings.Cut(rest, "/")
+		path = "/" + rest
+	}
+	return (&url.URL{Scheme: u.Scheme, Host: u.Host, Path: path}).String()
+}
+
+// set gives value to each variable, unless it is empty.
+func (s *Sources) set(value string, names ...string) {
+	for _, name := range names {
+		if value != "" {
+			s.Env = append(s.Env, name+"="+value)
+		}
+	}
+}
