@@ -1,0 +1,80 @@
+package image
+
+import (
+	"bytes"
+	"encoding/asn1"
+	"encoding/pem"
+	"os"
+)
+
+// systemBundles are where distributions keep their certificates. The first that
+// has any is the system's.
+var systemBundles = []string{
+	"/etc/ssl/certs/ca-certificates.crt",                // Debian, Arch, Gentoo
+	"/etc/pki/ca-trust/extracted/pem/tls-ca-bundle.pem", // Fedora, RHEL
+	"/etc/pki/tls/certs/ca-bundle.crt",
+	"/etc/ssl/ca-bundle.pem", // openSUSE
+	"/etc/ssl/cert.pem",      // Alpine
+}
+
+const certificateBlock = "CERTIFICATE"
+
+// CABundle returns, as PEM, the certificates that the host trusts: the system's,
+// and those in $SSL_CERT_FILE and $NODE_EXTRA_CA_CERTS. Whatever else those
+// files hold, such as a key, is left out.
+func CABundle() []byte {
+	return caBundle(systemBundles, os.Getenv("SSL_CERT_FILE"), os.Getenv("NODE_EXTRA_CA_CERTS"))
+}
+
+func caBundle(system []string, extra ...string) []byte {
+	var all [][]byte
+	for _, path := range system {
+		if all = readCertificates(path); len(all) > 0 {
+			break
+		}
+	}
+	for _, path := range extra {
+		all = append(all, readCertificates(path)...)
+	}
+	var bundle bytes.Buffer
+	seen := map[string]bool{}
+	for _, der := range all {
+		if !seen[string(der)] {
+			seen[string(der)] = true
+			_ = pem.Encode(&bundle, &pem.Block{Type: certificateBlock, Bytes: der}) // memory takes every write
+		}
+	}
+	return bundle.Bytes()
+}
+
+// readCertificates takes an unreadable file for an empty one, as TLS libraries do.
+func readCertificates(path string) [][]byte {
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+		return nil
+	}
+	text, _ := os.ReadFile(path) //nolint:gosec // the system or the user names the file
+	return certificates(text)
+}
+
+// certificates returns the DER of each certificate in a PEM text.
+func certificates(text []byte) [][]byte {
+	var all [][]byte
+	for block, rest := pem.Decode(text); block != nil; block, rest = pem.Decode(rest) {
+		if block.Type == certificateBlock && isSigned(block.Bytes) {
+			all = append(all, block.Bytes)
+		}
+	}
+	return all
+}
+
+// isSigned checks a certificate's outline, because one broken entry makes OpenSSL
+// and Java reject a whole bundle. Package x509 would slow every start, and
+// refuses some old certificates that they accept.
+func isSigned(der []byte) bool {
+	var outline struct {
+		Content, Algorithm asn1.RawValue
+		Signature          asn1.BitString
+	}
+	rest, err := asn1.Unmarshal(der, &outline)
+	return err == nil && len(rest) == 0
+}

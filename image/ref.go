@@ -1,0 +1,28 @@
+package image
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/distribution/reference"
+)
+
+// transports make Podman read an image from the host's files. Some uses, such as
+// "dir:x", are also well-formed names. "docker" is missing because "docker:27"
+// is an image, and "docker://" is malformed anyway.
+var transports = []string{
+	"atomic", "containers-storage", "dir", "docker-archive", "docker-daemon",
+	"oci", "oci-archive", "ostree", "sif", "tarball",
+}
+
+// CheckRef returns an error unless ref has the form of an image's name or id.
+func CheckRef(ref string) error {
+	if prefix, _, ok := strings.Cut(ref, ":"); ok && slices.Contains(transports, prefix) {
+		return fmt.Errorf("invalid image %q: %s: is a transport, not part of a name", ref, prefix)
+	}
+	if _, err := reference.ParseAnyReference(ref); err != nil {
+		return fmt.Errorf("invalid image %q: want a lower-case NAME[:TAG], NAME@DIGEST or id", ref)
+	}
+	return nil
+}

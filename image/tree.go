@@ -1,0 +1,56 @@
+package image
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// A tree is the folder that stands for a machine's root. Its methods take and
+// return absolute paths as that machine sees them.
+type tree string
+
+func (t tree) join(path string) string { return filepath.Join(string(t), path) }
+
+func (t tree) trim(path string) string {
+	return filepath.Join("/", strings.TrimPrefix(path, string(t)))
+}
+
+// resolve follows every link in path, and reports whether it leads anywhere.
+func (t tree) resolve(path string) (string, bool) {
+	resolved, err := filepath.EvalSymlinks(t.join(path))
+	return t.trim(resolved), err == nil
+}
+
+func (t tree) glob(pattern string) []string {
+	matches, _ := filepath.Glob(t.join(pattern)) // fails only for a malformed pattern
+	for i, match := range matches {
+		matches[i] = t.trim(match)
+	}
+	return matches
+}
+
+// isFolder is false for a link to one.
+func (t tree) isFolder(path string) bool {
+	info, err := os.Lstat(t.join(path))
+	return err == nil && info.IsDir()
+}
+
+// within reports whether path is one of the folders or lies beneath one.
+func within(path string, folders []string) bool {
+	return slices.ContainsFunc(folders, func(folder string) bool {
+		return path == folder || strings.HasPrefix(path, folder+"/")
+	})
+}
+
+// outermost sorts paths and drops those that another one covers.
+func outermost(paths []string) []string {
+	var kept []string
+	for _, path := range slices.Sorted(slices.Values(paths)) {
+		if !within(path, kept) {
+			kept = append(kept, path)
+		}
+	}
+	return kept
+}
