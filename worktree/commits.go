@@ -1,0 +1,125 @@
+package worktree
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+	"strings"
+)
+
+// Commits counts the commits that only the box has: on HEAD, on any ref, in a
+// stash (as one) or left behind by a detached HEAD, submodules included. It
+// returns an error whenever it can't tell.
+func (p Private) Commits(ctx context.Context) (int, error) {
+	total := 0
+	err := p.eachRepository(func(_ string, box folder, host *repository, last seed) error {
+		state, err := readBox(box)
+		if err != nil {
+			return err
+		}
+		n, err := p.countCommits(ctx, box, state, host, last)
+		total += n
+		return err
+	})
+	if err != nil {
+		return 0, fmt.Errorf("count the box's commits: %w", err)
+	}
+	return total, nil
+}
+
+// eachRepository visits the private directory and its submodules, each with the
+// host's counterpart, which is nil if it is gone or can't be followed.
+func (p Private) eachRepository(visit func(name string, box folder, host *repository, last seed) error) error {
+	box, err := openFolder(p.gitDir(), nil)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	defer box.close()
+	names, err := modules(box)
+	if err != nil {
+		return err
+	}
+	host, _ := p.locate(nil)
+	defer host.close()
+	seeds := p.loadSeeds()
+	for _, name := range names {
+		if err := visit(name, box.sub(name), host.module(name), seeds[name]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (p Private) countCommits(ctx context.Context, box folder, state boxState, host *repository, last seed) (int, error) {
+	known := slices.Concat(last.Refs.tips(), last.Borrowed)
+	if len(without(state.tips, known)) == 0 {
+		return 0, nil
+	}
+	boxSettings, err := box.readConfig("config")
+	if err != nil {
+		return 0, err
+	}
+	if host != nil {
+		c, err := host.config()
+		if err != nil {
+			return 0, err
+		}
+		hostRefs, err := p.hostRefs(ctx, host, c)
+		if err != nil {
+			return 0, err
+		}
+		known = append(known, hostRefs.tips()...)
+	}
+	tips := without(state.tips, known)
+	if len(tips) == 0 {
+		return 0, nil
+	}
+	s, err := p.boxScratch(baseConfig(boxSettings.format()), box, host)
+	if err != nil {
+		return 0, err
+	}
+	defer s.close()
+	missing, err := s.missing(ctx, slices.Concat(tips, known))
+	if err != nil {
+		return 0, err
+	}
+	if host == nil && last.Refs != nil {
+		// What the box has no copy of was borrowed, and went with the project.
+		tips = without(tips, missing)
+	}
+	return s.count(ctx, tips, without(known, missing), state.stashes)
+}
+
+func (s *scratch) missing(ctx context.Context, ids []string) ([]string, error) {
+	out, err := s.run(ctx, strings.Join(ids, "\n")+"\n", "cat-file", "--batch-check", "--buffer")
+	var missing []string
+	for line := range strings.Lines(out) {
+		if id, ok := strings.CutSuffix(line, " missing\n"); ok {
+			missing = append(missing, id)
+		}
+	}
+	return missing, err
+}
+
+// count returns how many commits tips reach and known does not.
+func (s *scratch) count(ctx context.Context, tips, known, stashes []string) (int, error) {
+	if len(tips) == 0 {
+		return 0, nil
+	}
+	revisions := strings.Join(slices.Concat([]string{strings.Join(tips, "\n")}, known), "\n^")
+	out, err := s.run(ctx, revisions+"\n", "rev-list", "--parents", "--stdin")
+	var commits, stashParts []string
+	for line := range strings.Lines(out) {
+		ids := strings.Fields(line)
+		commits = append(commits, ids[0])
+		// A stash keeps the index and untracked files in extra parents.
+		if len(ids) > 2 && slices.Contains(stashes, ids[0]) {
+			stashParts = append(stashParts, ids[2:]...)
+		}
+	}
+	return len(without(commits, stashParts)), err
+}

@@ -1,0 +1,189 @@
+package worktree
+
+import (
+	"bytes"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+const (
+	maxLine    = 8 << 10   // HEAD, a ref, a pointer
+	maxText    = 8 << 20   // config, patterns
+	maxTable   = 512 << 20 // index, packed refs, reflogs
+	maxEntries = 500_000   // in one folder or one walk
+	maxDepth   = 32
+)
+
+// folder is an untrusted directory. No name or symlink leads out of its root,
+// and only regular files are read.
+type folder struct {
+	root   *os.Root
+	prefix string
+	watch  watch // notes what was looked at; may be nil
+}
+
+func openFolder(path string, w watch) (folder, error) {
+	// With the dot, a FIFO in the folder's place fails instead of blocking.
+	root, err := os.OpenRoot(path + "/.")
+	return folder{root: root, prefix: ".", watch: w}, err
+}
+
+func (f folder) close() { _ = f.root.Close() }
+
+// sub shares f's root, and needs no closing.
+func (f folder) sub(name string) folder {
+	f.prefix = f.rel(name)
+	return f
+}
+
+func (f folder) rel(name string) string  { return filepath.Join(f.prefix, name) }
+func (f folder) path(name string) string { return filepath.Join(f.root.Name(), f.prefix, name) }
+
+func (f folder) lstat(name string) (fs.FileInfo, error) {
+	f.watch.identity(f.path(name))
+	return f.root.Lstat(f.rel(name))
+}
+
+// has errs towards yes, so that reading the file reports what is wrong with it.
+func (f folder) has(name string) bool {
+	_, err := f.lstat(name)
+	return !absent(err)
+}
+
+func absent(err error) bool {
+	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, unix.ENOTDIR)
+}
+
+// file is a file's contents; its zero value is a file that does not exist.
+type file struct {
+	data     []byte
+	modified time.Time
+}
+
+func (f folder) readFile(name string, limit int64) (file, error) {
+	f.watch.content(f.path(name))
+	return readRegular(f.root.OpenFile, f.rel(name), limit)
+}
+
+// read returns nil for a file that does not exist.
+func (f folder) read(name string, limit int64) ([]byte, error) {
+	got, err := f.readFile(name, limit)
+	return got.data, err
+}
+
+func (f folder) readLine(name string) (string, error) {
+	data, err := f.read(name, maxLine)
+	return string(bytes.TrimSpace(data)), err
+}
+
+func readRegular(open func(string, int, fs.FileMode) (*os.File, error), name string, limit int64) (file, error) {
+	in, err := open(name, os.O_RDONLY|unix.O_NONBLOCK|unix.O_NOCTTY, 0)
+	if absent(err) {
+		return file{}, nil
+	} else if err != nil {
+		return file{}, err
+	}
+	defer in.Close()
+	info, err := in.Stat()
+	switch {
+	case err != nil:
+		return file{}, err
+	case !info.Mode().IsRegular():
+		return file{}, fmt.Errorf("%q is not a regular file", name)
+	case info.Size() > limit:
+		return file{}, fmt.Errorf("%q is larger than %d bytes", name, limit)
+	}
+	data := make([]byte, info.Size())
+	if _, err := io.ReadFull(in, data); err != nil {
+		return file{}, fmt.Errorf("read %q: %w", name, err)
+	}
+	return file{data, info.ModTime()}, nil
+}
+
+// list returns nothing for a folder that does not exist.
+func (f folder) list(name string) ([]fs.DirEntry, error) {
+	f.watch.content(f.path(name))
+	dir, err := f.root.OpenFile(f.rel(name), os.O_RDONLY|unix.O_DIRECTORY, 0)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	defer dir.Close()
+	entries, err := dir.ReadDir(maxEntries)
+	if len(entries) == maxEntries {
+		return nil, fmt.Errorf("%q has too many files", name)
+	}
+	if errors.Is(err, io.EOF) {
+		return nil, nil
+	}
+	return entries, err
+}
+
+// walk visits what lies below name, without following symlinks. It enters the
+// folders for which visit returns true.
+func (f folder) walk(name string, visit func(name string, isDir bool) (bool, error)) error {
+	seen := 0
+	var enter func(dir string, depth int) error
+	enter = func(dir string, depth int) error {
+		entries, err := f.list(dir)
+		if err != nil {
+			return err
+		}
+		if seen += len(entries); seen > maxEntries || depth > maxDepth {
+			return fmt.Errorf("%q has too many files or levels", name)
+		}
+		for _, entry := range entries {
+			child := dir + "/" + entry.Name()
+			deeper, err := visit(child, entry.IsDir())
+			if err == nil && deeper && entry.IsDir() {
+				err = enter(child, depth+1)
+			}
+			if err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+	return enter(name, 0)
+}
+
+func (f folder) write(name string, data []byte) error {
+	return f.writeFile(name, file{data: data})
+}
+
+// writeFile replaces name by a rename, so it never opens what a box left there.
+func (f folder) writeFile(name string, content file) error {
+	if err := f.mkdir(filepath.Dir(name)); err != nil {
+		return err
+	}
+	temp := f.rel("tmp-" + rand.Text())
+	err := f.root.WriteFile(temp, content.data, 0o644)
+	if err == nil && !content.modified.IsZero() {
+		err = f.root.Chtimes(temp, content.modified, content.modified)
+	}
+	if err == nil {
+		err = f.root.Rename(temp, f.rel(name))
+	}
+	if err != nil {
+		_ = f.root.Remove(temp)
+	}
+	return err
+}
+
+func (f folder) mkdir(name string) error { return f.root.MkdirAll(f.rel(name), 0o755) }
+
+func (f folder) remove(name string) error {
+	if err := f.root.Remove(f.rel(name)); !absent(err) {
+		return err
+	}
+	return nil
+}

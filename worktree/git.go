@@ -1,0 +1,63 @@
+package worktree
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"os/exec"
+	"strings"
+	"time"
+)
+
+const (
+	gitDeadline = 20 * time.Second
+	maxOutput   = 256 << 20
+)
+
+func (g Git) find() (string, error) {
+	if g == nil {
+		return "", errors.New("git is not available")
+	}
+	return g()
+}
+
+// command is one run of host git. It inherits no environment.
+type command struct {
+	git, dir, stdin string
+	env, args       []string
+}
+
+func (c command) run(ctx context.Context) (string, error) {
+	ctx, cancel := context.WithTimeout(ctx, gitDeadline)
+	defer cancel()
+	stdout, stderr := cappedBuffer{limit: maxOutput}, cappedBuffer{limit: maxLine}
+	cmd := exec.CommandContext(ctx, c.git, c.args...)
+	cmd.Dir = c.dir
+	cmd.Env = append([]string{"GIT_ALLOW_PROTOCOL=", "GIT_NO_LAZY_FETCH=1", "GIT_OPTIONAL_LOCKS=0", "LC_ALL=C"}, c.env...)
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(c.stdin), &stdout, &stderr
+	cmd.WaitDelay = time.Second
+	err := cmd.Run()
+	switch {
+	case err != nil && ctx.Err() != nil:
+		return "", fmt.Errorf("git %s: %w", c.args[0], ctx.Err())
+	case err != nil:
+		return "", fmt.Errorf("git %s: %w: %s", c.args[0], err, printable(strings.TrimSpace(stderr.buf.String())))
+	case stdout.overflowed:
+		return "", fmt.Errorf("git %s: too much output", c.args[0])
+	}
+	return stdout.buf.String(), nil
+}
+
+type cappedBuffer struct {
+	buf        bytes.Buffer
+	limit      int
+	overflowed bool
+}
+
+func (b *cappedBuffer) Write(data []byte) (int, error) {
+	room := b.limit - b.buf.Len()
+	b.overflowed = b.overflowed || len(data) > room
+	b.buf.Write(data[:min(len(data), room)])
+	return len(data), nil
+}

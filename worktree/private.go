@@ -1,0 +1,78 @@
+package worktree
+
+import (
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+	"unicode"
+)
+
+// ErrSymlink means that the project's .git or its objects folder is a symlink,
+// which an engine would follow out of the project.
+var ErrSymlink = errors.New("is a symlink")
+
+// Git finds a host git that is safe to run. If it fails, what can be done
+// without git is still done.
+type Git func() (path string, err error)
+
+// Private is one box's private git directory. The caller keeps calls of Sync
+// and Release from overlapping.
+type Private struct {
+	// Project is the physical path of the project folder.
+	Project string
+	// Dir is a state folder for this package alone. A box writes only Dir/git.
+	Dir string
+	Git Git
+	// Readable lists the host paths that the user mounted. It is the consent
+	// for a .git pointer or alternates that lead out of the project.
+	Readable []string
+}
+
+// Mount is a host path that the box must see at Target.
+type Mount struct {
+	Source, Target string
+	Writable       bool
+}
+
+// Layout is what a box needs for git to work in it.
+type Layout struct {
+	// Mounts lists parents before their children. One covers Project/.git.
+	Mounts []Mount
+	// Notices tell the user what was left out or left behind.
+	Notices []string
+	// Identity changes when a mount's source or the host's .git is replaced. A
+	// container started under another Identity must not be used again: its
+	// mounts cling to the old files, so .git may lie uncovered.
+	Identity string
+}
+
+func (l *Layout) mount(m Mount) {
+	if !slices.Contains(l.Mounts, m) {
+		l.Mounts = append(l.Mounts, m)
+	}
+}
+
+func (l *Layout) notice(format string, args ...any) {
+	l.Notices = append(l.Notices, printable(fmt.Sprintf(format, args...)))
+}
+
+// printable keeps a repository's text from steering a terminal.
+func printable(s string) string {
+	return strings.Map(func(r rune) rune {
+		if !unicode.IsPrint(r) {
+			return '?'
+		}
+		return r
+	}, s)
+}
+
+func (p Private) dotGit() string       { return filepath.Join(p.Project, ".git") }
+func (p Private) gitDir() string       { return filepath.Join(p.Dir, "git") }
+func (p Private) pointerFile() string  { return filepath.Join(p.Dir, "pointer") }
+func (p Private) emptyFolder() string  { return filepath.Join(p.Dir, "empty") }
+func (p Private) parkedFolder() string { return filepath.Join(p.Dir, "mountpoint") }
+func (p Private) seedsFile() string    { return filepath.Join(p.Dir, "seeds.json") }
+func (p Private) layoutFile() string   { return filepath.Join(p.Dir, "layout.json") }
+func (p Private) userFile() string     { return filepath.Join(p.Dir, "user.json") }

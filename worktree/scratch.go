@@ -1,0 +1,148 @@
+package worktree
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strconv"
+)
+
+// scratch is a throwaway git directory, the only kind that host git works in.
+type scratch struct {
+	git      string
+	dir      folder
+	workTree string
+	borrowed int
+	// alternates is the text of objects/info/alternates so far.
+	alternates []byte
+}
+
+func (p Private) newScratch(c config) (*scratch, error) {
+	git, err := p.Git.find()
+	if err != nil {
+		return nil, err
+	}
+	path, err := os.MkdirTemp(p.Dir, "scratch-")
+	if err != nil {
+		return nil, err
+	}
+	dir, err := openFolder(path, nil)
+	if err != nil {
+		return nil, errors.Join(err, os.Remove(path))
+	}
+	s := &scratch{git: git, dir: dir, workTree: path}
+	c = slices.Concat(c, config{
+		{"core.hookspath", os.DevNull}, {"core.fsmonitor", "false"}, {"core.untrackedcache", "false"},
+		{"core.commitgraph", "false"}, {"core.multipackindex", "false"}, {"gc.auto", "0"},
+	})
+	err = errors.Join(dir.mkdir("objects"), dir.mkdir("refs"), dir.write("config", c.text()),
+		dir.write("HEAD", []byte("ref: refs/heads/unborn\n")))
+	if err != nil {
+		s.close()
+		return nil, err
+	}
+	return s, nil
+}
+
+func (s *scratch) close() {
+	s.dir.close()
+	_ = os.RemoveAll(s.dir.path("."))
+}
+
+func (s *scratch) run(ctx context.Context, stdin string, args ...string) (string, error) {
+	dir := s.dir.path(".")
+	return command{git: s.git, dir: dir, stdin: stdin, args: args, env: []string{
+		"GIT_DIR=" + dir, "GIT_WORK_TREE=" + s.workTree, "HOME=" + dir,
+		"GIT_CONFIG_NOSYSTEM=1", "GIT_ATTR_NOSYSTEM=1",
+	}}.run(ctx)
+}
+
+// borrow lets git read the packs and loose objects of an untrusted folder. It
+// links them one folder at a time, to keep git from following info/alternates.
+func (s *scratch) borrow(objects folder) error {
+	objects.watch = nil
+	s.borrowed++
+	view := "borrowed/" + strconv.Itoa(s.borrowed)
+	if err := s.dir.mkdir(view); err != nil {
+		return err
+	}
+	entries, err := objects.list(".")
+	if err != nil {
+		return err
+	}
+	for _, entry := range entries {
+		name := entry.Name()
+		if name != "pack" && len(name) != 2 {
+			continue
+		}
+		if !entry.IsDir() {
+			return fmt.Errorf("%q is not a folder", objects.path(name))
+		}
+		if err := onlyRegularFiles(objects.sub(name)); err != nil {
+			return err
+		}
+		if err := os.Symlink(objects.path(name), s.dir.path(view+"/"+name)); err != nil {
+			return err
+		}
+	}
+	s.alternates = fmt.Appendf(s.alternates, "../%s\n", view)
+	return s.dir.write("objects/info/alternates", s.alternates)
+}
+
+func onlyRegularFiles(dir folder) error {
+	entries, err := dir.list(".")
+	for _, entry := range entries {
+		if !entry.Type().IsRegular() {
+			return fmt.Errorf("%q is not a regular file", dir.path(entry.Name()))
+		}
+	}
+	return err
+}
+
+func (p Private) borrowHost(s *scratch, host *repository) error {
+	stores, _, err := p.stores(host)
+	if err != nil {
+		return err
+	}
+	for _, st := range stores {
+		objects, err := openFolder(st.path, nil)
+		if err != nil {
+			return err
+		}
+		err = s.borrow(objects)
+		objects.close()
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// boxScratch sees the objects that the box sees. The host may be nil.
+func (p Private) boxScratch(c config, box folder, host *repository) (*scratch, error) {
+	shallow, err := box.read("shallow", maxText)
+	if err != nil {
+		return nil, err
+	}
+	s, err := p.newScratch(c)
+	if err != nil {
+		return nil, err
+	}
+	err = s.borrow(box.sub("objects"))
+	if err == nil && host != nil {
+		var hostShallow []byte
+		hostShallow, err = host.common.read("shallow", maxText)
+		shallow = append(shallow, hostShallow...)
+		err = errors.Join(err, p.borrowHost(s, host))
+	}
+	if err == nil && len(shallow) > 0 {
+		err = s.dir.write("shallow", shallow)
+	}
+	if err != nil {
+		s.close()
+		return nil, err
+	}
+	return s, nil
+}

@@ -1,0 +1,90 @@
+package worktree
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"maps"
+	"slices"
+)
+
+// patternFiles are copied into the private directory.
+var patternFiles = []string{"info/exclude", "info/attributes", "info/sparse-checkout"}
+
+// seed is what a private git directory last took from the host. Comparing it
+// with the host tells the host's changes from the box's.
+type seed struct {
+	Refs   refs              `json:"refs"` // nil if nothing was taken
+	Config config            `json:"config"`
+	Staged string            `json:"staged"`
+	Files  map[string]string `json:"files"` // digests, by name
+	// Borrowed lists further tips of the box that proved to be the host's commits.
+	Borrowed []string `json:"borrowed"`
+}
+
+// loadSeeds returns the seeds by the names that [modules] gives. Losing them is
+// safe: more of the box's commits then count as its own.
+func (p Private) loadSeeds() map[string]seed {
+	var seeds map[string]seed
+	if loadJSON(p.seedsFile(), &seeds) != nil || seeds == nil {
+		return map[string]seed{}
+	}
+	return seeds
+}
+
+// sameHistory reports whether s and other differ in settings at most.
+func (s seed) sameHistory(other seed) bool {
+	return s.Staged == other.Staged && maps.Equal(s.Refs, other.Refs)
+}
+
+// snapshot is the host's repository as a box may see it.
+type snapshot struct {
+	seed
+	index index
+	files map[string][]byte
+}
+
+func (p Private) takeSnapshot(ctx context.Context, host *repository, submodule bool, stores []store, excludes []byte) (snapshot, error) {
+	c, err := host.config()
+	if err != nil {
+		return snapshot{}, err
+	}
+	all, err := p.hostRefs(ctx, host, c)
+	if err != nil {
+		return snapshot{}, err
+	}
+	ix, err := readIndex(host.own, c.format())
+	if err != nil {
+		return snapshot{}, err
+	}
+	files := map[string][]byte{}
+	if files["shallow"], err = host.common.read("shallow", maxText); err != nil {
+		return snapshot{}, err
+	}
+	for _, name := range patternFiles {
+		from := host.common
+		if name == "info/sparse-checkout" {
+			from = host.own
+		}
+		// Git works without them, so one that can't be read safely is left out.
+		files[name], _ = from.read(name, maxText)
+	}
+	if len(excludes) > 0 {
+		// Later patterns win, as the repository's do over the user's.
+		files["info/exclude"] = slices.Concat(excludes, []byte("\n"), files["info/exclude"])
+	}
+	for _, s := range stores {
+		files[alternatesFile] = append(files[alternatesFile], s.target()+"\n"...)
+	}
+	digests := map[string]string{}
+	for name, data := range files {
+		digests[name] = fmt.Sprintf("%x", sha256.Sum256(data))
+	}
+	return snapshot{
+		seed:  seed{Refs: all.shared(), Config: boxConfig(c, submodule), Staged: ix.staged, Files: digests},
+		index: ix,
+		files: files,
+	}, nil
+}
+
+const alternatesFile = "objects/info/alternates"

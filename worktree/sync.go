@@ -1,0 +1,165 @@
+package worktree
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+)
+
+// unfollowedTarget is where the private directory goes if .git is a file that
+// leads nowhere we follow: a folder can't be mounted over a file.
+const unfollowedTarget = "/.box/git"
+
+// Sync prepares the private directory for a command, and returns the mounts
+// that it needs. No process may be running in the box.
+//
+// The first call seeds it. Later ones follow the host's HEAD, refs and index,
+// unless the box has commits of its own. A repository that can't be read is a
+// notice, not an error: .git is covered all the same.
+func (p Private) Sync(ctx context.Context) (Layout, error) {
+	for _, dir := range []string{p.gitDir(), p.emptyFolder()} {
+		if err := os.MkdirAll(dir, 0o700); err != nil {
+			return Layout{}, err
+		}
+	}
+	if err := p.makeMountPoint(); err != nil {
+		return Layout{}, fmt.Errorf("make a mount point for .git: %w", err)
+	}
+	key := fmt.Sprintf("%q %q %q %q", p.Project, p.Dir, p.Readable, userEnvironment())
+	result, ok := loadCached[Layout](p.layoutFile(), key)
+	if !ok {
+		s := syncer{Private: p, watch: watch{}, seeds: p.loadSeeds()}
+		if err := s.run(ctx); err != nil {
+			return Layout{}, err
+		}
+		result = cached[Layout]{key, s.watch, s.layout}
+		if s.retry {
+			result.Key = ""
+		}
+		if err := saveJSON(p.layoutFile(), result); err != nil {
+			return Layout{}, err
+		}
+	}
+	result.Value.Identity = p.identify(result.Value.Mounts)
+	return result.Value, nil
+}
+
+func (p Private) identify(mounts []Mount) string {
+	var text []byte
+	for _, m := range mounts {
+		text = fmt.Appendln(text, identityOf(m.Source))
+		if within(m.Target, p.Project) {
+			text = fmt.Appendln(text, identityOf(m.Target))
+		}
+	}
+	return fmt.Sprintf("%.8x", sha256.Sum256(text))
+}
+
+// syncer is one Sync that found something changed.
+type syncer struct {
+	Private
+	watch  watch
+	seeds  map[string]seed
+	layout Layout
+	retry  bool // a step failed, perhaps not for good
+}
+
+func (s *syncer) run(ctx context.Context) error {
+	host, err := s.locate(s.watch)
+	if errors.Is(err, ErrSymlink) {
+		return err
+	} else if err != nil {
+		s.layout.notice(".git was not followed, so the box has no history: %v", err)
+	}
+	defer host.close()
+	if err := s.cover(host); err != nil {
+		return err
+	}
+	if host == nil {
+		s.forget(ctx)
+	} else if err := s.syncAll(ctx, host); err != nil {
+		return err
+	}
+	return errors.Join(saveJSON(s.seedsFile(), s.seeds), ctx.Err())
+}
+
+// cover mounts the private directory wherever the host's would show.
+func (s *syncer) cover(host *repository) error {
+	info, err := os.Lstat(s.dotGit())
+	if err != nil {
+		return err
+	}
+	target := unfollowedTarget
+	if info.IsDir() {
+		target = s.dotGit()
+	} else if host != nil {
+		// The pointers of submodules lead here.
+		target = host.own.path(".")
+	}
+	if host != nil && within(host.common.path("."), s.Project) {
+		common := host.common.path(".")
+		if !info.IsDir() && within(target, common) {
+			target = common
+		}
+		s.layout.mount(Mount{Source: s.gitDir(), Target: common, Writable: true})
+	}
+	s.layout.mount(Mount{Source: s.gitDir(), Target: target, Writable: true})
+	if info.IsDir() {
+		return nil
+	}
+	s.layout.mount(Mount{Source: s.pointerFile(), Target: s.dotGit()})
+	pointer := "gitdir: " + target + "\n"
+	if old, _ := os.ReadFile(s.pointerFile()); string(old) == pointer {
+		return nil
+	}
+	return saveFile(s.pointerFile(), []byte(pointer))
+}
+
+// forget empties a private directory whose repository is gone from the host.
+func (s *syncer) forget(ctx context.Context) {
+	if len(s.seeds) == 0 {
+		return
+	}
+	if n, err := s.Commits(ctx); err != nil || n > 0 {
+		s.retry = true
+		s.layout.notice("the box may hold commits, but the history that they build on is out of its reach")
+		return
+	}
+	box, err := openFolder(s.gitDir(), nil)
+	if err == nil {
+		defer box.close()
+		err = errors.Join(empty(box), box.root.RemoveAll("modules"))
+	}
+	s.failed(".", err)
+	clear(s.seeds)
+}
+
+func (s *syncer) syncAll(ctx context.Context, host *repository) error {
+	user := s.userSettings(ctx)
+	maps.Copy(s.watch, user.Watch)
+	excludes := s.globalExcludes(user.Value, s.watch)
+	names, err := modules(host.own)
+	if err != nil {
+		s.failed("modules", err)
+		names = []string{"."}
+	}
+	for _, name := range names {
+		err := s.syncRepository(ctx, name, host.module(name), excludes)
+		if errors.Is(err, ErrSymlink) {
+			return err
+		}
+		s.failed(name, err)
+	}
+	return nil
+}
+
+func (s *syncer) failed(name string, err error) {
+	if err != nil {
+		s.retry = true
+		s.layout.notice("the box's %s was not brought up to date: %v", filepath.Join(".git", name), err)
+	}
+}

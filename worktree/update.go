@@ -1,0 +1,100 @@
+package worktree
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"path/filepath"
+	"slices"
+)
+
+// syncRepository brings the private directory, or one submodule's, up to date.
+func (s *syncer) syncRepository(ctx context.Context, name string, host *repository, excludes []byte) error {
+	if host == nil {
+		return errors.New("the repository vanished")
+	}
+	stores, skipped, err := s.stores(host)
+	if err != nil {
+		return err
+	}
+	s.mountStores(&s.layout, stores)
+	for _, reason := range skipped {
+		s.layout.notice("an alternate of %s was not followed, so history may be missing: %v", filepath.Join(".git", name), reason)
+	}
+	now, err := s.takeSnapshot(ctx, host, name != ".", stores, excludes)
+	if err != nil {
+		return err
+	}
+	root, err := openFolder(s.gitDir(), nil)
+	if err != nil {
+		return err
+	}
+	defer root.close()
+	box := root.sub(name)
+	// If the box deletes its .git, the next Sync must notice.
+	defer s.watch.content(box.path(alternatesFile))
+	return s.update(ctx, name, box, host, now)
+}
+
+func (s *syncer) update(ctx context.Context, name string, box folder, host *repository, now snapshot) error {
+	last := s.seeds[name]
+	fresh := last.Refs == nil || last.Config.format() != now.Config.format() || !box.has(alternatesFile)
+	if !fresh {
+		if err := followSettings(box, last, now); err != nil {
+			return err
+		}
+		last.Config, last.Files = now.Config, now.Files
+		s.seeds[name] = last
+		if last.sameHistory(now.seed) {
+			return nil
+		}
+	}
+	watched := box
+	watched.watch = watch{}
+	state, err := readBox(watched)
+	if err != nil {
+		return err
+	}
+	reason, err := s.reasonToHold(ctx, watched, state, host, last)
+	if err != nil {
+		return err
+	}
+	if reason != "" {
+		// The decision stands until either side changes.
+		maps.Copy(s.watch, watched.watch)
+		if fresh || !maps.Equal(last.Refs, now.Refs) {
+			s.layout.notice("%s changed on the host, but the box %s, so it was left as it is", filepath.Join(".git", name), reason)
+		}
+		return nil
+	}
+	if fresh {
+		last, state = seed{}, boxState{}
+		delete(s.seeds, name)
+		if state.refs, err = initialize(box); err != nil {
+			return err
+		}
+		if err := followSettings(box, last, now); err != nil {
+			return err
+		}
+	}
+	if err := followHistory(box, state.refs, last, now); err != nil {
+		return err
+	}
+	now.Borrowed = without(state.tips, now.Refs.tips())
+	s.seeds[name] = now.seed
+	return nil
+}
+
+// unfinished marks an operation that moving HEAD would wreck.
+var unfinished = []string{"MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "BISECT_LOG", "rebase-merge", "rebase-apply"}
+
+// reasonToHold says why the box must not follow the host, or returns "".
+func (s *syncer) reasonToHold(ctx context.Context, box folder, state boxState, host *repository, last seed) (string, error) {
+	if slices.ContainsFunc(unfinished, box.has) {
+		return "is in the middle of a merge, rebase or bisect", nil
+	}
+	if n, err := s.countCommits(ctx, box, state, host, last); err != nil || n == 0 {
+		return "", err
+	}
+	return "has commits of its own", nil
+}

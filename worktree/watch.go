@@ -1,0 +1,119 @@
+package worktree
+
+import (
+	"encoding/json"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"syscall"
+	"time"
+)
+
+// clockTick bounds the step of file times: two changes this close may look alike.
+const clockTick = 20 * time.Millisecond
+
+// watch holds a stamp of each path that a result was computed from, taken
+// before the path was read. A nil watch notes nothing.
+type watch map[string]stamp
+
+type stamp struct {
+	Identity string `json:"identity"`
+	Content  string `json:"content,omitempty"` // empty if only the identity matters
+}
+
+func identityOf(path string) string {
+	info, err := os.Lstat(path)
+	if err != nil {
+		return "none"
+	}
+	st := sysStat(info)
+	return fmt.Sprint(st.Dev, st.Ino, st.Mode)
+}
+
+func contentOf(path string) string {
+	info, err := os.Stat(path)
+	if err != nil {
+		return "none"
+	}
+	st := sysStat(info)
+	return fmt.Sprint(st.Ino, st.Size, st.Mtim.Nano(), st.Ctim.Nano())
+}
+
+func sysStat(info fs.FileInfo) *syscall.Stat_t {
+	if st, ok := info.Sys().(*syscall.Stat_t); ok {
+		return st
+	}
+	return &syscall.Stat_t{}
+}
+
+// identity notes which file is at path, or that none is.
+func (w watch) identity(path string) {
+	if _, noted := w[path]; w != nil && !noted {
+		w[path] = stamp{Identity: identityOf(path)}
+	}
+}
+
+// content notes what is in the file or folder at path.
+func (w watch) content(path string) {
+	if w == nil || w[path].Content != "" {
+		return
+	}
+	w.identity(path)
+	s := stamp{w[path].Identity, contentOf(path)}
+	// A folder keeps its inode and size, so only its time can show a change.
+	if info, err := os.Stat(path); err == nil && info.IsDir() && time.Since(info.ModTime()).Abs() < clockTick {
+		s.Content = "too recent"
+	}
+	w[path] = s
+}
+
+func (w watch) unchanged() bool {
+	for path, s := range w {
+		if identityOf(path) != s.Identity || s.Content != "" && contentOf(path) != s.Content {
+			return false
+		}
+	}
+	return true
+}
+
+// cached is a result that holds while its key and its watched paths do.
+type cached[T any] struct {
+	Key   string `json:"key"`
+	Watch watch  `json:"watch"`
+	Value T      `json:"value"`
+}
+
+func loadCached[T any](path, key string) (cached[T], bool) {
+	var c cached[T]
+	err := loadJSON(path, &c)
+	return c, err == nil && c.Key == key && c.Watch.unchanged()
+}
+
+func loadJSON(path string, value any) error {
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return err
+	}
+	return json.Unmarshal(data, value)
+}
+
+func saveJSON(path string, value any) error {
+	data, err := json.Marshal(value)
+	if err != nil {
+		return err
+	}
+	return saveFile(path, data)
+}
+
+func saveFile(path string, data []byte) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	dir, err := openFolder(filepath.Dir(path), nil)
+	if err != nil {
+		return err
+	}
+	defer dir.close()
+	return dir.write(filepath.Base(path), data)
+}
