@@ -52,7 +52,7 @@ func readCertificates(path string) [][]byte {
 	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
 		return nil
 	}
-	text, _ := os.ReadFile(path) //nolint:gosec // the system or the user names the file
+	text, _ := os.ReadFile(path)
 	return certificates(text)
 }
 
