@@ -1,0 +1,165 @@
+package sidecar
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/http/httptest"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"box/box/internal/disk"
+	"box/box/internal/link"
+	"box/proxy"
+)
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// start returns a proxy that awaits its client, and the result of its Run.
+func start(ctx context.Context, t *testing.T) (Paths, <-chan error) {
+	t.Helper()
+	t.Chdir(t.TempDir()) // the link's path must be short
+	paths := Paths{Sockets: t.TempDir(), Link: "link", Allowlist: "allowlist", Log: "log"}
+	must(t, os.WriteFile(paths.Log, nil, 0o600))
+	done := make(chan error, 1)
+	go func() { done <- Run(ctx, paths) }()
+	for !Running(paths.Sockets) {
+		select {
+		case err := <-done:
+			t.Fatalf("Run = %v", err)
+		case <-time.After(time.Millisecond):
+		}
+	}
+	return paths, done
+}
+
+func portOf(l net.Listener) uint16 { return l.Addr().(*net.TCPAddr).AddrPort().Port() }
+
+// freePorts stand in for the box's own loopback.
+func freePorts(t *testing.T, n int) (ports []uint16) {
+	t.Helper()
+	for range n {
+		l, err := net.ListenTCP("tcp4", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
+		must(t, err)
+		defer l.Close()
+		ports = append(ports, portOf(l))
+	}
+	return ports
+}
+
+// get returns the status and body of the answer, or the error.
+func get(t *testing.T, via *url.URL, target string) string {
+	t.Helper()
+	request, err := http.NewRequestWithContext(t.Context(), http.MethodGet, target, nil)
+	must(t, err)
+	client := http.Client{Timeout: 10 * time.Second, Transport: &http.Transport{Proxy: http.ProxyURL(via), DisableKeepAlives: true}}
+	response, err := client.Do(request)
+	if err != nil {
+		return err.Error()
+	}
+	defer response.Body.Close()
+	body, _ := io.ReadAll(response.Body)
+	return fmt.Sprintf("%d %s", response.StatusCode, body)
+}
+
+func TestRun(t *testing.T) {
+	// One server is both a service of the host's and the upstream proxy, so no name is looked up.
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Header.Get("Proxy-Authorization") != "" {
+			_, _ = io.WriteString(w, "signed in, ")
+		}
+		_, _ = io.WriteString(w, "served")
+	}))
+	defer server.Close()
+	service := Service{Host: "127.0.0.1", Port: portOf(server.Listener)}
+
+	ctx, cancel := context.WithTimeout(t.Context(), 30*time.Second)
+	defer cancel()
+	paths, done := start(ctx, t)
+	config := Config{Box: "shop-1", Upstream: proxy.Upstream{HTTP: server.URL}, HostPorts: []uint16{service.Port}}
+	must(t, Configure(paths.Sockets, config))
+	ports := freePorts(t, 2)
+	guest, fromHost, err := link.Offer(ctx, paths.Link, ports)
+	must(t, err)
+	defer fromHost.Close()
+
+	client, err := disk.Dial(filepath.Join(paths.Sockets, GuestSocket))
+	must(t, err)
+	defer client.Close()
+	conn, err := fromHost.Accept()
+	must(t, err)
+	must(t, conn.Close())
+
+	via := &url.URL{Scheme: "http", Host: fmt.Sprint("127.0.0.1:", ports[0])}
+	relayed := fmt.Sprint("http://127.0.0.1:", ports[1])
+	expect := func(via *url.URL, target, want string) {
+		t.Helper()
+		if got := get(t, via, target); !strings.Contains(got, want) {
+			t.Errorf("GET %s = %q, want %q in it", target, got, want)
+		}
+	}
+	if got := get(t, nil, relayed); strings.Contains(got, "served") {
+		t.Error("reached a port that no client offers")
+	}
+	stop, err := Offer(paths.Sockets, service)
+	must(t, err)
+	expect(nil, relayed, "200 served")
+
+	expect(via, "http://mirror.test/", "box allow shop-1 mirror.test")
+	must(t, disk.Replace(paths.Allowlist, []byte(`{"rules": ["mirror.test"]}`)))
+	expect(via, "http://mirror.test/", "200 served")
+	expect(via, server.URL, "403 ")
+
+	config.Upstream.HTTP = "http://ann:made-up@" + server.Listener.Addr().String()
+	must(t, Configure(paths.Sockets, config))
+	expect(via, "http://mirror.test/", "200 signed in, served")
+
+	must(t, stop())
+	if got := get(t, nil, relayed); strings.Contains(got, "served") {
+		t.Error("reached a port that is no longer offered")
+	}
+
+	must(t, guest.Close())
+	must(t, <-done)
+	if ctx.Err() != nil {
+		t.Error("the proxy outlived its guest")
+	}
+	log, err := os.ReadFile(paths.Log)
+	must(t, err)
+	for text, want := range map[string]bool{`"refused","host":"mirror.test"`: true, `"allowed","host":"mirror.test"`: true, "made-up": false} {
+		if strings.Contains(string(log), text) != want {
+			t.Errorf("the log has %s: want %v\n%s", text, want, log)
+		}
+	}
+}
+
+func TestRunCancelledWhileStarting(t *testing.T) {
+	for _, configured := range []bool{false, true} {
+		ctx, cancel := context.WithCancel(t.Context())
+		paths, done := start(ctx, t)
+		if configured {
+			must(t, Configure(paths.Sockets, Config{Box: "shop-1"}))
+		}
+		cancel()
+		if err := <-done; err == nil {
+			t.Errorf("configured %v: Run succeeded without a guest", configured)
+		}
+	}
+}
+
+func TestNoProxy(t *testing.T) {
+	if dir := t.TempDir(); Running(dir) || Configure(dir, Config{}) == nil {
+		t.Error("found a proxy in an empty folder")
+	}
+}
