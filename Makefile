@@ -1,0 +1,21 @@
+# CMD reaches the box as typed: neither make nor the host's shell expands it.
+unexport CMD
+run: export BOX_COMMAND := $(value CMD)
+
+.PHONY: build run test lint
+
+build:
+	@CGO_ENABLED=0 go build -o bin/box ./cmd/box
+
+run: build
+	@test -n "$$BOX_COMMAND" || { echo "usage: make run CMD='git status'" >&2; exit 2; }
+	@.ci/install-engine
+	@bin/box run -- sh -c "$$BOX_COMMAND"
+
+test: build
+	@.ci/test
+
+lint:
+	GOBIN='$(CURDIR)/bin' go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
+	bin/golangci-lint run
+	go vet ./...

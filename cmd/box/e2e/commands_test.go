@@ -1,0 +1,149 @@
+package e2e
+
+import (
+	"debug/elf"
+	"errors"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/rogpeppe/go-internal/testscript"
+	"golang.org/x/sys/unix"
+)
+
+type scriptKey struct{}
+
+// commands are what scripts can use beside testscript's own. Each method's
+// comment gives its usage.
+func commands() map[string]func(*testscript.TestScript, bool, []string) {
+	table := map[string]func(*testscript.TestScript, bool, []string){}
+	for name, method := range map[string]func(*script, *testscript.TestScript, bool, []string){
+		"broken-podman":     (*script).brokenPodman,
+		"containers":        (*script).containers,
+		"engine":            (*script).runEngine,
+		"eventually":        (*script).eventually,
+		"exited":            (*script).exited,
+		"import-image":      (*script).importImage,
+		"needs":             (*script).needs,
+		"remove-containers": (*script).removeContainers,
+		"seen":              (*script).seen,
+		"serve":             (*script).serve,
+		"signal":            (*script).signal,
+		"status":            (*script).status,
+		"term":              (*script).term,
+		"upstream":          (*script).upstream,
+		"user-podman":       (*script).userPodman,
+		"write":             (*script).write,
+	} {
+		table[name] = func(ts *testscript.TestScript, neg bool, args []string) {
+			if neg && name != "containers" && name != "seen" {
+				ts.Fatalf("unsupported: ! %s", name)
+			}
+			method(ts.Value(scriptKey{}).(*script), ts, neg, args)
+		}
+	}
+	return table
+}
+
+// needs closed|podman|docker|new-node|PROGRAM... skips a script that can't run
+// here. In CI, a missing program fails it.
+func (s *script) needs(ts *testscript.TestScript, _ bool, args []string) {
+	for _, need := range args {
+		switch need {
+		case "closed":
+			if s.fixtures == nil {
+				s.t.Skip(`needs the closed network that "make test" sets up for root`)
+			}
+		case "podman", "docker":
+			if s.engine.name != need {
+				s.t.Skip("is about " + need)
+			}
+		case "new-node":
+			if ts.Getenv("NODE") == "" {
+				s.t.Skip("needs Node.js 24, which is installed with micromamba")
+			}
+		default:
+			if s.has(need) {
+				continue
+			} else if os.Getenv("CI") != "" {
+				ts.Fatalf("%s is missing", need)
+			}
+			s.t.Skip("needs " + need)
+		}
+	}
+}
+
+func (s *script) has(program string) bool {
+	if program == "busybox-static" {
+		file, err := elf.Open("/bin/busybox")
+		if err != nil {
+			return false
+		}
+		defer file.Close()
+		return !slices.ContainsFunc(file.Progs, func(p *elf.Prog) bool { return p.Type == elf.PT_INTERP })
+	}
+	_, onPath := exec.LookPath(program)
+	_, built := os.Stat(filepath.Join(s.bin, program))
+	return onPath == nil || built == nil
+}
+
+// status N PROGRAM ARG... is exec, for a program that must exit with N.
+func (s *script) status(ts *testscript.TestScript, _ bool, args []string) {
+	got := 0
+	err := ts.Exec(args[1], args[2:]...)
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
+		got = exit.ExitCode()
+	} else {
+		ts.Check(err)
+	}
+	checkStatus(ts, got, args[0])
+}
+
+func checkStatus(ts *testscript.TestScript, got int, want string) {
+	if want != "any" && strconv.Itoa(got) != want {
+		ts.Fatalf("exit status %d, want %s", got, want)
+	}
+}
+
+// eventually PROGRAM ARG... is exec, repeated until it succeeds.
+func (s *script) eventually(ts *testscript.TestScript, _ bool, args []string) {
+	ts.Check(poll(func() error { return ts.Exec(args[0], args[1:]...) }))
+}
+
+func poll(try func() error) error {
+	deadline := time.Now().Add(patience)
+	for pause := 20 * time.Millisecond; ; pause = min(2*pause, time.Second) {
+		if err := try(); err == nil || time.Now().After(deadline) {
+			return err
+		}
+		time.Sleep(pause)
+	}
+}
+
+// signal NAME signals the newest background command.
+func (s *script) signal(ts *testscript.TestScript, _ bool, args []string) {
+	background := ts.BackgroundCmds()
+	s.signalled = background[len(background)-1]
+	ts.Check(s.signalled.Process.Signal(unix.SignalNum("SIG" + args[0])))
+}
+
+// exited N checks, after wait, the status of the command that was signalled.
+func (s *script) exited(ts *testscript.TestScript, _ bool, args []string) {
+	checkStatus(ts, s.signalled.ProcessState.ExitCode(), args[0])
+}
+
+// write FILE [TEXT] writes a line to a file. Without TEXT, it expands the variables in the file.
+func (s *script) write(ts *testscript.TestScript, _ bool, args []string) {
+	var text string
+	if len(args) > 1 {
+		text = args[1] + "\n"
+	} else {
+		text = os.Expand(ts.ReadFile(args[0]), ts.Getenv)
+	}
+	path := ts.MkAbs(args[0])
+	ts.Check(os.MkdirAll(filepath.Dir(path), 0o700))
+	ts.Check(os.WriteFile(path, []byte(text), 0o600))
+}

@@ -1,0 +1,138 @@
+// Package e2e runs the built box binary on real engines, through the scripts
+// in testdata. Each script starts in a project of its own, inside a home
+// folder of its own; the archive's project/ and home/ fill them.
+//
+// "go test" uses the engines that the user has. Scripts that need fixture
+// hosts run only on the closed network that .ci/e2e makes.
+package e2e
+
+import (
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/rogpeppe/go-internal/testscript"
+)
+
+// patience turns a hang into a failure. No script asserts how long anything takes.
+const patience = 2 * time.Minute
+
+// A suite is what the scripts on one engine share.
+type suite struct {
+	bin      string
+	engine   *engine
+	fixtures *fixtures // nil unless the network is closed
+}
+
+// A script is the state that one script's commands share.
+type script struct {
+	*suite
+	t testscript.T
+	// name is the project's. It starts the name of every box and fixture
+	// domain of this script, and of no other.
+	name      string
+	signalled *exec.Cmd
+	terminal  *terminal
+	imported  []string
+}
+
+func TestScripts(t *testing.T) {
+	bin := binaries(t)
+	var hosts *fixtures
+	if os.Getenv("BOX_E2E_CLOSED") != "" {
+		hosts = serveFixtures(t)
+	}
+	names := []string{"podman", "docker"}
+	if name := os.Getenv("BOX_E2E_ENGINE"); name != "" {
+		names = []string{name}
+	}
+	for _, name := range names {
+		t.Run(name, func(t *testing.T) {
+			e, err := openEngine(t, name)
+			if err != nil && (len(names) == 1 || os.Getenv("CI") != "") {
+				t.Fatal(err)
+			} else if err != nil {
+				fmt.Printf("skipped %s: %v\n", name, err)
+				t.Skip(err)
+			}
+			s := &suite{bin: bin, engine: e, fixtures: hosts}
+			params := testscript.Params{Dir: "testdata", Setup: s.setUp, Cmds: commands(), Condition: s.condition, RequireUniqueNames: true}
+			params.Deadline, _ = t.Deadline()
+			testscript.RunT(countResults(t), params)
+		})
+	}
+}
+
+// binaries returns a folder with box, and with box-dynamic if there is a C compiler.
+func binaries(t *testing.T) string {
+	if dir := os.Getenv("BOX_E2E_BIN"); dir != "" {
+		return dir
+	}
+	dir := t.TempDir()
+	build := func(name, cgo string) ([]byte, error) {
+		cmd := exec.Command("go", "build", "-o", filepath.Join(dir, name), "..")
+		cmd.Env = append(os.Environ(), "CGO_ENABLED="+cgo)
+		return cmd.CombinedOutput()
+	}
+	if output, err := build("box", "0"); err != nil {
+		t.Fatalf("go build: %v\n%s", err, output)
+	}
+	_, _ = build("box-dynamic", "1") // its script skips without it
+	return dir
+}
+
+func (s *suite) setUp(env *testscript.Env) error {
+	subject := strings.ReplaceAll(strings.TrimPrefix(filepath.Base(env.WorkDir), "script-"), "_", "")
+	name := subject + strings.ToLower(rand.Text()[:4])
+	state := &script{suite: s, t: env.T(), name: name}
+	env.Values[scriptKey{}] = state
+
+	home, unpacked := filepath.Join(env.WorkDir, "home"), filepath.Join(env.WorkDir, "project")
+	env.Cd = filepath.Join(home, name)
+	if err := errors.Join(os.MkdirAll(home, 0o700), os.MkdirAll(unpacked, 0o700), os.Rename(unpacked, env.Cd)); err != nil {
+		return err
+	}
+	const gitconfig = "[user]\nname = Test User\nemail = user@example.test\n[init]\ndefaultBranch = main\n"
+	if err := os.WriteFile(filepath.Join(home, ".gitconfig"), []byte(gitconfig), 0o600); err != nil {
+		return err
+	}
+	env.Vars = append(env.Vars,
+		"PATH="+s.bin+":"+os.Getenv("PATH"), "LANG=C.UTF-8", "TERM=xterm", "BOX_IMAGE=host",
+		"HOME="+home, "XDG_STATE_HOME="+home+"/.local/state", "XDG_CONFIG_HOME="+home+"/.config",
+		// For the scripts' own use.
+		"BIN="+s.bin, "PROJECT="+env.Cd, "NAME="+name, "BOX="+name+"-1", "STATE="+home+"/.local/state/box",
+		"UID="+strconv.Itoa(os.Getuid()), "NODE="+os.Getenv("BOX_E2E_NODE"), "STAND_INS="+os.Getenv("BOX_E2E_STAND_INS"))
+	env.Vars = append(env.Vars, s.engine.vars(env.WorkDir)...)
+	if s.fixtures != nil {
+		env.Vars = append(env.Vars, "SSL_CERT_FILE="+s.fixtures.caFile, "DOMAIN="+name+".test", "PUBLIC="+publicAddress)
+	}
+	env.Defer(state.cleanUp)
+	return nil
+}
+
+// cleanUp doesn't use box, which the script may just have shown to be broken.
+func (s *script) cleanUp() {
+	s.removeContainers(nil, false, nil)
+	for _, tag := range s.imported {
+		_, _ = s.engine.run("rmi", "-f", tag)
+	}
+}
+
+func (s *suite) condition(name string) (bool, error) {
+	switch name {
+	case "podman", "docker":
+		return s.engine.name == name, nil
+	case "rootful":
+		return s.engine.rootful, nil
+	case "stand-ins":
+		return os.Getenv("BOX_E2E_STAND_INS") != "", nil
+	}
+	return false, fmt.Errorf("unknown condition %q", name)
+}
