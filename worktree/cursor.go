@@ -1,6 +1,9 @@
 package worktree
 
-import "bytes"
+import (
+	"bytes"
+	"math"
+)
 
 // cursor reads git's binary encodings. Past the end it yields zeros and sets short.
 type cursor struct {
@@ -27,6 +30,8 @@ func (c *cursor) number(size int) uint64 {
 	return n
 }
 
+func (c *cursor) length() int { return int(c.number(4) & math.MaxInt32) }
+
 func (c *cursor) cString() []byte {
 	s := c.take(bytes.IndexByte(c.data, 0))
 	c.take(1)
@@ -48,7 +53,7 @@ func (c *cursor) varint() int {
 // bitmap reads an EWAH bitmap and returns its first size bits.
 func (c *cursor) bitmap(size int) []bool {
 	c.take(4) // the number of bits
-	words := &cursor{data: c.take(8 * int(c.number(4)))}
+	words := &cursor{data: c.take(8 * c.length())}
 	c.take(4) // the place of the last marker
 	bits := make([]bool, 0, size)
 	for len(words.data) > 0 {

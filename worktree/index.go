@@ -63,7 +63,7 @@ func (ix index) copyTo(dir folder) error {
 
 type indexEntry struct {
 	path, mode, id []byte
-	flags          uint32 // stage, assume-unchanged, skip-worktree, intent-to-add
+	flags          uint64 // stage, assume-unchanged, skip-worktree, intent-to-add
 }
 
 // digestEntries adds up a hash of each entry, so their order does not matter.
@@ -71,7 +71,7 @@ func digestEntries(entries []indexEntry) string {
 	var total [sha256.Size]byte
 	var buf []byte
 	for _, e := range entries {
-		buf = binary.BigEndian.AppendUint32(buf[:0], e.flags)
+		buf = binary.BigEndian.AppendUint64(buf[:0], e.flags)
 		buf = append(append(append(buf, e.mode...), e.id...), e.path...)
 		for i, b := range sha256.Sum256(buf) {
 			total[i] ^= b
@@ -101,7 +101,7 @@ func parseIndex(data []byte, format objectFormat) (entries []indexEntry, link *c
 		if flags&extended != 0 {
 			flags |= c.number(2) << 16
 		}
-		e.flags = uint32(flags &^ (extended | nameLength))
+		e.flags = flags &^ (extended | nameLength)
 		if version == 4 {
 			kept := previous[:len(previous)-min(c.varint(), len(previous))]
 			e.path = slices.Concat(kept, c.cString())
@@ -117,7 +117,7 @@ func parseIndex(data []byte, format objectFormat) (entries []indexEntry, link *c
 	}
 	link = &cursor{}
 	for len(c.data) > format.hashSize() {
-		if name, body := string(c.take(4)), c.take(int(c.number(4))); name == "link" {
+		if name, body := string(c.take(4)), c.take(c.length()); name == "link" {
 			link.data = body
 		}
 	}

@@ -16,7 +16,7 @@ func (p Private) makeMountPoint() error {
 	if p.unpark() == nil {
 		return nil
 	}
-	if err := os.Mkdir(p.dotGit(), 0o755); !errors.Is(err, fs.ErrExist) {
+	if err := os.Mkdir(p.dotGit(), 0o750); !errors.Is(err, fs.ErrExist) {
 		return err
 	}
 	return nil

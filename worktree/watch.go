@@ -3,11 +3,11 @@ package worktree
 import (
 	"encoding/json"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
-	"syscall"
 	"time"
+
+	"golang.org/x/sys/unix"
 )
 
 // clockTick bounds the step of file times: two changes this close may look alike.
@@ -23,28 +23,23 @@ type stamp struct {
 }
 
 func identityOf(path string) string {
-	info, err := os.Lstat(path)
-	if err != nil {
+	var st unix.Stat_t
+	if unix.Lstat(path, &st) != nil {
 		return "none"
 	}
-	st := sysStat(info)
-	return fmt.Sprint(st.Dev, st.Ino, st.Mode)
+	// A new file often gets the inode number of the one it replaces. Not every
+	// file system keeps birth times; then they are all zero.
+	var born unix.Statx_t
+	_ = unix.Statx(unix.AT_FDCWD, path, unix.AT_SYMLINK_NOFOLLOW, unix.STATX_BTIME, &born)
+	return fmt.Sprint(st.Dev, st.Ino, st.Mode, born.Btime.Sec, born.Btime.Nsec)
 }
 
 func contentOf(path string) string {
-	info, err := os.Stat(path)
-	if err != nil {
+	var st unix.Stat_t
+	if unix.Stat(path, &st) != nil {
 		return "none"
 	}
-	st := sysStat(info)
 	return fmt.Sprint(st.Ino, st.Size, st.Mtim.Nano(), st.Ctim.Nano())
-}
-
-func sysStat(info fs.FileInfo) *syscall.Stat_t {
-	if st, ok := info.Sys().(*syscall.Stat_t); ok {
-		return st
-	}
-	return &syscall.Stat_t{}
 }
 
 // identity notes which file is at path, or that none is.

@@ -1,0 +1,67 @@
+package worktree
+
+import (
+	"os"
+	"slices"
+	"strings"
+	"testing"
+)
+
+func TestParseConfigAgreesWithGit(t *testing.T) {
+	const text = "# comment\n[Core]\n\tBare\n a = b  c ; comment\n[remote \"A.b\\\"c\"] url = \" x#\" y\\\nz\\n\r\n[old.Style]\nk=\n"
+	f := newFixture(t, "")
+	must(t, os.WriteFile(f.Project+"/config", []byte(text), 0o600))
+	c, err := parseConfig(text)
+	must(t, err)
+	must(t, os.WriteFile(f.Project+"/again", c.text(), 0o600))
+	equal(t, f.host("git config -lf again"), strings.Replace(f.host("git config -lf config"), "core.bare", "core.bare=true", 1))
+}
+
+func FuzzConfigRoundTrip(f *testing.F) {
+	f.Add("[remote \"a\"]\nurl = \"x\\n[core]\\nfsmonitor=y\"\n[user]name=b\\\\")
+	f.Fuzz(func(t *testing.T, text string) {
+		c, _ := parseConfig(text)
+		generated := boxConfig(c, true)
+		if again, err := parseConfig(string(generated.text())); err != nil || !slices.Equal(again, generated) {
+			t.Errorf("%q came back as %q, %v", generated, again, err)
+		}
+	})
+}
+
+func TestWithoutCredentials(t *testing.T) {
+	for _, tt := range []struct{ remote, want string }{
+		{"https://token@example.com/a", "https://example.com/a"},
+		{"https://u:p@example.com/a?token=x", "https://example.com/a"},
+		{"https://u:12/p@example.com/a", ""},
+		{"ssh://git:p@example.com/a", "ssh://git@example.com/a"},
+		{"git@example.com:a/b", "git@example.com:a/b"},
+		{"u:p@example.com:a", ""},
+		{"../up", "../up"},
+		{"ext::sh -c x", ""},
+	} {
+		if got, ok := withoutCredentials(tt.remote); ok != (tt.want != "") || ok && got != tt.want {
+			t.Errorf("withoutCredentials(%q) = %q, %v, want %q", tt.remote, got, ok, tt.want)
+		}
+	}
+}
+
+func TestUserConfig(t *testing.T) {
+	f := newFixture(t, `repo; git remote add origin git@git.example.com:a/b
+		git config --global credential.helper secret
+		git config --global "includeIf.gitdir:$PWD/.path" work`)
+	ask := func(command string) string {
+		must(t, os.WriteFile(f.home+"/system", f.UserConfig(t.Context(), []string{"extra.example", "*.example"}), 0o600))
+		return f.host("export GIT_CONFIG_GLOBAL=~/system; " + command)
+	}
+	equal(t, ask("git config user.email; git config init.defaultBranch; ! grep -e secret -e '*' ~/system"), "ada@example.com\nmain")
+	equal(t, ask("for u in origin ssh://git@github.com/a git@extra.example:a; do git ls-remote --get-url $u; done"),
+		"https://git.example.com/a/b\nhttps://github.com/a\nhttps://extra.example/a")
+
+	f.host("git config -f ~/work user.email ada@work.example")
+	t.Setenv("GIT_AUTHOR_NAME", "Lovelace")
+	equal(t, ask("git config user.name; git config user.email"), "Lovelace\nada@work.example")
+
+	f.Git = noGit
+	f.host("git config --global user.email new@example.com")
+	equal(t, ask("git config user.email"), "new@example.com")
+}
