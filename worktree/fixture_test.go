@@ -42,7 +42,8 @@ func newFixture(t *testing.T, script string) *fixture {
 	t.Setenv("XDG_CONFIG_HOME", home+"/.config")
 	t.Setenv("GIT_CONFIG_NOSYSTEM", "1")
 	must(t, os.WriteFile(home+"/.gitconfig", []byte(
-		"[user]\nname = Ada\nemail = ada@example.com\n[init]\ndefaultBranch = main\n[protocol \"file\"]\nallow = always\n"), 0o600))
+		"[user]\nname = Ada\nemail = ada@example.com\n[init]\ndefaultBranch = main\n[protocol \"file\"]\nallow = always\n"+
+			"[maintenance]\nauto = false\n"), 0o600))
 	f := &fixture{t: t, home: home}
 	f.Private = Private{Project: home + "/project", Dir: home + "/state", Git: func() (string, error) {
 		f.gitRuns++
