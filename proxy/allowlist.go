@@ -2,6 +2,7 @@ package proxy
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"os"
 	"sync"
@@ -38,6 +39,16 @@ func (a Allowlist) grant(t target) grant {
 		}
 	}
 	return g
+}
+
+// Covers reports whether a allows the host in the text of a rule; for a
+// wildcard, whether it allows every name below it.
+func (a Allowlist) Covers(rule string) bool {
+	r, err := ParseRule(rule)
+	if r.wildcard {
+		r.host = "_." + r.host
+	}
+	return err == nil && a.grant(target{host: r.host, port: cmp.Or(r.port, httpsPort)}) != notGranted
 }
 
 // allowlistFile follows a file. It is read for every request, so a change

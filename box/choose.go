@@ -1,0 +1,166 @@
+package box
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"box/box/internal/disk"
+)
+
+// A claim is a box whose lock is held.
+type claim struct {
+	state
+	rec     *record
+	lock    io.Closer
+	created bool
+}
+
+var errBusy = errors.New("running with other settings")
+
+// choose locks the box that r means, making it if there is none.
+func (h *host) choose(ctx context.Context, r *request) (*claim, error) {
+	if err := os.MkdirAll(h.stateDir, 0o700); err != nil {
+		return nil, withHint(err, "set XDG_STATE_HOME to a folder that you can write to")
+	}
+	var passed []string
+	for {
+		s, made, err := h.nextCandidate(ctx, r, passed)
+		if made != nil || err != nil {
+			return made, err
+		}
+		c, err := s.claim(ctx, r)
+		switch {
+		case errors.Is(err, ErrNotFound): // removed while we waited
+		case errors.Is(err, errBusy) && r.Name == "":
+			passed = append(passed, s.name)
+		default:
+			return c, err
+		}
+	}
+}
+
+// nextCandidate returns an existing box to try, or else makes one. It does
+// both under one lock, so that commands which race end up in one box.
+func (h *host) nextCandidate(ctx context.Context, r *request, passed []string) (state, *claim, error) {
+	lock, err := disk.Lock(ctx, h.stateDir)
+	if err != nil {
+		return state{}, nil, err
+	}
+	defer lock.Close()
+
+	prefix := namePrefix(r.project)
+	existing := h.states()
+	exists := func(name string) bool {
+		return slices.ContainsFunc(existing, func(s state) bool { return s.name == name })
+	}
+	switch {
+	case r.New && exists(r.Name):
+		return state{}, nil, problem("choose another name, or leave out --new to use it", "a box named %s exists", r.Name)
+	case exists(r.Name):
+		return state{h, r.Name}, nil, nil
+	case r.Name == "" && !r.New && !r.Remove:
+		// Shorter first puts -2 before -10.
+		slices.SortStableFunc(existing, func(a, b state) int { return len(a.name) - len(b.name) })
+		for _, s := range existing {
+			if !strings.HasPrefix(s.name, prefix) || slices.Contains(passed, s.name) {
+				continue
+			}
+			if rec, err := s.load(); err == nil && rec.Shared && rec.Project == r.project {
+				return s, nil, nil
+			}
+		}
+	}
+
+	name := r.Name
+	for n := 1; name == "" || exists(name); n++ {
+		name = prefix + strconv.Itoa(n)
+	}
+	c, err := state{h, name}.create(ctx, &record{
+		Format:  stateFormat,
+		Project: r.project,
+		Created: time.Now().UTC().Truncate(time.Second),
+		Shared:  !r.Remove && (name == prefix+"1" || r.Name == "" && !r.New),
+	})
+	return state{}, c, err
+}
+
+// create builds the folder under another name, so that no box is ever half there.
+func (s state) create(ctx context.Context, rec *record) (*claim, error) {
+	draft := state{s.host, ".new"}
+	err := disk.RemoveAll(draft.file(""))
+	for _, dir := range []string{homeFolder, etcFolder, emptyFolder, socketsFolder, linkFolder, filepath.Dir(allowlistFile)} {
+		err = errors.Join(err, os.MkdirAll(draft.file(dir), 0o700))
+	}
+	if err == nil {
+		err = writeJSON(draft.file(recordFile), rec, disk.Replace)
+	}
+	if err == nil {
+		err = os.Rename(draft.file(""), s.file(""))
+	}
+	if err != nil {
+		return nil, errors.Join(err, disk.RemoveAll(draft.file("")))
+	}
+	lock, err := s.lock(context.WithoutCancel(ctx))
+	return &claim{state: s, rec: rec, lock: lock, created: true}, err
+}
+
+func (s state) claim(ctx context.Context, r *request) (*claim, error) {
+	lock, err := s.lock(ctx)
+	if err != nil {
+		return nil, err
+	}
+	rec, err := s.load()
+	switch {
+	case err != nil:
+	case rec.Project != r.project && r.Name != "":
+		err = problem("choose another name", "%s belongs to another project, %s", s.name, rec.Project)
+	case rec.Project != r.project || r.Name == "" && !rec.Shared:
+		err = s.notFound() // the name has gone to another box
+	case s.busy() && !rec.suits(r.settings):
+		err = problem("stop it first with: box stop "+s.name+"; box allow adds a host without a restart", "%s is %w", s.name, errBusy)
+	default:
+		return &claim{state: s, rec: rec, lock: lock}, nil
+	}
+	_ = lock.Close()
+	return nil, err
+}
+
+// suits reports whether a running box is what want asks for.
+func (rec *record) suits(want Settings) bool {
+	have := rec.Settings.over(Settings{})
+	have.Engine, want.Engine = rec.Engine, cmp.Or(want.Engine, rec.Engine)
+	return reflect.DeepEqual(have, want)
+}
+
+// LastUsed returns the name of the box last used in the project that dir is in.
+func LastUsed(dir string) (string, error) {
+	h, err := newHost()
+	if err != nil {
+		return "", err
+	}
+	project, err := h.currentProject(dir)
+	if err != nil {
+		return "", err
+	}
+	states := h.statesOf(project)
+	if len(states) == 0 {
+		return "", problem("name one from: box ls", "%w in %s", ErrNotFound, project)
+	}
+	return slices.MaxFunc(states, func(a, b state) int { return a.lastUsed().Compare(b.lastUsed()) }).name, nil
+}
+
+func (h *host) statesOf(project string) []state {
+	return slices.DeleteFunc(h.states(), func(s state) bool {
+		rec, err := s.load()
+		return err != nil || rec.Project != project
+	})
+}

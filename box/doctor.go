@@ -1,0 +1,122 @@
+package box
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+
+	"box/box/internal/engine"
+	"box/image"
+)
+
+// Health is the outcome of one check.
+type Health string
+
+// The outcomes. Boxes start in spite of a Warning.
+const (
+	Healthy Health = "ok"
+	Warning Health = "warning"
+	Failing Health = "problem"
+)
+
+// A Finding is one thing that [Doctor] looked at.
+type Finding struct {
+	Name   string
+	Health Health
+	Detail string
+	// Fix is a command, or empty.
+	Fix string
+}
+
+// A Diagnosis is all that [Doctor] found.
+type Diagnosis struct {
+	Findings []Finding
+	// Engine is the one that boxes would use. It is empty if none would start.
+	Engine string
+}
+
+// Doctor checks this machine, and starts a container on each engine. If one is
+// chosen, here or in the user's settings, it checks only that.
+func Doctor(ctx context.Context, chosen string) (Diagnosis, error) {
+	h, err := newHost()
+	if err != nil {
+		return Diagnosis{}, err
+	}
+	if err := (Settings{Engine: chosen}).check(); err != nil {
+		return Diagnosis{}, err
+	}
+	var d Diagnosis
+	r, settingsErr := h.request(Options{Dir: "/", Settings: Settings{Engine: chosen}})
+	if settingsErr != nil {
+		d.add("settings", Failing, settingsErr.Error(), "box config")
+	} else {
+		chosen = r.settings.Engine
+	}
+	if _, err := h.lookPath("git"); err != nil {
+		d.add("git", Warning, "not installed, so boxes get no git identity", h.system().Install("git"))
+	}
+	for _, name := range engine.Names() {
+		if chosen == "" || chosen == name {
+			d.examine(ctx, h, name, chosen == name)
+		}
+	}
+	if settingsErr != nil {
+		d.Engine = ""
+	}
+	return d, context.Cause(ctx)
+}
+
+func (d *Diagnosis) add(name string, health Health, detail, fix string) {
+	d.Findings = append(d.Findings, Finding{name, health, detail, fix})
+}
+
+func (d *Diagnosis) examine(ctx context.Context, h *host, name string, chosen bool) {
+	system := h.system()
+	e, err := h.connectEngine(ctx, name)
+	if errors.Is(err, engine.ErrNotInstalled) {
+		if name == engine.Podman || chosen {
+			d.add(name, Failing, err.Error(), system.Fix(name, err))
+		}
+		return
+	}
+	if err == nil {
+		err = h.probe(ctx, e)
+	}
+	switch {
+	case err != nil && d.Engine != "":
+		d.add(name, Warning, "not needed, and can't start a container: "+err.Error(), system.Fix(name, err))
+	case err != nil:
+		d.add(name, Failing, "can't start a container: "+err.Error(), system.Fix(name, err))
+	case e.Info().Rootless:
+		d.add(name, Healthy, e.Info().Version+", rootless", "")
+	case name == engine.Podman && os.Getuid() == 0:
+		d.add(name, Warning, e.Info().Version+", as root, so an escape would be root; run box as an ordinary user", "")
+	default:
+		d.add(name, Warning, e.Info().Version+", as root, so an escape would be root; rootless Podman is safer", "")
+	}
+	if name == engine.Podman {
+		d.addPrerequisites(system, err == nil)
+	}
+	if err == nil && d.Engine == "" {
+		d.Engine = name
+		if _, err := e.Image(ctx, image.BaseTag()); err != nil {
+			d.add("base image", Warning, fmt.Sprintf("%s is not built", image.BaseTag()), "box build")
+		} else {
+			d.add("base image", Healthy, image.BaseTag(), "")
+		}
+	}
+}
+
+func (d *Diagnosis) addPrerequisites(system engine.System, works bool) {
+	for _, p := range system.Prerequisites() {
+		switch {
+		case p.Problem == "":
+			d.add(p.Name, Healthy, "", "")
+		case p.Optional || works:
+			d.add(p.Name, Warning, p.Problem, p.Fix)
+		default:
+			d.add(p.Name, Failing, p.Problem, p.Fix)
+		}
+	}
+}

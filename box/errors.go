@@ -1,0 +1,53 @@
+package box
+
+import (
+	"errors"
+	"fmt"
+)
+
+var (
+	// ErrNotFound means that there is no box of that name.
+	ErrNotFound = errors.New("no such box")
+	// ErrHasWork means that a box was kept because it holds work, or might.
+	ErrHasWork = errors.New("kept")
+)
+
+// An Error is an error with a next step.
+type Error struct {
+	Err error
+	// Hint says what to do, if possible with a command to paste.
+	Hint string
+}
+
+func (e *Error) Error() string { return e.Err.Error() }
+func (e *Error) Unwrap() error { return e.Err }
+
+func withHint(err error, hint string) error { return &Error{Err: err, Hint: hint} }
+
+func problem(hint, format string, args ...any) error {
+	return withHint(fmt.Errorf(format, args...), hint)
+}
+
+// A Reporter hears what the user should know. Its functions may be nil.
+type Reporter struct {
+	// Notice gets one line, such as that a limit is not enforced.
+	Notice func(text string)
+	// Progress gets the latest detail of work that may be long, and an empty task when that is over.
+	Progress func(task, detail string)
+}
+
+func (r Reporter) notice(text string) {
+	if r.Notice != nil {
+		r.Notice(text)
+	}
+}
+
+// during reports task for as long as work runs.
+func (r Reporter) during(task string, work func(detail func(string)) error) error {
+	if r.Progress == nil {
+		return work(func(string) {})
+	}
+	r.Progress(task, "")
+	defer r.Progress("", "")
+	return work(func(detail string) { r.Progress(task, detail) })
+}

@@ -1,0 +1,83 @@
+package box
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"os"
+	"os/exec"
+	"os/signal"
+	"syscall"
+	"time"
+
+	"box/box/internal/guest"
+	"box/box/internal/link"
+	"box/box/internal/sidecar"
+	"box/box/internal/sources"
+)
+
+// A role is a part that the binary plays in a container. It is the only argument.
+type role string
+
+const (
+	roleGuest   role = "__box-guest"
+	roleProxy   role = "__box-proxy"
+	roleSources role = "__box-sources"
+	roleProbe   role = "__box-probe"
+)
+
+// initialized guards against starting, as a guest, a program that would not know it.
+var initialized bool
+
+// Init must be the first call in main. Boxes run the calling program's own
+// binary as their PID 1 and their proxy; started so, Init never returns.
+func Init() {
+	initialized = true
+	if len(os.Args) != 2 || os.Getpid() != 1 {
+		return
+	}
+	play, ok := map[role]func(context.Context) error{
+		roleGuest:   runGuest,
+		roleProxy:   func(ctx context.Context) error { return sidecar.Run(ctx, proxyPaths) },
+		roleSources: printSources,
+		roleProbe:   func(context.Context) error { return nil },
+	}[role(os.Args[1])]
+	if !ok {
+		return
+	}
+	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM)
+	err := play(ctx)
+	stop()
+	if err != nil {
+		fmt.Fprintln(os.Stderr, err) // to the container's log, where the host looks
+		os.Exit(1)
+	}
+	os.Exit(0)
+}
+
+func runGuest(ctx context.Context) error {
+	text, err := os.ReadFile(etcDir + "/" + guestConfigFile)
+	if err != nil {
+		return err
+	}
+	var config guest.Config
+	if err := json.Unmarshal(text, &config); err != nil {
+		return err
+	}
+	if err := config.Prepare(); err != nil {
+		return err
+	}
+	starting, cancel := context.WithTimeout(ctx, time.Minute)
+	defer cancel()
+	proxy, host, err := link.Offer(starting, proxyPaths.Link, config.Ports)
+	if err != nil {
+		return err
+	}
+	defer proxy.Close()
+	return guest.Serve(ctx, host, config)
+}
+
+func printSources(ctx context.Context) error {
+	system := sources.System{LookPath: exec.LookPath, Env: os.Environ()}
+	return json.NewEncoder(os.Stdout).Encode(sources.Discover(ctx, system))
+}

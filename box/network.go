@@ -1,0 +1,172 @@
+package box
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"net/netip"
+	"net/url"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"box/box/internal/disk"
+	"box/box/internal/sidecar"
+	"box/box/internal/sources"
+	"box/proxy"
+)
+
+// proxyPort is on the box's loopback, away from ports that servers like.
+const proxyPort = 31280
+
+// devHosts is the built-in part of the dev preset. The sources of Go, npm, apt
+// and conda come from those tools' own settings.
+var devHosts = []string{
+	"github.com", "api.github.com", "codeload.github.com", "*.githubusercontent.com",
+	"pypi.org", "files.pythonhosted.org", "astral.sh", "releases.astral.sh",
+	"crates.io", "index.crates.io", "static.crates.io",
+	"repo.maven.apache.org", "repo1.maven.org",
+	"rubygems.org", "index.rubygems.org",
+	"download.pytorch.org", "download-r2.pytorch.org",
+	"huggingface.co", "*.huggingface.co", "*.hf.co",
+	"archive.ubuntu.com", "*.archive.ubuntu.com", "security.ubuntu.com", "ports.ubuntu.com",
+}
+
+// allowlist returns all that a box may reach.
+func allowlist(rec *record, projectGrants, sourceURLs []string) proxy.Allowlist {
+	hosts := slices.Concat(rec.Settings.Domains, rec.Grants, projectGrants)
+	if n := rec.Settings.Network; n == NetworkDev || n == NetworkOpen {
+		hosts = slices.Concat(hosts, devHosts, slices.DeleteFunc(slices.Clone(sourceURLs), func(u string) bool { return strings.Contains(u, "*") }))
+	}
+	list := proxy.Allowlist{Open: rec.Settings.Network == NetworkOpen}
+	for _, host := range hosts {
+		if rule, err := proxy.ParseRule(host); err == nil && !slices.Contains(list.Rules, rule) {
+			list.Rules = append(list.Rules, rule)
+		}
+	}
+	return list
+}
+
+// publish writes the files that running containers read afresh each time.
+func (s state) publish(ctx context.Context, rec *record, run *running, host sources.Sources) error {
+	grants, err := s.projectGrants()
+	if err != nil {
+		return err
+	}
+	var image sources.Sources
+	if run != nil {
+		image = run.ImageSources
+	}
+	list := allowlist(rec, grants.Domains[rec.Project], slices.Concat(host.URLs, image.URLs))
+
+	// Any host that the user listed may be a code host.
+	var gitHosts []string
+	for _, rule := range allowlist(&record{Grants: slices.Concat(rec.Grants, rec.Settings.Domains)}, grants.Domains[rec.Project], nil).Rules {
+		if rule.Name() == rule.String() {
+			gitHosts = append(gitHosts, rule.Name())
+		}
+	}
+	etc := s.file(etcFolder)
+	return errors.Join(
+		writeJSON(s.file(allowlistFile), list, disk.Replace),
+		disk.Replace(filepath.Join(etc, gitConfigFile), s.repo(rec).UserConfig(ctx, gitHosts)),
+		disk.Replace(filepath.Join(etc, npmrcFile), []byte(strings.Join(slices.Concat(image.Npmrc, host.Npmrc), "\n"))),
+	)
+}
+
+// packageSources asks the host's tools, unless none of their settings has changed.
+func (h *host) packageSources(ctx context.Context, r Reporter) (found sources.Sources) {
+	key, files := sources.Inputs(h.home, filepath.Dir(h.configDir))
+	for _, file := range files {
+		if version := disk.Version(file); version != "" {
+			key = append(key, file+version)
+		}
+	}
+	cache := filepath.Join(h.cacheDir, "sources", "host-"+digest(key)+".json")
+	if readJSON(cache, &found) == nil {
+		return found
+	}
+	_ = r.during("asking the package tools for their sources", func(func(string)) error {
+		found = sources.Discover(ctx, sources.System{LookPath: h.lookPath, Env: h.environ()})
+		return nil
+	})
+	if !found.Incomplete {
+		writeCache(cache, found)
+	}
+	return found
+}
+
+// writeCache ignores failure, which costs only time.
+func writeCache(path string, found sources.Sources) {
+	_ = os.MkdirAll(filepath.Dir(path), 0o700)
+	_ = writeJSON(path, found, disk.Replace)
+}
+
+func proxyVariable(name string) string {
+	return cmp.Or(os.Getenv(strings.ToUpper(name)), os.Getenv(name))
+}
+
+func upstreamFromEnv() (proxy.Upstream, error) {
+	u := proxy.Upstream{NoProxy: proxyVariable("no_proxy")}
+	for name, field := range map[string]*string{"http_proxy": &u.HTTP, "https_proxy": &u.HTTPS} {
+		value := proxyVariable(name)
+		if all := proxyVariable("all_proxy"); value == "" && strings.HasPrefix(all, "http") {
+			value = all
+		}
+		if value != "" && !strings.Contains(value, "://") {
+			value = "http://" + value
+		}
+		if parsed, err := url.Parse(value); value != "" && (err != nil || parsed.Host == "" || parsed.Scheme != "http" && parsed.Scheme != "https") {
+			// Without the value, which may hold a password.
+			return u, problem("set it to http://HOST:PORT, or unset it for box", "%s is not the URL of an HTTP proxy", strings.ToUpper(name))
+		}
+		*field = value
+	}
+	return u, nil
+}
+
+// loopbackServices returns those of the URLs that are on the host's loopback.
+func loopbackServices(urls ...string) (services []sidecar.Service) {
+	for _, raw := range urls {
+		u, err := url.Parse(raw)
+		if err != nil {
+			continue
+		}
+		addr, _ := netip.ParseAddr(u.Hostname())
+		port, err := strconv.ParseUint(cmp.Or(u.Port(), map[string]string{"http": "80", "https": "443"}[u.Scheme]), 10, 16)
+		if err == nil && (addr.IsLoopback() || strings.EqualFold(u.Hostname(), "localhost")) {
+			services = append(services, sidecar.Service{Host: u.Hostname(), Port: uint16(port)})
+		}
+	}
+	return services
+}
+
+// mirrors are the package sources on the host's loopback that the box may use.
+func (p *plan) mirrors() []sidecar.Service {
+	if p.settings.Network == NetworkLocked {
+		return nil
+	}
+	return loopbackServices(p.sources.URLs...)
+}
+
+// services are all that the proxy reaches through this client.
+func (p *plan) services() []sidecar.Service {
+	return slices.Compact(slices.Concat(p.mirrors(), loopbackServices(p.upstream.HTTP, p.upstream.HTTPS)))
+}
+
+// hostPorts appear on the box's loopback. An upstream proxy's never does: the
+// box could use it to get around the allowlist.
+func (p *plan) hostPorts() (ports []uint16) {
+	taken := []uint16{0, proxyPort}
+	for _, upstream := range loopbackServices(p.upstream.HTTP, p.upstream.HTTPS) {
+		taken = append(taken, upstream.Port)
+	}
+	for _, mirror := range p.mirrors() {
+		if !slices.Contains(taken, mirror.Port) {
+			ports, taken = append(ports, mirror.Port), append(taken, mirror.Port)
+		}
+	}
+	return ports
+}

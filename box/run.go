@@ -1,0 +1,151 @@
+package box
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+
+	"box/box/internal/disk"
+	"box/box/internal/guest"
+)
+
+// StatusTimeout is the exit status of a command that ran out of time.
+const StatusTimeout = 124
+
+// A Command is a program to run in a box.
+type Command struct {
+	// Args are the program and its arguments. With none, it is the image's shell.
+	Args []string
+	// Env adds variables, as NAME=VALUE.
+	Env []string
+	// Timeout, if not zero, ends the command.
+	Timeout time.Duration
+
+	// Stdin may be read once more after the command has ended.
+	Stdin io.Reader
+	// A nil Stderr sends both outputs to Stdout, in order.
+	Stdout, Stderr io.Writer
+
+	// Terminal, if set, is the first size of a terminal for stdin and stdout.
+	Terminal *TerminalSize
+	Resize   <-chan TerminalSize
+	// Signals are passed on to the command.
+	Signals <-chan syscall.Signal
+}
+
+// TerminalSize has the fields Columns and Rows.
+type TerminalSize = guest.Size
+
+// A Result is how a command ended.
+type Result struct {
+	// Status is the command's, 128+N for a signal, [StatusTimeout], or 126 or 127 as in a shell.
+	Status int
+	// Cause is nil unless box knows more of a failure than the status says, such as the limit behind it.
+	Cause error
+	// Refused lists the hosts that the proxy refused meanwhile, and that [Allow] can open.
+	Refused []string
+}
+
+var errTimeout = errors.New("timeout")
+
+// Run runs a command and waits for it. A command that fails is not an error.
+// If ctx ends first, so does the command.
+func (b *Box) Run(ctx context.Context, cmd Command) (Result, error) {
+	if slices.ContainsFunc(cmd.Args, func(arg string) bool { return strings.Contains(arg, "\x00") }) {
+		return Result{}, errors.New("an argument has a NUL byte")
+	}
+	if cmd.Timeout > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeoutCause(ctx, cmd.Timeout, errTimeout)
+		defer cancel()
+	}
+	env := environment(slices.Clone(b.env))
+	env.add(cmd.Env...)
+	log := b.state.logFromNow()
+
+	exit, err := b.guest.Run(ctx, guest.Command{
+		Args: cmd.Args, Env: env, Dir: b.dir,
+		Stdin: cmd.Stdin, Stdout: cmd.Stdout, Stderr: cmd.Stderr,
+		Terminal: cmd.Terminal, Resize: cmd.Resize, Signals: cmd.Signals,
+	})
+	entries, _ := log.next()
+	result := Result{Status: exit.Status, Cause: b.explain(exit.Cause, cmd), Refused: b.state.remedies(entries)}
+	switch cause := context.Cause(ctx); {
+	case cause != nil:
+		b.cutShort.Store(true)
+		if err != nil { // the guest did not comply
+			if err := Stop(context.WithoutCancel(ctx), b.Name()); err != nil && !errors.Is(err, ErrNotFound) {
+				return result, err
+			}
+		}
+		if !errors.Is(cause, errTimeout) {
+			return result, cause
+		}
+		result.Status, result.Cause = StatusTimeout, problem("allow more time with --timeout", "timed out after %s", cmd.Timeout)
+	case err != nil:
+		hint := fmt.Sprintf("it was stopped, or ran out of memory (--memory %s) or processes (--pids %d); the next command starts it again", b.settings.Memory, b.settings.Pids)
+		return result, problem(hint, "%s ended before its command did", b.Name())
+	}
+	return result, nil
+}
+
+// explain puts a guest's word for a failure into the user's terms.
+func (b *Box) explain(cause guest.Cause, cmd Command) error {
+	var program string
+	if len(cmd.Args) > 0 {
+		program = cmd.Args[0]
+	}
+	s := b.settings
+	moreMemory, morePids := fmt.Sprint("raise it with --memory, as in --memory ", 2*s.Memory), fmt.Sprint("raise it with --pids, as in --pids ", 2*s.Pids)
+	switch cause {
+	case guest.CauseNotFound:
+		hint := "install it in the box, or choose an image that has it with --image"
+		if strings.ContainsAny(program, " |;&") {
+			hint = "for a line of shell, use: box run -- sh -c '...'"
+		} else if strings.Contains(program, "/") && !disk.Within(program, b.project) {
+			hint = "a box sees only its project; add other paths with --mount"
+		}
+		return problem(hint, "%s: command not found", program)
+	case guest.CauseNoInterpreter:
+		return problem("check its #! line and its line endings, or choose another image with --image", "%s: its interpreter is not in the box", program)
+	case guest.CauseNotExecutable:
+		return problem("check that it is a program, with: chmod +x "+program, "%s: not executable", program)
+	case guest.CauseNoShell:
+		return problem("run a program with box run, or choose another image with --image", "the image %s has no shell", cmp.Or(s.Image, "of "+b.Name()))
+	case guest.CauseNoDir:
+		return problem("start from the project's top, "+b.project, "the folder %s is not in the box", b.dir)
+	case guest.CauseMemory:
+		return problem(moreMemory, "the memory limit of %s killed a process", s.Memory)
+	case guest.CauseMemoryLikely:
+		return problem(moreMemory, "the command probably hit the memory limit of %s", s.Memory)
+	case guest.CausePids:
+		return problem(morePids, "the command hit the limit of %d processes", s.Pids)
+	case guest.CausePidsLikely:
+		return problem(morePids, "the command probably hit the limit of %d processes", s.Pids)
+	}
+	return nil
+}
+
+// limitNotices says what stands in for limits that the engine does not enforce.
+func limitNotices(s Settings, enforced guest.Enforcement) []string {
+	var gaps []string
+	if !enforced.Memory {
+		gaps = append(gaps, fmt.Sprintf("--memory %s is an rlimit on each process", s.Memory))
+	}
+	if !enforced.Pids {
+		gaps = append(gaps, fmt.Sprintf("--pids %d is an rlimit", s.Pids))
+	}
+	if !enforced.CPUs {
+		gaps = append(gaps, fmt.Sprintf("--cpus %v is not enforced", s.CPUs))
+	}
+	if len(gaps) == 0 {
+		return nil
+	}
+	return []string{"the engine can't set cgroup limits here: " + strings.Join(gaps, ", ") + " (see: box doctor)"}
+}

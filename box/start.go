@@ -1,0 +1,198 @@
+package box
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"box/box/internal/engine"
+	"box/box/internal/guest"
+)
+
+// readyTimeout is from the start of both containers to the guest's answer.
+const readyTimeout = 30 * time.Second
+
+// start brings up the box's containers, on the first engine that can.
+func (c *claim) start(ctx context.Context, p *plan) (client *guest.Client, run *running, err error) {
+	self, err := findSelf()
+	if err != nil {
+		return nil, nil, err
+	}
+	if err := os.RemoveAll(c.file(runningFile)); err != nil {
+		return nil, nil, err
+	}
+	err = c.withEngine(ctx, p.settings.Engine, c.rec.Engine, p.Reporter, func(e engine.Engine) (err error) {
+		l := &launch{claim: c, plan: p, engine: e, self: self}
+		client, run, err = l.run(ctx)
+		return err
+	})
+	return client, run, err
+}
+
+// A launch is one attempt to start a box on one engine.
+type launch struct {
+	*claim
+	plan   *plan
+	engine engine.Engine
+	self   binary
+}
+
+func (l *launch) run(ctx context.Context) (*guest.Client, *running, error) {
+	info := l.engine.Info()
+	img, err := l.chooseImage(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	if l.rec.Engine != "" && l.rec.Engine != info.Name {
+		_ = l.removeContainers(ctx, l.rec.Engine) // if that engine is broken, RemoveAll finds them later
+	}
+	// Saved first, so that Remove knows where to look whatever happens next.
+	l.rec.Engine = info.Name
+	if err := l.save(l.rec); err != nil {
+		return nil, nil, err
+	}
+
+	run := &running{Shape: l.shape(l.plan), Anchor: anchor(l.plan.project), ImageEnv: img.Env, ImageSources: img.sources, HostPorts: l.plan.hostPorts()}
+	_, _ = rand.Read(run.Keys.Host[:]) // never fails
+	_, _ = rand.Read(run.Keys.Client[:])
+	if err := errors.Join(l.writeEtc(info, run), l.publish(ctx, l.rec, run, l.plan.sources)); err != nil {
+		return nil, nil, err
+	}
+
+	specs := l.specs(l.plan, info, l.self, img)
+	var client *guest.Client
+	err = l.plan.Reporter.during("starting "+l.name, func(func(string)) error {
+		client, err = l.bringUp(ctx, specs, run)
+		if err != nil && info.Rootless && strings.Contains(err.Error(), "cgroup") {
+			// The guest will see that the limits are missing, set rlimits, and have it said.
+			specs.box.Limits = engine.Limits{}
+			client, err = l.bringUp(ctx, specs, run)
+		}
+		return err
+	})
+	if err != nil {
+		return nil, nil, err
+	}
+	if !info.Rootless {
+		l.tell(l.plan.Reporter, info.Name+" runs as root here, so an escape from this box would be root; rootless Podman is safer")
+	}
+	return client, run, nil
+}
+
+// bringUp starts both containers side by side, and removes them if that fails.
+func (l *launch) bringUp(ctx context.Context, specs boxSpecs, run *running) (client *guest.Client, err error) {
+	// An engine finishes a call that is cancelled, so wait for it and then undo it.
+	whole := context.WithoutCancel(ctx)
+	defer func() {
+		if err != nil {
+			_ = l.removeFrom(whole, l.engine)
+		}
+	}()
+	var old []engine.Container
+	if !l.created {
+		if old, err = l.containers(ctx, l.engine); err != nil {
+			return nil, engineFault{err}
+		}
+	}
+	pair := []engine.Spec{specs.box, specs.proxy}
+	if run.Containers, err = l.reuse(whole, old, pair); err != nil {
+		return nil, err
+	}
+	steps := []func(int) error{
+		func(i int) (err error) {
+			if run.Containers[i] == "" {
+				run.Containers[i], err = l.create(whole, pair[i])
+			}
+			return err
+		},
+		func(i int) error { return l.engine.Start(whole, run.Containers[i]) },
+	}
+	for _, step := range steps {
+		errs := inParallel(len(pair), step)
+		switch boxErr, proxyErr := errs[0], errs[1]; {
+		case ctx.Err() != nil:
+			return nil, context.Cause(ctx)
+		case proxyErr != nil: // nothing of the user's goes into the proxy
+			return nil, engineFault{proxyErr}
+		case boxErr != nil:
+			return nil, problem(startHint, "%s did not start: %w", l.name, boxErr)
+		}
+	}
+	if client, err = l.await(ctx, run); err != nil {
+		return nil, err
+	}
+	return client, l.saveRunning(run)
+}
+
+const startHint = "check the image and the mounts; box doctor checks the engine"
+
+// reuse returns the ids of the old containers that match specs, stopped, and
+// removes the others. Reuse is faster, and keeps what was written outside home.
+func (l *launch) reuse(ctx context.Context, old []engine.Container, specs []engine.Spec) ([]string, error) {
+	ids := make([]string, len(specs))
+	for i, spec := range specs {
+		delete(spec.Labels, labelSpec)
+		spec.Labels[labelSpec] = digest(spec)
+		for _, c := range old {
+			if c.Labels[labelSpec] == spec.Labels[labelSpec] {
+				ids[i] = c.ID
+			}
+		}
+	}
+	return ids, errors.Join(inParallel(len(old), func(i int) error {
+		if slices.Contains(ids, old[i].ID) && l.engine.Stop(ctx, old[i].ID, 0) == nil {
+			return nil
+		}
+		return l.engine.Remove(ctx, old[i].ID)
+	})...)
+}
+
+func (l *launch) create(ctx context.Context, spec engine.Spec) (string, error) {
+	id, err := l.engine.Create(ctx, spec)
+	if errors.Is(err, engine.ErrNameTaken) {
+		// By a box of another state folder. Containers are found by label anyway.
+		spec.Name += "." + l.owner()
+		return l.engine.Create(ctx, spec)
+	}
+	return id, err
+}
+
+// await connects to the guest as soon as it listens, or says why it never will.
+func (l *launch) await(ctx context.Context, run *running) (*guest.Client, error) {
+	ctx, fail := context.WithCancelCause(ctx)
+	defer fail(nil)
+	defer time.AfterFunc(readyTimeout, func() { fail(problem(startHint, "%s did not answer", l.name)) }).Stop()
+	for _, id := range run.Containers {
+		// Late, to keep these calls off the path of a start that works.
+		defer time.AfterFunc(300*time.Millisecond, func() {
+			if status, err := l.engine.Wait(ctx, id); err == nil {
+				output, _ := l.engine.Output(ctx, id)
+				fail(withHint(fmt.Errorf("%s stopped as it started, with status %d: %s", l.name, status, output), startHint))
+			}
+		}).Stop()
+	}
+	for {
+		if client, err := l.connect(ctx, run, l.plan, true); err == nil {
+			return client, nil
+		}
+		if !pause(ctx, 2*time.Millisecond) {
+			return nil, context.Cause(ctx)
+		}
+	}
+}
+
+func inParallel(n int, do func(i int) error) []error {
+	errs := make([]error, n)
+	var wg sync.WaitGroup
+	for i := range n {
+		wg.Go(func() { errs[i] = do(i) })
+	}
+	wg.Wait()
+	return errs
+}

@@ -1,0 +1,189 @@
+package box
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"time"
+
+	"box/box/internal/disk"
+	"box/box/internal/guest"
+	"box/box/internal/sidecar"
+	"box/box/internal/sources"
+	"box/worktree"
+)
+
+const stateFormat = 1
+
+// What a box's state folder holds, and who else sees it.
+const (
+	recordFile    = "box.json"
+	runningFile   = "running.json"
+	busyFile      = "busy"                  // held by each client
+	logFile       = "network.log"           // the proxy writes it
+	allowlistFile = "policy/allowlist.json" // the proxy reads it
+	socketsFolder = "sockets"               // between the host and the proxy
+	linkFolder    = "link"                  // between the proxy and the guest
+	etcFolder     = "etc"                   // the box reads it
+	emptyFolder   = "empty"                 // covers what the box must not see
+	emptyFile     = "empty.txt"
+	homeFolder    = "home" // the box writes it
+	repoFolder    = "repo" // package worktree's
+)
+
+// A record is what lasts of a box.
+type record struct {
+	Format  int       `json:"format"`
+	Project string    `json:"project"`
+	Created time.Time `json:"created"`
+	// Shared means that commands which name no box may use this one.
+	Shared bool `json:"shared"`
+	// Engine is where its containers are.
+	Engine string `json:"engine"`
+
+	Saved    saved    `json:"saved"`
+	Settings Settings `json:"settings"`
+	// Grants come from Allow, and outlast changes of settings.
+	Grants []string `json:"grants"`
+	// Told holds the notices that the user has had.
+	Told []string `json:"told"`
+}
+
+// running describes the containers since their last start. It is lost without harm.
+type running struct {
+	// Shape changes when the containers must be restarted; Anchor when their view of the project is stale.
+	Shape, Anchor string
+	Kept          bool
+	Containers    []string
+	Keys          guest.Keys
+	ImageEnv      []string
+	ImageSources  sources.Sources
+	HostPorts     []uint16
+}
+
+// state is one box's folder.
+type state struct {
+	*host
+	name string
+}
+
+func (h *host) state(name string) (state, error) { return state{h, name}, checkName(name) }
+
+func findState(name string) (state, error) {
+	h, err := newHost()
+	if err != nil {
+		return state{}, err
+	}
+	if checkName(name) != nil {
+		return state{}, state{h, name}.notFound()
+	}
+	return state{h, name}, nil
+}
+
+func (h *host) states() (states []state) {
+	entries, _ := os.ReadDir(h.stateDir)
+	for _, entry := range entries {
+		if s, err := h.state(entry.Name()); err == nil && entry.IsDir() {
+			states = append(states, s)
+		}
+	}
+	return states
+}
+
+func (s state) file(name string) string { return filepath.Join(s.stateDir, s.name, name) }
+
+func (s state) exists() bool {
+	_, err := os.Lstat(s.file(""))
+	return !errors.Is(err, fs.ErrNotExist)
+}
+
+func (s state) notFound() error {
+	return problem("list the boxes with: box ls", "%w: %s", ErrNotFound, s.name)
+}
+
+func (s state) lock(ctx context.Context) (io.Closer, error) {
+	lock, err := disk.Lock(ctx, s.file(""))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, s.notFound()
+	}
+	return lock, err
+}
+
+var errNewerFormat = errors.New("written by a newer version of box")
+
+func (s state) load() (*record, error) {
+	var rec record
+	err := readJSON(s.file(recordFile), &rec)
+	if err != nil && !s.exists() {
+		return nil, s.notFound()
+	}
+	switch {
+	case rec.Format > stateFormat:
+		return nil, problem("upgrade box", "%s was %w", s.name, errNewerFormat)
+	case err == nil && (rec.Format != stateFormat || !filepath.IsAbs(rec.Project)):
+		err = errors.New(recordFile + " is incomplete")
+	case err == nil:
+		return &rec, nil
+	}
+	return nil, problem(fmt.Sprintf("its files are in %s; remove it with: box rm --force %s", s.file(""), s.name), "%s is damaged: %w", s.name, err)
+}
+
+func (s state) save(rec *record) error {
+	return writeJSON(s.file(recordFile), rec, disk.ReplaceDurably)
+}
+
+// running returns nil for a box that has been stopped.
+func (s state) running() *running {
+	var r running
+	if readJSON(s.file(runningFile), &r) != nil {
+		return nil
+	}
+	return &r
+}
+
+func (s state) saveRunning(r *running) error { return writeJSON(s.file(runningFile), r, disk.Replace) }
+
+// busy reports whether the box has a command or was told to stay up. One that
+// only waits for its next command is not busy.
+func (s state) busy() bool {
+	r := s.running()
+	return r != nil && (disk.Held(s.file(busyFile)) || r.Kept && sidecar.Running(s.file(socketsFolder)))
+}
+
+func (s state) lastUsed() time.Time {
+	info, err := os.Stat(s.file(busyFile))
+	if err != nil {
+		return time.Time{}
+	}
+	return info.ModTime()
+}
+
+func (s state) repo(rec *record) worktree.Private {
+	p := worktree.Private{Project: rec.Project, Dir: s.file(repoFolder), Git: func() (string, error) { return s.lookPath("git") }}
+	for _, mount := range rec.Settings.Mounts {
+		path, _ := splitMount(mount)
+		p.Readable = append(p.Readable, path)
+	}
+	return p
+}
+
+func readJSON[T any](path string, v *T) error {
+	text, err := os.ReadFile(path)
+	if err != nil {
+		return err
+	}
+	return json.Unmarshal(text, v)
+}
+
+func writeJSON[T any](path string, v T, replace func(string, []byte) error) error {
+	text, err := json.MarshalIndent(v, "", "\t")
+	if err != nil {
+		return err
+	}
+	return replace(path, append(text, '\n'))
+}

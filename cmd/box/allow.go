@@ -1,0 +1,88 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"box/box"
+)
+
+func newAllow() *cobra.Command {
+	var project, remove bool
+	cmd := &cobra.Command{
+		Use:   "allow [NAME] [HOST...]",
+		Short: "Let a box reach a host, or see what it was refused",
+		Long: `Let a box reach hosts, at once and from now on. With no host, list what it was
+refused; on a terminal, pick from that list. With no name, use the project's
+last-used box.`,
+		Example: `  box allow shop-1
+  box allow shop-1 example.com '*.example.org' db.example.com:5432
+  box allow https://example.com/a/pasted/url
+  box allow --project shop-1 example.com
+  box allow --remove shop-1 example.com`,
+		ValidArgsFunction: completeAllow,
+		RunE: func(cmd *cobra.Command, hosts []string) error {
+			var named []string
+			if len(hosts) > 0 && !strings.ContainsAny(hosts[0], ".:") { // no name has these
+				named, hosts = hosts[:1], hosts[1:]
+			}
+			if remove && len(hosts) == 0 {
+				return usage("name it, as in: box allow --remove NAME example.com", "no host to remove")
+			}
+			name, err := nameOrLastUsed(named)
+			if err == nil && len(hosts) == 0 {
+				hosts, err = offerRefused(cmd.Context(), name)
+			}
+			if err != nil || len(hosts) == 0 {
+				return err
+			}
+			scope, who := box.ThisBox, name
+			if project {
+				scope, who = box.WholeProject, "every box in the project of "+name
+			}
+			change, verb := box.Allow, "can now"
+			if remove {
+				change, verb = box.Disallow, "can no longer"
+			}
+			if hosts, err = change(cmd.Context(), name, scope, hosts...); err == nil {
+				say("%s %s reach %s", who, verb, strings.Join(hosts, ", "))
+			}
+			return err
+		},
+	}
+	cmd.Flags().BoolVar(&project, "project", false, "for every box of the project, also future ones")
+	cmd.Flags().BoolVar(&remove, "remove", false, "take the hosts back")
+	return cmd
+}
+
+// offerRefused returns the refused hosts that the user picks, or only lists them.
+func offerRefused(ctx context.Context, name string) ([]string, error) {
+	hosts, err := box.Refused(name)
+	switch {
+	case err != nil:
+		return nil, err
+	case len(hosts) == 0:
+		say("nothing that %s asked for is refused; a program that ignores HTTPS_PROXY fails without being logged", name)
+		return nil, nil
+	case canAsk() && isTerminal(os.Stdout):
+		picked, err := pick(ctx, name+" was refused these. Mark those to allow with space:", hosts)
+		if err == nil && len(picked) == 0 {
+			say("allowed nothing")
+		}
+		return picked, err
+	}
+	_, err = fmt.Println(strings.Join(hosts, "\n"))
+	return nil, err
+}
+
+func completeAllow(cmd *cobra.Command, args []string, prefix string) ([]cobra.Completion, cobra.ShellCompDirective) {
+	if len(args) == 0 {
+		return completeNames(1)(cmd, args, prefix)
+	}
+	hosts, _ := box.Refused(args[0])
+	return hosts, cobra.ShellCompDirectiveNoFileComp
+}

@@ -1,0 +1,45 @@
+package main
+
+import (
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"box/box"
+)
+
+func newDoctor() *cobra.Command {
+	var engine string
+	cmd := &cobra.Command{
+		Use:   "doctor",
+		Short: "Check this machine, and name the command that fixes each problem",
+		Example: `  box doctor
+  box doctor --engine docker`,
+		Args:              atMost(0),
+		ValidArgsFunction: cobra.NoFileCompletions,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			diagnosis, err := box.Doctor(cmd.Context(), engine)
+			if err != nil {
+				return err
+			}
+			var rows [][]string
+			for _, f := range diagnosis.Findings {
+				rows = append(rows, []string{string(f.Health), f.Name, f.Detail})
+				if f.Fix != "" {
+					rows = append(rows, []string{"", "", "fix: " + f.Fix})
+				}
+			}
+			if err := printTable(rows); err != nil {
+				return err
+			}
+			if diagnosis.Engine == "" {
+				fmt.Println("\nNo box can start here yet.")
+				return exitStatus(statusFailure)
+			}
+			_, err = fmt.Printf("\nBoxes start here, on %s.\n", diagnosis.Engine)
+			return err
+		},
+	}
+	addEngineFlag(cmd, &engine)
+	return cmd
+}

@@ -1,0 +1,97 @@
+package main
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"box/box"
+)
+
+// addBoxFlags adds the flags that pick and shape a box.
+func addBoxFlags(cmd *cobra.Command, o *box.Options) {
+	o.Reporter = reporter()
+	s, flags := &o.Settings, cmd.Flags()
+	flags.SortFlags = false
+	flags.Func("name", "use or make the box with this `name`", nonEmpty(&o.Name))
+	flags.BoolVar(&o.New, "new", false, "make another box for this project")
+	addImageFlags(cmd, o)
+	flags.Func("network", "`preset`: locked, dev (the default) or open", nonEmpty((*string)(&s.Network)))
+	flags.Func("allow", "also allow this `host`; repeatable", func(value string) error {
+		if strings.Contains(value, "://") { // a URL may have commas of its own
+			s.Domains = append(s.Domains, value)
+		} else {
+			s.Domains = append(s.Domains, strings.Split(value, ",")...)
+		}
+		return nil
+	})
+	flags.Func("memory", "memory limit, as a `size` (default 16g)", func(value string) error { return s.Memory.UnmarshalText([]byte(value)) })
+	flags.Func("cpus", "CPU limit, as a `number` such as 0.5 (default none)", func(value string) (err error) {
+		if s.CPUs, err = strconv.ParseFloat(value, 64); err != nil || s.CPUs == 0 {
+			return usage("give a number above zero, as in 0.5 or 2", "not a number of CPUs")
+		}
+		return nil
+	})
+	flags.Func("pids", "limit on the `number` of processes and threads (default 4096)", func(value string) (err error) {
+		if s.Pids, err = strconv.ParseInt(value, 10, 64); err != nil || s.Pids == 0 {
+			return usage("give a whole number of 16 or more", "not a number of processes")
+		}
+		return nil
+	})
+	flags.StringArrayVar(&s.Mounts, "mount", nil, "show a host `path` read-only, or writable as PATH:rw; repeatable")
+
+	complete(cmd, "name", completeNames(1))
+	complete(cmd, "network", words("locked", "dev", "open"))
+}
+
+func addImageFlags(cmd *cobra.Command, o *box.Options) {
+	addEngineFlag(cmd, &o.Settings.Engine)
+	cmd.Flags().Func("image", "container `image`, or host for this machine's own tools", nonEmpty(&o.Settings.Image))
+	complete(cmd, "image", words("host"))
+}
+
+func addEngineFlag(cmd *cobra.Command, engine *string) {
+	cmd.Flags().Func("engine", "`engine`: podman or docker (default: the first that works)", nonEmpty(engine))
+	complete(cmd, "engine", words("podman", "docker"))
+}
+
+// nonEmpty keeps an unset shell variable from quietly meaning the default.
+func nonEmpty(target *string) func(string) error {
+	return func(value string) error {
+		if *target = value; value == "" {
+			return usage("give a value, or leave the flag out", "it is empty")
+		}
+		return nil
+	}
+}
+
+func complete(cmd *cobra.Command, flag string, with cobra.CompletionFunc) {
+	if err := cmd.RegisterFlagCompletionFunc(flag, with); err != nil {
+		panic(fmt.Sprint("completion for --", flag, ": ", err))
+	}
+}
+
+func words(choices ...string) cobra.CompletionFunc {
+	return cobra.FixedCompletions(choices, cobra.ShellCompDirectiveNoFileComp)
+}
+
+// completeNames offers box names for the first limit arguments, or for all if that is negative.
+func completeNames(limit int) cobra.CompletionFunc {
+	return func(_ *cobra.Command, args []string, prefix string) ([]cobra.Completion, cobra.ShellCompDirective) {
+		names, _ := box.Names()
+		return slices.DeleteFunc(names, func(name string) bool {
+			return len(args) == limit || !strings.HasPrefix(name, prefix) || slices.Contains(args, name)
+		}), cobra.ShellCompDirectiveNoFileComp
+	}
+}
+
+// nameOrLastUsed returns the first of args, or the project's last-used box.
+func nameOrLastUsed(args []string) (string, error) {
+	if len(args) > 0 {
+		return args[0], nil
+	}
+	return box.LastUsed("")
+}

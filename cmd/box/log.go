@@ -1,0 +1,61 @@
+package main
+
+import (
+	"fmt"
+	"net"
+	"strconv"
+	"time"
+
+	"github.com/dustin/go-humanize"
+	"github.com/spf13/cobra"
+
+	"box/box"
+	"box/proxy"
+)
+
+func newLog() *cobra.Command {
+	var follow, asJSON bool
+	cmd := &cobra.Command{
+		Use:     "log [NAME]",
+		Aliases: []string{"logs"},
+		Short:   "Show where a box connected, and what it was refused",
+		Example: `  box log
+  box log shop-1 --follow
+  box log shop-1 --json | jq -r 'select(.decision == "refused") | .host'`,
+		Args:              atMost(1),
+		ValidArgsFunction: completeNames(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			name, err := nameOrLastUsed(args)
+			if err != nil {
+				return err
+			}
+			for entry, err := range box.Log(cmd.Context(), name, follow) {
+				if err == nil && asJSON {
+					err = printJSON(entry, "")
+				} else if err == nil {
+					_, err = fmt.Println(formatEntry(entry))
+				}
+				if err != nil {
+					return err
+				}
+			}
+			return nil
+		},
+	}
+	cmd.Flags().BoolVarP(&follow, "follow", "f", false, "wait for more")
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON, one object a line")
+	return cmd
+}
+
+func formatEntry(e proxy.Entry) string {
+	detail := e.Reason
+	if detail == "" || e.BytesSent > 0 {
+		size := func(n int64) string { return humanize.Bytes(uint64(max(n, 0))) }
+		detail = "sent " + size(e.BytesSent) + ", received " + size(e.BytesReceived)
+	}
+	if e.Count > 1 {
+		detail += fmt.Sprintf(" (%d times)", e.Count)
+	}
+	target := net.JoinHostPort(e.Host, strconv.Itoa(int(e.Port)))
+	return escape(fmt.Sprintf("%s  %-7s  %-32s  %s", e.Time.Local().Format(time.DateTime), e.Decision, target, detail))
+}

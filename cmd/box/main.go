@@ -1,0 +1,122 @@
+// Box runs code that nobody has read in a container with no route out.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"box/box"
+)
+
+const (
+	statusFailure = 1
+	statusUsage   = 2
+	// statusOwnFailure is for run and shell, whose other statuses are the command's.
+	statusOwnFailure = 125
+)
+
+// exitStatus ends the program with nothing more to say.
+type exitStatus int
+
+func (s exitStatus) Error() string { return fmt.Sprint("exit status ", int(s)) }
+
+// usageError is a command line that makes no sense.
+type usageError struct{ error }
+
+func (e usageError) Unwrap() error { return e.error }
+
+func usage(hint, format string, args ...any) error {
+	return usageError{&box.Error{Err: fmt.Errorf(format, args...), Hint: hint}}
+}
+
+func main() {
+	box.Init()
+	os.Exit(execute(os.Args[1:]))
+}
+
+func execute(args []string) int {
+	ctx, signals := catchSignals()
+	root := newRoot(signals)
+	root.SetArgs(args)
+	cmd, err := root.ExecuteContextC(ctx)
+	if err == nil {
+		return 0
+	}
+	if status, ok := errors.AsType[exitStatus](err); ok {
+		return int(status)
+	}
+	if sig, ok := errors.AsType[interrupted](context.Cause(ctx)); ok {
+		return 128 + int(sig)
+	}
+	printError(err)
+	_, isUsage := errors.AsType[usageError](err)
+	switch {
+	case cmd.Name() == "run" || cmd.Name() == "shell":
+		return statusOwnFailure
+	case isUsage:
+		return statusUsage
+	}
+	return statusFailure
+}
+
+func newRoot(signals *signalRouter) *cobra.Command {
+	root := &cobra.Command{
+		Use:   "box",
+		Short: "Run code that nobody has read",
+		Long: `Box runs commands in a container that sees your project and nothing else of
+yours, and whose only way out is a proxy with an allowlist.`,
+		Example: `  box run -- npm test
+  box shell
+  box allow shop-1 example.com
+  box rm --all`,
+		Version:                    version(),
+		SilenceErrors:              true,
+		SilenceUsage:               true,
+		SuggestionsMinimumDistance: 2,
+		Args:                       unknownCommand,
+		RunE:                       func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+	}
+	root.SetVersionTemplate("box {{.Version}}\n")
+	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		if _, ok := errors.AsType[*box.Error](err); ok {
+			return usageError{err}
+		}
+		return usage("see: "+cmd.CommandPath()+" --help", "%w", err)
+	})
+	root.AddCommand(
+		newRun(signals), newShell(signals), newUp(), newLs(), newStop(), newRm(),
+		newAllow(), newLog(), newConfig(), newBuild(), newDoctor(), newVersion(),
+	)
+	root.InitDefaultCompletionCmd()
+	if completion, _, err := root.Find([]string{"completion"}); err == nil {
+		completion.Example = `  source <(box completion bash)
+  box completion fish >~/.config/fish/completions/box.fish`
+	}
+	return root
+}
+
+func unknownCommand(cmd *cobra.Command, args []string) error {
+	if len(args) == 0 {
+		return nil
+	}
+	hint := "to run it in a box: box run -- " + strings.Join(args, " ")
+	if near := cmd.SuggestionsFor(args[0]); len(near) > 0 {
+		hint = "did you mean: box " + near[0]
+	}
+	return usage(hint, "unknown command %q", args[0])
+}
+
+// atMost is cobra.MaximumNArgs with a hint.
+func atMost(n int) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		if len(args) > n {
+			return usage("see: "+cmd.CommandPath()+" --help", "unexpected argument %q", args[n])
+		}
+		return nil
+	}
+}

@@ -1,0 +1,82 @@
+package main
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"strconv"
+	"strings"
+	"text/tabwriter"
+	"unicode"
+
+	"box/box"
+)
+
+// escape makes untrusted text safe for a terminal, and keeps it on one line.
+func escape(s string) string {
+	var b strings.Builder
+	for _, r := range s {
+		if unicode.IsGraphic(r) {
+			b.WriteRune(r)
+		} else {
+			b.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
+		}
+	}
+	return b.String()
+}
+
+// say prints one line of box's own words.
+func say(format string, args ...any) {
+	progress.interrupt(func() { fmt.Fprintln(os.Stderr, "box: "+escape(fmt.Sprintf(format, args...))) })
+}
+
+func printError(err error) {
+	say("error: %s", strings.ReplaceAll(err.Error(), "\n", "; "))
+	if hinted, ok := errors.AsType[*box.Error](err); ok && hinted.Hint != "" {
+		say("hint: %s", hinted.Hint)
+	}
+}
+
+func reporter() box.Reporter {
+	return box.Reporter{Notice: func(text string) { say("%s", text) }, Progress: progress.update}
+}
+
+// printJSON escapes what JSON lets through but a terminal would act on.
+func printJSON[T any](v T, indent string) error {
+	var text strings.Builder
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", indent)
+	if err := encoder.Encode(v); err != nil {
+		return err
+	}
+	var safe strings.Builder
+	for _, r := range text.String() {
+		if r > '~' && r <= 0xffff && !unicode.IsGraphic(r) {
+			fmt.Fprintf(&safe, `\u%04x`, r)
+		} else {
+			safe.WriteRune(r)
+		}
+	}
+	_, err := fmt.Print(safe.String())
+	return err
+}
+
+func printTable(rows [][]string) error {
+	var text strings.Builder
+	w := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
+	for _, row := range rows {
+		for _, cell := range row {
+			_, _ = fmt.Fprint(w, escape(cell), "\t")
+		}
+		_, _ = fmt.Fprintln(w)
+	}
+	err := w.Flush()
+	for line := range strings.Lines(text.String()) {
+		if err == nil {
+			_, err = fmt.Println(strings.TrimRight(line, " \n"))
+		}
+	}
+	return err
+}

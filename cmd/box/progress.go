@@ -1,0 +1,82 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"sync"
+	"time"
+
+	"github.com/charmbracelet/x/ansi"
+	"golang.org/x/sys/unix"
+	"golang.org/x/term"
+)
+
+// Work stays unmentioned until it has taken this long. A log waits longer than
+// a terminal, where the line is erased again.
+const (
+	terminalPatience = time.Second
+	logPatience      = 10 * time.Second
+	progressInterval = 100 * time.Millisecond
+)
+
+// progress owns the last line of stderr.
+var progress progressLine
+
+type progressLine struct {
+	mu           sync.Mutex
+	task, detail string
+	started      time.Time
+	next         time.Duration // when to write to a log again
+	drawn        bool
+	timer        *time.Timer
+}
+
+func (p *progressLine) update(task, detail string) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.detail = detail; task == p.task {
+		return
+	}
+	p.erase()
+	p.task, p.started, p.next = task, time.Now(), logPatience
+	if p.timer == nil {
+		p.timer = time.AfterFunc(terminalPatience, p.draw)
+	}
+	p.timer.Reset(terminalPatience)
+}
+
+func (p *progressLine) draw() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.task == "" {
+		return
+	}
+	p.timer.Reset(progressInterval)
+	elapsed := time.Since(p.started).Truncate(time.Second)
+	line := escape(fmt.Sprintf("box: %s (%s)", p.task, elapsed))
+	if p.detail != "" {
+		line += " " + escape(p.detail)
+	}
+	if width, _, err := term.GetSize(unix.Stderr); err == nil && width > 0 && os.Getenv("TERM") != "dumb" {
+		fmt.Fprint(os.Stderr, "\r", ansi.Truncate(line, width-1, ""), ansi.EraseLineRight)
+		p.drawn = true
+	} else if elapsed >= p.next {
+		fmt.Fprintln(os.Stderr, line)
+		p.next += logPatience
+	}
+}
+
+// interrupt makes room for a line that stays.
+func (p *progressLine) interrupt(write func()) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.erase()
+	write()
+}
+
+func (p *progressLine) erase() {
+	if p.drawn {
+		fmt.Fprint(os.Stderr, "\r", ansi.EraseLineRight)
+		p.drawn = false
+	}
+}

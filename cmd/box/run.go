@@ -1,0 +1,118 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"box/box"
+)
+
+func newRun(signals *signalRouter) *cobra.Command {
+	var r runner
+	cmd := &cobra.Command{
+		Use:   "run [flags] -- COMMAND...",
+		Short: "Run a command in the project's box",
+		Long: `Run a command in the project's box, starting in the current folder.
+
+The exit status is the command's; 128+N for a signal, 124 for a timeout, 125
+if box itself failed, and 126 or 127 as in a shell.`,
+		Example: `  box run -- npm test
+  box run --rm --network locked --timeout 30s -- ./install.sh
+  box run --allow api.example.com --env API_KEY -- python fetch.py
+  box run --image golang:1 --mount ~/datasets -- go test ./...`,
+		DisableFlagsInUseLine: true,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if len(args) == 0 {
+				return usage("put it after --, as in: box run -- npm test; or use: box shell", "no command to run")
+			}
+			return r.run(cmd.Context(), signals, args)
+		},
+	}
+	r.addFlags(cmd)
+	cmd.Flags().SetInterspersed(false) // later flags are the command's
+	return cmd
+}
+
+// A runner is what run and shell have in common.
+type runner struct {
+	options box.Options
+	env     []string
+	timeout time.Duration
+}
+
+func (r *runner) addFlags(cmd *cobra.Command) {
+	addBoxFlags(cmd, &r.options)
+	flags := cmd.Flags()
+	flags.BoolVar(&r.options.Remove, "rm", false, "use a new box and remove it afterwards, unless it has commits")
+	flags.StringArrayVarP(&r.env, "env", "e", nil, "set `NAME=VALUE`, or pass on NAME; repeatable")
+	flags.Func("timeout", "end the command after this `duration`, as in 30s or 5m", func(value string) (err error) {
+		if _, err := strconv.ParseFloat(value, 64); err == nil {
+			value += "s"
+		}
+		if r.timeout, err = time.ParseDuration(value); err != nil || r.timeout <= 0 {
+			return usage("write it as in 30s, 5m or 1h30m", "not a length of time")
+		}
+		return nil
+	})
+}
+
+func (r *runner) run(ctx context.Context, signals *signalRouter, args []string) error {
+	env, err := box.ParseEnv(r.env)
+	if err != nil {
+		return err
+	}
+	b, err := box.Open(ctx, r.options)
+	if err != nil {
+		return err
+	}
+	result, err := runAttached(ctx, b, box.Command{Args: args, Env: env, Timeout: r.timeout}, signals)
+	if result.Cause != nil {
+		printError(result.Cause)
+	}
+	closeErr := b.Close()
+	if closeErr != nil {
+		printError(closeErr)
+	}
+	reportRefused(b.Name(), result.Refused, r.options.Remove)
+	switch {
+	case err != nil:
+		return err
+	case closeErr != nil && result.Status == 0 && !errors.Is(closeErr, box.ErrHasWork):
+		return exitStatus(statusOwnFailure)
+	}
+	return exitStatus(result.Status)
+}
+
+func runAttached(ctx context.Context, b *box.Box, cmd box.Command, signals *signalRouter) (result box.Result, err error) {
+	var stop func()
+	cmd.Signals, stop = signals.forward()
+	defer stop()
+	console, err := attach(&cmd, signals)
+	if err != nil {
+		return result, err
+	}
+	defer func() { console.detach(err != nil || result.Status > 128 || result.Status == box.StatusTimeout) }()
+	return b.Run(ctx, cmd)
+}
+
+func reportRefused(name string, hosts []string, removed bool) {
+	const most = 5
+	if len(hosts) == 0 {
+		return
+	}
+	shown := hosts[:min(len(hosts), most)]
+	list, remedy := strings.Join(shown, ", "), "box allow "+name+" "+strings.Join(shown, " ")
+	if len(hosts) > most {
+		list, remedy = fmt.Sprintf("%s and %d more", list, len(hosts)-most), "box allow "+name
+	}
+	if removed {
+		remedy = "--allow " + strings.Join(shown, ",")
+	}
+	say("refused %s; allow with: %s", list, remedy)
+}

@@ -1,0 +1,65 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"slices"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/sync/errgroup"
+
+	"box/box"
+)
+
+// selectBoxes returns the boxes that NAME... or --all means. If one name is
+// wrong, nothing is done to the others.
+func selectBoxes(cmd *cobra.Command, args []string, all bool) ([]string, error) {
+	everything := "for every box, use: " + cmd.CommandPath() + " --all"
+	names, err := box.Names()
+	switch {
+	case err != nil:
+		return nil, err
+	case all && len(args) > 0:
+		return nil, usage("give one or the other", "both --all and a name")
+	case all:
+		return names, nil
+	case len(args) == 0:
+		return nil, usage("name one from box ls; "+everything, "no box named")
+	}
+	for _, arg := range args {
+		if slices.Contains(names, arg) {
+			continue
+		}
+		if _, err := os.Lstat(arg); err == nil || arg == "*" {
+			return nil, usage("the shell turns * into file names; "+everything, "%w: %s", box.ErrNotFound, arg)
+		}
+		return nil, &box.Error{Err: fmt.Errorf("%w: %s", box.ErrNotFound, arg), Hint: "list the boxes with: box ls"}
+	}
+	return slices.Compact(slices.Sorted(slices.Values(args))), nil
+}
+
+// forEach works on a few boxes at a time. It prints the name of each that
+// went well, and the error of each that did not.
+func forEach(names []string, do func(name string) error) error {
+	errs := make([]error, len(names))
+	var group errgroup.Group
+	group.SetLimit(4)
+	for i, name := range names {
+		group.Go(func() error {
+			errs[i] = do(name)
+			return errs[i]
+		})
+	}
+	failed := group.Wait() != nil
+	for i, err := range errs {
+		if err != nil {
+			printError(err)
+		} else {
+			fmt.Println(names[i])
+		}
+	}
+	if failed {
+		return exitStatus(statusFailure)
+	}
+	return nil
+}

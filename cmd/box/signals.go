@@ -1,0 +1,65 @@
+package main
+
+import (
+	"context"
+	"os"
+	"os/signal"
+	"sync/atomic"
+	"syscall"
+)
+
+// interrupted is the cause of a context that a signal ended.
+type interrupted syscall.Signal
+
+func (i interrupted) Error() string { return syscall.Signal(i).String() }
+
+// A signalRouter cancels box's own work on a signal, except while a command
+// runs, which then gets the signal instead.
+type signalRouter struct {
+	command atomic.Pointer[chan syscall.Signal]
+}
+
+func catchSignals() (context.Context, *signalRouter) {
+	ctx, cancel := context.WithCancelCause(context.Background())
+	r := new(signalRouter)
+	caught := make(chan os.Signal, 8)
+	for _, sig := range []os.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT, syscall.SIGUSR1, syscall.SIGUSR2} {
+		if !signal.Ignored(sig) { // as under nohup
+			signal.Notify(caught, sig)
+		}
+	}
+	go func() {
+		for s := range caught {
+			sig := s.(syscall.Signal)
+			if r.pass(sig) {
+				continue
+			}
+			if ctx.Err() != nil {
+				os.Exit(128 + int(sig)) // the user won't wait for the clean-up
+			}
+			cancel(interrupted(sig))
+		}
+	}()
+	return ctx, r
+}
+
+// pass reports whether there is a command to take sig.
+func (r *signalRouter) pass(sig syscall.Signal) bool {
+	command := r.command.Load()
+	if command != nil {
+		select {
+		case *command <- sig:
+		default:
+		}
+	}
+	return command != nil
+}
+
+// forward sends signals to the returned channel until stop is called.
+func (r *signalRouter) forward() (signals <-chan syscall.Signal, stop func()) {
+	command := make(chan syscall.Signal, 8)
+	r.command.Store(&command)
+	// Caught, a closed pipe is an error from Write, and the command gets the SIGPIPE.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	return command, func() { r.command.Store(nil) }
+}
