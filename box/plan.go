@@ -48,16 +48,13 @@ func (s state) shape(p *plan) string {
 	fixed := p.settings
 	fixed.Network, fixed.Domains = "", nil
 	facts := []string{
-		digest(fixed), digest(p.hostPorts()), digest(p.git.Mounts), anchor(p.project),
+		digest(fixed), digest(p.hostPorts()), digest(p.git.Mounts), p.git.Identity, anchor(p.project),
 		disk.Version("/proc/self/exe"), disk.Version(s.buildMark()), disk.Version(os.Getenv("SSL_CERT_FILE")),
 	}
 	if p.settings.Image == image.Host || p.settings.Image == "" {
 		facts = append(facts, os.Getenv("PATH"))
 	}
 	for _, m := range p.mounts {
-		facts = append(facts, disk.Identity(m.Source))
-	}
-	for _, m := range p.git.Mounts {
 		facts = append(facts, disk.Identity(m.Source))
 	}
 	return digest(facts)

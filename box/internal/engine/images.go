@@ -38,9 +38,8 @@ func (a *api) Pull(ctx context.Context, ref string, progress func(string)) error
 }
 
 func (a *api) Import(ctx context.Context, tag string, rootfs io.Reader) error {
-	// Podman 4 ignores a tag that is part of the name.
-	i := strings.LastIndexByte(tag, ':')
-	stream, err := a.client.ImageImport(ctx, image.ImportSource{Source: rootfs, SourceName: "-"}, tag[:i], image.ImportOptions{Tag: tag[i+1:]})
+	// The tag goes in the name: Podman 4 ignores the option for it.
+	stream, err := a.client.ImageImport(ctx, image.ImportSource{Source: rootfs, SourceName: "-"}, tag, image.ImportOptions{})
 	if err != nil {
 		return plain(err)
 	}
