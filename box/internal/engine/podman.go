@@ -21,6 +21,9 @@ type podman struct {
 	api
 	conn    *bindings.Connection
 	machine machine
+	// oneAtATime is for Podman 4, whose service can crash when two keep-id
+	// containers are created at once: libsubid is not safe for threads.
+	oneAtATime bool
 }
 
 func connectPodman(ctx context.Context, host Host) (Engine, error) {
@@ -54,7 +57,7 @@ func connectPodman(ctx context.Context, host Host) (Engine, error) {
 		return nil, err
 	}
 	info := Info{Name: Podman, Version: version.String(), Rootless: uid != 0, UID: os.Getuid(), GID: os.Getgid()}
-	return &podman{api: api{client: c, info: info}, conn: conn, machine: m}, nil
+	return &podman{api: api{client: c, info: info}, conn: conn, machine: m, oneAtATime: info.Rootless && version.Major < 5}, nil
 }
 
 // Create uses Podman's own endpoint: its Docker one can't turn off the host's
@@ -63,6 +66,13 @@ func (p *podman) Create(ctx context.Context, spec Spec) (string, error) {
 	body, err := json.Marshal(podmanRequest(spec, p.info, p.machine))
 	if err != nil {
 		return "", err
+	}
+	if p.oneAtATime {
+		lock, err := lockAmongClients("create")
+		if err != nil {
+			return "", err
+		}
+		defer lock.Close()
 	}
 	response, err := p.conn.DoRequest(ctx, bytes.NewReader(body), http.MethodPost, "/containers/create", nil, nil)
 	if err != nil {

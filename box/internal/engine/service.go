@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"net"
 	"os"
 	"os/exec"
@@ -35,15 +36,11 @@ func findService(ctx context.Context, host Host, m machine) (*service, error) {
 		return &service{socket: socket}, err
 	}
 	var flags []string
-	runtimeDir := os.Getenv("XDG_RUNTIME_DIR")
-	if os.Getuid() == 0 {
-		runtimeDir = "/run"
-	}
 	if _, err := host.LookPath("runc"); m.hybrid && err == nil {
 		// Only the service's flag picks the runtime; a container's own field is ignored.
 		flags = []string{"--runtime", "runc"}
-	} else if runtimeDir != "" {
-		enabled := filepath.Join(runtimeDir, "podman", "podman.sock")
+	} else if dir := runtimeDir(); dir != "" {
+		enabled := filepath.Join(dir, "podman", "podman.sock")
 		if conn, err := dialUnix(ctx, enabled); err == nil {
 			_ = conn.Close()
 			return &service{socket: enabled}, nil
@@ -54,7 +51,7 @@ func findService(ctx context.Context, host Host, m machine) (*service, error) {
 	if err != nil {
 		return nil, ErrNotInstalled
 	}
-	dir, err := privateDir(runtimeDir)
+	dir, err := privateDir()
 	if err != nil {
 		return nil, err
 	}
@@ -73,10 +70,34 @@ func findService(ctx context.Context, host Host, m machine) (*service, error) {
 	}}, nil
 }
 
+func runtimeDir() string {
+	if os.Getuid() == 0 {
+		return "/run"
+	}
+	return os.Getenv("XDG_RUNTIME_DIR")
+}
+
+// lockAmongClients takes a lock that all of the user's box processes share.
+func lockAmongClients(name string) (io.Closer, error) {
+	dir, err := privateDir()
+	if err != nil {
+		return nil, err
+	}
+	lock, err := os.OpenFile(filepath.Join(dir, name+".lock"), os.O_CREATE|os.O_RDWR, 0o600)
+	if err != nil {
+		return nil, err
+	}
+	if err := unix.Flock(int(lock.Fd()), unix.LOCK_EX); err != nil {
+		_ = lock.Close()
+		return nil, err
+	}
+	return lock, nil
+}
+
 // privateDir returns a folder for sockets that only the user can enter.
-func privateDir(runtimeDir string) (string, error) {
-	dir := filepath.Join(runtimeDir, "box")
-	if runtimeDir == "" || unix.Access(runtimeDir, unix.W_OK) != nil {
+func privateDir() (string, error) {
+	dir := filepath.Join(runtimeDir(), "box")
+	if unix.Access(runtimeDir(), unix.W_OK) != nil {
 		dir = "/tmp/box-" + strconv.Itoa(os.Getuid())
 	}
 	if err := os.Mkdir(dir, 0o700); err != nil && !errors.Is(err, os.ErrExist) {
@@ -98,14 +119,11 @@ func (s *service) dial(ctx context.Context) (net.Conn, error) {
 	if err == nil || s.command == nil || ctx.Err() != nil {
 		return conn, err
 	}
-	lock, err := os.Open(filepath.Dir(s.socket))
+	lock, err := lockAmongClients("service")
 	if err != nil {
 		return nil, err
 	}
 	defer lock.Close()
-	if err := unix.Flock(int(lock.Fd()), unix.LOCK_EX); err != nil {
-		return nil, err
-	}
 	if conn, err := dialUnix(ctx, s.socket); err == nil {
 		return conn, nil
 	}
