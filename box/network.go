@@ -68,11 +68,13 @@ func (s state) publish(ctx context.Context, rec *record, run *running, host sour
 			gitHosts = append(gitHosts, rule.Name())
 		}
 	}
+	// This file takes the place of the image's, which is where the prefix was.
+	npmrc := slices.Concat([]string{"prefix=${HOME}/.local"}, image.Npmrc, host.Npmrc)
 	etc := s.file(etcFolder)
 	return errors.Join(
 		writeJSON(s.file(allowlistFile), list, disk.Replace),
 		disk.Replace(filepath.Join(etc, gitConfigFile), s.repo(rec).UserConfig(ctx, gitHosts)),
-		disk.Replace(filepath.Join(etc, npmrcFile), []byte(strings.Join(slices.Concat(image.Npmrc, host.Npmrc), "\n"))),
+		disk.Replace(filepath.Join(etc, npmrcFile), []byte(strings.Join(npmrc, "\n"))),
 	)
 }
 

@@ -63,7 +63,7 @@ func (s state) checkNoWork(ctx context.Context, rec *record) error {
 	case err != nil:
 		return problem(discard, "%w %s: can't tell whether it has commits: %w", ErrHasWork, s.name, err)
 	case n > 0:
-		fetch := fmt.Sprintf("box run --name %s -- git bundle create -q - --all >/tmp/%[1]s.bundle && git fetch /tmp/%[1]s.bundle 'refs/heads/*:refs/heads/%[1]s/*'", s.name)
+		fetch := fmt.Sprintf("box run --name %s -- git bundle create -q - --all >~/%[1]s.bundle && git fetch ~/%[1]s.bundle 'refs/heads/*:refs/heads/%[1]s/*'", s.name)
 		return problem("fetch with: "+fetch+"; or "+discard, "%w %s: it has commits that the project lacks (%d)", ErrHasWork, s.name, n)
 	}
 	return nil

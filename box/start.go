@@ -66,6 +66,7 @@ func (l *launch) run(ctx context.Context) (*guest.Client, *running, error) {
 	}
 
 	specs := l.specs(l.plan, info, l.self, img)
+	specs.box.Mounts = sealSubmounts(specs.box.Mounts, hostMountPoints())
 	var client *guest.Client
 	err = l.plan.Reporter.during("starting "+l.name, func(func(string)) error {
 		client, err = l.bringUp(ctx, specs, run)
@@ -94,11 +95,9 @@ func (l *launch) bringUp(ctx context.Context, specs boxSpecs, run *running) (cli
 			_ = l.removeFrom(whole, l.engine)
 		}
 	}()
-	var old []engine.Container
-	if !l.created {
-		if old, err = l.containers(ctx, l.engine); err != nil {
-			return nil, engineFault{err}
-		}
+	old, err := l.containers(ctx, l.engine)
+	if err != nil {
+		return nil, engineFault{err}
 	}
 	pair := []engine.Spec{specs.box, specs.proxy}
 	if run.Containers, err = l.reuse(whole, old, pair); err != nil {

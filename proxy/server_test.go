@@ -80,8 +80,8 @@ func TestAddressChecks(t *testing.T) {
 }
 
 func TestHTTPSWithoutConnect(t *testing.T) {
-	origin := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		_, _ = io.WriteString(w, r.TLS.ServerName)
+	origin := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		w.WriteHeader(http.StatusOK)
 	}))
 	defer origin.Close()
 	f := newFixture(t, origin.Listener.Addr(), "example.com", "uncertified.test")
@@ -184,7 +184,7 @@ func TestUpstream(t *testing.T) {
 			_ = conn.Close()
 		}
 	}), "ok.test", "ok.test:22", "direct.test", "*.x.test")
-	f.SetUpstream(Upstream{HTTP: "http://u:p@private.corp:3128", HTTPS: "u:p@localhost:3129", NoProxy: "direct.test"})
+	f.SetUpstream(Upstream{HTTP: "u:p@private.corp:3128", HTTPS: "u:p@localhost:3129", NoProxy: "direct.test"})
 
 	f.get("http://denied.test/")
 	f.connect("denied.test:443")

@@ -14,6 +14,7 @@ import (
 func clientHello(t *testing.T, name string) []byte {
 	client, server := net.Pipe()
 	defer server.Close()
+	//nolint:gosec // Without this, a hello must name a server.
 	config := &tls.Config{ServerName: name, InsecureSkipVerify: true, NextProtos: slices.Repeat([]string{strings.Repeat("p", 200)}, 20)}
 	go func() { _ = tls.Client(client, config).Handshake() }()
 	record := make([]byte, 16<<10)
@@ -21,7 +22,7 @@ func clientHello(t *testing.T, name string) []byte {
 	must(t, err)
 	var hello []byte
 	for part := range slices.Chunk(record[5:n], 50) {
-		hello = append(append(hello, record[0], record[1], record[2], 0, byte(len(part))), part...)
+		hello = append(append(hello, record[0], record[1], record[2], 0, byte(len(part)&0xff)), part...)
 	}
 	return hello
 }

@@ -10,7 +10,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// Limits are what the user asked for.
+// Limits are what the user asked for. Only CPUs may be zero, for none.
 type Limits struct {
 	Memory int64
 	Pids   int64

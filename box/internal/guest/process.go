@@ -79,7 +79,8 @@ func forkExec(path string, args []string, attr *syscall.ProcAttr, limits []rlimi
 	}
 	if attr.Sys.Ptrace {
 		// WNOWAIT leaves an exit, should there be one, to the reaper.
-		for errors.Is(unix.Waitid(unix.P_PID, pid, new(unix.Siginfo), unix.WSTOPPED|unix.WEXITED|unix.WNOWAIT, nil), syscall.EINTR) { //nolint:revive // The work is in the condition.
+		for err = syscall.EINTR; errors.Is(err, syscall.EINTR); {
+			err = unix.Waitid(unix.P_PID, pid, new(unix.Siginfo), unix.WSTOPPED|unix.WEXITED|unix.WNOWAIT, nil)
 		}
 		defer func() { _ = syscall.PtraceDetach(pid) }()
 	}

@@ -84,7 +84,8 @@ func Run(ctx context.Context, paths Paths) error {
 	_ = host.Close() // or clients would queue at it once the guest is gone
 
 	go func() {
-		for receive(control, func(c Config) { server.SetUpstream(c.Upstream) }) == nil { //nolint:revive // The work is in the condition.
+		for err := error(nil); err == nil; {
+			err = receive(control, func(c Config) { server.SetUpstream(c.Upstream) })
 		}
 	}()
 	go func() {

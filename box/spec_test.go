@@ -1,0 +1,44 @@
+package box
+
+import (
+	"encoding/json"
+	"flag"
+	"os"
+	"strings"
+	"testing"
+
+	"box/box/internal/engine"
+	"box/worktree"
+)
+
+var update = flag.Bool("update", false, "rewrite the golden files")
+
+// A wider sandbox shows up here as a change to testdata.
+func TestSpecs(t *testing.T) {
+	s := state{&host{stateDir: "/home/u/.local/state/box"}, "shop-1"}
+	p := &plan{
+		request: &request{project: "/home/u/shop", settings: defaultSettings()},
+		mounts:  []engine.Mount{{Source: "/data", Target: "/data"}},
+		git: worktree.Layout{Mounts: []worktree.Mount{
+			{Source: s.file(repoFolder) + "/git", Target: "/home/u/shop/.git", Writable: true},
+			{Source: "/home/u/shop/.git/objects", Target: "/.box/objects/0"},
+		}},
+	}
+	img := boxImage{Image: engine.Image{ID: "image"}, emptyID: "empty"}
+	for name, specs := range map[string]boxSpecs{
+		"podman-static": s.specs(p, engine.Info{Name: engine.Podman, Rootless: true}, binary{path: "/bin/box"}, img),
+		"docker-dynamic": s.specs(p, engine.Info{Name: engine.Docker, UID: 1000}, binary{
+			path: "/bin/box", loader: "/lib/ld.so", libraries: []engine.Mount{{Source: "/lib/libc.so.6", Target: libDir + "/libc.so.6"}},
+		}, img),
+	} {
+		text, err := json.MarshalIndent([]engine.Spec{specs.box, specs.proxy}, "", "\t")
+		must(t, err)
+		got, path := strings.ReplaceAll(string(text), s.owner(), "OWNER")+"\n", "testdata/"+name+".json"
+		if *update {
+			write(t, path, got)
+		}
+		if want, _ := os.ReadFile(path); got != string(want) {
+			t.Errorf("the specs differ from %s; if that is meant, run: go test ./box -update\n%s", path, got)
+		}
+	}
+}
