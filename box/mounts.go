@@ -115,6 +115,7 @@ func (h *host) userMounts(project string, specs []string) ([]engine.Mount, error
 		}
 		why := h.objection(source)
 		switch {
+		case why != "":
 		case !info.IsDir() && !info.Mode().IsRegular():
 			why = "it is a socket or a device"
 		case source == project:

@@ -176,7 +176,9 @@ func readResponse(t *testing.T, r *bufio.Reader) (status, body string) {
 
 // webOrigin answers each request with the host and path that it asked for.
 func webOrigin(t *testing.T) net.Addr {
-	return serveHTTP(t, func(w http.ResponseWriter, r *http.Request) { _, _ = io.Copy(w, strings.NewReader(r.Host+r.RequestURI)) })
+	return serveHTTP(t, func(w http.ResponseWriter, r *http.Request) {
+		_, _ = io.Copy(w, strings.NewReader(r.Host+r.RequestURI))
+	})
 }
 
 func serveHTTP(t *testing.T, h http.HandlerFunc) net.Addr {

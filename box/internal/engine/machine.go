@@ -1,14 +1,19 @@
 package engine
 
 import (
+	"cmp"
 	"fmt"
 	"io/fs"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/opencontainers/runtime-spec/specs-go"
 	"golang.org/x/sys/unix"
 )
+
+// maxRlimit is Podman's own default.
+const maxRlimit = 1 << 20
 
 // machine is what Podman must be told about this one. It is read from /sys
 // because "podman info" takes longer than starting a box.
@@ -26,10 +31,12 @@ type machine struct {
 type controllers []string
 
 func inspectMachine(root fs.FS, uid int) machine {
+	// Podman lowers its own process limit to this as it starts, and can't raise it again.
+	pidMax, _ := strconv.ParseUint(read(root, "proc/sys/kernel/pid_max"), 10, 64)
 	m := machine{
 		hybrid:  exists(root, "sys/fs/cgroup/unified/cgroup.controllers"),
 		unified: exists(root, "sys/fs/cgroup/cgroup.controllers"),
-		rlimits: []specs.POSIXRlimit{hardLimit("nofile", unix.RLIMIT_NOFILE), hardLimit("nproc", unix.RLIMIT_NPROC)},
+		rlimits: []specs.POSIXRlimit{hardLimit("nofile", unix.RLIMIT_NOFILE, maxRlimit), hardLimit("nproc", unix.RLIMIT_NPROC, cmp.Or(pidMax, maxRlimit))},
 	}
 	if m.unified {
 		m.delegated = strings.Fields(read(root, fmt.Sprintf("sys/fs/cgroup/user.slice/user-%d.slice/user@%[1]d.service/cgroup.controllers", uid)))
@@ -51,10 +58,10 @@ func (c controllers) keep(l Limits) Limits {
 	return l
 }
 
-func hardLimit(name string, resource int) specs.POSIXRlimit {
+func hardLimit(name string, resource int, ceiling uint64) specs.POSIXRlimit {
 	var limit unix.Rlimit
 	_ = unix.Getrlimit(resource, &limit) // fails only for an unknown resource
-	n := min(limit.Max, 1<<20)
+	n := min(limit.Max, ceiling)
 	return specs.POSIXRlimit{Type: name, Soft: n, Hard: n}
 }
 

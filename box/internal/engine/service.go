@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -64,10 +65,15 @@ func findService(ctx context.Context, host Host, m machine) (*service, error) {
 		defer log.Close()
 		//nolint:noctx // It outlives this process, to serve the next.
 		cmd := exec.Command(program, append(flags, "system", "service", "--time", serviceIdleSeconds, "unix://"+socket)...)
-		cmd.Dir, cmd.Env, cmd.Stderr = "/", host.Environ(), log
+		cmd.Dir, cmd.Env, cmd.Stderr = "/", slices.DeleteFunc(host.Environ(), makesRemote), log
 		cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 		return cmd, cmd.Start()
 	}}, nil
+}
+
+// makesRemote matches the variables that turn podman into a client, even when empty.
+func makesRemote(pair string) bool {
+	return strings.HasPrefix(pair, "CONTAINER_HOST=") || strings.HasPrefix(pair, "CONTAINER_CONNECTION=")
 }
 
 func runtimeDir() string {
