@@ -27,6 +27,7 @@ func commands() map[string]func(*testscript.TestScript, bool, []string) {
 		"eventually":        (*script).eventually,
 		"exited":            (*script).exited,
 		"import-image":      (*script).importImage,
+		"inspect":           (*script).inspect,
 		"needs":             (*script).needs,
 		"remove-containers": (*script).removeContainers,
 		"seen":              (*script).seen,
