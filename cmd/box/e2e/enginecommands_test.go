@@ -77,7 +77,7 @@ func (s *script) importImage(ts *testscript.TestScript, _ bool, args []string) {
 
 // user-podman leaves box to find the user's Podman, with no socket named.
 func (s *script) userPodman(ts *testscript.TestScript, _ bool, _ []string) {
-	for _, name := range []string{"CONTAINER_HOST", "CONTAINERS_CONF", "HOME", "XDG_CONFIG_HOME", "XDG_RUNTIME_DIR"} {
+	for _, name := range []string{"CONTAINER_HOST", "CONTAINERS_CONF", "HOME", "XDG_CONFIG_HOME"} {
 		ts.Setenv(name, os.Getenv(name))
 	}
 }

@@ -106,6 +106,7 @@ func (s *suite) setUp(env *testscript.Env) error {
 	env.Vars = append(env.Vars,
 		"PATH="+s.bin+":"+os.Getenv("PATH"), "LANG=C.UTF-8", "TERM=xterm", "BOX_IMAGE=host",
 		"HOME="+home, "XDG_STATE_HOME="+home+"/.local/state", "XDG_CONFIG_HOME="+home+"/.config",
+		"XDG_RUNTIME_DIR="+os.Getenv("XDG_RUNTIME_DIR"), // shared, as the engine is
 		// For the scripts' own use.
 		"BIN="+s.bin, "PROJECT="+env.Cd, "NAME="+name, "BOX="+name+"-1", "STATE="+home+"/.local/state/box",
 		"UID="+strconv.Itoa(os.Getuid()), "NODE="+os.Getenv("BOX_E2E_NODE"), "STAND_INS="+os.Getenv("BOX_E2E_STAND_INS"))
