@@ -100,7 +100,7 @@ func Disallow(ctx context.Context, name string, scope Scope, hosts ...string) ([
 			const hint = "it comes from the network preset, a wildcard, the config file, or the other of box allow and box allow --project"
 			return nil, problem(hint, "%s can still reach %s", name, rule)
 		} else if !removed[rule] {
-			return nil, problem("check the spelling against: box allow "+name, "%s was not allowed", rule)
+			return nil, problem("check the spelling; the rules in force are in "+s.file(allowlistFile), "%s was not allowed", rule)
 		}
 	}
 	return rules, nil

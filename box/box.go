@@ -79,7 +79,7 @@ func (b *Box) enter(ctx context.Context, c *claim, p *plan) (err error) {
 	run := c.running()
 	if run != nil {
 		// First, so that nothing left by a killed client sees the new settings.
-		b.guest, _ = c.connect(ctx, run, p, !busy)
+		b.guest, _ = c.connect(ctx, run, p, busy, alone)
 	}
 	if busy && (b.guest == nil || run.Anchor != anchor(p.project)) {
 		return problem("restart it after: box stop "+c.name, "%s is running, but has lost its proxy or its project folder", c.name)
@@ -92,6 +92,9 @@ func (b *Box) enter(ctx context.Context, c *claim, p *plan) (err error) {
 	if alone || !busy {
 		if p.git, err = c.repo(c.rec).Sync(ctx); err != nil {
 			return withHint(err, "check the project's .git; for a box with a fresh copy of it, add --new")
+		}
+		if busy && run.GitMounts != digest(p.git.Mounts) {
+			p.Reporter.notice("the project's git folders changed; git in the box needs a restart, after: box stop " + c.name)
 		}
 	}
 	if b.guest == nil || !busy && run.Shape != c.shape(p) {
@@ -120,16 +123,16 @@ func (b *Box) enter(ctx context.Context, c *claim, p *plan) (err error) {
 }
 
 // connect reaches the guest of containers that are running.
-func (c *claim) connect(ctx context.Context, run *running, p *plan, fresh bool) (*guest.Client, error) {
+func (c *claim) connect(ctx context.Context, run *running, p *plan, busy, alone bool) (*guest.Client, error) {
 	sockets := c.file(socketsFolder)
-	if err := sidecar.Configure(sockets, sidecar.Config{Box: c.name, Upstream: p.upstream, HostPorts: run.HostPorts}); err != nil {
+	if err := sidecar.Configure(sockets, sidecar.Config{Box: c.name, Upstream: p.upstream, Joining: busy && !alone, HostPorts: run.HostPorts}); err != nil {
 		return nil, err
 	}
 	conn, err := disk.Dial(filepath.Join(sockets, sidecar.GuestSocket))
 	if err != nil {
 		return nil, err
 	}
-	return guest.Connect(ctx, conn, run.Keys, fresh)
+	return guest.Connect(ctx, conn, run.Keys, !busy)
 }
 
 // tell gives each notice once in a box's life.

@@ -27,11 +27,16 @@ type claim struct {
 var errBusy = errors.New("running with other settings")
 
 // choose locks the box that r means, making it if there is none.
-func (h *host) choose(ctx context.Context, r *request) (*claim, error) {
+func (h *host) choose(ctx context.Context, r *request) (chosen *claim, err error) {
 	if err := os.MkdirAll(h.stateDir, 0o700); err != nil {
 		return nil, withHint(err, "set XDG_STATE_HOME to a folder that you can write to")
 	}
 	var passed []string
+	defer func() {
+		if len(passed) > 0 && err == nil {
+			r.Reporter.notice(passed[0] + " is running with other settings, so this uses " + chosen.name)
+		}
+	}()
 	for {
 		s, made, err := h.nextCandidate(ctx, r, passed)
 		if made != nil || err != nil {
@@ -65,6 +70,8 @@ func (h *host) nextCandidate(ctx context.Context, r *request, passed []string) (
 	switch {
 	case r.New && exists(r.Name):
 		return state{}, nil, problem("choose another name, or leave out --new to use it", "a box named %s exists", r.Name)
+	case r.Remove && exists(r.Name):
+		return state{}, nil, problem("choose another name, or leave out --rm to use it", "a box named %s exists, and --rm would delete its home", r.Name)
 	case exists(r.Name):
 		return state{h, r.Name}, nil, nil
 	case r.Name == "" && !r.New && !r.Remove:

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"box/box/internal/disk"
 	"box/image"
@@ -21,7 +22,7 @@ type Options struct {
 	Name string
 	// New makes another box even if the project has one.
 	New bool
-	// Remove makes [Box.Close] remove the box, unless it holds work. Without Name it implies New.
+	// Remove makes [Box.Close] remove the box, unless it holds work. It implies New.
 	Remove bool
 
 	// Settings are stronger than the environment and the config file.
@@ -105,6 +106,9 @@ func (h *host) adopt(r *request) (saved, error) {
 	} else if err != nil {
 		return saved{}, err
 	}
+	if _, err := os.Stat(rec.Project); err != nil {
+		return saved{}, problem("move it back, or remove the box with: box rm "+r.Name, "the project of %s is no longer at %s", r.Name, rec.Project)
+	}
 	if !disk.Within(r.Dir, rec.Project) {
 		if _, err := os.Lstat(filepath.Join(r.project, ".git")); err == nil && r.project != h.home {
 			return saved{}, problem("run the command from there, or choose another name", "%s belongs to another project, %s", r.Name, rec.Project)
@@ -113,6 +117,14 @@ func (h *host) adopt(r *request) (saved, error) {
 		r.Dir = rec.Project
 	}
 	r.project = rec.Project
+	rec.Saved.Flags.Mounts = slices.DeleteFunc(rec.Saved.Flags.Mounts, func(mount string) bool {
+		path, _ := splitMount(mount)
+		_, err := os.Stat(path)
+		if err != nil {
+			r.Reporter.notice(fmt.Sprintf("%s no longer mounts %s, which is gone", r.Name, path))
+		}
+		return err != nil
+	})
 	return rec.Saved, nil
 }
 

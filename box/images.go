@@ -54,10 +54,8 @@ func emptyImage(ctx context.Context, e engine.Engine) (engine.Image, error) {
 	tag, rootfs := image.Empty()
 	img, err := e.Image(ctx, tag)
 	if errors.Is(err, engine.ErrNoImage) {
-		// Another box may have imported it meanwhile, so look again either way.
-		importErr := e.Import(ctx, tag, bytes.NewReader(rootfs))
-		if img, err = e.Image(ctx, tag); err != nil {
-			err = cmp.Or(importErr, err)
+		if err = e.Import(ctx, tag, bytes.NewReader(rootfs)); err == nil {
+			img, err = e.Image(ctx, tag)
 		}
 	}
 	if err != nil {

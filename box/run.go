@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"slices"
 	"strings"
 	"syscall"
@@ -70,7 +71,7 @@ func (b *Box) Run(ctx context.Context, cmd Command) (Result, error) {
 	log := b.state.logFromNow()
 
 	exit, err := b.guest.Run(ctx, guest.Command{
-		Args: cmd.Args, Env: env, Dir: b.dir,
+		Args: cmd.Args, Env: env, Dir: b.dir, Umask: umask(),
 		Stdin: cmd.Stdin, Stdout: cmd.Stdout, Stderr: cmd.Stderr,
 		Terminal: cmd.Terminal, Resize: cmd.Resize, Signals: cmd.Signals,
 	})
@@ -79,7 +80,7 @@ func (b *Box) Run(ctx context.Context, cmd Command) (Result, error) {
 	switch cause := context.Cause(ctx); {
 	case cause != nil:
 		b.cutShort.Store(true)
-		if err != nil { // the guest did not comply
+		if errors.Is(err, guest.ErrLost) { // the guest did not comply
 			if err := Stop(context.WithoutCancel(ctx), b.Name()); err != nil && !errors.Is(err, ErrNotFound) {
 				return result, err
 			}
@@ -88,11 +89,22 @@ func (b *Box) Run(ctx context.Context, cmd Command) (Result, error) {
 			return result, cause
 		}
 		result.Status, result.Cause = StatusTimeout, problem("allow more time with --timeout", "timed out after %s", cmd.Timeout)
-	case err != nil:
+	case errors.Is(err, guest.ErrLost):
 		hint := fmt.Sprintf("it was stopped, or ran out of memory (--memory %s) or processes (--pids %d); the next command starts it again", b.settings.Memory, b.settings.Pids)
 		return result, problem(hint, "%s ended before its command did", b.Name())
+	case err != nil:
+		return result, problem("check where the output goes, such as a full disk", "some output was lost: %w", err)
 	}
 	return result, nil
+}
+
+// umask reads this process's, which the system call can do only by changing it.
+func umask() uint32 {
+	mask := uint32(0o022)
+	status, _ := os.ReadFile("/proc/self/status")
+	_, rest, _ := strings.Cut(string(status), "\nUmask:")
+	_, _ = fmt.Sscanf(rest, "%o", &mask)
+	return mask
 }
 
 // explain puts a guest's word for a failure into the user's terms.

@@ -58,7 +58,10 @@ func (l *launch) run(ctx context.Context) (*guest.Client, *running, error) {
 		return nil, nil, err
 	}
 
-	run := &running{Shape: l.shape(l.plan), Anchor: anchor(l.plan.project), ImageEnv: img.Env, ImageSources: img.sources, HostPorts: l.plan.hostPorts()}
+	run := &running{
+		Shape: l.shape(l.plan), Anchor: anchor(l.plan.project), GitMounts: digest(l.plan.git.Mounts),
+		ImageEnv: img.Env, ImageSources: img.sources, HostPorts: l.plan.hostPorts(),
+	}
 	_, _ = rand.Read(run.Keys.Host[:]) // never fails
 	_, _ = rand.Read(run.Keys.Client[:])
 	if err := errors.Join(l.writeEtc(info, run), l.publish(ctx, l.rec, run, l.plan.sources)); err != nil {
@@ -177,7 +180,7 @@ func (l *launch) await(ctx context.Context, run *running) (*guest.Client, error)
 		}).Stop()
 	}
 	for {
-		if client, err := l.connect(ctx, run, l.plan, true); err == nil {
+		if client, err := l.connect(ctx, run, l.plan, false, true); err == nil {
 			return client, nil
 		}
 		if !pause(ctx, 2*time.Millisecond) {

@@ -58,6 +58,7 @@ type record struct {
 type running struct {
 	// Shape changes when the containers must be restarted; Anchor when their view of the project is stale.
 	Shape, Anchor string
+	GitMounts     string
 	Kept          bool
 	Containers    []string
 	Keys          guest.Keys

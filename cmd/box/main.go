@@ -96,6 +96,17 @@ yours, and whose only way out is a proxy with an allowlist.`,
 	if completion, _, err := root.Find([]string{"completion"}); err == nil {
 		completion.Example = `  source <(box completion bash)
   box completion fish >~/.config/fish/completions/box.fish`
+		completion.Args, completion.RunE = atMost(0), root.RunE
+	}
+	root.InitDefaultHelpCmd()
+	if help, _, err := root.Find([]string{"help"}); err == nil {
+		help.Example = "  box help run"
+		help.Args = func(_ *cobra.Command, args []string) error {
+			if topic, _, _ := root.Find(args); topic == root {
+				return unknownCommand(root, args)
+			}
+			return nil
+		}
 	}
 	return root
 }

@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"errors"
 	"io"
 	"os"
 	"os/signal"
@@ -48,15 +49,16 @@ func attach(cmd *box.Command, signals *signalRouter) (*console, error) {
 		cmd.Stderr = os.Stderr
 	}
 	resize := make(chan box.TerminalSize, 1)
-	if !inBackground() {
-		cmd.Stdin = os.Stdin
-		if isTerminal(os.Stdin) && isTerminal(os.Stdout) {
-			var err error
-			if c.saved, err = term.MakeRaw(unix.Stdin); err != nil {
-				return nil, err
-			}
-			cmd.Stdout, cmd.Terminal, cmd.Resize = modeWatcher{os.Stdout, &c.setModes}, new(terminalSize()), resize
+	if cmd.Stdin = os.Stdin; isTerminal(os.Stdin) {
+		signal.Ignore(syscall.SIGTTIN)
+		cmd.Stdin = foregroundInput{}
+	}
+	if isTerminal(os.Stdin) && isTerminal(os.Stdout) && !inBackground() {
+		var err error
+		if c.saved, err = term.MakeRaw(unix.Stdin); err != nil {
+			return nil, err
 		}
+		cmd.Stdout, cmd.Terminal, cmd.Resize = modeWatcher{os.Stdout, &c.setModes}, new(terminalSize()), resize
 	}
 	signal.Notify(c.events, syscall.SIGWINCH, syscall.SIGTSTP)
 	go c.watch(resize, signals)
@@ -116,6 +118,20 @@ func terminalSize() box.TerminalSize {
 		return box.TerminalSize{}
 	}
 	return box.TerminalSize{Columns: size.Col, Rows: size.Row}
+}
+
+// foregroundInput waits while box is a background job. Reading would stop it,
+// though its command may want no input at all.
+type foregroundInput struct{}
+
+func (foregroundInput) Read(p []byte) (int, error) {
+	for {
+		n, err := os.Stdin.Read(p)
+		if !errors.Is(err, syscall.EIO) || !inBackground() {
+			return n, err
+		}
+		time.Sleep(100 * time.Millisecond)
+	}
 }
 
 // modeWatcher notes whether a command has changed any of the terminal's modes.

@@ -47,6 +47,7 @@ type Engine interface {
 
 	Image(ctx context.Context, ref string) (Image, error)
 	Pull(ctx context.Context, ref string, progress func(string)) error
+	// Import does nothing if the tag exists.
 	Import(ctx context.Context, tag string, rootfs io.Reader) error
 	// Build runs a trusted Containerfile: its steps have the host's network.
 	Build(ctx context.Context, tag string, containerfile []byte, args []string, progress func(string)) error

@@ -38,6 +38,15 @@ func (a *api) Pull(ctx context.Context, ref string, progress func(string)) error
 }
 
 func (a *api) Import(ctx context.Context, tag string, rootfs io.Reader) error {
+	// A second import would leave the first behind without a tag.
+	lock, err := lockAmongClients("import")
+	if err != nil {
+		return err
+	}
+	defer lock.Close()
+	if _, err := a.Image(ctx, tag); err == nil {
+		return nil
+	}
 	// The tag goes in the name: Podman 4 ignores the option for it.
 	stream, err := a.client.ImageImport(ctx, image.ImportSource{Source: rootfs, SourceName: "-"}, tag, image.ImportOptions{})
 	if err != nil {

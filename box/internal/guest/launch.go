@@ -20,6 +20,7 @@ const (
 type command struct {
 	args, env []string
 	dir       string
+	umask     int
 }
 
 // A failure is a command that never ran.
@@ -48,6 +49,8 @@ func (s *server) launch(c command, streams *streams) (int, <-chan syscall.WaitSt
 		return 0, nil, &failure{statusNotFound, CauseNotFound}
 	}
 
+	// Children inherit it. Every client is the same user, so a race is harmless.
+	syscall.Umask(c.umask)
 	attr := &syscall.ProcAttr{Dir: c.dir, Env: c.env, Files: streams.descriptors(), Sys: &syscall.SysProcAttr{Setsid: true, Setctty: streams.terminal != nil}}
 	pid, exited, err := s.processes.start(path, c.args, attr, s.limits.rlimits)
 	if errors.Is(err, syscall.ENOEXEC) && shell != "" {

@@ -40,6 +40,9 @@ type start struct {
 	Dir string
 	// Merge sends stderr to stdout, which keeps their order.
 	Merge bool
+	Umask uint32
+	// KillAfter, in milliseconds, backs up the timeout of a client that is suspended.
+	KillAfter uint64
 }
 
 type hangUp struct{ Stderr bool }

@@ -27,6 +27,7 @@ var ErrLost = errors.New("lost contact with the box")
 type Command struct {
 	Args, Env []string
 	Dir       string
+	Umask     uint32
 
 	// Stdin may be read once more after the command has ended.
 	Stdin io.Reader
@@ -70,12 +71,13 @@ func (c *Client) Run(ctx context.Context, cmd Command) (Exit, error) {
 	defer channel.Close()
 	// These start first: the guest may be talking before it has been asked.
 	var exit *Exit
+	var outErr, errErr error
 	var reading sync.WaitGroup
 	reading.Go(func() { exit = awaitExit(requests) })
-	reading.Go(func() { deliver(cmd.Stdout, channel, channel, hangUp{}) })
-	reading.Go(func() { deliver(cmd.Stderr, channel.Stderr(), channel, hangUp{Stderr: true}) })
+	reading.Go(func() { outErr = deliver(cmd.Stdout, channel, channel, hangUp{}) })
+	reading.Go(func() { errErr = deliver(cmd.Stderr, channel.Stderr(), channel, hangUp{Stderr: true}) })
 
-	cmd.send(channel)
+	cmd.send(ctx, channel)
 	go func() {
 		if cmd.Stdin != nil {
 			_, _ = io.Copy(channel, cmd.Stdin)
@@ -92,7 +94,7 @@ func (c *Client) Run(ctx context.Context, cmd Command) (Exit, error) {
 	select {
 	case <-read:
 		if exit != nil {
-			return *exit, nil
+			return *exit, errors.Join(outErr, errErr)
 		}
 	case <-gaveUp: // an output may be blocked
 	}
@@ -104,7 +106,7 @@ func tell(channel ssh.Channel, request string, payload []byte) {
 	_, _ = channel.SendRequest(request, false, payload)
 }
 
-func (cmd Command) send(channel ssh.Channel) {
+func (cmd Command) send(ctx context.Context, channel ssh.Channel) {
 	var args []byte
 	for _, arg := range cmd.Args {
 		args = append(append(args, arg...), 0)
@@ -119,7 +121,11 @@ func (cmd Command) send(channel ssh.Channel) {
 	if size := cmd.Terminal; size != nil {
 		tell(channel, "pty-req", ssh.Marshal(ptyRequest{Columns: uint32(size.Columns), Rows: uint32(size.Rows)}))
 	}
-	tell(channel, requestStart, ssh.Marshal(start{Dir: cmd.Dir, Merge: cmd.Stderr == nil}))
+	request := start{Dir: cmd.Dir, Merge: cmd.Stderr == nil, Umask: cmd.Umask}
+	if deadline, ok := ctx.Deadline(); ok {
+		request.KillAfter = uint64(max(time.Until(deadline.Add(killGrace)).Milliseconds(), 1))
+	}
+	tell(channel, requestStart, ssh.Marshal(request))
 }
 
 // steer passes on signals and sizes, and ends the command when ctx is done.
@@ -146,14 +152,19 @@ func (cmd Command) steer(ctx context.Context, channel ssh.Channel, finished <-ch
 	}
 }
 
-// deliver copies one output, and hangs up on it if dst takes no more.
-func deliver(dst io.Writer, src io.Reader, channel ssh.Channel, which hangUp) {
+// deliver copies one output, and hangs up on it if dst takes no more. A reader
+// that left is no error, as in a shell; a full disk is.
+func deliver(dst io.Writer, src io.Reader, channel ssh.Channel, which hangUp) (err error) {
 	if dst != nil {
-		if _, err := io.Copy(dst, src); err != nil {
+		if _, err = io.Copy(dst, src); err != nil {
 			tell(channel, requestHangUp, ssh.Marshal(which))
 		}
 	}
 	_, _ = io.Copy(io.Discard, src)
+	if errors.Is(err, syscall.EPIPE) {
+		return nil
+	}
+	return err
 }
 
 func awaitExit(requests <-chan *ssh.Request) (exit *Exit) {

@@ -1,9 +1,11 @@
 package guest
 
 import (
+	"math"
 	"strings"
 	"sync/atomic"
 	"syscall"
+	"time"
 
 	"golang.org/x/crypto/ssh"
 	"golang.org/x/sys/unix"
@@ -21,6 +23,8 @@ type session struct {
 	streams *streams
 	// pid is the command's while it runs, and otherwise 0.
 	pid atomic.Int64
+	// terminated means that the command was told to end, and so are its children.
+	terminated atomic.Bool
 }
 
 // serve returns when the channel closes, as it does when the client is killed.
@@ -76,7 +80,7 @@ func (s *session) start(r start) {
 		args = strings.Split(list, "\x00")
 	}
 	watch := s.limits.watch()
-	pid, exited, failure := s.launch(command{args: args, env: s.env, dir: r.Dir}, s.streams)
+	pid, exited, failure := s.launch(command{args: args, env: s.env, dir: r.Dir, umask: int(r.Umask)}, s.streams)
 	s.streams.connect(s.channel, watch)
 	if failure != nil {
 		s.streams.finish()
@@ -85,8 +89,15 @@ func (s *session) start(r start) {
 	}
 	s.pid.Store(int64(pid))
 	go func() {
+		if r.KillAfter > 0 {
+			limit := time.Duration(min(r.KillAfter, math.MaxInt64/1_000_000)) * time.Millisecond
+			defer time.AfterFunc(limit, func() { s.signal(syscall.SIGKILL) }).Stop()
+		}
 		result := <-exited
 		s.pid.Store(0)
+		if s.terminated.Load() {
+			killTree(pid)
+		}
 		s.streams.finish()
 		switch {
 		case result.Signaled():
@@ -111,6 +122,9 @@ func (s *session) signal(sig syscall.Signal) {
 	pid := int(s.pid.Load())
 	if pid == 0 {
 		return
+	}
+	if sig == syscall.SIGTERM || sig == syscall.SIGHUP {
+		s.terminated.Store(true)
 	}
 	switch sig {
 	case syscall.SIGKILL:

@@ -40,6 +40,8 @@ type Paths struct {
 type Config struct {
 	Box      string
 	Upstream proxy.Upstream
+	// Joining means that other commands are running, whose upstream must stay.
+	Joining bool
 	// HostPorts are the ports of the host's loopback that appear on the box's.
 	HostPorts []uint16
 }
@@ -85,7 +87,11 @@ func Run(ctx context.Context, paths Paths) error {
 
 	go func() {
 		for err := error(nil); err == nil; {
-			err = receive(control, func(c Config) { server.SetUpstream(c.Upstream) })
+			err = receive(control, func(c Config) {
+				if !c.Joining {
+					server.SetUpstream(c.Upstream)
+				}
+			})
 		}
 	}()
 	go func() {
@@ -136,9 +142,9 @@ func Configure(dir string, c Config) error {
 	return err
 }
 
-// Running reports whether a proxy is listening in dir.
+// Running reports whether the box whose sockets are in dir is running, even if its proxy is not.
 func Running(dir string) bool {
-	conn, err := disk.Dial(filepath.Join(dir, controlSocket))
+	conn, err := disk.Dial(filepath.Join(dir, GuestSocket))
 	if err == nil {
 		_ = conn.Close()
 	}
