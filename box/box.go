@@ -23,6 +23,7 @@ type Box struct {
 	env      []string
 	settings Settings
 	remove   bool
+	reporter Reporter
 
 	guest  *guest.Client
 	hold   io.Closer
@@ -54,13 +55,15 @@ func Open(ctx context.Context, o Options) (*Box, error) {
 	}
 	defer c.lock.Close()
 
-	b := &Box{state: c.state, project: r.project, dir: r.Dir, settings: r.settings, remove: o.Remove}
+	b := &Box{state: c.state, project: r.project, dir: r.Dir, settings: r.settings, remove: o.Remove, reporter: o.Reporter}
 	if err := b.enter(ctx, c, p); err != nil {
 		b.disconnect()
 		cleanup := context.WithoutCancel(ctx)
 		_ = c.releaseProject(cleanup, c.rec)
 		if c.created {
-			_ = c.destroy(cleanup, c.rec, true)
+			_, _ = c.destroy(cleanup, c.rec, true)
+		} else if !c.busy() {
+			_ = c.checkpoints(c.rec).End(cleanup)
 		}
 		return nil, err
 	}
@@ -76,12 +79,13 @@ func (b *Box) enter(ctx context.Context, c *claim, p *plan) (err error) {
 	if b.hold, err = c.markInUse(ctx); err != nil {
 		return err
 	}
+	p.files = c.repo(c.rec).Files()
 	run := c.running()
 	if run != nil {
 		// First, so that nothing left by a killed client sees the new settings.
 		b.guest, _ = c.connect(ctx, run, p, busy, alone)
 	}
-	if busy && (b.guest == nil || run.Anchor != anchor(p.project)) {
+	if busy && (b.guest == nil || run.Anchor != anchor(p.files)) {
 		return problem("restart it after: box stop "+c.name, "%s is running, but has lost its proxy or its project folder", c.name)
 	}
 
@@ -90,9 +94,10 @@ func (b *Box) enter(ctx context.Context, c *claim, p *plan) (err error) {
 		c.rec.Saved, c.rec.Settings = p.saved, p.settings
 	}
 	if alone || !busy {
-		if p.git, err = c.repo(c.rec).Sync(ctx); err != nil {
-			return withHint(err, "check the project's .git; for a box with a fresh copy of it, add --new")
+		if err := c.prepareFiles(ctx, p); err != nil {
+			return err
 		}
+		defer c.beginRun(ctx, p)()
 		if busy && run.GitMounts != digest(p.git.Mounts) {
 			p.Reporter.notice("the project's git folders changed; git in the box needs a restart, after: box stop " + c.name)
 		}
@@ -174,7 +179,7 @@ func (b *Box) Keep(ctx context.Context) error {
 }
 
 // Close lets go of the box. If nobody else uses it, every process in it has
-// ended when Close returns, and its containers stop a few seconds later.
+// ended when Close returns, its commits are back, and its containers stop a few seconds later.
 func (b *Box) Close() error { return b.close() }
 
 func (b *Box) leave() error {
@@ -189,24 +194,29 @@ func (b *Box) leave() error {
 	}
 	defer lock.Close()
 
-	_ = b.guest.Leave() // fails if the box has been stopped, which ends as much
+	quiet := b.guest.Leave()
 	b.disconnect()
 	rec, err := b.state.load()
 	if err != nil {
 		return err
-	}
-	if b.remove && b.state.busy() {
-		return problem("remove it later with: box rm "+b.Name(), "%w %s: it is still in use", ErrHasWork, b.Name())
 	}
 	if b.cutShort.Load() && !b.state.busy() {
 		if err := b.state.stop(ctx, rec); err != nil {
 			return err
 		}
 	}
+	b.state.collect(ctx, rec, b.reporter)
+	// What a box that is up leaves running may go on writing, so its run stays open.
+	if !b.state.busy() || quiet && !disk.Held(b.state.file(busyFile)) {
+		b.state.endRun(ctx, rec, b.reporter)
+	}
 	if err := b.state.releaseProject(ctx, rec); err != nil || !b.remove {
 		return err
 	}
-	return b.state.remove(ctx, false)
+	if b.state.busy() {
+		return problem("remove it later with: box rm "+b.Name(), "%w %s: it is still in use", ErrHasWork, b.Name())
+	}
+	return b.state.remove(ctx, false, b.reporter)
 }
 
 func (b *Box) disconnect() {

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"box/box/internal/disk"
+	"box/worktree"
 )
 
 // A claim is a box whose lock is held.
@@ -74,7 +75,7 @@ func (h *host) nextCandidate(ctx context.Context, r *request, passed []string) (
 		return state{}, nil, problem("choose another name, or leave out --rm to use it", "a box named %s exists, and --rm would delete its home", r.Name)
 	case exists(r.Name):
 		return state{h, r.Name}, nil, nil
-	case r.Name == "" && !r.New && !r.Remove:
+	case r.Name == "" && !r.New && !r.Remove && !r.Worktree:
 		// Shorter first puts -2 before -10.
 		slices.SortStableFunc(existing, func(a, b state) int { return len(a.name) - len(b.name) })
 		for _, s := range existing {
@@ -87,16 +88,17 @@ func (h *host) nextCandidate(ctx context.Context, r *request, passed []string) (
 		}
 	}
 
-	name := r.Name
-	for n := 1; name == "" || exists(name); n++ {
-		name = prefix + strconv.Itoa(n)
+	rec := &record{Format: stateFormat, Project: r.project, Created: time.Now().UTC().Truncate(time.Second), Worktree: r.Worktree}
+	s := state{h, r.Name}
+	// A removed box may have left a branch, which is not the next one's to move.
+	for n := 1; s.name == "" || r.Name == "" && (exists(s.name) || s.repo(rec).Taken()); n++ {
+		s.name = prefix + strconv.Itoa(n)
 	}
-	c, err := state{h, name}.create(ctx, &record{
-		Format:  stateFormat,
-		Project: r.project,
-		Created: time.Now().UTC().Truncate(time.Second),
-		Shared:  !r.Remove && (name == prefix+"1" || r.Name == "" && !r.New),
-	})
+	if s.repo(rec).Taken() {
+		return state{}, nil, explainGit(worktree.ErrBranchTaken, s.name)
+	}
+	rec.Shared = !r.Remove && !r.Worktree && (s.name == prefix+"1" || r.Name == "" && !r.New)
+	c, err := s.create(ctx, rec)
 	return state{}, c, err
 }
 
@@ -128,6 +130,8 @@ func (s state) claim(ctx context.Context, r *request) (*claim, error) {
 	rec, err := s.load()
 	switch {
 	case err != nil:
+	case rec.Removing && r.Name != "":
+		err = problem("finish that with: box rm "+s.name, "%s is half removed", s.name)
 	case rec.Project != r.project && r.Name != "":
 		err = problem("choose another name", "%s belongs to another project, %s", s.name, rec.Project)
 	case rec.Project != r.project || r.Name == "" && !rec.Shared:

@@ -24,6 +24,11 @@ type Options struct {
 	New bool
 	// Remove makes [Box.Close] remove the box, unless it holds work. It implies New.
 	Remove bool
+	// Worktree makes a new box work in a git worktree of its own, on the branch
+	// box/NAME, and leaves the project's folder alone. Without Name it implies New.
+	Worktree bool
+	// From is the commit that the worktree starts at. It implies Worktree.
+	From string
 
 	// Settings are stronger than the environment and the config file.
 	Settings Settings
@@ -54,6 +59,7 @@ func (h *host) request(o Options) (*request, error) {
 	if err != nil {
 		return nil, problem("change to a folder that exists", "can't find the current folder: %w", err)
 	}
+	o.Worktree = o.Worktree || o.From != ""
 	r := &request{Options: o, project: worktree.Find(o.Dir, h.home), origins: map[string][]string{}}
 
 	flags, err := o.Settings.normalized(o.Dir, h.home)
@@ -105,6 +111,9 @@ func (h *host) adopt(r *request) (saved, error) {
 		return saved{}, nil
 	} else if err != nil {
 		return saved{}, err
+	}
+	if r.From != "" || r.Worktree && !rec.Worktree {
+		return saved{}, problem("choose another name, or leave out --worktree and --from to use it", "a box named %s exists", r.Name)
 	}
 	if _, err := os.Stat(rec.Project); err != nil {
 		return saved{}, problem("move it back, or remove the box with: box rm "+r.Name, "the project of %s is no longer at %s", r.Name, rec.Project)

@@ -28,7 +28,8 @@ func problem(hint, format string, args ...any) error {
 	return withHint(fmt.Errorf(format, args...), hint)
 }
 
-// A Reporter hears what the user should know. Its functions may be nil.
+// A Reporter hears what the user should know. Its functions may be nil, and may
+// be called from several goroutines.
 type Reporter struct {
 	// Notice gets one line, such as that a limit is not enforced.
 	Notice func(text string)

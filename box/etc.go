@@ -82,7 +82,7 @@ func (l *launch) writeEtc(info engine.Info, run *running) error {
 func (l *launch) guestConfig(run *running) (guest.Config, error) {
 	p := l.plan
 	home := boxHome(p.project)
-	project, err := guest.NewAnchor(p.project, p.project)
+	project, err := guest.NewAnchor(p.files, p.project)
 	config := guest.Config{
 		HostKey:   run.Keys.Host,
 		ClientKey: run.Keys.Client.Public(),

@@ -88,7 +88,11 @@ func (h *host) path() []string {
 
 // lookPath is how every program that runs on the host is found.
 func (h *host) lookPath(name string) (string, error) {
-	for _, dir := range h.path() {
+	dirs := h.path()
+	if filepath.IsAbs(name) {
+		dirs = []string{"/"}
+	}
+	for _, dir := range dirs {
 		if path, err := exec.LookPath(filepath.Join(dir, name)); err == nil && h.trusts(path) {
 			return path, nil
 		}
@@ -119,4 +123,28 @@ func userName() string {
 		return "user"
 	}
 	return name
+}
+
+// Pager returns the user's pager, or nil if there is none. Like every program
+// that box runs on the host, it is never one that a box could have written.
+func Pager() *exec.Cmd {
+	h, err := newHost()
+	if err != nil {
+		return nil
+	}
+	pager, set := os.LookupEnv("PAGER")
+	if !set {
+		pager = "less"
+	}
+	words := strings.Fields(pager)
+	if len(words) == 0 {
+		return nil
+	}
+	path, err := h.lookPath(words[0])
+	if err != nil {
+		return nil
+	}
+	cmd := exec.Command(path, words[1:]...)
+	cmd.Dir, cmd.Env = "/", append([]string{"LESS=FRX"}, h.environ()...) // the user's LESS comes later, and wins
+	return cmd
 }

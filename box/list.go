@@ -26,8 +26,9 @@ type Info struct {
 	State    State     `json:"state"`
 	LastUsed time.Time `json:"last_used,omitzero"`
 	Branch   string    `json:"branch"`
-	// Commits counts those that only the box has, and ChangedFiles the files
-	// that differ from its last commit. Each is -1 if it can't be told.
+	Worktree bool      `json:"worktree"`
+	// Commits and ChangedFiles count what [Diff] shows, less ignored files.
+	// Each is -1 if it can't be told.
 	Commits      int `json:"commits"`
 	ChangedFiles int `json:"changed_files"`
 }
@@ -46,7 +47,7 @@ func Names() ([]string, error) {
 }
 
 // List describes all boxes, damaged ones too. It needs no engine.
-func List(ctx context.Context) ([]Info, error) {
+func List(ctx context.Context, r Reporter) ([]Info, error) {
 	h, err := newHost()
 	if err != nil {
 		return nil, err
@@ -57,14 +58,14 @@ func List(ctx context.Context) ([]Info, error) {
 	group.SetLimit(2 * runtime.NumCPU())
 	for i, s := range states {
 		group.Go(func() error {
-			list[i] = s.info(ctx)
+			list[i] = s.info(ctx, r)
 			return ctx.Err()
 		})
 	}
 	return list, group.Wait()
 }
 
-func (s state) info(ctx context.Context) Info {
+func (s state) info(ctx context.Context, r Reporter) Info {
 	info := Info{Name: s.name, State: Damaged, LastUsed: s.lastUsed().UTC().Truncate(time.Second), Commits: -1, ChangedFiles: -1}
 	rec, err := s.load()
 	if err != nil {
@@ -74,8 +75,24 @@ func (s state) info(ctx context.Context) Info {
 	if s.busy() {
 		info.State = Running
 	}
-	if status, err := s.repo(rec).Status(ctx); err == nil {
-		info.Branch, info.Commits, info.ChangedFiles = status.Branch, status.Commits, status.ChangedFiles
+	info.Worktree = rec.Worktree
+	// A box that is building its image holds its lock for minutes.
+	patience, cancel := context.WithTimeout(ctx, time.Second)
+	defer cancel()
+	lock, err := s.lock(patience)
+	if err != nil {
+		return info
+	}
+	defer lock.Close()
+	s.collect(ctx, rec, r)
+	status, err := s.repo(rec).Status(ctx)
+	if info.Branch = status.Branch; err == nil {
+		info.Commits = status.Commits
+	}
+	if history, err := s.repo(rec).History(ctx); err == nil {
+		if n, err := s.checkpoints(rec).Count(ctx, history.Base); err == nil {
+			info.ChangedFiles = n
+		}
 	}
 	return info
 }

@@ -136,6 +136,20 @@ func (h *host) userMounts(project string, specs []string) ([]engine.Mount, error
 	return mounts, nil
 }
 
+// checkTargets refuses a mount inside the project whose place in a worktree is
+// behind a symlink. userMounts has seen only the user's own folder.
+func (p *plan) checkTargets() error {
+	for _, m := range p.mounts {
+		if !disk.Within(m.Target, p.project) {
+			continue
+		}
+		if symlinkWithin(p.files+m.Target[len(p.project):], []string{p.files}, 0) != "" {
+			return problem("leave out the mount, or remove the symlink in the box", "can't mount %s: the box has a symlink in its way", m.Target)
+		}
+	}
+	return nil
+}
+
 // symlinkWithin returns a symlink on the way to path that lies in one of dirs, or "".
 func symlinkWithin(path string, dirs []string, depth int) string {
 	const maxDepth = 40

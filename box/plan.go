@@ -23,8 +23,9 @@ type plan struct {
 	mounts   []engine.Mount
 	sources  sources.Sources
 	upstream proxy.Upstream
-	// git is known once the box is.
-	git worktree.Layout
+	// These are known once the box is. files is the folder that it sees as the project.
+	files string
+	git   worktree.Layout
 }
 
 func (h *host) plan(ctx context.Context, r *request) (*plan, error) {
@@ -48,7 +49,7 @@ func (s state) shape(p *plan) string {
 	fixed := p.settings
 	fixed.Network, fixed.Domains = "", nil
 	facts := []string{
-		digest(fixed), digest(p.hostPorts()), digest(p.git.Mounts), p.git.Identity, anchor(p.project),
+		digest(fixed), digest(p.hostPorts()), digest(p.git.Mounts), p.git.Identity, anchor(p.files),
 		disk.Version("/proc/self/exe"), disk.Version(s.buildMark()), disk.Version(os.Getenv("SSL_CERT_FILE")),
 	}
 	if p.settings.Image == image.Host || p.settings.Image == "" {

@@ -16,10 +16,11 @@ import (
 // trashPrefix marks a state folder that is being deleted. It is no box any more.
 const trashPrefix = ".removed-"
 
-// Remove removes a box with its containers and its home, but never touches its
-// project. Without force, a box that holds commits, or might, is kept and the
-// error is [ErrHasWork].
-func Remove(ctx context.Context, name string, force bool) error {
+// Remove removes a box with its containers, home, worktree and checkpoints, but
+// never touches the project's files. Its branch stays if that has commits.
+// Without force, a box that holds other work, or might, is kept and the error
+// is [ErrHasWork].
+func Remove(ctx context.Context, name string, force bool, r Reporter) error {
 	s, err := findState(name)
 	if err != nil {
 		return err
@@ -29,67 +30,93 @@ func Remove(ctx context.Context, name string, force bool) error {
 		return err
 	}
 	defer lock.Close()
-	return s.remove(ctx, force)
+	return s.remove(ctx, force, r)
 }
 
-func (s state) remove(ctx context.Context, force bool) error {
+func (s state) remove(ctx context.Context, force bool, r Reporter) error {
 	rec, err := s.load()
-	if err != nil {
-		if !force {
-			return fmt.Errorf("%w: %w", ErrHasWork, err)
-		}
+	if err != nil && !force {
+		return fmt.Errorf("%w: %w", ErrHasWork, err)
+	} else if err != nil {
 		rec = &record{}
 	}
-	if !force {
-		if err := s.checkNoWork(ctx, rec); err != nil {
-			return err
+	rescue := func() error {
+		if rec.Project == "" || rec.Removing {
+			return nil
 		}
+		if s.collect(ctx, rec, r); force {
+			return nil
+		}
+		return s.checkNoWork(ctx, rec)
+	}
+	if err := rescue(); err != nil {
+		return err
 	}
 	if s.busy() {
-		// It may commit until it has stopped.
+		// It may work on until it has stopped.
 		if err := s.stop(ctx, rec); err != nil && !force {
 			return err
 		}
-		if err := s.checkNoWork(ctx, rec); err != nil && !force {
+		if err := rescue(); err != nil {
 			return err
 		}
 	}
-	return s.destroy(ctx, rec, force)
+	kept, err := s.destroy(ctx, rec, force)
+	if len(kept) > 0 {
+		r.notice(fmt.Sprintf("the work of %s stays on %s", s.name, strings.Join(kept, ", ")))
+	}
+	return err
 }
 
 func (s state) checkNoWork(ctx context.Context, rec *record) error {
-	discard := "discard with: box rm --force " + s.name
-	switch n, err := s.repo(rec).Commits(ctx); {
+	discard := "or discard it with: box rm --force " + s.name
+	look := "look with: box shell --name " + s.name + "; " + discard
+	if _, err := os.Stat(rec.Project); err != nil {
+		look = "move the project back to " + rec.Project + ", " + discard
+	}
+	repo := s.repo(rec)
+	commits, err := repo.Commits(ctx)
+	var files int
+	if err == nil && rec.Worktree {
+		files, err = repo.Uncommitted(ctx)
+	}
+	switch {
 	case err != nil:
-		return problem(discard, "%w %s: can't tell whether it has commits: %w", ErrHasWork, s.name, err)
-	case n > 0:
-		fetch := fmt.Sprintf("box run --name %s -- git bundle create -q - --all >~/%[1]s.bundle && git fetch ~/%[1]s.bundle 'refs/heads/*:refs/heads/%[1]s/*'", s.name)
-		return problem("fetch with: "+fetch+"; or "+discard, "%w %s: it has commits that the project lacks (%d)", ErrHasWork, s.name, n)
+		return problem(look, "%w %s: can't tell whether it holds work: %w", ErrHasWork, s.name, err)
+	case commits > 0:
+		return problem(look, "%w %s: it has commits that could not be brought back (%d)", ErrHasWork, s.name, commits)
+	case files > 0:
+		return problem(fmt.Sprintf("review it with: box diff %s; keep it with: box merge %[1]s; %s", s.name, discard), "%w %s: it has uncommitted work", ErrHasWork, s.name)
 	}
 	return nil
 }
 
-// destroy can be interrupted at any point and run again.
-func (s state) destroy(ctx context.Context, rec *record, force bool) error {
+// destroy can be interrupted at any point and run again. It returns the refs that stay.
+func (s state) destroy(ctx context.Context, rec *record, force bool) (kept []string, err error) {
 	if rec.Engine != "" || rec.Project == "" {
 		if err := s.removeContainers(ctx, rec.Engine); err != nil && !force {
-			return problem("see box doctor, or remove only its files with: box rm --force "+s.name, "can't remove the containers of %s: %s: %w", s.name, rec.Engine, err)
+			return nil, problem("see box doctor, or remove only its files with: box rm --force "+s.name, "can't remove the containers of %s: %s: %w", s.name, rec.Engine, err)
 		}
 	}
 	if err := os.RemoveAll(s.file(runningFile)); err != nil {
-		return err
+		return nil, err
 	}
 	if rec.Project != "" {
+		rec.Removing, rec.Shared = true, false
+		_ = s.save(rec)                // a full disk must not prevent making room
 		_ = s.releaseProject(ctx, rec) // at worst an empty folder stays
+		if kept, err = s.repo(rec).Discard(ctx); err != nil && !force {
+			return kept, problem("try again, or leave its refs behind with: box rm --force "+s.name, "can't take %s out of the project's .git: %w", s.name, err)
+		}
 	}
 	trash := filepath.Join(s.stateDir, trashPrefix+s.name)
 	if err := disk.RemoveAll(trash); err != nil {
-		return err
+		return kept, err
 	}
 	if err := os.Rename(s.file(""), trash); err != nil {
-		return err
+		return kept, err
 	}
-	return disk.RemoveAll(trash)
+	return kept, disk.RemoveAll(trash)
 }
 
 func (s state) removeContainers(ctx context.Context, name string) error {

@@ -81,7 +81,7 @@ func (b *Box) Run(ctx context.Context, cmd Command) (Result, error) {
 	case cause != nil:
 		b.cutShort.Store(true)
 		if errors.Is(err, guest.ErrLost) { // the guest did not comply
-			if err := Stop(context.WithoutCancel(ctx), b.Name()); err != nil && !errors.Is(err, ErrNotFound) {
+			if err := Stop(context.WithoutCancel(ctx), b.Name(), b.reporter); err != nil && !errors.Is(err, ErrNotFound) {
 				return result, err
 			}
 		}

@@ -58,7 +58,7 @@ func (s state) specs(p *plan, info engine.Info, self binary, img boxImage) boxSp
 		{Source: s.file(etcFolder), Target: etcDir},
 		{Source: s.file(linkFolder), Target: linkDir},
 		{Source: s.file(homeFolder), Target: boxHome(p.project), Writable: true},
-		{Source: p.project, Target: p.project, Writable: true},
+		{Source: p.files, Target: p.project, Writable: true},
 	})
 	for _, file := range systemFiles {
 		box.Mounts = append(box.Mounts, engine.Mount{Source: filepath.Join(s.file(etcFolder), file), Target: "/etc/" + file})

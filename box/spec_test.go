@@ -18,6 +18,7 @@ func TestSpecs(t *testing.T) {
 	s := state{&host{stateDir: "/home/u/.local/state/box"}, "shop-1"}
 	p := &plan{
 		request: &request{project: "/home/u/shop", settings: defaultSettings()},
+		files:   "/home/u/shop",
 		mounts:  []engine.Mount{{Source: "/data", Target: "/data"}},
 		git: worktree.Layout{Mounts: []worktree.Mount{
 			{Source: s.file(repoFolder) + "/git", Target: "/home/u/shop/.git", Writable: true},

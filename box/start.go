@@ -59,7 +59,7 @@ func (l *launch) run(ctx context.Context) (*guest.Client, *running, error) {
 	}
 
 	run := &running{
-		Shape: l.shape(l.plan), Anchor: anchor(l.plan.project), GitMounts: digest(l.plan.git.Mounts),
+		Shape: l.shape(l.plan), Anchor: anchor(l.plan.files), GitMounts: digest(l.plan.git.Mounts),
 		ImageEnv: img.Env, ImageSources: img.sources, HostPorts: l.plan.hostPorts(),
 	}
 	_, _ = rand.Read(run.Keys.Host[:]) // never fails

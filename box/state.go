@@ -15,25 +15,25 @@ import (
 	"box/box/internal/guest"
 	"box/box/internal/sidecar"
 	"box/box/internal/sources"
-	"box/worktree"
 )
 
 const stateFormat = 1
 
 // What a box's state folder holds, and who else sees it.
 const (
-	recordFile    = "box.json"
-	runningFile   = "running.json"
-	busyFile      = "busy"                  // held by each client
-	logFile       = "network.log"           // the proxy writes it
-	allowlistFile = "policy/allowlist.json" // the proxy reads it
-	socketsFolder = "sockets"               // between the host and the proxy
-	linkFolder    = "link"                  // between the proxy and the guest
-	etcFolder     = "etc"                   // the box reads it
-	emptyFolder   = "empty"                 // covers what the box must not see
-	emptyFile     = "empty.txt"
-	homeFolder    = "home" // the box writes it
-	repoFolder    = "repo" // package worktree's
+	recordFile        = "box.json"
+	runningFile       = "running.json"
+	busyFile          = "busy"                  // held by each client
+	logFile           = "network.log"           // the proxy writes it
+	allowlistFile     = "policy/allowlist.json" // the proxy reads it
+	socketsFolder     = "sockets"               // between the host and the proxy
+	linkFolder        = "link"                  // between the proxy and the guest
+	etcFolder         = "etc"                   // the box reads it
+	emptyFolder       = "empty"                 // covers what the box must not see
+	emptyFile         = "empty.txt"
+	homeFolder        = "home" // the box writes it
+	repoFolder        = "repo" // package worktree's
+	checkpointsFolder = "checkpoints"
 )
 
 // A record is what lasts of a box.
@@ -43,6 +43,10 @@ type record struct {
 	Created time.Time `json:"created"`
 	// Shared means that commands which name no box may use this one.
 	Shared bool `json:"shared"`
+	// Worktree means that the box has its own copy of the project's files.
+	Worktree bool `json:"worktree"`
+	// Removing means that a removal was begun, past its checks.
+	Removing bool `json:"removing,omitempty"`
 	// Engine is where its containers are.
 	Engine string `json:"engine"`
 
@@ -162,15 +166,6 @@ func (s state) lastUsed() time.Time {
 		return time.Time{}
 	}
 	return info.ModTime()
-}
-
-func (s state) repo(rec *record) worktree.Private {
-	p := worktree.Private{Project: rec.Project, Dir: s.file(repoFolder), Git: func() (string, error) { return s.lookPath("git") }}
-	for _, mount := range rec.Settings.Mounts {
-		path, _ := splitMount(mount)
-		p.Readable = append(p.Readable, path)
-	}
-	return p
 }
 
 func readJSON[T any](path string, v *T) error {

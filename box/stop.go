@@ -15,8 +15,8 @@ import (
 // stopGrace is longer than the guest gives its processes.
 const stopGrace = 4 * time.Second
 
-// Stop ends every process in a box. Its home and its commits stay.
-func Stop(ctx context.Context, name string) error {
+// Stop ends every process in a box. Its home and its work stay.
+func Stop(ctx context.Context, name string, r Reporter) error {
 	s, err := findState(name)
 	if err != nil {
 		return err
@@ -33,6 +33,8 @@ func Stop(ctx context.Context, name string) error {
 	if err := s.stop(ctx, rec); err != nil {
 		return err
 	}
+	s.collect(ctx, rec, r)
+	s.endRun(ctx, rec, r)
 	return s.releaseProject(ctx, rec)
 }
 
@@ -67,7 +69,7 @@ func (h *host) onEngine(ctx context.Context, name string, use func(engine.Engine
 // releaseProject takes away the empty .git that a project with no repository
 // has as a mount point, once no box needs it.
 func (s state) releaseProject(ctx context.Context, rec *record) error {
-	if entries, err := os.ReadDir(filepath.Join(rec.Project, ".git") + "/"); err != nil || len(entries) > 0 {
+	if entries, err := os.ReadDir(filepath.Join(rec.Project, ".git") + "/"); rec.Worktree || err != nil || len(entries) > 0 {
 		return nil //nolint:nilerr // Then it is not a mount point of ours.
 	}
 	lock, err := disk.Lock(ctx, s.stateDir)

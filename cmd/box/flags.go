@@ -18,6 +18,8 @@ func addBoxFlags(cmd *cobra.Command, o *box.Options) {
 	flags.SortFlags = false
 	flags.Func("name", "use or make the box with this `name`", nonEmpty(&o.Name))
 	flags.BoolVar(&o.New, "new", false, "make another box for this project")
+	flags.BoolVar(&o.Worktree, "worktree", false, "make a box with a git worktree of its own, on the branch box/NAME")
+	flags.Func("from", "start the worktree at this `ref`; implies --worktree", nonEmpty(&o.From))
 	addImageFlags(cmd, o)
 	flags.Func("network", "`preset`: locked, dev (the default) or open", nonEmpty((*string)(&s.Network)))
 	flags.Func("allow", "also allow this `host`; repeatable", func(value string) error {

@@ -50,8 +50,7 @@ func newLog() *cobra.Command {
 func formatEntry(e proxy.Entry) string {
 	detail := e.Reason
 	if detail == "" || e.BytesSent > 0 {
-		size := func(n int64) string { return humanize.Bytes(uint64(max(n, 0))) }
-		detail = "sent " + size(e.BytesSent) + ", received " + size(e.BytesReceived)
+		detail = "sent " + byteCount(e.BytesSent) + ", received " + byteCount(e.BytesReceived)
 	}
 	if e.Count > 1 {
 		detail += fmt.Sprintf(" (%d times)", e.Count)
@@ -59,3 +58,5 @@ func formatEntry(e proxy.Entry) string {
 	target := net.JoinHostPort(e.Host, strconv.Itoa(int(e.Port)))
 	return escape(fmt.Sprintf("%s  %-7s  %-32s  %s", e.Time.Local().Format(time.DateTime), e.Decision, target, detail))
 }
+
+func byteCount(n int64) string { return humanize.Bytes(uint64(max(n, 0))) }

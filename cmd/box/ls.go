@@ -20,7 +20,7 @@ func newLs() *cobra.Command {
 		Args:              atMost(0),
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			list, err := box.List(cmd.Context())
+			list, err := box.List(cmd.Context(), reporter())
 			switch {
 			case err != nil:
 				return err

@@ -73,6 +73,7 @@ yours, and whose only way out is a proxy with an allowlist.`,
 		Example: `  box run -- npm test
   box shell
   box allow shop-1 example.com
+  box diff
   box rm --all`,
 		Version:                    version(),
 		SilenceErrors:              true,
@@ -90,6 +91,7 @@ yours, and whose only way out is a proxy with an allowlist.`,
 	})
 	root.AddCommand(
 		newRun(signals), newShell(signals), newUp(), newLs(), newStop(), newRm(),
+		newDiff(), newMerge(), newUndo(), newCheckpoint(),
 		newAllow(), newLog(), newConfig(), newBuild(), newDoctor(), newVersion(),
 	)
 	root.InitDefaultCompletionCmd()

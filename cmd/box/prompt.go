@@ -8,6 +8,7 @@ import (
 
 	"github.com/charmbracelet/huh"
 
+	"box/box"
 	_ "box/cmd/box/internal/background" // see there
 )
 
@@ -21,10 +22,32 @@ func ask(ctx context.Context, field huh.Field) error {
 	return err
 }
 
-// confirm asks a question whose default answer is no.
-func confirm(ctx context.Context, question string) (yes bool, err error) {
-	err = ask(ctx, huh.NewConfirm().Title(question).Value(&yes))
-	return yes, err
+// confirm returns nil if the user says yes. Otherwise it says what did not
+// happen and, without a terminal, the command that needs no answer.
+func confirm(ctx context.Context, question, outcome, unattended string) error {
+	if !canAsk() {
+		return cannotAsk(outcome, unattended)
+	}
+	var yes bool
+	if err := ask(ctx, huh.NewConfirm().Title(question).Value(&yes)); err != nil || yes {
+		return err
+	}
+	return declined(outcome)
+}
+
+func cannotAsk(outcome, unattended string) error {
+	return &box.Error{Err: errors.New(outcome + ": there is no terminal to ask on"), Hint: "go ahead with: " + unattended}
+}
+
+func declined(outcome string) error {
+	say("%s", outcome)
+	return exitStatus(statusFailure)
+}
+
+// choose returns one of choices.
+func choose(ctx context.Context, title string, choices ...string) (chosen string, err error) {
+	err = ask(ctx, huh.NewSelect[string]().Title(title).Options(huh.NewOptions(choices...)...).Value(&chosen))
+	return chosen, err
 }
 
 func pick(ctx context.Context, title string, choices []string) (picked []string, err error) {

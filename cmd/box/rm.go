@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
 
 	"github.com/spf13/cobra"
@@ -16,8 +15,9 @@ func newRm() *cobra.Command {
 		Use:     "rm NAME...|--all",
 		Aliases: []string{"remove"},
 		Short:   "Remove boxes",
-		Long: `Remove boxes, with their containers and homes. The project is never touched.
-A box that has commits of its own is kept, unless you add --force.`,
+		Long: `Remove boxes, with their containers, homes and worktrees. The project's files
+are never touched, and a branch that has commits stays. A box with uncommitted
+work in its worktree is kept, unless you add --force.`,
 		Example: `  box rm shop-1
   box rm --all
   box rm --all --yes   # in a script`,
@@ -31,7 +31,7 @@ A box that has commits of its own is kept, unless you add --force.`,
 			if err != nil {
 				return err
 			}
-			err = forEach(names, func(name string) error { return box.Remove(ctx, name, force) })
+			err = forEach(names, func(name string) error { return box.Remove(ctx, name, force, reporter()) })
 			if all {
 				if err := box.RemoveLeftovers(ctx); err != nil {
 					return err
@@ -41,29 +41,22 @@ A box that has commits of its own is kept, unless you add --force.`,
 		},
 	}
 	cmd.Flags().BoolVarP(&all, "all", "a", false, "remove every box, of every project")
-	cmd.Flags().BoolVarP(&force, "force", "f", false, "also remove boxes that have commits or are damaged")
+	cmd.Flags().BoolVarP(&force, "force", "f", false, "also remove boxes that hold work or are damaged")
 	cmd.Flags().BoolVarP(&yes, "yes", "y", false, "don't ask")
 	return cmd
 }
 
 func confirmAll(ctx context.Context, count int) error {
-	list, err := box.List(ctx)
+	list, err := box.List(ctx, reporter())
 	if err == nil {
 		err = printBoxes(list)
 	}
 	if err != nil {
 		return err
 	}
-	if !canAsk() {
-		return &box.Error{Err: errors.New("removed nothing: there is no terminal to ask on"), Hint: "remove these with: box rm --all --yes"}
-	}
 	question := fmt.Sprintf("Remove these %d boxes?", count)
 	if count == 1 {
 		question = "Remove this box?"
 	}
-	if yes, err := confirm(ctx, question); err != nil || yes {
-		return err
-	}
-	say("removed nothing")
-	return exitStatus(statusFailure)
+	return confirm(ctx, question, "removed nothing", "box rm --all --yes")
 }

@@ -24,6 +24,7 @@ The exit status is the command's; 128+N for a signal, 124 for a timeout, 125
 if box itself failed, and 126 or 127 as in a shell.`,
 		Example: `  box run -- npm test
   box run --rm --network locked --timeout 30s -- ./install.sh
+  box run --from origin/feature -- make test
   box run --allow api.example.com --env API_KEY -- python fetch.py
   box run --image golang:1 --mount ~/datasets -- go test ./...`,
 		DisableFlagsInUseLine: true,
@@ -49,7 +50,7 @@ type runner struct {
 func (r *runner) addFlags(cmd *cobra.Command) {
 	addBoxFlags(cmd, &r.options)
 	flags := cmd.Flags()
-	flags.BoolVar(&r.options.Remove, "rm", false, "use a new box and remove it afterwards, unless it has commits")
+	flags.BoolVar(&r.options.Remove, "rm", false, "use a new box and remove it afterwards, unless it holds work")
 	flags.StringArrayVarP(&r.env, "env", "e", nil, "set `NAME=VALUE`, or pass on NAME; repeatable")
 	flags.Func("timeout", "end the command after this `duration`, as in 30s or 5m", func(value string) (err error) {
 		if _, err := strconv.ParseFloat(value, 64); err == nil {

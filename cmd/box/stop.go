@@ -11,7 +11,7 @@ func newStop() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "stop NAME...|--all",
 		Short: "End everything that runs in boxes",
-		Long:  "End everything that runs in boxes. Their homes and commits stay.",
+		Long:  "End everything that runs in boxes. Their homes and work stay.",
 		Example: `  box stop shop-1
   box stop --all`,
 		ValidArgsFunction: completeNames(-1),
@@ -20,7 +20,7 @@ func newStop() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return forEach(names, func(name string) error { return box.Stop(cmd.Context(), name) })
+			return forEach(names, func(name string) error { return box.Stop(cmd.Context(), name, reporter()) })
 		},
 	}
 	cmd.Flags().BoolVarP(&all, "all", "a", false, "stop every box")

@@ -71,11 +71,13 @@ func (c *Client) Keep() error {
 	return err
 }
 
-// Leave disconnects. If the box is now idle, its processes have ended by the time it returns.
-func (c *Client) Leave() error {
+// Leave disconnects, and reports whether the guest says that no process is
+// left. If the box is now idle, they have all ended by the time it returns.
+func (c *Client) Leave() (quiet bool) {
 	defer c.Abandon()
-	_, err := c.ask(requestLeave, nil)
-	return err
+	var f farewell
+	answer, err := c.ask(requestLeave, nil)
+	return err == nil && ssh.Unmarshal(answer, &f) == nil && f.Quiet
 }
 
 // Abandon disconnects without waiting for the guest.

@@ -115,7 +115,12 @@ func TestConnectFails(t *testing.T) {
 
 func TestUnansweredRequests(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		for _, request := range []func(*Client) error{(*Client).Keep, (*Client).Leave} {
+		for _, request := range []func(*Client) error{(*Client).Keep, func(c *Client) error {
+			if c.Leave() {
+				return nil
+			}
+			return ErrLost
+		}} {
 			began := time.Now()
 			if err := request(fakeGuest{}.mustConnect(t)); err == nil || time.Since(began) > answerTimeout {
 				t.Errorf("got %v after %v", err, time.Since(began))

@@ -48,6 +48,8 @@ func terminateAll(grace time.Duration) {
 	signalUntilGone(0, grace)
 }
 
+func anyProcess() bool { return syscall.Kill(-1, 0) == nil }
+
 func killAll() { signalUntilGone(syscall.SIGKILL, 5*time.Second) }
 
 func signalUntilGone(sig syscall.Signal, limit time.Duration) {

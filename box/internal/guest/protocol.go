@@ -16,7 +16,7 @@ import (
 const (
 	requestHello = "hello@box" // hello, answered with Enforcement
 	requestKeep  = "keep@box"  // stay up without clients
-	requestLeave = "leave@box" // answered once the box has been emptied, if it is to be
+	requestLeave = "leave@box" // answered with farewell, once the box has been emptied if it is to be
 )
 
 // Requests on a session, beside the standard ones.
@@ -34,6 +34,11 @@ const (
 type hello struct {
 	// Fresh means that the host knows of no other client, so whatever still runs is left over.
 	Fresh bool
+}
+
+type farewell struct {
+	// Quiet means that no process is left in the box.
+	Quiet bool
 }
 
 type start struct {

@@ -106,13 +106,13 @@ func (s *server) serve(raw net.Conn) {
 			s.mu.Lock()
 			s.kept = true
 			s.mu.Unlock()
+			_ = request.Reply(true, nil)
 		case requestLeave:
 			leave()
+			_ = request.Reply(true, ssh.Marshal(farewell{Quiet: !anyProcess()}))
 		default:
 			_ = request.Reply(false, nil)
-			continue
 		}
-		_ = request.Reply(true, nil)
 	}
 }
 

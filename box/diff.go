@@ -1,0 +1,120 @@
+package box
+
+import (
+	"cmp"
+	"context"
+	"io"
+	"slices"
+
+	"box/proxy"
+)
+
+// Changes is what a box has done. All its text is the box's own.
+type Changes struct {
+	Name    string       `json:"name"`
+	Commits []Commit     `json:"commits"`
+	Files   []FileChange `json:"files"`
+	Hosts   []Traffic    `json:"hosts"`
+	// Waiting means that the branch box/NAME has commits for [Merge].
+	Waiting bool `json:"waiting"`
+	// Uncommitted counts the files in a box's worktree that no commit has yet, or is -1.
+	Uncommitted int `json:"uncommitted"`
+}
+
+// A Commit is one that a box made.
+type Commit struct {
+	ID      string `json:"id"`
+	Subject string `json:"subject"`
+}
+
+// A FileChange is a file that a box added, modified or deleted.
+type FileChange struct {
+	Path   string `json:"path"`
+	Status string `json:"status"`
+	// Added and Deleted count lines. They are -1 for a file that is binary or was not recorded.
+	Added   int `json:"added"`
+	Deleted int `json:"deleted"`
+	// Risk says why the file may run on the host later, or is empty.
+	Risk string `json:"risk"`
+	// Ignored means that git ignores the file, which is listed for its risk alone.
+	Ignored bool `json:"ignored"`
+}
+
+// Traffic is all that a box exchanged with one host.
+type Traffic struct {
+	Host          string `json:"host"`
+	BytesSent     int64  `json:"bytes_sent"`
+	BytesReceived int64  `json:"bytes_received"`
+}
+
+// Diff returns what a box has done, running or not. In place, that is what its
+// commands changed since the last commit made on the host. For a worktree, it
+// is what the project's branch lacks.
+func Diff(ctx context.Context, name string, r Reporter) (c Changes, err error) {
+	err = withBox(ctx, name, r, func(s state, rec *record) error {
+		c, err = s.changes(ctx, rec)
+		return err
+	})
+	return c, err
+}
+
+// Patch writes the files of [Diff] as a patch that git apply takes. The box is
+// locked meanwhile, so w should not block.
+func Patch(ctx context.Context, name string, w io.Writer, r Reporter) error {
+	return withBox(ctx, name, r, func(s state, rec *record) error {
+		history, err := s.repo(rec).History(ctx)
+		if err != nil {
+			return explainGit(err, name)
+		}
+		return s.checkpoints(rec).Patch(ctx, history.Base, w)
+	})
+}
+
+func (s state) changes(ctx context.Context, rec *record) (Changes, error) {
+	repo := s.repo(rec)
+	history, err := repo.History(ctx)
+	if err != nil {
+		return Changes{}, explainGit(err, s.name)
+	}
+	files, err := s.checkpoints(rec).Changes(ctx, history.Base)
+	if err != nil {
+		return Changes{}, err
+	}
+	entries, err := (&logCursor{path: s.file(logFile)}).next()
+	if err != nil {
+		return Changes{}, err
+	}
+	c := Changes{Name: s.name, Commits: []Commit{}, Files: []FileChange{}, Hosts: traffic(entries), Waiting: history.Waiting}
+	for _, commit := range history.Commits {
+		c.Commits = append(c.Commits, Commit{commit.ID, commit.Subject})
+	}
+	for _, f := range files {
+		c.Files = append(c.Files, FileChange{f.Path, f.Status, f.Added, f.Deleted, f.Risk, f.Ignored})
+	}
+	if rec.Worktree {
+		if c.Uncommitted, err = repo.Uncommitted(ctx); err != nil {
+			c.Uncommitted = -1
+		}
+	}
+	return c, nil
+}
+
+// traffic puts the hosts that got the most first.
+func traffic(entries []proxy.Entry) []Traffic {
+	hosts := []Traffic{}
+	index := map[string]int{}
+	for _, e := range entries {
+		if e.Decision != proxy.Allowed {
+			continue
+		}
+		i, ok := index[e.Host]
+		if !ok {
+			i, index[e.Host] = len(hosts), len(hosts)
+			hosts = append(hosts, Traffic{Host: e.Host})
+		}
+		hosts[i].BytesSent += e.BytesSent
+		hosts[i].BytesReceived += e.BytesReceived
+	}
+	slices.SortStableFunc(hosts, func(a, b Traffic) int { return cmp.Compare(b.BytesSent, a.BytesSent) })
+	return hosts
+}

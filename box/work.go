@@ -1,0 +1,147 @@
+package box
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"box/worktree"
+	"box/worktree/checkpoint"
+)
+
+func (s state) repo(rec *record) worktree.Private {
+	p := worktree.Private{
+		Name: s.name, Project: rec.Project, Worktree: rec.Worktree, Dir: s.file(repoFolder),
+		Git: func() (string, error) { return s.lookPath("git") },
+	}
+	for _, mount := range rec.Settings.Mounts {
+		path, _ := splitMount(mount)
+		p.Readable = append(p.Readable, path)
+	}
+	return p
+}
+
+func (s state) checkpoints(rec *record) checkpoint.Store {
+	repo := s.repo(rec)
+	return checkpoint.Store{Files: repo.Files(), Dir: s.file(checkpointsFolder), Repo: tracked{repo}}
+}
+
+// tracked lets checkpoints borrow what the repository holds.
+type tracked struct{ worktree.Private }
+
+func (t tracked) Tracked(ctx context.Context, commit string) (string, func() ([]checkpoint.Entry, error), error) {
+	key, load, err := t.Private.Tracked(ctx, commit)
+	return key, func() ([]checkpoint.Entry, error) {
+		entries, err := load()
+		converted := make([]checkpoint.Entry, len(entries))
+		for i, e := range entries {
+			converted[i] = checkpoint.Entry(e)
+		}
+		return converted, err
+	}, err
+}
+
+// prepareFiles gives the box its files and brings its git directory up to date.
+func (c *claim) prepareFiles(ctx context.Context, p *plan) (err error) {
+	repo := c.repo(c.rec)
+	if c.created && c.rec.Worktree {
+		err = p.Reporter.during("checking out the worktree", func(func(string)) error {
+			if err := repo.CheckWorktree(ctx, p.From); err != nil {
+				return err
+			}
+			return repo.AddWorktree(ctx, p.From)
+		})
+	} else if !c.created {
+		c.collect(ctx, c.rec, p.Reporter) // in case the last client was killed
+	}
+	if err == nil {
+		p.git, err = repo.Sync(ctx)
+	}
+	if err != nil {
+		return explainGit(err, c.name)
+	}
+	return p.checkTargets()
+}
+
+// beginRun records the files in the background, and returns a wait for that.
+func (c *claim) beginRun(ctx context.Context, p *plan) (wait func()) {
+	if p.Remove && !c.rec.Worktree {
+		return func() {} // the checkpoints would go with the box
+	}
+	store, done := c.checkpoints(c.rec), make(chan error, 1)
+	go func() { done <- store.Begin(ctx) }()
+	return func() {
+		err := p.Reporter.during("recording the files for box undo", func(func(string)) error { return <-done })
+		if err != nil && ctx.Err() == nil {
+			p.Reporter.notice(fmt.Sprintf("box diff and box undo will miss this run: %v", err))
+		}
+	}
+}
+
+// endRun leaves the run open if it fails, so that a later one records it.
+func (s state) endRun(ctx context.Context, rec *record, r Reporter) {
+	err := r.during("recording the files for box undo", func(func(string)) error { return s.checkpoints(rec).End(ctx) })
+	if err != nil {
+		r.notice(fmt.Sprintf("the files of %s could not be recorded: %v", s.name, err))
+	}
+}
+
+// collect brings the box's commits back. What it can't bring stays in the box,
+// and Remove will see it there.
+func (s state) collect(ctx context.Context, rec *record, r Reporter) {
+	notices, err := s.repo(rec).Collect(ctx)
+	for _, notice := range notices {
+		r.notice(notice)
+	}
+	if err != nil {
+		r.notice(fmt.Sprintf("the git work of %s stays in the box for now: %v", s.name, err))
+	}
+}
+
+// withBox calls use with a box locked and its commits brought back.
+func withBox(ctx context.Context, name string, r Reporter, use func(state, *record) error) error {
+	s, err := findState(name)
+	if err != nil {
+		return err
+	}
+	lock, err := s.lock(ctx)
+	if err != nil {
+		return err
+	}
+	defer lock.Close()
+	rec, err := s.load()
+	if err != nil {
+		return err
+	}
+	s.collect(ctx, rec, r)
+	return use(s, rec)
+}
+
+// explainGit adds the next step to an error of package worktree.
+func explainGit(err error, name string) error {
+	branch := "box/" + name
+	hint := "check the project with git status"
+	if conflict, ok := errors.AsType[*worktree.ConflictError](err); ok {
+		hint = fmt.Sprintf("nothing was changed; to resolve %s by hand, commit or stash your own edits and run: git merge %s", strings.Join(conflict.Paths, ", "), branch)
+	} else if _, ok := errors.AsType[*worktree.DirtyError](err); ok {
+		hint = "nothing was changed; commit or stash your edits, then run: box merge " + name
+	}
+	for _, known := range []struct {
+		err  error
+		hint string
+	}{
+		{worktree.ErrNoRepository, "make one with git init and a first commit, or leave out --worktree"},
+		{worktree.ErrUnborn, "make a first commit, or leave out --worktree"},
+		{worktree.ErrUnknownRef, "name a branch, tag or commit that the project has; a teammate's may need git fetch first"},
+		{worktree.ErrBranchNamedBox, "rename it with: git branch -m box box-old"},
+		{worktree.ErrBranchTaken, fmt.Sprintf("choose another name, or see what a removed box left with: git for-each-ref refs/heads/%s refs/%[1]s", branch)},
+		{worktree.ErrMidOperation, "finish or abort it first (git status says how), or use --worktree"},
+		{worktree.ErrSymlink, "replace the symlink with what it leads to"},
+	} {
+		if errors.Is(err, known.err) {
+			hint = known.hint
+		}
+	}
+	return withHint(err, hint)
+}
