@@ -1,0 +1,109 @@
+package checkpoint
+
+import (
+	"bytes"
+	"context"
+	"encoding/gob"
+	"errors"
+	"os"
+	"slices"
+)
+
+// maxLedgers allows for an epoch that comes back, as when a commit is reset.
+const maxLedgers = 3
+
+// A journal is what is remembered of past runs. An undo is a run too, so only
+// the last step is ever taken back, and the rest are summed up.
+type journal struct {
+	Last    step
+	Ledgers []ledger           // the latest first
+	First   map[string]version // what each path that changed held at the first record
+}
+
+// A step is a run that changed something.
+type step struct {
+	Start  int64
+	Epochs [2]epoch
+	Undo   bool
+	Deltas []delta
+}
+
+// A ledger is the sum of the steps of one epoch.
+type ledger struct {
+	Epoch  epoch
+	Deltas map[string]delta
+}
+
+func (j *journal) touch(deltas []delta) {
+	for _, d := range deltas {
+		if first, ok := j.First[d.Path]; !ok {
+			j.First[d.Path] = d.Old
+		} else if first.same(d.New) {
+			delete(j.First, d.Path)
+		}
+	}
+}
+
+// ledger moves the ledger of e to the front, and returns its deltas.
+func (j *journal) ledger(e epoch) map[string]delta {
+	l := ledger{Epoch: e}
+	if i := slices.IndexFunc(j.Ledgers, func(l ledger) bool { return l.Epoch == e }); i >= 0 {
+		l = j.Ledgers[i]
+		j.Ledgers = slices.Delete(j.Ledgers, i, i+1)
+	}
+	if l.Deltas == nil {
+		l.Deltas = map[string]delta{}
+	}
+	j.Ledgers = append([]ledger{l}, j.Ledgers[:min(len(j.Ledgers), maxLedgers-1)]...)
+	return l.Deltas
+}
+
+func (j *journal) enter(ctx context.Context, s Store, st step) {
+	j.Last = st
+	for _, e := range slices.Compact([]epoch{st.Epochs[0], st.Epochs[1]}) {
+		s.add(ctx, j.ledger(e), st.Deltas)
+	}
+}
+
+// add adds deltas to a sum.
+func (s Store) add(ctx context.Context, sum map[string]delta, deltas []delta) {
+	var ids []id
+	for _, d := range deltas {
+		if earlier, ok := sum[d.Path]; ok && mergeable(earlier, d.Old) && earlier.New.ID != d.Old.ID {
+			ids = append(ids, earlier.Old.ID, earlier.New.ID, d.Old.ID)
+		}
+	}
+	texts, _, _ := s.gather(ctx, ids) // rebase does without what is missing
+	for _, d := range deltas {
+		d.Old, d.New = d.Old.asFile(), d.New.asFile()
+		if earlier, ok := sum[d.Path]; ok && !earlier.Old.same(d.Old) {
+			d.Old = s.rebase(earlier, d.Old, texts)
+		}
+		if sum[d.Path] = d; d.Old.same(d.New) {
+			delete(sum, d.Path)
+		}
+	}
+}
+
+func (s Store) readJournal() (*journal, error) {
+	j := &journal{First: map[string]version{}}
+	data, err := os.ReadFile(s.path(journalFile))
+	if errors.Is(err, os.ErrNotExist) {
+		return j, nil
+	} else if err != nil {
+		return nil, err
+	}
+	if gob.NewDecoder(bytes.NewReader(data)).Decode(j) != nil {
+		return nil, s.damaged(journalFile)
+	}
+	return j, nil
+}
+
+// writeJournal uses gob because JSON would mangle names that are not UTF-8.
+func (s Store) writeJournal(j *journal) error {
+	var b bytes.Buffer
+	if err := gob.NewEncoder(&b).Encode(j); err != nil {
+		return err
+	}
+	return writeFile(s.path(journalFile), b.Bytes())
+}

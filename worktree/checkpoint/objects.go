@@ -1,0 +1,128 @@
+package checkpoint
+
+import (
+	"context"
+	"errors"
+	"io"
+	"os"
+
+	"golang.org/x/sys/unix"
+)
+
+const smallFileSize = 1 << 20
+
+// load records a file whose stamps are new.
+func (sc *scan) load(d folder, path, name string, st *unix.Stat_t, old entry) entry {
+	e := entry{name, version{Mode: st.Mode, Inode: st.Ino}, stampOf(st)}
+	if !e.isBlob() {
+		return e
+	}
+	budget := int64(MaxRecordSize)
+	if st.Size <= smallFileSize {
+		budget *= 2
+	}
+	tracked := sc.head.at(path)
+	var data []byte
+	err := errors.ErrUnsupported
+	if tracked.exists() || old.exists() && !old.Unread || sc.spent.Load()+st.Size <= budget {
+		data, err = d.read(name, st)
+	}
+	if err != nil {
+		return entry{name, unread(st), e.stamp}
+	}
+	e.ID = blobID(sc.next.idSize, data)
+	if e.ID != old.ID && e.ID != tracked.ID {
+		if sc.spent.Add(int64(len(data))) > budget {
+			return entry{name, unread(st), e.stamp}
+		}
+		if sc.keep && !sc.head.ids()[e.ID] {
+			if err := sc.store.put(e.ID, data); err != nil {
+				sc.fail(err)
+			}
+		}
+	}
+	// A second write within the same tick of the clock would leave the same stamps.
+	if ctime := st.Ctim.Nano(); ctime+slack(ctime) >= sc.started {
+		e.stamp = 0
+	}
+	return e
+}
+
+func (s Store) put(i id, data []byte) error {
+	name := s.path(objectsDir, i.hex())
+	if info, err := os.Lstat(name); err == nil && info.Size() == int64(len(data)) {
+		return nil
+	}
+	return writeFile(name, data)
+}
+
+// contents calls visit once for each id that the store or the repository has
+// intact, and passes over the others.
+func (s Store) contents(ctx context.Context, ids []id, visit func(id, []byte) error) error {
+	seen := map[id]bool{"": true}
+	var borrowed []string
+	for _, i := range ids {
+		if seen[i] {
+			continue
+		}
+		seen[i] = true
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		data, err := os.ReadFile(s.path(objectsDir, i.hex()))
+		if errors.Is(err, os.ErrNotExist) {
+			borrowed = append(borrowed, i.hex())
+		} else if err != nil {
+			return err
+		} else if blobID(len(i), data) == i {
+			if err := visit(i, data); err != nil {
+				return err
+			}
+		}
+	}
+	if len(borrowed) == 0 {
+		return nil
+	}
+	return s.Repo.Blobs(ctx, borrowed, func(hex string, size int64, r io.Reader) error {
+		if size < 0 || size > MaxFileSize {
+			_, err := io.Copy(io.Discard, r)
+			return err
+		}
+		data, i := make([]byte, size), parseID(hex)
+		if _, err := io.ReadFull(r, data); err != nil || blobID(len(i), data) != i {
+			return err
+		}
+		return visit(i, data)
+	})
+}
+
+// sweep removes the contents that nothing needs. What it misses, the next one gets.
+func (s Store) sweep(m *manifest, j *journal) {
+	dir, err := os.Open(s.path(objectsDir))
+	if err != nil {
+		return
+	}
+	defer dir.Close()
+	names, _ := dir.Readdirnames(-1)
+	unused := make(map[id]string, len(names))
+	for _, name := range names {
+		unused[parseID(name)] = name
+	}
+	for _, entries := range m.dirs {
+		for i := range entries {
+			delete(unused, entries[i].ID)
+		}
+	}
+	keep := func(d delta) { delete(unused, d.Old.ID); delete(unused, d.New.ID) }
+	for _, d := range j.Last.Deltas {
+		keep(d)
+	}
+	for _, l := range j.Ledgers {
+		for _, d := range l.Deltas {
+			keep(d)
+		}
+	}
+	for _, name := range unused {
+		_ = os.Remove(s.path(objectsDir, name))
+	}
+}

@@ -1,0 +1,96 @@
+package checkpoint
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+)
+
+type scanOptions struct {
+	trust bool    // no run is open, so edits to ignore rules are the user's
+	keep  bool    // store new contents
+	hunt  *hunter // also look through what is not recorded
+}
+
+// A scan walks the tree once, in parallel, against the last record.
+type scan struct {
+	scanOptions
+	ctx        context.Context
+	fail       context.CancelCauseFunc
+	store      Store
+	head       *commit
+	prev, next *manifest
+	first      bool // there was no record
+	trustAll   bool // the user has committed since the ignore rules were frozen
+	started    int64
+
+	dirty            atomic.Bool  // next differs from prev
+	listed, entries  atomic.Int64 // names seen, and recorded
+	spent, rulesRead atomic.Int64 // bytes
+	slots            chan struct{}
+	wg               sync.WaitGroup
+
+	mu        sync.Mutex // guards next and these
+	found     []delta
+	disobeyed map[string]string // by folder, the ignore rules that a box has edited
+}
+
+func (s Store) scan(ctx context.Context, opts scanOptions) (*scan, error) {
+	prev, err := s.readManifest()
+	if err != nil {
+		return nil, err
+	}
+	sc := &scan{scanOptions: opts, store: s, prev: prev, first: prev == nil, started: fileClock(), head: s.commit(ctx, "")}
+	if sc.first {
+		prev = &manifest{idSize: sc.head.idSize()}
+		sc.prev, sc.trust = prev, true
+	}
+	sc.next = &manifest{prev.idSize, prev.epoch, prev.excludes, map[string]ruleFile{}, make(map[string][]entry, len(prev.dirs))}
+	if sc.trust {
+		sc.next.epoch, sc.next.excludes = s.epoch(), string(s.Repo.Excludes())
+	}
+	if sc.trustAll = sc.first || sc.next.epoch != prev.epoch; !sc.trustAll {
+		maps.Copy(sc.next.rules, prev.rules)
+	}
+	renewed := sc.trustAll || sc.next.excludes != prev.excludes
+	sc.dirty.Store(renewed)
+
+	top, err := s.openTop()
+	if err != nil {
+		return nil, err
+	}
+	defer top.close()
+	sc.ctx, sc.fail = context.WithCancelCause(ctx)
+	defer sc.fail(nil)
+	sc.slots, sc.disobeyed = make(chan struct{}, min(2*runtime.GOMAXPROCS(0), 8)), map[string]string{}
+	err = sc.walk(top, place{rules: (*ignoreRules)(nil).with("", sc.next.excludes), renewed: renewed})
+	sc.wg.Wait()
+	return sc, errors.Join(err, context.Cause(sc.ctx), sc.head.err)
+}
+
+// spawn runs f, in the background if a slot is free.
+func (sc *scan) spawn(f func()) {
+	if sc.listed.Load() < 500 && !sc.first { // waking threads costs more than a small tree does
+		f()
+		return
+	}
+	select {
+	case sc.slots <- struct{}{}:
+		sc.wg.Go(func() { f(); <-sc.slots })
+	default:
+		f()
+	}
+}
+
+// deltas returns what changed since the last record, sorted by path.
+func (sc *scan) deltas() []delta {
+	slices.SortFunc(sc.found, byPath)
+	return sc.found
+}
+
+func byPath(a, b delta) int { return strings.Compare(a.Path, b.Path) }

@@ -1,0 +1,181 @@
+// Package checkpoint records a folder around each run of a box, to show what
+// the runs changed and to take the last one back.
+//
+// The folder is hostile and may change at any moment. Nothing here follows a
+// link, opens anything but a regular file, enters a .git or starts a process.
+// Contents that the repository holds are not stored again.
+//
+// Files that git ignores are not recorded, and neither are the contents of
+// files past [MaxFileSize] or [MaxRecordSize]. Whatever changes while a run is
+// open counts as that run's work, whoever did it.
+package checkpoint
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+)
+
+// Limits on what is recorded. A change to a file past a size limit is still
+// noticed, but can't be shown or taken back.
+const (
+	MaxFileSize = 64 << 20
+	// MaxRecordSize bounds the new contents that one record stores for files
+	// over 1 MiB. Smaller files get as much again, so that data can't crowd out source.
+	MaxRecordSize = 1 << 30
+	// MaxFiles bounds the files and folders that git does not ignore.
+	MaxFiles = 1_000_000
+)
+
+// ErrDamaged means that the records are unreadable. Recording starts afresh at the next call.
+var ErrDamaged = errors.New("the checkpoint is damaged")
+
+// ErrTooManyFiles means that the folder is past [MaxFiles].
+var ErrTooManyFiles = errors.New("too many files to record")
+
+// Entry is a file of a commit, with git's mode and its id in hex.
+type Entry struct {
+	Path string
+	Mode uint32
+	ID   string
+}
+
+// Repository is what a Store borrows from git. Its methods are never called concurrently.
+type Repository interface {
+	// Tracked lists the files of a commit, or of HEAD for "". The key names
+	// that list, and is "" if there is none. Their blobs must stay available.
+	Tracked(ctx context.Context, commit string) (key string, load func() ([]Entry, error), err error)
+	// Blobs calls visit for each blob.
+	Blobs(ctx context.Context, ids []string, visit func(id string, size int64, r io.Reader) error) error
+	// Excludes returns the ignore patterns from outside the tree.
+	Excludes() []byte
+	// Epoch changes when the user commits on the host.
+	Epoch() string
+}
+
+// Store keeps the records of one folder. The caller holds a lock around every call.
+type Store struct {
+	Files string // the folder to record
+	Dir   string // where records are kept, out of the box's reach
+	Repo  Repository
+}
+
+// What Dir holds.
+const (
+	manifestFile = "manifest" // the last record
+	journalFile  = "journal"  // what runs changed
+	runsFile     = "runs"     // when they ran
+	objectsDir   = "objects"  // contents, by id
+	trackedDir   = "tracked"  // the files of recent commits
+)
+
+func (s Store) path(elem ...string) string {
+	return filepath.Join(s.Dir, filepath.Join(elem...))
+}
+
+// Begin starts a run, first ending one that never got its End.
+func (s Store) Begin(ctx context.Context) error {
+	if err := s.End(ctx); err != nil {
+		return err
+	}
+	if _, err := s.record(ctx, nil, true); err != nil {
+		return err
+	}
+	return s.openRun()
+}
+
+// End ends the open run, if there is one.
+func (s Store) End(ctx context.Context) error {
+	r, err := s.currentRun()
+	if err != nil || r == nil {
+		return err
+	}
+	_, err = s.end(ctx, r)
+	return err
+}
+
+// Mark records the folder now and returns the number of files in it. An open
+// run ends and another begins, so that undo comes back to here.
+func (s Store) Mark(ctx context.Context) (files int, err error) {
+	r, err := s.currentRun()
+	if err != nil {
+		return 0, err
+	}
+	if r == nil {
+		return s.record(ctx, nil, true)
+	}
+	if files, err = s.end(ctx, r); err != nil {
+		return 0, err
+	}
+	// The box is still running, so leave no gap between the two.
+	return files, s.appendRun(r.End, r.Epochs[1])
+}
+
+func (s Store) end(ctx context.Context, r *run) (files int, err error) {
+	if files, err = s.record(ctx, r, false); err != nil {
+		return 0, err
+	}
+	return files, s.closeRun(r)
+}
+
+// record scans the folder and saves what differs from the last record, as the
+// work of r if there is one. With trust, edits to ignore rules take effect.
+func (s Store) record(ctx context.Context, r *run, trust bool) (files int, err error) {
+	sc, err := s.scan(ctx, scanOptions{trust: trust, keep: true})
+	if err != nil {
+		return 0, err
+	}
+	if !sc.dirty.Load() {
+		return sc.next.count(), nil
+	}
+	// The journal goes first: after a crash, entering the same changes twice is harmless.
+	var j *journal
+	if deltas := sc.deltas(); len(deltas) > 0 {
+		if j, err = s.readJournal(); err != nil {
+			return 0, err
+		}
+		j.touch(deltas)
+		if r != nil {
+			j.enter(ctx, s, step{Start: r.Start, Epochs: r.Epochs, Deltas: deltas})
+		}
+		if err := s.writeJournal(j); err != nil {
+			return 0, err
+		}
+	}
+	if err := writeFile(s.path(manifestFile), sc.next.encode()); err != nil {
+		return 0, err
+	}
+	if j != nil {
+		s.sweep(sc.next, j)
+	}
+	return sc.next.count(), nil
+}
+
+// damaged sets a file aside, so that a power cut is reported once and does not stop the box for good.
+func (s Store) damaged(name string) error {
+	return errors.Join(fmt.Errorf("%s: %w", s.path(name), ErrDamaged), os.Rename(s.path(name), s.path(name+".damaged")))
+}
+
+// writeFile replaces a file atomically, and makes its folder if need be.
+func writeFile(name string, data []byte) error {
+	f, err := os.CreateTemp(filepath.Dir(name), "tmp")
+	if errors.Is(err, os.ErrNotExist) {
+		if err = os.MkdirAll(filepath.Dir(name), 0o700); err == nil {
+			f, err = os.CreateTemp(filepath.Dir(name), "tmp")
+		}
+	}
+	if err != nil {
+		return err
+	}
+	_, err = f.Write(data)
+	if err = errors.Join(err, f.Close()); err == nil {
+		err = os.Rename(f.Name(), name)
+	}
+	if err != nil {
+		_ = os.Remove(f.Name())
+	}
+	return err
+}

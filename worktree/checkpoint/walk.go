@@ -1,0 +1,173 @@
+package checkpoint
+
+import (
+	"slices"
+	"strings"
+
+	"golang.org/x/sys/unix"
+
+	"box/worktree/risk"
+)
+
+const maxDepth = 128
+
+// A place is a folder on the way down.
+type place struct {
+	dir     string // "" or "a/b/"
+	rules   *ignoreRules
+	ignored string // the ignored folder that it is in, entered for its tracked files
+	renewed bool   // its ignore rules differ from those of the last record
+	unseen  bool   // the last record could not read it
+}
+
+func (sc *scan) walk(d folder, at place) error {
+	names, _, err := d.list()
+	if err != nil {
+		return err
+	}
+	sc.listed.Add(int64(len(names)))
+	if at.ignored == "" {
+		at = sc.freeze(d, at, names)
+	}
+	sc.hunt.repository(d, at.dir, at.ignored, names, false)
+	before, known := sc.prev.dirs[at.dir]
+	now := make([]entry, 0, len(names))
+	var deltas []delta
+	var st unix.Stat_t
+	rest := before
+	for _, name := range names {
+		if sc.ctx.Err() != nil {
+			return nil
+		}
+		if risk.IsGitDir(name) {
+			continue
+		}
+		if err := d.stat(name, &st); err == unix.ENOENT {
+			continue
+		} else if err != nil {
+			return err
+		}
+		for ; len(rest) > 0 && rest[0].name < name; rest = rest[1:] {
+			deltas = sc.vanished(deltas, at.dir+rest[0].name, rest[0].version)
+		}
+		var old entry
+		if len(rest) > 0 && rest[0].name == name {
+			old, rest = rest[0], rest[1:]
+		}
+		e, ignored := sc.visit(d, at, name, &st, old)
+		if e.exists() {
+			now = append(now, e)
+		}
+		if e.same(old.version) || sc.first {
+			continue
+		}
+		if old.isDir() && !e.isDir() {
+			deltas = sc.vanishedBelow(deltas, at.dir+name+"/")
+		}
+		deltas = append(deltas, delta{at.dir + name, old.version, e.version, !old.exists() && (ignored || at.unseen)})
+	}
+	for _, e := range rest {
+		deltas = sc.vanished(deltas, at.dir+e.name, e.version)
+	}
+	if sc.entries.Add(int64(len(now))) > MaxFiles {
+		sc.fail(ErrTooManyFiles)
+	}
+	if !known || !slices.Equal(now, before) {
+		sc.dirty.Store(true)
+	}
+	sc.mu.Lock()
+	defer sc.mu.Unlock()
+	sc.next.dirs[at.dir] = now
+	sc.found = append(sc.found, deltas...)
+	return nil
+}
+
+// visit returns the entry for one name, or none if it is not to be recorded.
+func (sc *scan) visit(d folder, at place, name string, st *unix.Stat_t, old entry) (e entry, ignored bool) {
+	isDir := st.Mode&unix.S_IFMT == unix.S_IFDIR
+	unchanged := !isDir && old.stamp == stampOf(st) && old.Mode == st.Mode && old.Inode == st.Ino
+	if unchanged && !at.renewed {
+		return old, false
+	}
+	path := at.dir + name
+	ignored = at.ignored != "" || at.rules.ignores(path, isDir)
+	// A run can't take a recorded path out of sight, say by untracking it.
+	recorded := !ignored || old.exists() && !at.renewed
+	if !isDir {
+		if !recorded && !sc.head.at(path).exists() {
+			sc.hunt.file(d, at.dir, name, at.ignored, st)
+			return entry{}, true
+		}
+		if unchanged {
+			return old, ignored
+		}
+		return sc.load(d, path, name, st, old), ignored
+	}
+	below := place{dir: path + "/", rules: at.rules, ignored: at.ignored, renewed: at.renewed}
+	if ignored && below.ignored == "" {
+		below.ignored = below.dir
+	}
+	if !recorded && !sc.head.hasBelow(below.dir) {
+		sc.hunt.folder(sc, d, name, below.dir, below.ignored, false)
+		return entry{}, true
+	}
+	_, listed := sc.prev.dirs[below.dir]
+	below.unseen = at.unseen || old.isDir() && !listed
+	child, err := d.open(name)
+	if err != nil {
+		sc.unreadable(below, st.Ctim.Nano(), err)
+	} else {
+		ctime := st.Ctim.Nano()
+		sc.spawn(func() {
+			defer child.close()
+			err := error(unix.ENAMETOOLONG)
+			if strings.Count(below.dir, "/") <= maxDepth {
+				err = sc.walk(child, below)
+			}
+			if err != nil {
+				sc.unreadable(below, ctime, err)
+			}
+		})
+	}
+	return entry{name: name, version: version{Mode: st.Mode}}, ignored
+}
+
+// unreadable notes a folder whose contents are unknown, which is not the same as gone.
+func (sc *scan) unreadable(at place, ctime int64, err error) {
+	switch err {
+	case unix.EACCES, unix.EPERM, unix.ENAMETOOLONG, unix.ENOENT, unix.ENOTDIR, unix.ELOOP, unix.ENOTCONN, unix.ESTALE:
+	default:
+		sc.fail(err)
+	}
+	sc.hunt.closed(at.dir, at.ignored, ctime)
+	sc.mu.Lock()
+	defer sc.mu.Unlock()
+	sc.carry(at.dir)
+}
+
+func (sc *scan) carry(dir string) {
+	entries, ok := sc.prev.dirs[dir]
+	if !ok {
+		return
+	}
+	sc.next.dirs[dir] = entries
+	for _, e := range entries {
+		if e.isDir() {
+			sc.carry(dir + e.name + "/")
+		}
+	}
+}
+
+func (sc *scan) vanished(deltas []delta, path string, old version) []delta {
+	if old.isDir() {
+		deltas = sc.vanishedBelow(deltas, path+"/")
+	}
+	return append(deltas, delta{Path: path, Old: old})
+}
+
+func (sc *scan) vanishedBelow(deltas []delta, dir string) []delta {
+	for _, e := range sc.prev.dirs[dir] {
+		deltas = sc.vanished(deltas, dir+e.name, e.version)
+	}
+	return deltas
+}
