@@ -9,9 +9,10 @@ import (
 	"strings"
 )
 
-// Commits counts the commits that only the box has: on HEAD, on any ref, in a
-// stash (as one) or left behind by a detached HEAD, submodules included. It
-// returns an error whenever it can't tell.
+// Commits counts the commits that would be lost with the box: on HEAD, on any
+// ref, in a stash (as one) or left behind by a detached HEAD, submodules
+// included. It returns an error whenever it can't tell, and for LFS payloads
+// that only the box has.
 func (p Private) Commits(ctx context.Context) (int, error) {
 	total := 0
 	err := p.eachRepository(func(_ string, box folder, host *repository, last seed) error {
@@ -21,7 +22,7 @@ func (p Private) Commits(ctx context.Context) (int, error) {
 		}
 		n, err := p.countCommits(ctx, box, state, host, last)
 		total += n
-		return err
+		return errors.Join(err, checkPayloads(box, host))
 	})
 	if err != nil {
 		return 0, fmt.Errorf("count the box's commits: %w", err)
@@ -95,6 +96,9 @@ func (p Private) countCommits(ctx context.Context, box folder, state boxState, h
 }
 
 func (s *scratch) missing(ctx context.Context, ids []string) ([]string, error) {
+	if len(ids) == 0 {
+		return nil, nil
+	}
 	out, err := s.run(ctx, strings.Join(ids, "\n")+"\n", "cat-file", "--batch-check", "--buffer")
 	var missing []string
 	for line := range strings.Lines(out) {
@@ -110,8 +114,7 @@ func (s *scratch) count(ctx context.Context, tips, known, stashes []string) (int
 	if len(tips) == 0 {
 		return 0, nil
 	}
-	revisions := strings.Join(slices.Concat([]string{strings.Join(tips, "\n")}, known), "\n^")
-	out, err := s.run(ctx, revisions+"\n", "rev-list", "--parents", "--stdin")
+	out, err := s.run(ctx, revisions(tips, known), "rev-list", "--parents", "--stdin")
 	var commits, stashParts []string
 	for line := range strings.Lines(out) {
 		ids := strings.Fields(line)

@@ -44,7 +44,7 @@ func TestCommitsThatTheHostHasToo(t *testing.T) {
 func TestCommitsInSubmodules(t *testing.T) {
 	f := newFixture(t, upstream+"repo; git submodule -q add ../up lib/up; git commit -qm sub")
 	f.mounted("cd lib/up; commit a; touch b")
-	f.wantStatus(Status{"main", 1, 1})
+	f.wantStatus(Status{"main", 1})
 }
 
 func TestCommitsAfterTheProjectIsDeleted(t *testing.T) {
@@ -76,6 +76,6 @@ func TestStatusRunsNothing(t *testing.T) {
 	f := newFixture(t, "repo; mkdir nested; (cd nested; repo); git add nested; git commit -qm nested")
 	f.box(trap)
 	f.host(trap + "; echo '* filter=x' >.gitattributes; echo eno >one; cd nested; cp ../.gitattributes ../one .; " + trap)
-	f.wantStatus(Status{"main", 0, 2})
+	f.wantStatus(Status{"main", 0})
 	equal(t, f.host("test -e ~/ran || echo clean"), "clean")
 }

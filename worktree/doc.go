@@ -6,6 +6,9 @@
 // os.Root, regular files only and up to a size, and host git sees them only
 // from a scratch directory with a config of our own.
 //
-// It does not protect the project's files, nested repositories among them, and
-// a box can read every object of the host's repository, stashed ones included.
+// Work comes back as data: a pack that git checks in a quarantine, changes to
+// the index, and refs that this package writes under git's own locks.
+//
+// It does not protect the project's files, new nested repositories among them,
+// and a box can read every object of the host's repository, stashed ones included.
 package worktree

@@ -21,6 +21,7 @@ type fixture struct {
 // helpers are shell functions for the scripts of a test.
 const helpers = `commit() { echo "$1" >"$1"; git add "$1"; git commit -qm "$1"; }
 repo() { git init -q "$@"; commit one; commit two; }
+subjects() { git log --topo-order --format=%s "$@" | xargs; }
 `
 
 // newFixture runs script in the empty project.
@@ -126,7 +127,7 @@ func (f *fixture) mounted(script string) string {
 			args = append(args, "--ro-bind-try", dir, dir)
 		}
 	}
-	args = append(args, "--bind", f.Project, f.Project)
+	args = append(args, "--bind", f.Files(), f.Project)
 	for _, m := range f.layout.Mounts {
 		flag := "--ro-bind"
 		if m.Writable {
@@ -157,5 +158,75 @@ func (f *fixture) wantNotice(text string) {
 	got := strings.Join(f.layout.Notices, "\n")
 	if !strings.Contains(got, text) || text == "" && got != "" {
 		f.t.Errorf("notices are %q, want %q", got, text)
+	}
+}
+
+// newBox is a fixture whose box has a name, and so refs and a pin.
+func newBox(t *testing.T, script string) *fixture {
+	t.Helper()
+	f := newFixture(t, script)
+	f.Name = "b"
+	return f
+}
+
+func newWorktree(t *testing.T, script string) *fixture {
+	t.Helper()
+	f := newBox(t, script)
+	f.Worktree = true
+	must(t, f.AddWorktree(t.Context(), ""))
+	return f
+}
+
+// eachKind runs a test in place and with a worktree.
+func eachKind(t *testing.T, script string, test func(*testing.T, *fixture)) {
+	t.Run("in place", func(t *testing.T) { test(t, newBox(t, script)) })
+	t.Run("worktree", func(t *testing.T) { test(t, newWorktree(t, script)) })
+}
+
+// run is a whole command in the box. It returns Collect's notices.
+func (f *fixture) run(script string) string {
+	f.t.Helper()
+	f.mounted(script)
+	return f.collect()
+}
+
+func (f *fixture) collect() string {
+	f.t.Helper()
+	notices, err := f.Collect(f.t.Context())
+	must(f.t, err)
+	return strings.Join(notices, "\n")
+}
+
+// wantHistory takes the subjects, newest first.
+func (f *fixture) wantHistory(subjects string, waiting bool) {
+	f.t.Helper()
+	history, err := f.History(f.t.Context())
+	must(f.t, err)
+	var got []string
+	for _, c := range history.Commits {
+		got = append(got, c.Subject)
+	}
+	equal(f.t, strings.Join(got, " "), subjects)
+	equal(f.t, history.Waiting, waiting)
+}
+
+func (f *fixture) discard() string {
+	f.t.Helper()
+	kept, err := f.Discard(f.t.Context())
+	must(f.t, err)
+	return strings.Join(kept, " ")
+}
+
+func (f *fixture) merge(want int) {
+	f.t.Helper()
+	got, err := f.Merge(f.t.Context())
+	must(f.t, err)
+	equal(f.t, got, want)
+}
+
+func contains(t *testing.T, got, want string) {
+	t.Helper()
+	if !strings.Contains(got, want) {
+		t.Errorf("got %q, want it to contain %q", got, want)
 	}
 }

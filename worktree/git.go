@@ -2,9 +2,11 @@ package worktree
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os/exec"
 	"strings"
 	"time"
@@ -12,7 +14,9 @@ import (
 
 const (
 	gitDeadline = 20 * time.Second
-	maxOutput   = 256 << 20
+	// bulkDeadline is for commands whose work grows with the size of the files.
+	bulkDeadline = 10 * time.Minute
+	maxOutput    = 256 << 20
 )
 
 func (g Git) find() (string, error) {
@@ -26,27 +30,48 @@ func (g Git) find() (string, error) {
 type command struct {
 	git, dir, stdin string
 	env, args       []string
+	// in and out, if set, stand in for stdin and the returned text.
+	in       io.Reader
+	out      io.Writer
+	deadline time.Duration
 }
 
 func (c command) run(ctx context.Context) (string, error) {
-	ctx, cancel := context.WithTimeout(ctx, gitDeadline)
+	ctx, cancel := context.WithTimeout(ctx, cmp.Or(c.deadline, gitDeadline))
 	defer cancel()
 	stdout, stderr := cappedBuffer{limit: maxOutput}, cappedBuffer{limit: maxLine}
 	cmd := exec.CommandContext(ctx, c.git, c.args...)
 	cmd.Dir = c.dir
 	cmd.Env = append([]string{"GIT_ALLOW_PROTOCOL=", "GIT_NO_LAZY_FETCH=1", "GIT_OPTIONAL_LOCKS=0", "LC_ALL=C"}, c.env...)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(c.stdin), &stdout, &stderr
+	if c.in != nil {
+		cmd.Stdin = c.in
+	}
+	if c.out != nil {
+		cmd.Stdout = c.out
+	}
 	cmd.WaitDelay = time.Second
 	err := cmd.Run()
 	switch {
 	case err != nil && ctx.Err() != nil:
 		return "", fmt.Errorf("git %s: %w", c.args[0], ctx.Err())
 	case err != nil:
-		return "", fmt.Errorf("git %s: %w: %s", c.args[0], err, printable(strings.TrimSpace(stderr.buf.String())))
+		return stdout.buf.String(), fmt.Errorf("git %s: %w: %s", c.args[0], err, printable(strings.TrimSpace(stderr.buf.String())))
 	case stdout.overflowed:
 		return "", fmt.Errorf("git %s: too much output", c.args[0])
 	}
 	return stdout.buf.String(), nil
+}
+
+// answeredNo reports whether git ran well and its answer was exit status 1.
+func answeredNo(err error) bool {
+	var exit *exec.ExitError
+	return errors.As(err, &exit) && exit.ExitCode() == 1
+}
+
+// fields splits the output of a command that was given -z.
+func fields(out string) []string {
+	return strings.FieldsFunc(out, func(r rune) bool { return r == 0 })
 }
 
 type cappedBuffer struct {

@@ -18,7 +18,8 @@ type index struct {
 	sharedName string
 	// staged is a digest of the entries without their stat data, so a refresh
 	// leaves it alone.
-	staged string
+	staged  string
+	entries []indexEntry
 }
 
 func readIndex(dir folder, format objectFormat) (index, error) {
@@ -44,7 +45,7 @@ func readIndex(dir folder, format objectFormat) (index, error) {
 		}
 		entries = joinSplit(base, entries, link)
 	}
-	ix.staged = digestEntries(entries)
+	ix.staged, ix.entries = digestEntries(entries), entries
 	return ix, nil
 }
 

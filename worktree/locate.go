@@ -83,8 +83,24 @@ func (p Private) mayRead(path string) bool {
 	})
 }
 
-// locate opens the project's repository. It returns nil if there is none.
+// locate opens the host's side of the box: the project's repository, or the
+// box's worktree in it. It returns nil if there is none.
 func (p Private) locate(w watch) (*repository, error) {
+	r, err := p.locateProject(w)
+	if r == nil || !p.Worktree {
+		return r, err
+	}
+	if !p.isRegistered(r) {
+		r.close()
+		return nil, errors.New("the project no longer has the box's worktree")
+	}
+	r.own.close()
+	r.own = r.common.sub(p.registration())
+	return r, nil
+}
+
+// locateProject opens the project's repository. It returns nil if there is none.
+func (p Private) locateProject(w watch) (*repository, error) {
 	ownPath, err := p.followDotGit(w)
 	if ownPath == "" {
 		return nil, err

@@ -10,6 +10,9 @@ import (
 
 // makeMountPoint gives a project without a .git an empty one to mount over.
 func (p Private) makeMountPoint() error {
+	if p.Worktree {
+		return p.restorePointer()
+	}
 	if _, err := os.Lstat(p.dotGit()); !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
@@ -31,7 +34,7 @@ func (p Private) unpark() error {
 // All boxes of a project share that folder, and taking it away uncovers .git in
 // each. Call Release only while no process runs in any of them.
 func (p Private) Release() error {
-	if !isEmptyFolder(p.dotGit()) {
+	if p.Worktree || !isEmptyFolder(p.dotGit()) {
 		return nil
 	}
 	// A rename keeps the mount alive in a waiting container; rmdir detaches it.

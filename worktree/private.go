@@ -9,6 +9,21 @@ import (
 	"unicode"
 )
 
+var (
+	// ErrNoRepository means that the project is not a git repository.
+	ErrNoRepository = errors.New("the project is not a git repository")
+	// ErrUnborn means that the project's branch has no commit to start from.
+	ErrUnborn = errors.New("the project has no commit yet")
+	// ErrUnknownRef means that a name leads to no commit.
+	ErrUnknownRef = errors.New("is not a branch, tag or commit of the project")
+	// ErrBranchNamedBox means that a branch named box is in the way of box/NAME.
+	ErrBranchNamedBox = errors.New("the project has a branch named box")
+	// ErrBranchTaken means that box/NAME exists.
+	ErrBranchTaken = errors.New("already exists")
+	// ErrMidOperation means that the user's checkout is in an unfinished state.
+	ErrMidOperation = errors.New("the project is in the middle of a merge, rebase or cherry-pick")
+)
+
 // ErrSymlink means that the project's .git or its objects folder is a symlink,
 // which an engine would follow out of the project.
 var ErrSymlink = errors.New("is a symlink")
@@ -22,9 +37,14 @@ type Git func() (path string, err error)
 type Private struct {
 	// Project is the physical path of the project folder.
 	Project string
-	// Dir is a state folder for this package alone. A box writes only Dir/git.
+	// Dir is a state folder for this package alone. A box writes only Dir/git
+	// and its worktree.
 	Dir string
-	Git Git
+	// Name is the box's, as in box/NAME and refs/box/NAME/.
+	Name string
+	// Worktree gives the box files of its own: see [Private.AddWorktree].
+	Worktree bool
+	Git      Git
 	// Readable lists the host paths that the user mounted. It is the consent
 	// for a .git pointer or alternates that lead out of the project.
 	Readable []string
@@ -39,6 +59,8 @@ type Mount struct {
 // Layout is what a box needs for git to work in it.
 type Layout struct {
 	// Mounts lists parents before their children. One covers Project/.git.
+	// A writable one whose Source is its Target only keeps a folder of the
+	// project from being renamed, and may be made read-only.
 	Mounts []Mount
 	// Notices tell the user what was left out or left behind.
 	Notices []string
@@ -68,11 +90,30 @@ func printable(s string) string {
 	}, s)
 }
 
-func (p Private) dotGit() string       { return filepath.Join(p.Project, ".git") }
-func (p Private) gitDir() string       { return filepath.Join(p.Dir, "git") }
-func (p Private) pointerFile() string  { return filepath.Join(p.Dir, "pointer") }
-func (p Private) emptyFolder() string  { return filepath.Join(p.Dir, "empty") }
-func (p Private) parkedFolder() string { return filepath.Join(p.Dir, "mountpoint") }
-func (p Private) seedsFile() string    { return filepath.Join(p.Dir, "seeds.json") }
-func (p Private) layoutFile() string   { return filepath.Join(p.Dir, "layout.json") }
-func (p Private) userFile() string     { return filepath.Join(p.Dir, "user.json") }
+// Files returns the folder to mount at Project.
+func (p Private) Files() string {
+	if p.Worktree {
+		return filepath.Join(p.Dir, "files")
+	}
+	return p.Project
+}
+
+func (p Private) branch() string       { return "refs/heads/box/" + p.Name }
+func (p Private) namespace() string    { return "refs/box/" + p.Name }
+func (p Private) pinRef() string       { return p.namespace() + "/pin" }
+func (p Private) registration() string { return "worktrees/box-" + p.Name }
+
+func (p Private) lockFile() string      { return filepath.Join(p.Dir, "lock") }
+func (p Private) pinsFile() string      { return filepath.Join(p.Dir, "pins.json") }
+func (p Private) collectedFile() string { return filepath.Join(p.Dir, "collected.json") }
+func (p Private) reftableFile() string  { return filepath.Join(p.Dir, "reftable.json") }
+func (p Private) baseFolder() string    { return filepath.Join(p.Dir, "base") }
+func (p Private) treesFolder() string   { return filepath.Join(p.Dir, "trees") }
+func (p Private) dotGit() string        { return filepath.Join(p.Project, ".git") }
+func (p Private) gitDir() string        { return filepath.Join(p.Dir, "git") }
+func (p Private) pointerFile() string   { return filepath.Join(p.Dir, "pointer") }
+func (p Private) emptyFolder() string   { return filepath.Join(p.Dir, "empty") }
+func (p Private) parkedFolder() string  { return filepath.Join(p.Dir, "mountpoint") }
+func (p Private) seedsFile() string     { return filepath.Join(p.Dir, "seeds.json") }
+func (p Private) layoutFile() string    { return filepath.Join(p.Dir, "layout.json") }
+func (p Private) userFile() string      { return filepath.Join(p.Dir, "user.json") }

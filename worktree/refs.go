@@ -117,8 +117,8 @@ func readRefs(own, common folder, onDamage func(error) error) (refs, error) {
 }
 
 func (p Private) hostRefs(ctx context.Context, r *repository, c config) (refs, error) {
-	if c.get("extensions.refstorage") == "reftable" {
-		return p.reftableRefs(ctx, r, c.format())
+	if c.reftable() {
+		return p.cachedReftableRefs(ctx, r, c.format())
 	}
 	// Git skips damaged refs too.
 	return readRefs(r.own, r.common, func(error) error { return nil })

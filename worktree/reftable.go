@@ -2,8 +2,52 @@ package worktree
 
 import (
 	"context"
+	"errors"
+	"fmt"
+	"os"
 	"strings"
 )
+
+func (c config) reftable() bool { return c.get("extensions.refstorage") == "reftable" }
+
+// cachedReftableRefs relies on every change of a ref making a new table.
+func (p Private) cachedReftableRefs(ctx context.Context, r *repository, format objectFormat) (refs, error) {
+	own, ownErr := r.own.read("reftable/tables.list", maxLine)
+	common, commonErr := r.common.read("reftable/tables.list", maxLine)
+	if err := errors.Join(ownErr, commonErr); err != nil {
+		return nil, err
+	}
+	tables := string(own) + string(common)
+	known := map[string]cached[refs]{}
+	_ = loadJSON(p.reftableFile(), &known) // only speed depends on it
+	if c := known[r.own.path(".")]; c.Key == tables && c.Value != nil {
+		return c.Value, nil
+	}
+	all, err := p.reftableRefs(ctx, r, format)
+	if _, noDir := os.Stat(p.Dir); err == nil && noDir == nil {
+		known[r.own.path(".")] = cached[refs]{Key: tables, Value: all}
+		_ = saveJSON(p.reftableFile(), known)
+	}
+	return all, err
+}
+
+// reftableGit runs a command that changes the reftables in dir.
+func (h *checkout) reftableGit(ctx context.Context, dir folder, args ...string) error {
+	s, err := h.p.hostScratch(h, setting{"extensions.refstorage", "reftable"}, setting{"core.logallrefupdates", "true"})
+	if err != nil {
+		return err
+	}
+	defer s.close()
+	if info, err := dir.lstat("reftable"); err != nil || !info.IsDir() {
+		return fmt.Errorf("%q is not a folder", dir.path("reftable"))
+	}
+	if err := errors.Join(onlyRegularFiles(dir.sub("reftable")), os.Symlink(dir.path("reftable"), s.dir.path("reftable"))); err != nil {
+		return err
+	}
+	s.env = h.identity(ctx).environment()
+	_, err = s.run(ctx, "", args...)
+	return err
+}
 
 // reftableRefs has git read a copy of the host's reftables.
 func (p Private) reftableRefs(ctx context.Context, r *repository, format objectFormat) (refs, error) {

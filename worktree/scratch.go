@@ -7,6 +7,7 @@ import (
 	"os"
 	"slices"
 	"strconv"
+	"strings"
 )
 
 // scratch is a throwaway git directory, the only kind that host git works in.
@@ -14,6 +15,8 @@ type scratch struct {
 	git      string
 	dir      folder
 	workTree string
+	env      []string
+	format   objectFormat
 	borrowed int
 	// alternates is the text of objects/info/alternates so far.
 	alternates []byte
@@ -25,6 +28,9 @@ func (p Private) newScratch(c config) (*scratch, error) {
 		return nil, err
 	}
 	path, err := os.MkdirTemp(p.Dir, "scratch-")
+	if absent(err) {
+		path, err = os.MkdirTemp("", "box-scratch-")
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -32,10 +38,10 @@ func (p Private) newScratch(c config) (*scratch, error) {
 	if err != nil {
 		return nil, errors.Join(err, os.Remove(path))
 	}
-	s := &scratch{git: git, dir: dir, workTree: path}
+	s := &scratch{git: git, dir: dir, workTree: path, format: c.format()}
 	c = slices.Concat(c, config{
 		{"core.hookspath", os.DevNull}, {"core.fsmonitor", "false"}, {"core.untrackedcache", "false"},
-		{"core.commitgraph", "false"}, {"core.multipackindex", "false"}, {"gc.auto", "0"},
+		{"core.commitgraph", "false"}, {"core.multipackindex", "false"}, {"gc.auto", "0"}, {"core.splitindex", "false"},
 	})
 	err = errors.Join(dir.mkdir("objects"), dir.mkdir("refs"), dir.write("config", c.text()),
 		dir.write("HEAD", []byte("ref: refs/heads/unborn\n")))
@@ -51,12 +57,32 @@ func (s *scratch) close() {
 	_ = os.RemoveAll(s.dir.path("."))
 }
 
-func (s *scratch) run(ctx context.Context, stdin string, args ...string) (string, error) {
+func (s *scratch) command(args ...string) command {
 	dir := s.dir.path(".")
-	return command{git: s.git, dir: dir, stdin: stdin, args: args, env: []string{
+	return command{git: s.git, dir: s.workTree, args: args, env: append([]string{
 		"GIT_DIR=" + dir, "GIT_WORK_TREE=" + s.workTree, "HOME=" + dir,
-		"GIT_CONFIG_NOSYSTEM=1", "GIT_ATTR_NOSYSTEM=1",
-	}}.run(ctx)
+		"GIT_CONFIG_NOSYSTEM=1", "GIT_ATTR_NOSYSTEM=1", "GIT_NO_REPLACE_OBJECTS=1", "GIT_LITERAL_PATHSPECS=1",
+	}, s.env...)}
+}
+
+func (s *scratch) run(ctx context.Context, stdin string, args ...string) (string, error) {
+	c := s.command(args...)
+	c.stdin = stdin
+	return c.run(ctx)
+}
+
+// line runs a command that prints one word.
+func (s *scratch) line(ctx context.Context, stdin string, args ...string) (string, error) {
+	out, err := s.run(ctx, stdin, args...)
+	return strings.TrimSpace(out), err
+}
+
+// bulk runs a command that reads or writes the files of a project.
+func (s *scratch) bulk(ctx context.Context, stdin string, args ...string) error {
+	c := s.command(args...)
+	c.stdin, c.deadline = stdin, bulkDeadline
+	_, err := c.run(ctx)
+	return err
 }
 
 // borrow lets git read the packs and loose objects of an untrusted folder. It

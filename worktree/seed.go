@@ -20,6 +20,7 @@ type seed struct {
 	Files  map[string]string `json:"files"` // digests, by name
 	// Borrowed lists further tips of the box that proved to be the host's commits.
 	Borrowed []string `json:"borrowed"`
+	Ledger   ledger   `json:"ledger"`
 }
 
 // loadSeeds returns the seeds by the names that [modules] gives. Losing them is

@@ -43,7 +43,7 @@ func TestSeed(t *testing.T) {
 			f.wantNotice("")
 			f.wantCommits(0)
 			equal(t, f.mounted("commit new; git status --porcelain; touch untracked"), "")
-			f.wantStatus(Status{tt.branch, 1, 1})
+			f.wantStatus(Status{tt.branch, 1})
 			equal(t, f.host(checksum), before)
 		})
 	}
@@ -58,7 +58,7 @@ func TestSeedCopiesOnlyHarmlessConfig(t *testing.T) {
 		mkdir -p ../.config/git; echo .env >../.config/git/ignore; touch .env`)
 	equal(t, f.box("git config --local user.name; git remote get-url origin; git config branch.main.remote; git status -s"),
 		"Local \"Name\"\nhttps://example.com/a.git\norigin")
-	equal(t, f.host("grep -rl secret ../state || true"), "")
+	equal(t, f.host("grep -rl secret ../state/git || true"), "")
 }
 
 func TestConsent(t *testing.T) {

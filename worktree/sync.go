@@ -8,17 +8,19 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"strings"
 )
 
 // unfollowedTarget is where the private directory goes if .git is a file that
-// leads nowhere we follow: a folder can't be mounted over a file.
+// leads nowhere we follow, as in a worktree: a folder can't be mounted over a file.
 const unfollowedTarget = "/.box/git"
 
 // Sync prepares the private directory for a command, and returns the mounts
 // that it needs. No process may be running in the box.
 //
 // The first call seeds it. Later ones follow the host's HEAD, refs and index,
-// unless the box has commits of its own. A repository that can't be read is a
+// unless the box has commits that [Private.Collect] has not brought back, and
+// pin what the box borrows. A repository that can't be read is a
 // notice, not an error: .git is covered all the same.
 func (p Private) Sync(ctx context.Context) (Layout, error) {
 	for _, dir := range []string{p.gitDir(), p.emptyFolder()} {
@@ -26,6 +28,11 @@ func (p Private) Sync(ctx context.Context) (Layout, error) {
 			return Layout{}, err
 		}
 	}
+	unlock, err := p.lock(ctx)
+	if err != nil {
+		return Layout{}, err
+	}
+	defer unlock()
 	if err := p.makeMountPoint(); err != nil {
 		return Layout{}, fmt.Errorf("make a mount point for .git: %w", err)
 	}
@@ -53,7 +60,7 @@ func (p Private) identify(mounts []Mount) string {
 	for _, m := range mounts {
 		text = fmt.Appendln(text, identityOf(m.Source))
 		if within(m.Target, p.Project) {
-			text = fmt.Appendln(text, identityOf(m.Target))
+			text = fmt.Appendln(text, identityOf(p.Files()+strings.TrimPrefix(m.Target, p.Project)))
 		}
 	}
 	return fmt.Sprintf("%.8x", sha256.Sum256(text))
@@ -76,6 +83,9 @@ func (s *syncer) run(ctx context.Context) error {
 		s.layout.notice(".git was not followed, so the box has no history: %v", err)
 	}
 	defer host.close()
+	if host != nil && !s.Worktree && host.midOperation() {
+		return ErrMidOperation
+	}
 	if err := s.cover(host); err != nil {
 		return err
 	}
@@ -89,6 +99,10 @@ func (s *syncer) run(ctx context.Context) error {
 
 // cover mounts the private directory wherever the host's would show.
 func (s *syncer) cover(host *repository) error {
+	if s.Worktree {
+		s.layout.mount(Mount{Source: s.gitDir(), Target: unfollowedTarget, Writable: true})
+		return s.coverPointer(unfollowedTarget)
+	}
 	info, err := os.Lstat(s.dotGit())
 	if err != nil {
 		return err
@@ -111,6 +125,10 @@ func (s *syncer) cover(host *repository) error {
 	if info.IsDir() {
 		return nil
 	}
+	return s.coverPointer(target)
+}
+
+func (s *syncer) coverPointer(target string) error {
 	s.layout.mount(Mount{Source: s.pointerFile(), Target: s.dotGit()})
 	pointer := "gitdir: " + target + "\n"
 	if old, _ := os.ReadFile(s.pointerFile()); string(old) == pointer {
@@ -121,7 +139,7 @@ func (s *syncer) cover(host *repository) error {
 
 // forget empties a private directory whose repository is gone from the host.
 func (s *syncer) forget(ctx context.Context) {
-	if len(s.seeds) == 0 {
+	if len(s.seeds) == 0 || s.Worktree {
 		return
 	}
 	if n, err := s.Commits(ctx); err != nil || n > 0 {
@@ -142,6 +160,9 @@ func (s *syncer) syncAll(ctx context.Context, host *repository) error {
 	user := s.userSettings(ctx)
 	maps.Copy(s.watch, user.Watch)
 	excludes := s.globalExcludes(user.Value, s.watch)
+	if !s.Worktree {
+		s.protect(host, user.Value)
+	}
 	names, err := modules(host.own)
 	if err != nil {
 		s.failed("modules", err)

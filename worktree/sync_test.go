@@ -90,7 +90,7 @@ func TestWithoutGit(t *testing.T) {
 	f.sync()
 	f.host("commit three")
 	equal(t, f.box("git log -1 --format=%s"), "three")
-	f.wantStatus(Status{"main", 0, -1})
+	f.wantStatus(Status{"main", 0})
 	f.box("commit mine")
 	if _, err := f.Commits(t.Context()); err == nil {
 		t.Error("counted commits without git")
@@ -116,7 +116,7 @@ func TestNonRepository(t *testing.T) {
 	f := newFixture(t, "")
 	f.sync()
 	identity := f.layout.Identity
-	f.wantStatus(Status{"", 0, -1})
+	f.wantStatus(Status{"", 0})
 	must(t, f.Release())
 	equal(t, f.host("ls -A"), "")
 	f.sync()
@@ -138,7 +138,7 @@ func TestInitInTheBox(t *testing.T) {
 	f.mounted("repo")
 	must(t, f.Release())
 	equal(t, f.host("ls -A"), "one\ntwo")
-	f.wantStatus(Status{"main", 2, 0})
+	f.wantStatus(Status{"main", 2})
 	f.host("git init -q")
 	equal(t, f.mounted("git log -1 --format=%s"), "two")
 	f.wantNotice("commits of its own")

@@ -25,6 +25,10 @@ func (s *syncer) syncRepository(ctx context.Context, name string, host *reposito
 	if err != nil {
 		return err
 	}
+	if err := s.pinSnapshot(ctx, name, host, now); err != nil {
+		s.retry = true
+		s.layout.notice("a git gc on the host could take history from the box: %v", err)
+	}
 	root, err := openFolder(s.gitDir(), nil)
 	if err != nil {
 		return err
@@ -68,7 +72,8 @@ func (s *syncer) update(ctx context.Context, name string, box folder, host *repo
 		return nil
 	}
 	if fresh {
-		last, state = seed{}, boxState{}
+		last, state = seed{Ledger: last.Ledger}, boxState{}
+		last.Ledger.Kept, last.Ledger.Seen = nil, ""
 		delete(s.seeds, name)
 		if state.refs, err = initialize(box); err != nil {
 			return err
@@ -81,12 +86,27 @@ func (s *syncer) update(ctx context.Context, name string, box folder, host *repo
 		return err
 	}
 	now.Borrowed = without(state.tips, now.Refs.tips())
+	now.Ledger = last.Ledger
 	s.seeds[name] = now.seed
-	return nil
+	if name != "." {
+		return nil
+	}
+	after, err := readBox(box)
+	if err != nil {
+		return err
+	}
+	now.Ledger.release(state.refs, after.refs)
+	return s.saveBase(now.index)
 }
 
-// unfinished marks an operation that moving HEAD would wreck.
-var unfinished = []string{"MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "BISECT_LOG", "rebase-merge", "rebase-apply"}
+var (
+	// merging marks an operation whose state is lost if only HEAD and the index are copied.
+	merging = []string{"MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "rebase-merge", "rebase-apply"}
+	// unfinished marks an operation that moving HEAD would wreck.
+	unfinished = append([]string{"BISECT_LOG"}, merging...)
+)
+
+func (r *repository) midOperation() bool { return slices.ContainsFunc(merging, r.own.has) }
 
 // reasonToHold says why the box must not follow the host, or returns "".
 func (s *syncer) reasonToHold(ctx context.Context, box folder, state boxState, host *repository, last seed) (string, error) {

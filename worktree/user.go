@@ -57,7 +57,7 @@ func (p Private) userSettings(ctx context.Context) cached[config] {
 		w.content(path)
 	}
 	gitDir, remotes := os.DevNull, config(nil)
-	host, _ := p.locate(w)
+	host, _ := p.locateProject(w)
 	defer host.close()
 	if host != nil {
 		if c, err := host.config(); err == nil {
@@ -71,8 +71,8 @@ func (p Private) userSettings(ctx context.Context) cached[config] {
 	if err != nil {
 		user = readUserConfig()
 	}
-	result := cached[config]{key, w, slices.Concat(user.only(userKeys...), user.only("core.excludesfile"), remotes)}
-	if err == nil {
+	result := cached[config]{key, w, slices.Concat(user.only(userKeys...), user.only("core.excludesfile", "core.hookspath"), user.only(lfsKeys...), remotes)}
+	if _, noDir := os.Stat(p.Dir); err == nil && noDir == nil {
 		_ = saveJSON(p.userFile(), result) // only speed depends on it
 	}
 	return result

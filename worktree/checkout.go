@@ -1,0 +1,101 @@
+package worktree
+
+import (
+	"context"
+	"errors"
+	"slices"
+)
+
+// checkout is a repository on the host with its config and refs, read once.
+type checkout struct {
+	*repository
+	p        Private
+	settings config
+	refs     refs
+}
+
+// openHost opens the host's side of the box, and openProject the user's own
+// checkout. In place they are the same.
+func (p Private) openHost(ctx context.Context) (*checkout, error) { return p.open(ctx, p.locate) }
+
+func (p Private) openProject(ctx context.Context) (*checkout, error) {
+	return p.open(ctx, p.locateProject)
+}
+
+func (p Private) open(ctx context.Context, locate func(watch) (*repository, error)) (*checkout, error) {
+	r, err := locate(nil)
+	if err != nil {
+		return nil, err
+	} else if r == nil {
+		return nil, ErrNoRepository
+	}
+	h, err := p.read(ctx, r)
+	if err != nil {
+		r.close()
+	}
+	return h, err
+}
+
+func (p Private) read(ctx context.Context, r *repository) (*checkout, error) {
+	c, err := r.config()
+	if err != nil {
+		return nil, err
+	}
+	all, err := p.hostRefs(ctx, r, c)
+	if err != nil {
+		return nil, err
+	}
+	return &checkout{r, p, c, all}, nil
+}
+
+func (h *checkout) head() string { return h.refs.resolve("HEAD") }
+
+// partial reports whether objects may be missing because a remote has them.
+func (h *checkout) partial() bool {
+	return slices.ContainsFunc(h.settings, func(s setting) bool {
+		return s.Key == "extensions.partialclone" || s.pattern() == "remote.*.promisor"
+	})
+}
+
+// hostScratch sees the host's objects and none of the box's.
+func (p Private) hostScratch(h *checkout, extra ...setting) (*scratch, error) {
+	shallow, err := h.common.read("shallow", maxText)
+	if err != nil {
+		return nil, err
+	}
+	s, err := p.newScratch(append(baseConfig(h.settings.format()), extra...))
+	if err != nil {
+		return nil, err
+	}
+	err = p.borrowHost(s, h.repository)
+	if err == nil && len(shallow) > 0 {
+		err = s.dir.write("shallow", shallow)
+	}
+	if err != nil {
+		s.close()
+		return nil, err
+	}
+	return s, nil
+}
+
+// filesScratch is a hostScratch that converts the files in workTree as the
+// user's git would, short of the project's own filters.
+func (p Private) filesScratch(ctx context.Context, h *checkout, workTree string) (*scratch, error) {
+	user := p.userSettings(ctx).Value
+	s, err := p.hostScratch(h, slices.Concat(user.only(checkoutKeys...), h.settings.only(checkoutKeys...), lfsConfig(user, h.repository))...)
+	if err != nil {
+		return nil, err
+	}
+	s.workTree, s.env = workTree, append(h.identity(ctx).environment(), p.filterPath())
+	attributes, _ := h.common.read("info/attributes", maxText)
+	sparse, _ := h.own.read("info/sparse-checkout", maxText)
+	err = errors.Join(s.dir.write("info/attributes", attributes), s.dir.write("info/exclude", p.Excludes()))
+	if sparse != nil {
+		err = errors.Join(err, s.dir.write("info/sparse-checkout", sparse))
+	}
+	if err != nil {
+		s.close()
+		return nil, err
+	}
+	return s, nil
+}

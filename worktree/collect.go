@@ -1,0 +1,161 @@
+package worktree
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"slices"
+	"strings"
+)
+
+// Collect brings the box's commits, staging, stashes and side branches to the
+// host, and returns what is news to the user. Processes may be running in the
+// box. It starts none if the box's git is unchanged, and a failure loses nothing.
+func (p Private) Collect(ctx context.Context) (notices []string, err error) {
+	if _, ok := loadCached[[]string](p.collectedFile(), p.Project); ok {
+		return nil, nil
+	}
+	box, err := openFolder(p.gitDir(), watch{})
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	defer box.close()
+	unlock, err := p.lock(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer unlock()
+	c := collector{Private: p, box: box, seeds: p.loadSeeds()}
+	c.last = c.seeds["."]
+	if err := c.run(ctx); err != nil {
+		return c.news.Notices, fmt.Errorf("bring back the box's commits: %w", err)
+	}
+	before, _ := loadCached[[]string](p.collectedFile(), p.Project)
+	result := cached[[]string]{p.Project, box.watch, c.stranded(ctx, before.Value)}
+	if c.retry {
+		result.Key = ""
+	}
+	return c.news.Notices, saveJSON(p.collectedFile(), result)
+}
+
+// collector is one Collect that found something changed.
+type collector struct {
+	Private
+	box   folder
+	seeds map[string]seed
+	last  seed
+	news  Layout
+	retry bool // the host was busy
+
+	state boxState
+	index index
+	host  *checkout
+	// quarantine has the host's objects and those of the box that passed the checks.
+	quarantine *scratch
+}
+
+func (c *collector) run(ctx context.Context) (err error) {
+	if c.state, err = readBox(c.box); err != nil || c.state.refs == nil || c.last.Refs == nil {
+		return err
+	}
+	if c.index, err = readIndex(c.box, c.last.Config.format()); err != nil {
+		return err
+	}
+	head := c.state.refs.resolve("HEAD")
+	position := fmt.Sprint(c.state.refs["HEAD"], " ", head, " ", c.index.staged, " ", c.midRebase())
+	moved := position != c.last.Ledger.Seen && (head != c.last.Refs.resolve("HEAD") || c.index.staged != c.last.Staged)
+	side := c.sideRefs()
+	if !moved && len(side) == 0 {
+		return nil
+	}
+	if c.host, err = c.openHost(ctx); err != nil {
+		return err
+	}
+	defer c.host.close()
+	if c.quarantine, err = c.hostScratch(c.host); err != nil {
+		return err
+	}
+	defer c.quarantine.close()
+	tips := c.tips()
+	if err := c.receive(ctx, without(tips, c.host.refs.tips())); err != nil {
+		return err
+	}
+	if moved {
+		if err := c.bringHead(ctx); err != nil {
+			return err
+		}
+	}
+	if err := c.keepSide(ctx, side); err != nil {
+		return err
+	}
+	if c.last.Ledger.Seen = position; c.retry {
+		c.last.Ledger.Seen = ""
+	}
+	c.last.Borrowed = without(tips, c.last.Refs.tips())
+	if err := c.save(); err != nil {
+		return err
+	}
+	// Pinning now spares the next command a git process.
+	ix, err := readIndex(c.host.own, c.quarantine.format)
+	if err != nil {
+		return err
+	}
+	return c.pin(ctx, ".", c.host, slices.Concat(tips, c.host.refs.shared().tips()), &ix)
+}
+
+func (c *collector) save() error {
+	c.seeds["."] = c.last
+	return saveJSON(c.seedsFile(), c.seeds)
+}
+
+// midRebase reports whether HEAD is only passing through its commit.
+func (c *collector) midRebase() bool {
+	return c.state.refs.branch() == "" && slices.ContainsFunc(unfinished, c.box.has)
+}
+
+// tips lists what is to be safe on the host once Collect is done.
+func (c *collector) tips() []string {
+	head := c.state.refs["HEAD"]
+	named := maps.Clone(c.state.refs)
+	delete(named, "HEAD")
+	if c.midRebase() && !slices.Contains(named.tips(), head) {
+		return without(c.state.tips, []string{head})
+	}
+	return c.state.tips
+}
+
+// stranded tells, once, of work that stays in the box. It returns all that holds now.
+func (c *collector) stranded(ctx context.Context, told []string) []string {
+	var all Layout
+	names, _ := modules(c.box)
+	host, _ := c.locate(nil)
+	defer host.close()
+	for _, name := range names {
+		box, last := c.box.sub(name), c.seeds[name]
+		if errors.Is(checkPayloads(box, host.module(name)), errPayloads) {
+			all.notice("new LFS payloads stay in the box; push them from there")
+		}
+		if name == "." && last.Refs != nil {
+			continue
+		}
+		state, err := readBox(box)
+		if err != nil || len(without(state.tips, slices.Concat(last.Refs.tips(), last.Borrowed))) == 0 {
+			continue
+		}
+		text := fmt.Sprintf("commits in the submodule %s stay in the box; push them from there", strings.TrimPrefix(name, "modules/"))
+		if name == "." {
+			text = "the box made a repository of its own, and its commits stay in the box"
+		}
+		if slices.Contains(told, printable(text)) {
+			all.notice("%s", text)
+		} else if n, err := c.countCommits(ctx, box, state, host.module(name), last); err != nil || n > 0 {
+			all.notice("%s", text)
+		}
+	}
+	c.news.Notices = append(c.news.Notices, without(unique(all.Notices), told)...)
+	return all.Notices
+}

@@ -1,0 +1,91 @@
+package worktree
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// CommitAll commits a worktree's uncommitted work onto box/NAME as the user,
+// leaving out nested repositories. The box sees the commit at the next Sync.
+func (p Private) CommitAll(ctx context.Context, message string) error {
+	if !p.Worktree {
+		return errInPlace
+	}
+	if _, err := p.Collect(ctx); err != nil {
+		return err
+	}
+	return p.withHostStatus(ctx, func(h *checkout, s *scratch, old index, paths []string) error {
+		if err := p.checkBoxIsAt(h.head()); err != nil {
+			return err
+		}
+		// Unlike git add, this enters no nested repository.
+		paths = slices.DeleteFunc(paths, func(path string) bool { return strings.HasSuffix(path, "/") })
+		if len(paths) == 0 {
+			return nil
+		}
+		if err := s.bulk(ctx, strings.Join(paths, "\x00")+"\x00", "update-index", "-z", "--add", "--remove", "--replace", "--stdin"); err != nil {
+			return err
+		}
+		tree, err := s.line(ctx, "", "write-tree", "--missing-ok")
+		if err != nil {
+			return err
+		}
+		commit, err := s.line(ctx, strings.TrimSpace(message)+"\n", "commit-tree", "-p", h.head(), tree)
+		if err != nil {
+			return err
+		}
+		next, err := s.dir.readFile("index", maxTable)
+		if err := errors.Join(err, h.publish(s)); err != nil {
+			return err
+		}
+		return h.advance(ctx, old, next, commit, "commit: uncommitted work of "+p.Name)
+	})
+}
+
+// checkBoxIsAt fails if the worktree's files build on anything but head.
+func (p Private) checkBoxIsAt(head string) error {
+	box, err := openFolder(p.gitDir(), nil)
+	if absent(err) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	defer box.close()
+	state, err := readBox(box)
+	if err != nil {
+		return err
+	}
+	if slices.ContainsFunc(unfinished, box.has) {
+		return errors.New("the box is in the middle of a merge, rebase or bisect")
+	}
+	if at := state.refs.resolve("HEAD"); at != "" && at != head && at != p.loadSeeds()["."].Refs.resolve("HEAD") {
+		return fmt.Errorf("the box is not on %s", short(p.branch()))
+	}
+	return nil
+}
+
+// withHostStatus compares a worktree's files with the host's side of it.
+func (p Private) withHostStatus(ctx context.Context, use func(h *checkout, s *scratch, ix index, paths []string) error) error {
+	h, err := p.openHost(ctx)
+	if err != nil {
+		return err
+	}
+	defer h.close()
+	s, err := p.filesScratch(ctx, h, p.Files())
+	if err != nil {
+		return err
+	}
+	defer s.close()
+	ix, err := readIndex(h.own, s.format)
+	if err != nil {
+		return err
+	}
+	paths, err := s.status(ctx, ix, h.head())
+	if err != nil {
+		return err
+	}
+	return use(h, s, ix, paths)
+}

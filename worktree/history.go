@@ -1,0 +1,76 @@
+package worktree
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+)
+
+// Commit is one commit of a box. Subject is the box's text, not escaped.
+type Commit struct{ ID, Subject string }
+
+// History is what a box has committed, as far as it has been collected.
+type History struct {
+	// Commits is newest first. In place it has the box's since the last commit
+	// made on the host, landed or waiting. For a worktree it has those that the
+	// project's HEAD lacks.
+	Commits []Commit
+	// Base is a worktree's merge base with the project's HEAD, else "".
+	Base string
+	// Waiting means that box/NAME has commits to merge.
+	Waiting bool
+}
+
+// History describes the box's commits. It is empty if there is no repository.
+func (p Private) History(ctx context.Context) (History, error) {
+	h, err := p.openProject(ctx)
+	if errors.Is(err, ErrNoRepository) && !p.Worktree {
+		return History{}, nil
+	} else if err != nil {
+		return History{}, err
+	}
+	defer h.close()
+	head, tip, l := h.head(), h.refs.resolve(p.branch()), p.loadSeeds()["."].Ledger
+	landed := !p.Worktree && slices.Contains(l.Heads, head) && head != l.Base
+	var history History
+	if p.Worktree && tip == head {
+		history.Base = head
+	}
+	if !landed && (tip == "" || tip == head) {
+		return history, nil
+	}
+	s, err := p.hostScratch(h)
+	if err != nil {
+		return History{}, err
+	}
+	defer s.close()
+	if history.Commits, err = s.log(ctx, tip, head); err != nil {
+		return History{}, err
+	}
+	history.Waiting = len(history.Commits) > 0
+	if landed {
+		commits, err := s.log(ctx, head, l.Base)
+		history.Commits = append(history.Commits, commits...)
+		return history, err
+	}
+	if p.Worktree && head != "" {
+		if history.Base, err = s.line(ctx, "", "merge-base", head, tip); !answeredNo(err) {
+			return history, err
+		}
+	}
+	return history, nil
+}
+
+func (s *scratch) log(ctx context.Context, tip, known string) ([]Commit, error) {
+	if tip == "" {
+		return nil, nil
+	}
+	out, err := s.run(ctx, revisions([]string{tip}, []string{known}), "log", "--topo-order", "-z", "--format=%H %s", "--stdin")
+	var commits []Commit
+	for _, line := range fields(out) {
+		id, subject, _ := strings.Cut(line, " ")
+		commits = append(commits, Commit{id, subject})
+	}
+	return commits, err
+}

@@ -1,0 +1,167 @@
+package worktree
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// obstacle says why the box's HEAD and staging can't become the host's.
+type obstacle string
+
+func (o obstacle) Error() string { return string(o) }
+
+func short(ref string) string { return strings.TrimPrefix(ref, "refs/heads/") }
+
+// bringHead lands the box's HEAD and staging, or else leaves its commits waiting.
+func (c *collector) bringHead(ctx context.Context) error {
+	if c.state.refs.resolve("HEAD") == "" && c.host.head() != "" || c.midRebase() {
+		return nil
+	}
+	err := c.land(ctx)
+	var why obstacle
+	switch {
+	case errors.Is(err, errBusy), errors.Is(err, errMoved), errors.Is(err, ErrMidOperation):
+		c.retry = true
+	case !errors.As(err, &why):
+		return err
+	}
+	return c.wait(ctx, err)
+}
+
+func (c *collector) land(ctx context.Context) error {
+	q, ref := c.quarantine, c.host.refs.headRef()
+	from, to := c.host.head(), c.state.refs.resolve("HEAD")
+	sameBranch := ref == c.state.refs.headRef()
+	if sameBranch && to == c.last.Refs.resolve(ref) && to == c.last.Refs.resolve("HEAD") {
+		to = from // the box only staged, wherever the host has gone
+	}
+	if to != from {
+		if err := c.mayAdvance(ctx, from, to, sameBranch); err != nil {
+			return err
+		}
+	}
+	old, next, err := c.mergeIndex(ctx)
+	if err != nil {
+		return err
+	}
+	if to != from {
+		added, err := q.lacks(ctx, from, to)
+		if err != nil {
+			return err
+		}
+		c.last.Ledger.moving(from, to, added)
+		if err := c.save(); err != nil {
+			return err
+		}
+	}
+	if err := c.host.advance(ctx, old, next, to, "box: commits of "+c.Name); err != nil {
+		return err
+	}
+	if to != from {
+		c.last.Ledger.Heads = []string{to}
+	}
+	if to != "" && to == c.state.refs.resolve("HEAD") && (sameBranch || to != from) {
+		c.last.Refs[ref] = to
+	}
+	c.last.Staged = c.index.staged
+	return errors.Join(c.save(), c.saveBase(c.index))
+}
+
+func (c *collector) mayAdvance(ctx context.Context, from, to string, sameBranch bool) error {
+	ref := c.host.refs.headRef()
+	switch {
+	case !sameBranch && !c.Worktree:
+		return obstacle("the box is on another branch")
+	case from != c.last.Refs.resolve(ref):
+		return obstacle(short(ref) + " moved on the host too")
+	}
+	replaced, err := c.quarantine.lacks(ctx, to, from)
+	switch {
+	case err != nil:
+		return err
+	case c.Worktree && len(replaced) > 0 && !sameBranch && c.last.Ledger.Kept[c.state.refs.branch()].ID != from:
+		return obstacle("the box is on another branch")
+	case c.Worktree:
+		return nil
+	case len(without(replaced, c.last.Ledger.Own)) > 0:
+		return obstacle("the box rewrote commits of yours")
+	}
+	changes, err := c.quarantine.changes(ctx, from, to)
+	if path := newGitlink(changes); path != "" {
+		return nestedObstacle(path)
+	}
+	return err
+}
+
+func nestedObstacle(path string) obstacle {
+	return obstacle(fmt.Sprintf("the box added the nested repository %q, whose config your git would obey", path))
+}
+
+// mergeIndex returns the host's index, and the one to replace it, if any.
+func (c *collector) mergeIndex(ctx context.Context) (old index, next file, err error) {
+	q := c.quarantine
+	if old, err = readIndex(c.host.own, q.format); err != nil {
+		return old, next, err
+	}
+	if c.host.midOperation() || old.conflicted() {
+		return old, next, ErrMidOperation
+	}
+	// A box without an index has lost it, rather than staged every deletion.
+	if c.index.staged == c.last.Staged || c.index.main.data == nil {
+		return old, next, nil
+	}
+	base, err := c.loadBase(ctx, q, c.last)
+	var sides [3]map[string]staged
+	for i, ix := range []index{base, old, c.index} {
+		if err == nil {
+			sides[i], err = q.byPath(ctx, ix)
+		}
+	}
+	changes := mergeStaging(sides[0], sides[1], sides[2])
+	if err != nil || len(changes) == 0 {
+		return old, next, err
+	}
+	if path := newGitlink(changes); path != "" {
+		if !c.Worktree {
+			return old, next, nestedObstacle(path)
+		}
+		// The commit has it, but a git status in the worktree must not enter it.
+		changes = slices.DeleteFunc(changes, func(ch change) bool { return newGitlink([]change{ch}) != "" })
+	}
+	if err := errors.Join(c.receiveStaged(ctx, changes), old.copyTo(q.dir)); err != nil {
+		return old, next, err
+	}
+	if err := q.stage(ctx, changes); err != nil {
+		return old, next, err
+	}
+	next, err = q.dir.readFile("index", maxTable)
+	// With its old time, git still distrusts the entries that it did before.
+	next.modified = old.main.modified
+	return old, next, err
+}
+
+// advance moves HEAD to a commit, and replaces the index old by next unless that is empty.
+func (h *checkout) advance(ctx context.Context, old index, next file, to, why string) error {
+	lock, err := h.lockIndex(old)
+	if err != nil {
+		return err
+	}
+	defer lock.release()
+	return h.advanceLocked(ctx, lock, next, to, why)
+}
+
+func (h *checkout) advanceLocked(ctx context.Context, lock *gitLock, next file, to, why string) error {
+	if !h.settings.reftable() {
+		if head, err := h.own.readLine("HEAD"); err != nil || head != h.refs["HEAD"] {
+			return cmp.Or(err, errMoved)
+		}
+	}
+	if err := h.setRef(context.WithoutCancel(ctx), h.refs.headRef(), to, why); err != nil || next.data == nil {
+		return err
+	}
+	return lock.commit(next)
+}

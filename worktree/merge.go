@@ -1,0 +1,99 @@
+package worktree
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+)
+
+// ConflictError means that both sides changed Paths. Nothing was touched.
+type ConflictError struct{ Paths []string }
+
+func (e *ConflictError) Error() string {
+	return "both sides changed " + printable(strings.Join(e.Paths, ", "))
+}
+
+// DirtyError means that a merge would overwrite the user's uncommitted work in
+// Paths. Nothing was touched.
+type DirtyError struct{ Paths []string }
+
+func (e *DirtyError) Error() string {
+	return "the project has uncommitted changes in " + printable(strings.Join(e.Paths, ", "))
+}
+
+// Merge merges box/NAME into the project's branch, and returns how many commits
+// that brought. It runs no hooks, and none of the project's filters or drivers.
+func (p Private) Merge(ctx context.Context) (merged int, err error) {
+	h, err := p.openProject(ctx)
+	if err != nil {
+		return 0, err
+	}
+	defer h.close()
+	head, tip := h.head(), h.refs.resolve(p.branch())
+	if tip == "" {
+		return 0, nil
+	}
+	s, err := p.filesScratch(ctx, h, p.Project)
+	if err != nil {
+		return 0, err
+	}
+	defer s.close()
+	commits, err := s.lacks(ctx, head, tip)
+	if err != nil || len(commits) == 0 {
+		return 0, err
+	}
+	old, err := readIndex(h.own, s.format)
+	if err != nil {
+		return 0, err
+	}
+	if h.midOperation() || old.conflicted() {
+		return 0, ErrMidOperation
+	}
+	result, err := s.mergeCommits(ctx, head, tip, fmt.Sprintf("Merge branch '%s'", short(p.branch())))
+	if err != nil {
+		return 0, err
+	}
+	from, err := p.prepareSwitch(ctx, s, old, head, result)
+	if err != nil {
+		return 0, err
+	}
+	if err := h.publish(s); err != nil {
+		return 0, err
+	}
+	lock, err := h.lockIndex(old)
+	if err != nil {
+		return 0, err
+	}
+	defer lock.release()
+	// Stopping halfway would leave the files between two commits.
+	if err := s.bulk(context.WithoutCancel(ctx), "", "read-tree", "-m", "-u", from, result); err != nil {
+		return 0, err
+	}
+	next, err := s.dir.readFile("index", maxTable)
+	if err == nil {
+		err = h.advanceLocked(ctx, lock, next, result, "merge "+short(p.branch()))
+	}
+	if err != nil {
+		return 0, err
+	}
+	return len(commits), nil
+}
+
+// mergeCommits returns the commit that has both head and tip, touching no file.
+func (s *scratch) mergeCommits(ctx context.Context, head, tip, message string) (string, error) {
+	if ahead, err := s.lacks(ctx, tip, head); err != nil || len(ahead) == 0 {
+		return tip, err
+	}
+	out, err := s.run(ctx, "", "merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", head, tip)
+	result := fields(out)
+	switch {
+	case answeredNo(err) && len(result) > 0:
+		return "", &ConflictError{unique(result[1:])}
+	case err != nil:
+		return "", err
+	case len(result) == 0:
+		return "", errors.New("git merge-tree gave no tree")
+	}
+	return s.line(ctx, message+"\n", "commit-tree", "-p", head, "-p", tip, result[0])
+}

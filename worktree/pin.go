@@ -1,0 +1,128 @@
+package worktree
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+)
+
+// maxReduced bounds the commits of which git picks the independent ones, in
+// time that grows with their square.
+const maxReduced = 100
+
+// pins is what one repository's pin holds. The pin is one commit, with the
+// pinned commits behind it and the pinned indexes as its folders.
+type pins struct {
+	Commit  string   `json:"commit"`
+	Tips    []string `json:"tips"` // all that were asked for
+	Parents []string `json:"parents"`
+	Trees   []string `json:"trees"`
+	Staged  string   `json:"staged"`
+}
+
+func (s *syncer) pinSnapshot(ctx context.Context, name string, host *repository, now snapshot) error {
+	h, err := s.read(ctx, host)
+	if err != nil {
+		return err
+	}
+	return s.pin(ctx, name, h, now.Refs.tips(), &now.index)
+}
+
+// pin keeps the host's gc from pruning tips and what ix, which may be nil, has
+// staged. It runs git only for news. The caller holds the lock.
+func (p Private) pin(ctx context.Context, module string, h *checkout, tips []string, ix *index) error {
+	if p.Name == "" {
+		return nil
+	}
+	all := map[string]pins{}
+	_ = loadJSON(p.pinsFile(), &all) // without it, the old pin becomes a parent
+	held := all[module]
+	if current := h.refs[p.pinRef()]; current != held.Commit {
+		tips, held = unique(tips, held.Tips, []string{current}), pins{}
+	}
+	tips = without(unique(tips), held.Tips)
+	if ix != nil && (ix.staged == held.Staged || len(ix.entries) == 0) {
+		ix = nil
+	}
+	if len(tips) == 0 && ix == nil {
+		return nil
+	}
+	s, err := p.hostScratch(h)
+	if err != nil {
+		return err
+	}
+	defer s.close()
+	if err := held.addTips(ctx, s, tips); err != nil {
+		return err
+	}
+	if ix != nil {
+		if err := held.addIndex(ctx, s, *ix, h.partial()); err != nil {
+			return err
+		}
+	}
+	if held.Commit, err = held.write(ctx, s, p.Name); err != nil {
+		return err
+	}
+	if err := h.publish(s); err != nil {
+		return err
+	}
+	if err := h.setRef(ctx, p.pinRef(), held.Commit, "box: pin"); err != nil {
+		return err
+	}
+	all[module] = held
+	return saveJSON(p.pinsFile(), all)
+}
+
+func (held *pins) addTips(ctx context.Context, s *scratch, tips []string) error {
+	if len(tips) == 0 {
+		return nil
+	}
+	out, err := s.run(ctx, strings.Join(tips, "^{commit}\n")+"^{commit}\n", "cat-file", "--batch-check=%(objectname)", "--buffer")
+	if err != nil {
+		return err
+	}
+	commits := slices.DeleteFunc(strings.Split(out, "\n"), func(line string) bool { return !isObjectID(line) })
+	held.Tips, held.Parents = unique(held.Tips, tips), unique(held.Parents, commits)
+	if n := len(held.Parents); n > 1 && n <= maxReduced {
+		if out, err := s.run(ctx, "", append([]string{"merge-base", "--independent"}, held.Parents...)...); err == nil {
+			held.Parents = unique(strings.Fields(out))
+		}
+	}
+	return nil
+}
+
+func (held *pins) addIndex(ctx context.Context, s *scratch, ix index, partial bool) error {
+	if err := ix.copyTo(s.dir); err != nil {
+		return err
+	}
+	args := []string{"write-tree"}
+	if partial {
+		args = append(args, "--missing-ok")
+	}
+	// An index with conflicts or lost blobs has no tree, and must not get one.
+	if tree, err := s.line(ctx, "", args...); err == nil {
+		held.Trees = unique(held.Trees, []string{tree})
+	}
+	held.Staged = ix.staged
+	return ctx.Err()
+}
+
+func (held *pins) write(ctx context.Context, s *scratch, name string) (string, error) {
+	var text []byte
+	for _, tree := range held.Trees {
+		text = fmt.Appendf(text, "040000 tree %s\t%[1]s\n", tree)
+	}
+	tree, err := s.line(ctx, string(text), "mktree")
+	if err != nil {
+		return "", err
+	}
+	text = fmt.Appendf(nil, "tree %s\n", tree)
+	for _, parent := range held.Parents {
+		text = fmt.Appendf(text, "parent %s\n", parent)
+	}
+	const who = "box <box@localhost> %[1]d +0000"
+	text = fmt.Appendf(text, "author "+who+"\ncommitter "+who+"\n\nbox: keep what %[2]s borrows\n", time.Now().Unix(), name)
+	return s.line(ctx, string(text), "hash-object", "-t", "commit", "-w", "--stdin")
+}

@@ -1,0 +1,105 @@
+package worktree
+
+import (
+	"context"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"os"
+	"strings"
+	"time"
+)
+
+const (
+	maxPack = 4 << 30
+	// packDeadline ends a git that a running box has handed a FIFO.
+	packDeadline = 2 * time.Minute
+	packHeader   = 12
+)
+
+// receive copies what ids reach from the box to the host, as a pack that git
+// has checked without sight of the box's objects.
+func (c *collector) receive(ctx context.Context, ids []string) error {
+	if len(ids) == 0 {
+		return nil
+	}
+	q := c.quarantine
+	known := unique(c.host.refs.tips())
+	missing, err := q.missing(ctx, known)
+	if err != nil {
+		return err
+	}
+	wanted := revisions(ids, without(known, missing))
+	pack, err := os.CreateTemp(q.dir.path("."), "pack-")
+	if err != nil {
+		return err
+	}
+	defer pack.Close()
+	if err := c.pack(ctx, wanted, pack); err != nil {
+		return err
+	}
+	header := make([]byte, packHeader)
+	if _, err := pack.ReadAt(header, 0); err != nil {
+		return err
+	}
+	check, connected := "--strict", []string{"rev-list", "--objects", "--quiet", "--stdin"}
+	if c.host.partial() {
+		// The remote has no address, so nothing can be fetched from it.
+		check, connected = "--fsck-objects", append([]string{"-c", "remote.none.promisor=true"}, append(connected, "--missing=allow-promisor")...)
+	}
+	if binary.BigEndian.Uint32(header[8:]) > 0 {
+		unpack := q.command("index-pack", "--stdin", check, fmt.Sprint("--max-input-size=", int64(maxPack)))
+		unpack.in, unpack.deadline = io.NewSectionReader(pack, 0, math.MaxInt64), bulkDeadline
+		if _, err := unpack.run(ctx); err != nil {
+			return err
+		}
+	}
+	if err := q.bulk(ctx, wanted, connected...); err != nil {
+		return err
+	}
+	return c.host.publish(q)
+}
+
+func (c *collector) pack(ctx context.Context, wanted string, to *os.File) error {
+	box := c.box
+	box.watch = nil
+	s, err := c.boxScratch(baseConfig(c.quarantine.format), box, c.host.repository)
+	if err != nil {
+		return err
+	}
+	defer s.close()
+	// What is missing here is judged in the quarantine.
+	pack := s.command("pack-objects", "--quiet", "--revs", "--window=0", "--missing=allow-any", "--stdout")
+	pack.stdin, pack.out, pack.deadline = wanted, to, packDeadline
+	_, err = pack.run(ctx)
+	return err
+}
+
+// receiveStaged copies the blobs that changes stage.
+func (c *collector) receiveStaged(ctx context.Context, changes []change) error {
+	var ids []string
+	for _, ch := range changes {
+		// What a sparse checkout leaves out, a partial clone may never have had.
+		lazy := c.host.partial() && ch.to.flags&flagSkipWorktree != 0
+		if ch.to.mode != 0 && ch.to.mode != modeGitlink && ch.to.flags&flagIntentToAdd == 0 && !lazy {
+			ids = append(ids, ch.to.id)
+		}
+	}
+	if ids = unique(ids); len(ids) == 0 {
+		return nil
+	}
+	missing, err := c.quarantine.missing(ctx, ids)
+	if err == nil {
+		err = c.receive(ctx, missing)
+	}
+	if err != nil {
+		return err
+	}
+	types, err := c.quarantine.run(ctx, revisions(ids, nil), "cat-file", "--batch-check=%(objecttype)", "--buffer")
+	if err == nil && types != strings.Repeat("blob\n", len(ids)) {
+		return errors.New("the box's index names something that is not a file")
+	}
+	return err
+}

@@ -1,0 +1,179 @@
+package worktree
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/binary"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+const (
+	modeTree    = 0o040000
+	modeGitlink = 0o160000
+
+	flagStage        = 0x3000
+	flagOurs         = 0x2000
+	flagIntentToAdd  = 0x2000 << 16
+	flagSkipWorktree = 0x4000 << 16
+)
+
+// staged is what an index or a tree has at a path. Its zero value is nothing.
+type staged struct {
+	mode  uint32
+	id    string
+	flags uint64
+}
+
+func parseStaged(mode, id string) staged {
+	n, _ := strconv.ParseUint(mode, 8, 32)
+	if n == 0 {
+		return staged{}
+	}
+	return staged{mode: uint32(n), id: id}
+}
+
+func (e indexEntry) staged() staged {
+	return staged{binary.BigEndian.Uint32(e.mode), hex.EncodeToString(e.id), e.flags & (flagIntentToAdd | flagSkipWorktree)}
+}
+
+func (ix index) conflicted() bool {
+	return slices.ContainsFunc(ix.entries, func(e indexEntry) bool { return e.flags&flagStage != 0 })
+}
+
+func (ix index) gitlinks() []string {
+	var paths []string
+	for _, e := range ix.entries {
+		if binary.BigEndian.Uint32(e.mode) == modeGitlink {
+			paths = append(paths, string(e.path))
+		}
+	}
+	return paths
+}
+
+// byPath lists an index's files. Of a conflict it takes our side.
+func (s *scratch) byPath(ctx context.Context, ix index) (map[string]staged, error) {
+	if slices.ContainsFunc(ix.entries, func(e indexEntry) bool { return binary.BigEndian.Uint32(e.mode) == modeTree }) {
+		// Git expands a sparse index where none is configured.
+		err := ix.copyTo(s.dir)
+		if err == nil {
+			_, err = s.run(ctx, "", "-c", "index.sparse=false", "update-index", "--force-write-index")
+		}
+		if err == nil {
+			ix, err = readIndex(s.dir, s.format)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	files := make(map[string]staged, len(ix.entries))
+	for _, e := range ix.entries {
+		if stage := e.flags & flagStage; stage == 0 || stage == flagOurs {
+			files[string(e.path)] = e.staged()
+		}
+	}
+	return files, nil
+}
+
+// mergeStaging returns what the box changed since base, where the host did not.
+func mergeStaging(base, host, box map[string]staged) []change {
+	var changes []change
+	for path, entry := range box {
+		if entry != base[path] && host[path] == base[path] {
+			changes = append(changes, change{path, host[path], entry})
+		}
+	}
+	for path, entry := range base {
+		if _, kept := box[path]; !kept && host[path] == entry {
+			changes = append(changes, change{path: path, from: entry})
+		}
+	}
+	return changes
+}
+
+// stage applies changes to s's index. Git checks the paths.
+func (s *scratch) stage(ctx context.Context, changes []change) error {
+	var removed, added, skipped strings.Builder
+	for _, c := range changes {
+		if c.to.mode == 0 || c.to.flags&flagIntentToAdd != 0 {
+			fmt.Fprintf(&removed, "0 %s\t%s\x00", strings.Repeat("0", 2*s.format.hashSize()), c.path)
+			continue
+		}
+		fmt.Fprintf(&added, "%o %s\t%s\x00", c.to.mode, c.to.id, c.path)
+		if c.to.flags&flagSkipWorktree != 0 {
+			skipped.WriteString(c.path + "\x00")
+		}
+	}
+	_, err := s.run(ctx, removed.String()+added.String(), "update-index", "-z", "--index-info")
+	if err == nil && skipped.Len() > 0 {
+		_, err = s.run(ctx, skipped.String(), "update-index", "-z", "--skip-worktree", "--stdin")
+	}
+	if err != nil {
+		return err
+	}
+	return s.intendToAdd(ctx, changes)
+}
+
+// intendToAdd repeats git add -N on stand-ins, so that git stays out of the project.
+func (s *scratch) intendToAdd(ctx context.Context, changes []change) error {
+	var paths string
+	for _, c := range changes {
+		if c.to.flags&flagIntentToAdd != 0 && filepath.IsLocal(c.path) && s.dir.write("intended/"+c.path, nil) == nil {
+			paths += c.path + "\x00"
+		}
+	}
+	if paths == "" {
+		return nil
+	}
+	in := *s
+	in.workTree = s.dir.path("intended")
+	_, err := in.run(ctx, paths, "add", "--intent-to-add", "--force", "--pathspec-from-file=-", "--pathspec-file-nul")
+	return err
+}
+
+// lockIndex locks the host's index, which must still be old.
+func (h *checkout) lockIndex(old index) (*gitLock, error) {
+	lock, err := h.own.lock("index")
+	if err != nil {
+		return nil, err
+	}
+	if now, err := h.own.read("index", maxTable); err != nil || !bytes.Equal(now, old.main.data) {
+		lock.release()
+		return nil, cmp.Or(err, errBusy)
+	}
+	return lock, nil
+}
+
+// saveBase keeps the index that host and box last agreed on.
+func (p Private) saveBase(ix index) error {
+	if err := errors.Join(os.RemoveAll(p.baseFolder()), os.Mkdir(p.baseFolder(), 0o700)); err != nil {
+		return err
+	}
+	dir, err := openFolder(p.baseFolder(), nil)
+	if err != nil {
+		return err
+	}
+	defer dir.close()
+	return ix.copyTo(dir)
+}
+
+// loadBase falls back on the last agreed commit.
+func (p Private) loadBase(ctx context.Context, s *scratch, last seed) (index, error) {
+	if dir, err := openFolder(p.baseFolder(), nil); err == nil {
+		defer dir.close()
+		if ix, err := readIndex(dir, s.format); err == nil && ix.staged == last.Staged {
+			return ix, nil
+		}
+	}
+	if _, err := s.run(ctx, "", "read-tree", cmp.Or(last.Refs.resolve("HEAD"), "--empty")); err != nil {
+		return index{}, err
+	}
+	return readIndex(s.dir, s.format)
+}

@@ -1,0 +1,116 @@
+package worktree
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+)
+
+// prepareSwitch readies s's index for taking the project from head to result,
+// and returns the tree that git read-tree is to start from.
+//
+// In place, a file that differs from head already has the box's work, and maybe
+// more. It is staged as result has it and otherwise left alone.
+func (p Private) prepareSwitch(ctx context.Context, s *scratch, old index, head, result string) (string, error) {
+	changes, err := s.changes(ctx, head, result)
+	if err != nil {
+		return "", err
+	}
+	inIndex, err := s.byPath(ctx, old)
+	if err != nil {
+		return "", err
+	}
+	if err := old.copyTo(s.dir); err != nil {
+		return "", err
+	}
+	if _, err := s.run(ctx, "", "update-index", "-q", "--ignore-submodules", "--refresh"); err != nil && !answeredNo(err) {
+		return "", err
+	}
+	out, err := s.run(ctx, "", "diff-files", "--name-only", "-z", "--ignore-submodules=all")
+	if err != nil {
+		return "", err
+	}
+	project, err := openFolder(p.Project, nil)
+	if err != nil {
+		return "", err
+	}
+	defer project.close()
+	edited, replaced := setOf(fields(out)), removedPaths(changes)
+	var dirty []string
+	var present []change
+	for _, c := range changes {
+		if newGitlink([]change{c}) != "" && project.has(c.path+"/.git") {
+			return "", fmt.Errorf("%q is a nested repository, whose config your git would obey; check it, then use git merge", c.path)
+		}
+		entry := inIndex[c.path]
+		entry.flags = 0
+		switch {
+		case entry != c.from && entry != c.to && inIndex[c.path].flags&flagIntentToAdd == 0:
+			dirty = append(dirty, c.path)
+		case entry == c.from && !edited[c.path] && (c.from.mode != 0 || !occupied(project, c, replaced)):
+		case p.Worktree:
+			dirty = append(dirty, c.path)
+		default:
+			present = append(present, c)
+		}
+	}
+	if len(dirty) > 0 {
+		return "", &DirtyError{dirty}
+	}
+	return s.stagePresent(ctx, head, present)
+}
+
+// stagePresent applies changes to s's index, and to head's tree, which it returns.
+func (s *scratch) stagePresent(ctx context.Context, head string, changes []change) (string, error) {
+	tree, err := s.treeOf(ctx, head)
+	if err != nil || len(changes) == 0 {
+		return tree, err
+	}
+	aside := *s
+	aside.env = append(slices.Clone(s.env), "GIT_INDEX_FILE="+s.dir.path("aside"))
+	if _, err := aside.run(ctx, "", "read-tree", tree); err != nil {
+		return "", err
+	}
+	if err := errors.Join(aside.stage(ctx, changes), s.stage(ctx, changes)); err != nil {
+		return "", err
+	}
+	return aside.line(ctx, "", "write-tree", "--missing-ok")
+}
+
+func setOf(list []string) map[string]bool {
+	set := make(map[string]bool, len(list))
+	for _, item := range list {
+		set[item] = true
+	}
+	return set
+}
+
+func removedPaths(changes []change) map[string]bool {
+	removed := map[string]bool{}
+	for _, c := range changes {
+		removed[c.path] = c.to.mode == 0
+	}
+	return removed
+}
+
+// occupied reports whether adding a path would destroy an untracked file. Git
+// would not mind an ignored one, such as the user's .env.
+func occupied(project folder, added change, removed map[string]bool) bool {
+	for at := filepath.Dir(added.path); at != "."; at = filepath.Dir(at) {
+		if info, err := project.lstat(at); err == nil && !info.IsDir() {
+			return !removed[at]
+		}
+	}
+	info, err := project.lstat(added.path)
+	if err != nil || !info.IsDir() {
+		return !absent(err)
+	}
+	found := false
+	err = project.walk(added.path, func(name string, isDir bool) (bool, error) {
+		found = found || !isDir && !removed[name]
+		return !found, nil
+	})
+	return found || err != nil
+}

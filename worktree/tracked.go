@@ -1,0 +1,164 @@
+package worktree
+
+import (
+	"bufio"
+	"context"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+)
+
+// maxTrees bounds the listings kept on disk.
+const maxTrees = 8
+
+// Entry is a file, symlink or gitlink in a commit, with git's mode.
+type Entry struct {
+	Path string
+	Mode uint32
+	ID   string
+}
+
+// Tracked lists a commit's files; "" means the host's HEAD, which for a worktree
+// is box/NAME. key is the commit's id, or "" if there is none. Only load runs
+// git, and only for a new key. Once loaded, a commit is pinned until Discard.
+func (p Private) Tracked(ctx context.Context, commit string) (key string, load func() ([]Entry, error), err error) {
+	if commit == "" {
+		// A repository that can't be read tracks nothing, as in Sync.
+		if h, err := p.openHost(ctx); err == nil {
+			commit = h.head()
+			h.close()
+		}
+	}
+	switch {
+	case commit == "":
+		return "", func() ([]Entry, error) { return nil, nil }, ctx.Err()
+	case !isObjectID(commit):
+		return "", nil, fmt.Errorf("%q %w", commit, ErrUnknownRef)
+	}
+	return commit, func() ([]Entry, error) {
+		listing, err := os.ReadFile(filepath.Join(p.treesFolder(), commit))
+		if err != nil {
+			listing, err = p.listTree(ctx, commit)
+		}
+		return parseTree(string(listing)), err
+	}, nil
+}
+
+func (p Private) listTree(ctx context.Context, commit string) ([]byte, error) {
+	if _, err := os.Stat(p.Dir); err == nil {
+		unlock, err := p.lock(ctx)
+		if err != nil {
+			return nil, err
+		}
+		defer unlock()
+	}
+	h, err := p.openProject(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer h.close()
+	s, err := p.hostScratch(h)
+	if err != nil {
+		return nil, err
+	}
+	defer s.close()
+	out, err := s.run(ctx, "", "ls-tree", "-r", "-z", "--full-tree", commit)
+	if _, noDir := os.Stat(p.Dir); err != nil || noDir != nil {
+		return []byte(out), err
+	}
+	// Sync tells the user if the project can't be pinned.
+	if p.pin(ctx, ".", h, []string{commit}, nil) == nil {
+		if old, _ := os.ReadDir(p.treesFolder()); len(old) >= maxTrees {
+			_ = os.RemoveAll(p.treesFolder())
+		}
+		_ = saveFile(filepath.Join(p.treesFolder(), commit), []byte(out)) // only speed depends on it
+	}
+	return []byte(out), nil
+}
+
+func parseTree(listing string) []Entry {
+	entries := make([]Entry, 0, strings.Count(listing, "\x00"))
+	for line := range strings.SplitSeq(listing, "\x00") {
+		if about, path, ok := strings.Cut(line, "\t"); ok {
+			mode, rest, _ := strings.Cut(about, " ")
+			_, id, _ := strings.Cut(rest, " ")
+			entries = append(entries, Entry{path, parseStaged(mode, id).mode, id})
+		}
+	}
+	return entries
+}
+
+// Blobs streams objects of the host to visit, in order. Those that the host
+// lacks, as a partial clone may, are passed over and then reported in an error
+// that wraps [fs.ErrNotExist].
+func (p Private) Blobs(ctx context.Context, ids []string, visit func(id string, size int64, r io.Reader) error) error {
+	if len(ids) == 0 {
+		return nil
+	}
+	if i := slices.IndexFunc(ids, func(id string) bool { return !isObjectID(id) }); i >= 0 {
+		return fmt.Errorf("%q is not an object id", ids[i])
+	}
+	h, err := p.openProject(ctx)
+	if err != nil {
+		return err
+	}
+	defer h.close()
+	s, err := p.hostScratch(h)
+	if err != nil {
+		return err
+	}
+	defer s.close()
+	r, w := io.Pipe()
+	cat := s.command("cat-file", "--batch", "--buffer")
+	cat.stdin, cat.out, cat.deadline = revisions(ids, nil), w, bulkDeadline
+	var running sync.WaitGroup
+	running.Go(func() {
+		_, err := cat.run(ctx)
+		w.CloseWithError(err)
+	})
+	defer running.Wait()
+	defer r.Close()
+	return readBatch(bufio.NewReader(r), ids, visit)
+}
+
+func readBatch(r *bufio.Reader, ids []string, visit func(string, int64, io.Reader) error) error {
+	var missing error
+	for _, id := range ids {
+		header, err := r.ReadString('\n')
+		if err != nil {
+			return err
+		}
+		var size int64
+		if _, err := fmt.Sscanf(header, id+" blob %d\n", &size); err != nil {
+			if missing = fmt.Errorf("blob %s: %w", id, fs.ErrNotExist); header == id+" missing\n" {
+				continue
+			}
+			return missing
+		}
+		body := &io.LimitedReader{R: r, N: size}
+		if err := visit(id, size, body); err != nil {
+			return err
+		}
+		if _, err := io.CopyN(io.Discard, r, body.N+1); err != nil {
+			return err
+		}
+	}
+	return missing
+}
+
+// Excludes returns the user's global ignore patterns and the host's info/exclude.
+func (p Private) Excludes() []byte {
+	global := p.globalExcludes(p.userSettings(context.Background()).Value, nil)
+	host, _ := p.locateProject(nil)
+	if host == nil {
+		return global
+	}
+	defer host.close()
+	own, _ := host.common.read("info/exclude", maxText)
+	return slices.Concat(global, []byte("\n"), own)
+}

@@ -1,0 +1,148 @@
+package worktree
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+)
+
+// statusDeadline is short because a FIFO named .gitignore blocks git for good.
+const statusDeadline = 8 * time.Second
+
+var errInPlace = errors.New("the box has no worktree")
+
+// Uncommitted counts a worktree's changed and untracked files, and its nested
+// repositories. It returns an error whenever it can't tell.
+func (p Private) Uncommitted(ctx context.Context) (int, error) {
+	if !p.Worktree {
+		return 0, errInPlace
+	}
+	files, err := openFolder(p.Files(), nil)
+	if absent(err) {
+		return 0, nil
+	} else if err != nil {
+		return 0, err
+	}
+	defer files.close()
+	total, counted := 0, false
+	err = p.eachRepository(func(name string, box folder, host *repository, _ seed) error {
+		if name == "." && !box.has("HEAD") {
+			return nil
+		}
+		n, err := p.uncommittedIn(ctx, files, name, box, host)
+		total, counted = total+n, counted || name == "."
+		return err
+	})
+	if err == nil && !counted {
+		// The box never ran, or deleted its .git.
+		err = p.withHostStatus(ctx, func(_ *checkout, _ *scratch, _ index, paths []string) error {
+			total += len(paths)
+			return nil
+		})
+	}
+	if err != nil {
+		return 0, fmt.Errorf("look for uncommitted work: %w", err)
+	}
+	return total, nil
+}
+
+func (p Private) uncommittedIn(ctx context.Context, files folder, name string, box folder, host *repository) (int, error) {
+	state, stateErr := readBox(box)
+	c, configErr := box.readConfig("config")
+	ix, indexErr := readIndex(box, c.format())
+	if err := errors.Join(stateErr, configErr, indexErr); err != nil {
+		return 0, err
+	}
+	if name != "." {
+		if files = files.sub(p.modulePath(name, c)); files.prefix == "." || !files.has(".git") {
+			return 0, nil
+		}
+	}
+	user := p.userSettings(ctx).Value
+	s, err := p.boxScratch(slices.Concat(baseConfig(c.format()), user.only(checkoutKeys...), c.only(checkoutKeys...), lfsConfig(user, host)), box, host)
+	if err != nil {
+		return 0, err
+	}
+	defer s.close()
+	if info, err := files.lstat("."); err != nil || !info.IsDir() {
+		return 0, fmt.Errorf("%q is not a folder", files.path("."))
+	}
+	s.workTree, s.env = files.path("."), []string{p.filterPath()}
+	if err := s.dir.write("info/exclude", p.Excludes()); err != nil {
+		return 0, err
+	}
+	paths, err := s.status(ctx, ix, state.refs.resolve("HEAD"))
+	for _, path := range ix.gitlinks() {
+		// A submodule's work is counted on its own; nothing else in there is safe.
+		pointer, _ := files.readLine(path + "/.git")
+		if entries, _ := files.list(path); len(entries) > 0 && !strings.Contains(pointer, unfollowedTarget+"/modules/") {
+			paths = append(paths, path)
+		}
+	}
+	return len(unique(paths)), err
+}
+
+// modulePath returns where in the project a box's submodule is checked out, or ".".
+func (p Private) modulePath(name string, c config) string {
+	path := c.get("core.worktree")
+	if !filepath.IsAbs(path) {
+		path = filepath.Join(unfollowedTarget, name, path)
+	}
+	if rel, err := filepath.Rel(p.Project, path); err == nil && filepath.IsLocal(rel) {
+		return rel
+	}
+	return "."
+}
+
+// status lists the paths that differ from head, with ix as the index. A nested
+// repository ends in a slash.
+func (s *scratch) status(ctx context.Context, ix index, head string) ([]string, error) {
+	err := ix.copyTo(s.dir)
+	if head != "" {
+		err = errors.Join(err, s.dir.write("HEAD", []byte(head+"\n")))
+	}
+	if err != nil {
+		return nil, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, statusDeadline)
+	defer cancel()
+	if err := s.distrust(ctx, ix); err != nil {
+		return nil, err
+	}
+	// Git would enter a submodule with that submodule's own config.
+	out, err := s.run(ctx, "", "status", "--porcelain", "-z", "--untracked-files=all", "--no-renames", "--ignore-submodules=all")
+	var paths []string
+	for _, entry := range fields(out) {
+		paths = append(paths, entry[min(len(entry), len("XY ")):])
+	}
+	return unique(paths), err
+}
+
+// distrust makes git look at files that the index says to assume unchanged.
+func (s *scratch) distrust(ctx context.Context, ix index) error {
+	const assumeUnchanged = 0x8000
+	var assumed, skipped string
+	for _, e := range ix.entries {
+		if e.flags&assumeUnchanged != 0 {
+			assumed += string(e.path) + "\x00"
+		}
+		if e.flags&flagSkipWorktree != 0 {
+			if info, err := os.Lstat(filepath.Join(s.workTree, string(e.path))); err == nil && !info.IsDir() {
+				skipped += string(e.path) + "\x00"
+			}
+		}
+	}
+	for flag, paths := range map[string]string{"--no-assume-unchanged": assumed, "--no-skip-worktree": skipped} {
+		if paths != "" {
+			if _, err := s.run(ctx, paths, "update-index", "-z", flag, "--stdin"); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
