@@ -184,7 +184,7 @@ func create(parent folder, name string, v version, data []byte) error {
 	if err != nil {
 		return err
 	}
-	f := os.NewFile(uintptr(fd), name) //nolint:gosec // a descriptor is not negative
+	f := os.NewFile(uintptr(fd), name)
 	_, err = f.Write(data)
 	return errors.Join(err, f.Chmod(v.fileMode()), f.Close())
 }

@@ -11,13 +11,17 @@ import (
 // BenchmarkAgainstGitStatus reports the median time of each call, and its ratio
 // to a real git status in the same loop. Run it with -benchtime 20x.
 func BenchmarkAgainstGitStatus(b *testing.B) {
-	for _, files := range []int{100, 50_000} {
-		b.Run(fmt.Sprint(files), func(b *testing.B) {
+	for _, size := range [][2]int{{100, 0}, {50_000, 0}, {50_000, 100_000}} {
+		files, ignored := size[0], size[1]
+		b.Run(fmt.Sprintf("files=%d/ignored=%d", files, ignored), func(b *testing.B) {
 			p := newProject(b, ".gitignore", "*.o\n*.py[cod]\nout/\n")
 			name := func(i int) string { return fmt.Sprintf("pkg%d/dir%d/file%d.go", i/1000, i/20, i) }
 			body := strings.Repeat("a line of source code, more or less\n", 55)
 			for i := range files {
 				p.write(name(i), fmt.Sprintln(i)+body)
+			}
+			for i := range ignored {
+				p.write("out/"+name(i), "")
 			}
 			time.Sleep(time.Second) // or git distrusts its index
 			p.commit()

@@ -19,12 +19,12 @@ import (
 // A project is a real repository with a Store, and that Store's Repository.
 type project struct {
 	Store
-	t            testing.TB
-	home         string
-	head         string
-	epoch        int
-	excludes     string
-	loads, blobs int
+	t        testing.TB
+	home     string
+	head     string
+	epoch    int
+	excludes string
+	loads    int
 }
 
 // newProject commits files, given as name and contents. With none it is no repository.
@@ -247,13 +247,13 @@ func (p *project) Tracked(_ context.Context, commit string) (string, func() ([]E
 	}, nil
 }
 
-func (p *project) Blobs(_ context.Context, ids []string, visit func(string, int64, io.Reader) error) error {
-	p.blobs += len(ids)
+func (p *project) Blobs(_ context.Context, ids []string, visit func(string, int64, io.Reader) error) (missing error) {
 	r := bufio.NewReader(strings.NewReader(p.output(strings.Join(ids, "\n")+"\n", "git", "cat-file", "--batch")))
 	for _, id := range ids {
 		header, _ := r.ReadString('\n')
 		var size int64
 		if _, err := fmt.Sscanf(header, id+" blob %d", &size); err != nil {
+			missing = fs.ErrNotExist
 			continue
 		}
 		if err := visit(id, size, io.LimitReader(r, size)); err != nil {
@@ -261,5 +261,5 @@ func (p *project) Blobs(_ context.Context, ids []string, visit func(string, int6
 		}
 		_, _ = r.ReadByte()
 	}
-	return nil
+	return missing
 }

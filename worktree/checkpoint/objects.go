@@ -83,7 +83,7 @@ func (s Store) contents(ctx context.Context, ids []id, visit func(id, []byte) er
 	if len(borrowed) == 0 {
 		return nil
 	}
-	return s.Repo.Blobs(ctx, borrowed, func(hex string, size int64, r io.Reader) error {
+	err := s.Repo.Blobs(ctx, borrowed, func(hex string, size int64, r io.Reader) error {
 		if size < 0 || size > MaxFileSize {
 			_, err := io.Copy(io.Discard, r)
 			return err
@@ -94,6 +94,10 @@ func (s Store) contents(ctx context.Context, ids []id, visit func(id, []byte) er
 		}
 		return visit(i, data)
 	})
+	if errors.Is(err, os.ErrNotExist) { // a partial clone, say
+		return nil
+	}
+	return err
 }
 
 // sweep removes the contents that nothing needs. What it misses, the next one gets.

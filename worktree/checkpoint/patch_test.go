@@ -2,6 +2,7 @@ package checkpoint
 
 import (
 	"math/rand/v2"
+	"strconv"
 	"strings"
 	"testing"
 )
@@ -49,7 +50,7 @@ func TestAttributesHideNothing(t *testing.T) {
 func randomText(r *rand.Rand) string {
 	var b strings.Builder
 	for range r.IntN(30) {
-		b.WriteString(string(rune('a'+r.IntN(20))) + "\n")
+		b.WriteString(strconv.Itoa(r.IntN(20)) + "\n")
 	}
 	return b.String() + []string{"", "a"}[r.IntN(2)]
 }

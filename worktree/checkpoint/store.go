@@ -2,7 +2,7 @@
 // the runs changed and to take the last one back.
 //
 // The folder is hostile and may change at any moment. Nothing here follows a
-// link, opens anything but a regular file, enters a .git or starts a process.
+// link, reads anything but a regular file, enters a .git or starts a process.
 // Contents that the repository holds are not stored again.
 //
 // Files that git ignores are not recorded, and neither are the contents of
@@ -48,7 +48,8 @@ type Repository interface {
 	// Tracked lists the files of a commit, or of HEAD for "". The key names
 	// that list, and is "" if there is none. Their blobs must stay available.
 	Tracked(ctx context.Context, commit string) (key string, load func() ([]Entry, error), err error)
-	// Blobs calls visit for each blob.
+	// Blobs calls visit for each blob. It may pass over those that are missing,
+	// and then return an error that wraps [os.ErrNotExist].
 	Blobs(ctx context.Context, ids []string, visit func(id string, size int64, r io.Reader) error) error
 	// Excludes returns the ignore patterns from outside the tree.
 	Excludes() []byte

@@ -163,6 +163,16 @@ func TestUndoRefusesDamagedContents(t *testing.T) {
 	p.run("true")
 }
 
+func TestMissingBlob(t *testing.T) {
+	p := newProject(t, "a", "1", "b", "2")
+	p.run("rm a b")
+	lost := blobID(20, []byte("1")).hex()
+	p.sh("rm -f .git/objects/" + lost[:2] + "/" + lost[2:])
+	p.wantChanges("", "deleted a", "deleted b +0 -1")
+	p.undo("a")
+	p.equal(p.read("b"), "2")
+}
+
 // cancelOnBlobs cuts an undo short between its deletions and its restores.
 type cancelOnBlobs struct{ *project }
 
