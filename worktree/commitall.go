@@ -26,6 +26,9 @@ func (p Private) CommitAll(ctx context.Context, message string) error {
 		if len(paths) == 0 {
 			return nil
 		}
+		if err := s.checkRules(paths); err != nil {
+			return err
+		}
 		if err := s.bulk(ctx, strings.Join(paths, "\x00")+"\x00", "update-index", "-z", "--add", "--remove", "--replace", "--stdin"); err != nil {
 			return err
 		}

@@ -1,7 +1,6 @@
 package worktree
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -114,14 +113,7 @@ func (c *collector) mergeIndex(ctx context.Context) (old index, next file, err e
 	if c.index.staged == c.last.Staged || c.index.main.data == nil {
 		return old, next, nil
 	}
-	base, err := c.loadBase(ctx, q, c.last)
-	var sides [3]map[string]staged
-	for i, ix := range []index{base, old, c.index} {
-		if err == nil {
-			sides[i], err = q.byPath(ctx, ix)
-		}
-	}
-	changes := mergeStaging(sides[0], sides[1], sides[2])
+	changes, err := c.stagedChanges(ctx, old)
 	if err != nil || len(changes) == 0 {
 		return old, next, err
 	}
@@ -138,30 +130,33 @@ func (c *collector) mergeIndex(ctx context.Context) (old index, next file, err e
 	if err := q.stage(ctx, changes); err != nil {
 		return old, next, err
 	}
+	// The new index may name objects that git made on the way.
+	if err := c.host.publish(q); err != nil {
+		return old, next, err
+	}
 	next, err = q.dir.readFile("index", maxTable)
 	// With its old time, git still distrusts the entries that it did before.
 	next.modified = old.main.modified
 	return old, next, err
 }
 
-// advance moves HEAD to a commit, and replaces the index old by next unless that is empty.
-func (h *checkout) advance(ctx context.Context, old index, next file, to, why string) error {
-	lock, err := h.lockIndex(old)
+// stagedChanges works apart from the quarantine, since git may make trees of
+// the box's unchecked index.
+func (c *collector) stagedChanges(ctx context.Context, host index) ([]change, error) {
+	s, err := c.hostScratch(c.host)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	defer lock.release()
-	return h.advanceLocked(ctx, lock, next, to, why)
-}
-
-func (h *checkout) advanceLocked(ctx context.Context, lock *gitLock, next file, to, why string) error {
-	if !h.settings.reftable() {
-		if head, err := h.own.readLine("HEAD"); err != nil || head != h.refs["HEAD"] {
-			return cmp.Or(err, errMoved)
+	defer s.close()
+	base, err := c.loadBase(ctx, s, c.last)
+	if err != nil {
+		return nil, err
+	}
+	var sides [3]map[string]staged
+	for i, ix := range []index{base, host, c.index} {
+		if sides[i], err = s.byPath(ctx, ix); err != nil {
+			return nil, err
 		}
 	}
-	if err := h.setRef(context.WithoutCancel(ctx), h.refs.headRef(), to, why); err != nil || next.data == nil {
-		return err
-	}
-	return lock.commit(next)
+	return mergeStaging(sides[0], sides[1], sides[2]), nil
 }

@@ -71,7 +71,7 @@ func (p Private) Merge(ctx context.Context) (merged int, err error) {
 		return 0, err
 	}
 	next, err := s.dir.readFile("index", maxTable)
-	if err == nil {
+	if err = errors.Join(err, h.publish(s)); err == nil {
 		err = h.advanceLocked(ctx, lock, next, result, "merge "+short(p.branch()))
 	}
 	if err != nil {
@@ -85,7 +85,10 @@ func (s *scratch) mergeCommits(ctx context.Context, head, tip, message string) (
 	if ahead, err := s.lacks(ctx, tip, head); err != nil || len(ahead) == 0 {
 		return tip, err
 	}
-	out, err := s.run(ctx, "", "merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", head, tip)
+	// In place, the project's attributes are the box's to write.
+	bare := *s
+	bare.workTree = s.dir.path(".")
+	out, err := bare.run(ctx, "", "merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", head, tip)
 	result := fields(out)
 	switch {
 	case answeredNo(err) && len(result) > 0:

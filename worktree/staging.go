@@ -1,7 +1,6 @@
 package worktree
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"encoding/binary"
@@ -136,19 +135,6 @@ func (s *scratch) intendToAdd(ctx context.Context, changes []change) error {
 	in.workTree = s.dir.path("intended")
 	_, err := in.run(ctx, paths, "add", "--intent-to-add", "--force", "--pathspec-from-file=-", "--pathspec-file-nul")
 	return err
-}
-
-// lockIndex locks the host's index, which must still be old.
-func (h *checkout) lockIndex(old index) (*gitLock, error) {
-	lock, err := h.own.lock("index")
-	if err != nil {
-		return nil, err
-	}
-	if now, err := h.own.read("index", maxTable); err != nil || !bytes.Equal(now, old.main.data) {
-		lock.release()
-		return nil, cmp.Or(err, errBusy)
-	}
-	return lock, nil
 }
 
 // saveBase keeps the index that host and box last agreed on.

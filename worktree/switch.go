@@ -18,6 +18,13 @@ func (p Private) prepareSwitch(ctx context.Context, s *scratch, old index, head,
 	if err != nil {
 		return "", err
 	}
+	paths := make([]string, len(changes))
+	for i, c := range changes {
+		paths[i] = c.path
+	}
+	if err := s.checkRules(paths); err != nil {
+		return "", err
+	}
 	inIndex, err := s.byPath(ctx, old)
 	if err != nil {
 		return "", err

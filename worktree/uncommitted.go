@@ -106,7 +106,7 @@ func (s *scratch) status(ctx context.Context, ix index, head string) ([]string, 
 	if head != "" {
 		err = errors.Join(err, s.dir.write("HEAD", []byte(head+"\n")))
 	}
-	if err != nil {
+	if err := errors.Join(err, s.checkRules([]string{"."})); err != nil {
 		return nil, err
 	}
 	ctx, cancel := context.WithTimeout(ctx, statusDeadline)
