@@ -72,7 +72,7 @@ const (
 )
 
 func (m *manifest) encode() []byte {
-	b := []byte(manifestMagic)
+	b := append(make([]byte, 0, (len(m.dirs)+m.count())*(m.idSize+48)), manifestMagic...)
 	number := func(n uint64) { b = binary.AppendUvarint(b, n) }
 	text := func(s string) { number(uint64(len(s))); b = append(b, s...) }
 	number(uint64(m.idSize)) //nolint:gosec // 20 or 32

@@ -35,7 +35,7 @@ func (sc *scan) load(d folder, path, name string, st *unix.Stat_t, old entry) en
 		if sc.spent.Add(int64(len(data))) > budget {
 			return entry{name, unread(st), e.stamp}
 		}
-		if sc.keep && !sc.head.ids()[e.ID] {
+		if sc.keep && !sc.head.holds(e.ID) {
 			if err := sc.store.put(e.ID, data); err != nil {
 				sc.fail(err)
 			}

@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 )
 
 const maxCommits = 8
@@ -19,9 +20,10 @@ const maxCommits = 8
 // that finds nothing new seldom asks.
 type commit struct {
 	// list holds "100644 ID PATH\x00" sorted by path, and is searched unparsed.
-	list func() []byte
-	ids  func() map[id]bool
-	err  error // from loading
+	list  func() []byte
+	ids   func() map[id]bool
+	asked atomic.Int32
+	err   error // from loading
 }
 
 func (s Store) commit(ctx context.Context, name string) *commit {
@@ -105,6 +107,15 @@ func (c *commit) at(path string) version {
 func (c *commit) hasBelow(dir string) bool {
 	found, _ := c.seek(dir)
 	return strings.HasPrefix(found, dir)
+}
+
+// holds reports whether some file has these contents, as after a rename.
+func (c *commit) holds(i id) bool {
+	if c.asked.Add(1) > 32 {
+		return c.ids()[i]
+	}
+	// A few searches cost less than the map. Only a hit needs checking: it may be in a path.
+	return bytes.Contains(c.list(), []byte(i.hex())) && c.ids()[i]
 }
 
 func (c *commit) idSize() int {
