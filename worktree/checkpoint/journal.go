@@ -1,11 +1,8 @@
 package checkpoint
 
 import (
-	"bytes"
 	"context"
-	"encoding/gob"
-	"errors"
-	"os"
+	"maps"
 	"slices"
 )
 
@@ -87,23 +84,57 @@ func (s Store) add(ctx context.Context, sum map[string]delta, deltas []delta) {
 
 func (s Store) readJournal() (*journal, error) {
 	j := &journal{First: map[string]version{}}
-	data, err := os.ReadFile(s.path(journalFile))
-	if errors.Is(err, os.ErrNotExist) {
-		return j, nil
-	} else if err != nil {
-		return nil, err
+	r, err := s.decode(journalFile)
+	if r == nil {
+		return j, err
 	}
-	if gob.NewDecoder(bytes.NewReader(data)).Decode(j) != nil {
-		return nil, s.damaged(journalFile)
+	deltas := func() []delta {
+		list := make([]delta, r.length())
+		for i := range list {
+			list[i] = delta{r.text(), r.version(), r.version(), r.flag()}
+		}
+		return list
+	}
+	j.Last = step{int64(r.number()), [2]epoch{epoch(r.number()), epoch(r.number())}, r.flag(), deltas()} //nolint:gosec // it was an int64
+	for range r.length() {
+		l := ledger{epoch(r.number()), map[string]delta{}}
+		for _, d := range deltas() {
+			l.Deltas[d.Path] = d
+		}
+		j.Ledgers = append(j.Ledgers, l)
+	}
+	for range r.length() {
+		path := r.text()
+		j.First[path] = r.version()
 	}
 	return j, nil
 }
 
-// writeJournal uses gob because JSON would mangle names that are not UTF-8.
 func (s Store) writeJournal(j *journal) error {
-	var b bytes.Buffer
-	if err := gob.NewEncoder(&b).Encode(j); err != nil {
-		return err
+	w := newEncoder(0)
+	deltas := func(list []delta) {
+		w.length(len(list))
+		for _, d := range list {
+			w.text(d.Path)
+			w.version(d.Old)
+			w.version(d.New)
+			w.flag(d.Unseen)
+		}
 	}
-	return writeFile(s.path(journalFile), b.Bytes())
+	w.number(uint64(j.Last.Start)) //nolint:gosec // only the bits matter
+	w.number(uint64(j.Last.Epochs[0]))
+	w.number(uint64(j.Last.Epochs[1]))
+	w.flag(j.Last.Undo)
+	deltas(j.Last.Deltas)
+	w.length(len(j.Ledgers))
+	for _, l := range j.Ledgers {
+		w.number(uint64(l.Epoch))
+		deltas(slices.Collect(maps.Values(l.Deltas)))
+	}
+	w.length(len(j.First))
+	for path, v := range j.First {
+		w.text(path)
+		w.version(v)
+	}
+	return writeFile(s.path(journalFile), w.finish())
 }

@@ -1,9 +1,7 @@
 package checkpoint
 
 import (
-	"encoding/binary"
 	"errors"
-	"hash/crc32"
 	"os"
 	"slices"
 	"strings"
@@ -66,78 +64,46 @@ func (m *manifest) count() (files int) {
 	return files
 }
 
-const (
-	manifestMagic = "box manifest 1\n"
-	unreadBit     = 1 << 16
-)
-
 func (m *manifest) encode() []byte {
-	b := append(make([]byte, 0, (len(m.dirs)+m.count())*(m.idSize+48)), manifestMagic...)
-	number := func(n uint64) { b = binary.AppendUvarint(b, n) }
-	text := func(s string) { number(uint64(len(s))); b = append(b, s...) }
-	number(uint64(m.idSize)) //nolint:gosec // 20 or 32
-	number(uint64(m.epoch))
-	text(m.excludes)
-	number(uint64(len(m.rules)))
+	w := newEncoder((len(m.dirs) + m.count()) * (m.idSize + 48))
+	w.length(m.idSize)
+	w.number(uint64(m.epoch))
+	w.text(m.excludes)
+	w.length(len(m.rules))
 	for dir, r := range m.rules {
-		text(dir)
-		text(r.obeyed)
-		text(string(r.seen))
+		w.text(dir)
+		w.text(r.obeyed)
+		w.text(string(r.seen))
 	}
-	number(uint64(len(m.dirs)))
+	w.length(len(m.dirs))
 	for dir, entries := range m.dirs {
-		text(dir)
-		number(uint64(len(entries)))
+		w.text(dir)
+		w.length(len(entries))
 		for _, e := range entries {
-			if e.Unread {
-				e.Mode |= unreadBit
-			}
-			text(e.name)
-			number(uint64(e.Mode))
-			text(string(e.ID))
-			number(e.Inode)
-			number(e.stamp)
+			w.text(e.name)
+			w.version(e.version)
+			w.number(e.stamp)
 		}
 	}
-	return binary.LittleEndian.AppendUint32(b, crc32.ChecksumIEEE(b))
+	return w.finish()
 }
 
 // readManifest returns nil before the first record.
 func (s Store) readManifest() (*manifest, error) {
-	data, err := os.ReadFile(s.path(manifestFile))
-	if errors.Is(err, os.ErrNotExist) {
-		return nil, nil
-	} else if err != nil {
+	r, err := s.decode(manifestFile)
+	if r == nil {
 		return nil, err
 	}
-	end := len(data) - 4
-	if end < len(manifestMagic) || string(data[:len(manifestMagic)]) != manifestMagic ||
-		crc32.ChecksumIEEE(data[:end]) != binary.LittleEndian.Uint32(data[end:]) {
-		return nil, s.damaged(manifestFile)
+	m := &manifest{r.length(), epoch(r.number()), r.text(), map[string]ruleFile{}, map[string][]entry{}}
+	for range r.length() {
+		dir := r.text()
+		m.rules[dir] = ruleFile{r.text(), id(r.text())}
 	}
-	all, at := string(data), len(manifestMagic) // names and ids are slices of all
-	number := func() uint64 {
-		n, size := binary.Uvarint(data[at:])
-		at += size
-		return n
-	}
-	length := func() int { return int(number()) } //nolint:gosec // encode wrote an int
-	text := func() string {
-		n := length()
-		at += n
-		return all[at-n : at]
-	}
-	m := &manifest{idSize: length(), epoch: epoch(number()), excludes: text(), rules: map[string]ruleFile{}, dirs: map[string][]entry{}}
-	for range length() {
-		dir := text()
-		m.rules[dir] = ruleFile{obeyed: text(), seen: id(text())}
-	}
-	for range length() {
-		dir := text()
-		entries := make([]entry, length())
+	for range r.length() {
+		dir := r.text()
+		entries := make([]entry, r.length())
 		for i := range entries {
-			name, mode := text(), number()
-			entries[i] = entry{name, version{uint32(mode & 0xffff), id(text()), mode&unreadBit != 0, number()}, number()}
+			entries[i] = entry{r.text(), r.version(), r.number()}
 		}
 		m.dirs[dir] = entries
 	}

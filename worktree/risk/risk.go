@@ -10,8 +10,7 @@ import (
 	"io/fs"
 	"path"
 	"strings"
-
-	"golang.org/x/text/cases"
+	"unicode"
 )
 
 // Reasons for what only a caller that lists folders can recognise.
@@ -104,12 +103,19 @@ func fold(name string) string {
 	if !strings.ContainsFunc(name, func(r rune) bool { return r >= 0x80 }) {
 		return strings.ToLower(name)
 	}
-	return strings.Map(func(r rune) rune {
-		if r >= 0x200c && r <= 0x200f || r >= 0x202a && r <= 0x202e || r >= 0x206a && r <= 0x206f || r == 0xfeff {
-			return -1
+	var b strings.Builder
+	for _, r := range name {
+		switch {
+		case r >= 0x200c && r <= 0x200f, r >= 0x202a && r <= 0x202e, r >= 0x206a && r <= 0x206f, r == 0xfeff:
+		case r == 'ß' || r == 'ẞ':
+			b.WriteString("ss")
+		case r >= 0xfb00 && r <= 0xfb06:
+			b.WriteString([...]string{"ff", "fi", "fl", "ffi", "ffl", "st", "st"}[r-0xfb00])
+		default:
+			b.WriteRune(unicode.ToLower(unicode.ToUpper(r)))
 		}
-		return r
-	}, cases.Fold().String(name))
+	}
+	return b.String()
 }
 
 func clip(s string, n int) string {

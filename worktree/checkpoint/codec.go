@@ -1,0 +1,89 @@
+package checkpoint
+
+import (
+	"encoding/binary"
+	"errors"
+	"hash/crc32"
+	"os"
+)
+
+// Records are varints and strings between a magic line and a checksum. JSON
+// would mangle names that are not UTF-8, and gob slows every start of the program.
+const (
+	magic     = "box checkpoint 1\n"
+	unreadBit = 1 << 16
+)
+
+type encoder []byte
+
+func newEncoder(size int) *encoder {
+	e := append(make(encoder, 0, size), magic...)
+	return &e
+}
+
+func (e *encoder) number(n uint64) { *e = binary.AppendUvarint(*e, n) }
+func (e *encoder) length(n int)    { e.number(uint64(n)) } //nolint:gosec // never negative
+func (e *encoder) text(s string)   { e.length(len(s)); *e = append(*e, s...) }
+
+func (e *encoder) flag(b bool) {
+	if b {
+		e.number(1)
+	} else {
+		e.number(0)
+	}
+}
+
+func (e *encoder) version(v version) {
+	if v.Unread {
+		v.Mode |= unreadBit
+	}
+	e.number(uint64(v.Mode))
+	e.text(string(v.ID))
+	e.number(v.Inode)
+}
+
+func (e *encoder) finish() []byte {
+	return binary.LittleEndian.AppendUint32(*e, crc32.ChecksumIEEE(*e))
+}
+
+// A decoder trusts its data, which has passed the checksum.
+type decoder struct {
+	data []byte
+	all  string // the same, so that texts need no copy
+	at   int
+}
+
+// decode returns nil if the file does not exist.
+func (s Store) decode(name string) (*decoder, error) {
+	data, err := os.ReadFile(s.path(name))
+	if errors.Is(err, os.ErrNotExist) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	end := len(data) - 4
+	if end < len(magic) || string(data[:len(magic)]) != magic || crc32.ChecksumIEEE(data[:end]) != binary.LittleEndian.Uint32(data[end:]) {
+		return nil, s.damaged(name)
+	}
+	return &decoder{data, string(data), len(magic)}, nil
+}
+
+func (d *decoder) number() uint64 {
+	n, size := binary.Uvarint(d.data[d.at:])
+	d.at += size
+	return n
+}
+
+func (d *decoder) length() int { return int(d.number()) } //nolint:gosec // it was an int
+func (d *decoder) flag() bool  { return d.number() != 0 }
+
+func (d *decoder) text() string {
+	n := d.length()
+	d.at += n
+	return d.all[d.at-n : d.at]
+}
+
+func (d *decoder) version() version {
+	mode := d.number()
+	return version{uint32(mode & 0xffff), id(d.text()), mode&unreadBit != 0, d.number()}
+}
