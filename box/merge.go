@@ -3,6 +3,8 @@ package box
 import (
 	"context"
 	"slices"
+
+	"box/box/internal/disk"
 )
 
 // MergeOptions say what to merge.
@@ -18,8 +20,8 @@ type MergeOptions struct {
 // commits that brought. It runs no hooks. If it fails, both sides are as they were.
 func Merge(ctx context.Context, name string, o MergeOptions) (merged int, err error) {
 	err = withBox(ctx, name, o.Reporter, func(s state, rec *record) error {
-		if o.Message != "" && s.busy() {
-			return problem("end its commands first, or run: box stop "+name, "%s is running, so its uncommitted work may still change", name)
+		if o.Message != "" && disk.Held(s.file(busyFile)) {
+			return problem("end its commands first, or run: box stop "+name, "a command is running in %s, so its uncommitted work may still change", name)
 		}
 		if o.Reviewed != nil {
 			now, err := s.changes(ctx, rec)
@@ -32,7 +34,9 @@ func Merge(ctx context.Context, name string, o MergeOptions) (merged int, err er
 		}
 		repo := s.repo(rec)
 		if o.Message != "" {
-			err = repo.CommitAll(ctx, o.Message)
+			if err = repo.CommitAll(ctx, o.Message); err == nil {
+				_, err = repo.Sync(ctx) // or the box would still see that work as uncommitted
+			}
 		}
 		if err == nil {
 			merged, err = repo.Merge(ctx)

@@ -11,7 +11,7 @@ import (
 type ConflictError struct{ Paths []string }
 
 func (e *ConflictError) Error() string {
-	return "both sides changed " + printable(strings.Join(e.Paths, ", "))
+	return "conflict: both sides changed " + printable(strings.Join(e.Paths, ", "))
 }
 
 // DirtyError means that a merge would overwrite the user's uncommitted work in
