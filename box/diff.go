@@ -5,8 +5,10 @@ import (
 	"context"
 	"io"
 	"slices"
+	"strings"
 
 	"box/proxy"
+	"box/worktree"
 )
 
 // Changes is what a box has done. All its text is the box's own.
@@ -31,7 +33,7 @@ type Commit struct {
 type FileChange struct {
 	Path   string `json:"path"`
 	Status string `json:"status"`
-	// Added and Deleted count lines. They are -1 for a file that is binary or was not recorded.
+	// Added and Deleted count lines. They are -1 for a file that is binary, too large, or only in a commit.
 	Added   int `json:"added"`
 	Deleted int `json:"deleted"`
 	// Risk says why the file may run on the host later, or is empty.
@@ -91,12 +93,39 @@ func (s state) changes(ctx context.Context, rec *record) (Changes, error) {
 	for _, f := range files {
 		c.Files = append(c.Files, FileChange{f.Path, f.Status, f.Added, f.Deleted, f.Risk, f.Ignored})
 	}
+	committed, err := repo.Committed(ctx, history)
+	if err != nil {
+		return Changes{}, explainGit(err, s.name)
+	}
+	c.Files = withCommitted(c.Files, committed)
 	if rec.Worktree {
 		if c.Uncommitted, err = repo.Uncommitted(ctx); err != nil {
 			c.Uncommitted = -1
 		}
 	}
 	return c, nil
+}
+
+// withCommitted adds what a merge or a checkout would bring, but the files on disk don't show.
+func withCommitted(files []FileChange, committed []worktree.CommittedFile) []FileChange {
+	index := map[string]int{}
+	for i, f := range files {
+		index[f.Path] = i
+	}
+	for _, c := range committed {
+		i, listed := index[c.Path]
+		if !listed {
+			i, index[c.Path] = len(files), len(files)
+			files = append(files, FileChange{Path: c.Path, Status: c.Status, Added: -1, Deleted: -1})
+		}
+		if f := &files[i]; c.NotOnDisk {
+			f.Risk = strings.Join(slices.Compact([]string{cmp.Or(f.Risk, c.Risk), c.Risk}), "; ") + " (the committed version is not the one on disk: see git show)"
+		} else {
+			f.Risk = cmp.Or(f.Risk, c.Risk)
+		}
+	}
+	slices.SortStableFunc(files, func(a, b FileChange) int { return strings.Compare(a.Path, b.Path) })
+	return files
 }
 
 // traffic puts the hosts that got the most first.

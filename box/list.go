@@ -27,7 +27,7 @@ type Info struct {
 	LastUsed time.Time `json:"last_used,omitzero"`
 	Branch   string    `json:"branch"`
 	Worktree bool      `json:"worktree"`
-	// Commits and ChangedFiles count what [Diff] shows, less ignored files.
+	// Commits and ChangedFiles count what [Diff] shows, less the files that are ignored or only in a commit.
 	// Each is -1 if it can't be told.
 	Commits      int `json:"commits"`
 	ChangedFiles int `json:"changed_files"`

@@ -20,6 +20,8 @@ type History struct {
 	Base string
 	// Waiting means that box/NAME has commits to merge.
 	Waiting bool
+
+	spans []span
 }
 
 // History describes the box's commits. It is empty if there is no repository.
@@ -48,8 +50,11 @@ func (p Private) History(ctx context.Context) (History, error) {
 	if history.Commits, err = s.log(ctx, tip, head); err != nil {
 		return History{}, err
 	}
-	history.Waiting = len(history.Commits) > 0
+	if history.Waiting = len(history.Commits) > 0; history.Waiting {
+		history.spans = append(history.spans, span{head, tip})
+	}
 	if landed {
+		history.spans = append(history.spans, span{l.Base, head})
 		commits, err := s.log(ctx, head, l.Base)
 		history.Commits = append(history.Commits, commits...)
 		return history, err

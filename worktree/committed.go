@@ -1,0 +1,142 @@
+package worktree
+
+import (
+	"bytes"
+	"context"
+	"io"
+	"io/fs"
+
+	"box/worktree/risk"
+)
+
+const (
+	modeSymlink    = 0o120000
+	modeExecutable = 0o100755
+	// maxJudged bounds the contents that are read to explain a risk.
+	maxJudged = 1 << 20
+)
+
+// A CommittedFile is a path that a box's commits change. What a commit holds
+// need never have been on disk, so checkpoints alone can't vouch for it.
+type CommittedFile struct {
+	Path, Status string
+	// Risk says why the committed version could run on the host, or is empty.
+	Risk string
+	// NotOnDisk means that a risky file has other contents on disk, or none.
+	NotOnDisk bool
+}
+
+// Committed lists what the commits of [Private.History] change, all told.
+func (p Private) Committed(ctx context.Context, history History) ([]CommittedFile, error) {
+	if len(history.Commits) == 0 {
+		return nil, nil
+	}
+	changes, err := p.spanned(ctx, history.spans)
+	if err != nil {
+		return nil, err
+	}
+	contents, err := p.contentsToJudge(ctx, changes)
+	if err != nil {
+		return nil, err
+	}
+	disk, err := openFolder(p.Files(), nil)
+	if err != nil {
+		return nil, err
+	}
+	defer disk.close()
+
+	files := make([]CommittedFile, len(changes))
+	for i, c := range changes {
+		f := CommittedFile{Path: c.path, Status: "modified"}
+		if c.from.mode == 0 {
+			f.Status = "added"
+		}
+		text := contents[c.to.id]
+		switch c.to.mode {
+		case 0:
+			f.Status = "deleted"
+		case modeGitlink:
+			f.Risk = "a submodule's commit: git submodule update checks it out"
+		default:
+			f.Risk = risk.Reason(risk.File{Path: c.path, Mode: c.to.fileMode(), OldMode: c.from.fileMode(), Target: string(text), Old: contents[c.from.id], New: text})
+			f.NotOnDisk = f.Risk != "" && !disk.holds(c.path, c.to, text)
+		}
+		files[i] = f
+	}
+	return files, nil
+}
+
+// A span is a stretch of history. It starts where its tip left known.
+type span struct{ known, tip string }
+
+func (p Private) spanned(ctx context.Context, spans []span) (all []change, err error) {
+	h, err := p.openProject(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer h.close()
+	s, err := p.hostScratch(h)
+	if err != nil {
+		return nil, err
+	}
+	defer s.close()
+	for _, sp := range spans {
+		var base string
+		if sp.known != "" {
+			if base, err = s.line(ctx, "", "merge-base", sp.known, sp.tip); err != nil && !answeredNo(err) {
+				return nil, err
+			}
+		}
+		changes, err := s.changes(ctx, base, sp.tip)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, changes...)
+	}
+	return all, nil
+}
+
+func (p Private) contentsToJudge(ctx context.Context, changes []change) (map[string][]byte, error) {
+	var ids []string
+	for _, c := range changes {
+		if c.to.mode != modeSymlink && c.to.mode != modeExecutable && risk.ByName(c.path) == "" {
+			continue
+		}
+		for _, side := range []staged{c.from, c.to} {
+			if side.mode != modeGitlink {
+				ids = append(ids, side.id)
+			}
+		}
+	}
+	contents := map[string][]byte{}
+	if ids = unique(ids); len(ids) == 0 {
+		return contents, nil
+	}
+	err := p.Blobs(ctx, ids, func(id string, size int64, r io.Reader) (err error) {
+		if size <= maxJudged {
+			contents[id], err = io.ReadAll(r)
+		}
+		return err
+	})
+	if absent(err) {
+		err = nil // a partial clone lacks old versions; names and modes still tell
+	}
+	return contents, err
+}
+
+func (s staged) fileMode() fs.FileMode {
+	if s.mode == modeSymlink {
+		return fs.ModeSymlink
+	}
+	return fs.FileMode(s.mode) & fs.ModePerm
+}
+
+// holds reports whether the file at name is known to have the text.
+func (f folder) holds(name string, as staged, text []byte) bool {
+	if as.mode == modeSymlink {
+		target, err := f.root.Readlink(f.rel(name))
+		return err == nil && target == string(text)
+	}
+	data, err := f.read(name, maxJudged)
+	return err == nil && data != nil && bytes.Equal(data, text)
+}
