@@ -97,7 +97,7 @@ func (s state) changes(ctx context.Context, rec *record) (Changes, error) {
 	if err != nil {
 		return Changes{}, explainGit(err, s.name)
 	}
-	c.Files = withCommitted(c.Files, committed)
+	c.Files = withCommitted(c.Files, committed, history.Waiting)
 	if rec.Worktree {
 		if c.Uncommitted, err = repo.Uncommitted(ctx); err != nil {
 			c.Uncommitted = -1
@@ -107,18 +107,20 @@ func (s state) changes(ctx context.Context, rec *record) (Changes, error) {
 }
 
 // withCommitted adds what a merge or a checkout would bring, but the files on disk don't show.
-func withCommitted(files []FileChange, committed []worktree.CommittedFile) []FileChange {
+func withCommitted(files []FileChange, committed []worktree.CommittedFile, waiting bool) []FileChange {
 	index := map[string]int{}
 	for i, f := range files {
 		index[f.Path] = i
 	}
 	for _, c := range committed {
 		i, listed := index[c.Path]
-		if !listed {
+		if !listed && !waiting && !c.NotOnDisk {
+			continue // the user's own edit, which the box only committed
+		} else if !listed {
 			i, index[c.Path] = len(files), len(files)
 			files = append(files, FileChange{Path: c.Path, Status: c.Status, Added: -1, Deleted: -1})
 		}
-		if f := &files[i]; c.NotOnDisk {
+		if f := &files[i]; c.NotOnDisk && c.Risk != "" {
 			f.Risk = strings.Join(slices.Compact([]string{cmp.Or(f.Risk, c.Risk), c.Risk}), "; ") + " (the committed version is not the one on disk: see git show)"
 		} else {
 			f.Risk = cmp.Or(f.Risk, c.Risk)

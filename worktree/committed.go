@@ -1,8 +1,11 @@
 package worktree
 
 import (
-	"bytes"
 	"context"
+	"crypto/sha1" //nolint:gosec // It is how git names a blob.
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
 	"io"
 	"io/fs"
 
@@ -22,7 +25,7 @@ type CommittedFile struct {
 	Path, Status string
 	// Risk says why the committed version could run on the host, or is empty.
 	Risk string
-	// NotOnDisk means that a risky file has other contents on disk, or none.
+	// NotOnDisk means that what is on disk is not what was committed.
 	NotOnDisk bool
 }
 
@@ -54,12 +57,12 @@ func (p Private) Committed(ctx context.Context, history History) ([]CommittedFil
 		text := contents[c.to.id]
 		switch c.to.mode {
 		case 0:
-			f.Status = "deleted"
+			f.Status, f.NotOnDisk = "deleted", disk.has(c.path)
 		case modeGitlink:
-			f.Risk = "a submodule's commit: git submodule update checks it out"
+			f.Risk, f.NotOnDisk = "a submodule's commit: git submodule update checks it out", true
 		default:
 			f.Risk = risk.Reason(risk.File{Path: c.path, Mode: c.to.fileMode(), OldMode: c.from.fileMode(), Target: string(text), Old: contents[c.from.id], New: text})
-			f.NotOnDisk = f.Risk != "" && !disk.holds(c.path, c.to, text)
+			f.NotOnDisk = !disk.holds(c.path, c.to)
 		}
 		files[i] = f
 	}
@@ -131,12 +134,18 @@ func (s staged) fileMode() fs.FileMode {
 	return fs.FileMode(s.mode) & fs.ModePerm
 }
 
-// holds reports whether the file at name is known to have the text.
-func (f folder) holds(name string, as staged, text []byte) bool {
-	if as.mode == modeSymlink {
-		target, err := f.root.Readlink(f.rel(name))
-		return err == nil && target == string(text)
+// holds reports whether the file at name is known to be the blob.
+func (f folder) holds(name string, blob staged) bool {
+	data, err := f.read(name, maxText)
+	if blob.mode == modeSymlink {
+		var target string
+		target, err = f.root.Readlink(f.rel(name))
+		data = []byte(target)
 	}
-	data, err := f.read(name, maxJudged)
-	return err == nil && data != nil && bytes.Equal(data, text)
+	h := sha1.New() //nolint:gosec // It is how git names a blob.
+	if len(blob.id) == 2*sha256.Size {
+		h = sha256.New()
+	}
+	_, _ = h.Write(fmt.Appendf(nil, "blob %d\x00%s", len(data), data))
+	return err == nil && data != nil && hex.EncodeToString(h.Sum(nil)) == blob.id
 }
