@@ -143,18 +143,11 @@ func editGrants(ctx context.Context, name string, scope Scope, edit func([]strin
 
 // update changes a box's record and makes its proxy follow.
 func (s state) update(ctx context.Context, change func(*record)) error {
-	lock, err := s.lock(ctx)
-	if err != nil {
-		return err
-	}
-	defer lock.Close()
-	rec, err := s.load()
-	if err != nil {
-		return err
-	}
-	change(rec)
-	if err := s.save(rec); err != nil {
-		return err
-	}
-	return s.publish(ctx, rec, s.running(), s.packageSources(ctx, Reporter{}))
+	return s.locked(ctx, func(rec *record) error {
+		change(rec)
+		if err := s.save(rec); err != nil {
+			return err
+		}
+		return s.publish(ctx, rec, s.running(), s.packageSources(ctx, Reporter{}))
+	})
 }

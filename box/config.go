@@ -115,8 +115,8 @@ func (h *host) adopt(r *request) (saved, error) {
 	if r.From != "" || r.Worktree && !rec.Worktree {
 		return saved{}, problem("choose another name, or leave out --worktree and --from to use it", "a box named %s exists", r.Name)
 	}
-	if _, err := os.Stat(rec.Project); err != nil {
-		return saved{}, problem("move it back, or remove the box with: box rm "+r.Name, "the project of %s is no longer at %s", r.Name, rec.Project)
+	if err := s.checkProjectExists(rec); err != nil {
+		return saved{}, err
 	}
 	if !disk.Within(r.Dir, rec.Project) {
 		if _, err := os.Lstat(filepath.Join(r.project, ".git")); err == nil && r.project != h.home {

@@ -3,6 +3,7 @@ package box
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"io"
 	"slices"
 	"strings"
@@ -21,6 +22,11 @@ type Changes struct {
 	Waiting bool `json:"waiting"`
 	// Uncommitted counts the files in a box's worktree that no commit has yet, or is -1.
 	Uncommitted int `json:"uncommitted"`
+	// Refs hold the box's stashes, side branches and detached commits, which Files leaves out.
+	Refs []string `json:"refs"`
+
+	// contents sums up the uncommitted work, for Merge to tell if it changes.
+	contents [sha256.Size]byte
 }
 
 // A Commit is one that a box made.
@@ -86,7 +92,7 @@ func (s state) changes(ctx context.Context, rec *record) (Changes, error) {
 	if err != nil {
 		return Changes{}, err
 	}
-	c := Changes{Name: s.name, Commits: []Commit{}, Files: []FileChange{}, Hosts: traffic(entries), Waiting: history.Waiting}
+	c := Changes{Name: s.name, Commits: []Commit{}, Files: []FileChange{}, Hosts: traffic(entries), Waiting: history.Waiting, Refs: union(history.Kept)}
 	for _, commit := range history.Commits {
 		c.Commits = append(c.Commits, Commit{commit.ID, commit.Subject})
 	}
@@ -102,6 +108,13 @@ func (s state) changes(ctx context.Context, rec *record) (Changes, error) {
 		if c.Uncommitted, err = repo.Uncommitted(ctx); err != nil {
 			c.Uncommitted = -1
 		}
+	}
+	if c.Uncommitted > 0 {
+		sum := sha256.New()
+		if err := s.checkpoints(rec).Patch(ctx, history.Base, sum); err != nil {
+			return Changes{}, err
+		}
+		sum.Sum(c.contents[:0])
 	}
 	return c, nil
 }

@@ -17,7 +17,7 @@ type MergeOptions struct {
 }
 
 // Merge merges the branch box/NAME into the project's, and returns how many
-// commits that brought. It runs no hooks. If it fails, both sides are as they were.
+// commits that brought. It runs no hooks. If it fails, the project is as it was.
 func Merge(ctx context.Context, name string, o MergeOptions) (merged int, err error) {
 	err = withBox(ctx, name, o.Reporter, func(s state, rec *record) error {
 		if o.Message != "" && disk.Held(s.file(busyFile)) {
@@ -28,7 +28,7 @@ func Merge(ctx context.Context, name string, o MergeOptions) (merged int, err er
 			if err != nil {
 				return err
 			}
-			if !slices.Equal(now.Commits, o.Reviewed.Commits) || !slices.Equal(now.Files, o.Reviewed.Files) {
+			if !slices.Equal(now.Commits, o.Reviewed.Commits) || !slices.Equal(now.Files, o.Reviewed.Files) || now.contents != o.Reviewed.contents {
 				return problem("review it again with: box merge "+name, "%s changed while you were looking", name)
 			}
 		}
@@ -43,6 +43,12 @@ func Merge(ctx context.Context, name string, o MergeOptions) (merged int, err er
 		}
 		if err != nil {
 			return explainGit(err, name)
+		}
+		if o.Message == "" {
+			return nil
+		}
+		if n, _ := repo.Uncommitted(ctx); n > 0 {
+			o.Reporter.notice("nested repositories and work in submodules can't be committed; copy them from " + repo.Files() + ", then: box rm --force " + name)
 		}
 		return nil
 	})

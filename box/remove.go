@@ -62,6 +62,9 @@ func (s state) remove(ctx context.Context, force bool, r Reporter) error {
 		}
 	}
 	kept, err := s.destroy(ctx, rec, force)
+	if err == nil && rec.Worktree && s.checkProjectExists(rec) != nil {
+		r.notice("the project is gone; if it was moved, clean up there with: git worktree prune")
+	}
 	if len(kept) > 0 {
 		r.notice(fmt.Sprintf("the work of %s stays on %s", s.name, strings.Join(kept, ", ")))
 	}
@@ -71,7 +74,7 @@ func (s state) remove(ctx context.Context, force bool, r Reporter) error {
 func (s state) checkNoWork(ctx context.Context, rec *record) error {
 	discard := "or discard it with: box rm --force " + s.name
 	look := "look with: box shell --name " + s.name + "; " + discard
-	if _, err := os.Stat(rec.Project); err != nil {
+	if s.checkProjectExists(rec) != nil {
 		look = "move the project back to " + rec.Project + ", " + discard
 	}
 	repo := s.repo(rec)

@@ -119,6 +119,27 @@ func (s state) lock(ctx context.Context) (io.Closer, error) {
 	return lock, err
 }
 
+// locked calls use with the box's record, under its lock.
+func (s state) locked(ctx context.Context, use func(*record) error) error {
+	lock, err := s.lock(ctx)
+	if err != nil {
+		return err
+	}
+	defer lock.Close()
+	rec, err := s.load()
+	if err != nil {
+		return err
+	}
+	return use(rec)
+}
+
+func (s state) checkProjectExists(rec *record) error {
+	if _, err := os.Stat(rec.Project); err != nil {
+		return problem("move it back, or remove the box with: box rm "+s.name, "the project of %s is no longer at %s", s.name, rec.Project)
+	}
+	return nil
+}
+
 var errNewerFormat = errors.New("written by a newer version of box")
 
 func (s state) load() (*record, error) {

@@ -3,6 +3,7 @@ package box
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"box/box/internal/disk"
 	"box/worktree/checkpoint"
@@ -20,10 +21,34 @@ type UndoPlan struct {
 type SkippedFile struct{ Path, Reason string }
 
 // Undo takes back the last run of a box that changed any file, if approve
-// returns nil. It returns the files that changed while approve ran, which it
-// skips as well. It leaves commits and ignored files alone, and can itself be undone.
+// returns nil. It returns the files that it skipped in the end.
+// It leaves commits and ignored files alone, and can itself be undone.
 func Undo(ctx context.Context, name string, approve func(UndoPlan) error, r Reporter) (late []SkippedFile, err error) {
-	err = withBox(ctx, name, r, func(s state, rec *record) error {
+	// The box is not locked while the user thinks, so the plan is made twice.
+	var approved *checkpoint.Undo
+	err = withUndo(ctx, name, r, func(_ checkpoint.Store, undo *checkpoint.Undo) error {
+		approved = undo
+		return nil
+	})
+	if err == nil {
+		err = approve(UndoPlan{approved.Restore, approved.Delete, skippedFiles(approved.Skipped), approved.Redo})
+	}
+	if err != nil {
+		return nil, err
+	}
+	err = withUndo(ctx, name, r, func(store checkpoint.Store, undo *checkpoint.Undo) error {
+		if !slices.Equal(undo.Restore, approved.Restore) || !slices.Equal(undo.Delete, approved.Delete) || undo.Redo != approved.Redo {
+			return problem("look again with: box undo "+name, "the files of %s changed while you were looking", name)
+		}
+		skipped, err := store.Apply(context.WithoutCancel(ctx), undo)
+		late = skippedFiles(skipped)
+		return err
+	})
+	return late, err
+}
+
+func withUndo(ctx context.Context, name string, r Reporter, use func(checkpoint.Store, *checkpoint.Undo) error) error {
+	return withBox(ctx, name, r, func(s state, rec *record) error {
 		if disk.Held(s.file(busyFile)) {
 			return problem("wait for it, or run: box stop "+name, "a command is running in %s", name)
 		}
@@ -41,14 +66,8 @@ func Undo(ctx context.Context, name string, approve func(UndoPlan) error, r Repo
 		} else if err != nil {
 			return err
 		}
-		if err := approve(UndoPlan{undo.Restore, undo.Delete, skippedFiles(undo.Skipped), undo.Redo}); err != nil {
-			return err
-		}
-		skipped, err := store.Apply(context.WithoutCancel(ctx), undo)
-		late = skippedFiles(skipped)
-		return err
+		return use(store, undo)
 	})
-	return late, err
 }
 
 func skippedFiles(skips []checkpoint.Skip) (files []SkippedFile) {

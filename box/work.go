@@ -105,17 +105,13 @@ func withBox(ctx context.Context, name string, r Reporter, use func(state, *reco
 	if err != nil {
 		return err
 	}
-	lock, err := s.lock(ctx)
-	if err != nil {
-		return err
-	}
-	defer lock.Close()
-	rec, err := s.load()
-	if err != nil {
-		return err
-	}
-	s.collect(ctx, rec, r)
-	return use(s, rec)
+	return s.locked(ctx, func(rec *record) error {
+		if err := s.checkProjectExists(rec); err != nil {
+			return err
+		}
+		s.collect(ctx, rec, r)
+		return use(s, rec)
+	})
 }
 
 // explainGit adds the next step to an error of package worktree.
@@ -123,9 +119,9 @@ func explainGit(err error, name string) error {
 	branch := "box/" + name
 	hint := "check the project with git status"
 	if conflict, ok := errors.AsType[*worktree.ConflictError](err); ok {
-		hint = fmt.Sprintf("nothing was changed; to resolve %s by hand, commit or stash your own edits and run: git merge %s", strings.Join(conflict.Paths, ", "), branch)
+		hint = fmt.Sprintf("the project is as it was; to resolve %s by hand, commit or stash your own edits and run: git merge %s", strings.Join(conflict.Paths, ", "), branch)
 	} else if _, ok := errors.AsType[*worktree.DirtyError](err); ok {
-		hint = "nothing was changed; commit or stash your edits, then run: box merge " + name
+		hint = "the project is as it was; commit or stash your edits, then run: box merge " + name
 	}
 	for _, known := range []struct {
 		err  error

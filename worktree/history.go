@@ -3,6 +3,7 @@ package worktree
 import (
 	"context"
 	"errors"
+	"maps"
 	"slices"
 	"strings"
 )
@@ -20,6 +21,8 @@ type History struct {
 	Base string
 	// Waiting means that box/NAME has commits to merge.
 	Waiting bool
+	// Kept lists the refs that hold its stashes, side branches and detached commits.
+	Kept []string
 
 	spans []span
 }
@@ -36,6 +39,11 @@ func (p Private) History(ctx context.Context) (History, error) {
 	head, tip, l := h.head(), h.refs.resolve(p.branch()), p.loadSeeds()["."].Ledger
 	landed := !p.Worktree && slices.Contains(l.Heads, head) && head != l.Base
 	var history History
+	for _, name := range slices.Sorted(maps.Keys(h.refs)) {
+		if within(name, p.namespace()) && name != p.pinRef() {
+			history.Kept = append(history.Kept, name)
+		}
+	}
 	if p.Worktree && tip == head {
 		history.Base = head
 	}

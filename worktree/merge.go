@@ -77,6 +77,11 @@ func (p Private) Merge(ctx context.Context) (merged int, err error) {
 	if err != nil {
 		return 0, err
 	}
+	if !p.Worktree && result != tip {
+		if err := p.catchUp(context.WithoutCancel(ctx), s, old, tip, result); err != nil {
+			return len(commits), fmt.Errorf("merged, but some files are still as the box left them: %w", err)
+		}
+	}
 	return len(commits), nil
 }
 

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
+	"strings"
 )
 
 // prepareSwitch readies s's index for taking the project from head to result,
@@ -120,4 +121,38 @@ func occupied(project folder, added change, removed map[string]bool) bool {
 		return !found, nil
 	})
 	return found || err != nil
+}
+
+// catchUp is for a box that worked in place on a branch of its own, and so left
+// the files as tip has them. Those would look like edits that revert the user's
+// side of the merge. Nothing is lost in replacing them: tip has their contents.
+func (p Private) catchUp(ctx context.Context, s *scratch, old index, tip, result string) error {
+	changes, err := s.changes(ctx, tip, result)
+	if err != nil {
+		return err
+	}
+	inIndex, err := s.byPath(ctx, old)
+	if err != nil {
+		return err
+	}
+	project, err := openFolder(p.Project, nil)
+	if err != nil {
+		return err
+	}
+	defer project.close()
+	var stale []string
+	for _, c := range changes {
+		asTip := c.from.mode == 0 && !occupied(project, c, nil) || c.from.mode != 0 && project.holds(c.path, c.from)
+		switch {
+		case !asTip || c.to.mode == modeGitlink || inIndex[c.path].flags&flagSkipWorktree != 0:
+		case c.to.mode == 0:
+			err = errors.Join(err, project.remove(c.path))
+		case inIndex[c.path].mode != 0:
+			stale = append(stale, c.path)
+		}
+	}
+	if err = errors.Join(err, s.checkRules(stale)); err != nil || len(stale) == 0 {
+		return err
+	}
+	return s.bulk(ctx, strings.Join(stale, "\x00"), "checkout-index", "--force", "-z", "--stdin")
 }

@@ -59,11 +59,18 @@ func printChanges(c box.Changes) error {
 	if marked := len(markedFiles(c.Files)); marked > 0 {
 		files += fmt.Sprintf(", %d of which may run on the host (!)", marked)
 	}
-	return printSections(
-		section{commitsTitle(c), commitRows(c.Commits)},
+	sections := []section{{commitsTitle(c), commitRows(c.Commits)}}
+	if len(c.Refs) > 0 {
+		other := section{title: "other work, not shown below; see it with git log"}
+		for _, ref := range c.Refs {
+			other.rows = append(other.rows, []string{ref})
+		}
+		sections = append(sections, other)
+	}
+	return printSections(append(sections,
 		section{files, fileRows(c.Files)},
 		section{plural(len(hosts), "host") + " contacted, " + byteCount(sent) + " sent", hosts},
-	)
+	)...)
 }
 
 func commitsTitle(c box.Changes) string {

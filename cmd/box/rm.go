@@ -17,7 +17,8 @@ func newRm() *cobra.Command {
 		Short:   "Remove boxes",
 		Long: `Remove boxes, with their containers, homes and worktrees. The project's files
 are never touched, and a branch that has commits stays. A box with uncommitted
-work in its worktree is kept, unless you add --force.`,
+work in its worktree is kept, unless you add --force; files there that git
+ignores go with it.`,
 		Example: `  box rm shop-1
   box rm --all
   box rm --all --yes   # in a script`,

@@ -14,9 +14,10 @@ func newUndo() *cobra.Command {
 		Use:   "undo [NAME]",
 		Short: "Take back the last run that changed files",
 		Long: `Restore the files to what they were before the box's last run that changed any.
-Files that you edited since are skipped. A second undo takes back the first.
+Files that you edited since are skipped, but edits that you made during the run
+count as the box's. A second undo takes back the first.
 
-Not covered: commits, files that git ignores, and very large files.`,
+Not covered: commits, staging, files that git ignores, and files over 64 MiB.`,
 		Example: `  box undo
   box undo shop-1 --yes`,
 		Args:              atMost(1),
