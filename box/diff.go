@@ -3,7 +3,6 @@ package box
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
 	"io"
 	"slices"
 	"strings"
@@ -20,13 +19,8 @@ type Changes struct {
 	Hosts   []Traffic    `json:"hosts"`
 	// Waiting means that the branch box/NAME has commits for [Merge].
 	Waiting bool `json:"waiting"`
-	// Uncommitted counts the files in a box's worktree that no commit has yet, or is -1.
-	Uncommitted int `json:"uncommitted"`
 	// Refs hold the box's stashes, side branches and detached commits, which Files leaves out.
 	Refs []string `json:"refs"`
-
-	// contents sums up the uncommitted work, for Merge to tell if it changes.
-	contents [sha256.Size]byte
 }
 
 // A Commit is one that a box made.
@@ -70,12 +64,16 @@ func Diff(ctx context.Context, name string, r Reporter) (c Changes, err error) {
 // locked meanwhile, so w should not block.
 func Patch(ctx context.Context, name string, w io.Writer, r Reporter) error {
 	return withBox(ctx, name, r, func(s state, rec *record) error {
-		history, err := s.repo(rec).History(ctx)
-		if err != nil {
-			return explainGit(err, name)
-		}
-		return s.checkpoints(rec).Patch(ctx, history.Base, w)
+		return s.patch(ctx, rec, w)
 	})
+}
+
+func (s state) patch(ctx context.Context, rec *record, w io.Writer) error {
+	history, err := s.repo(rec).History(ctx)
+	if err != nil {
+		return explainGit(err, s.name)
+	}
+	return s.checkpoints(rec).Patch(ctx, history.Base, w)
 }
 
 func (s state) changes(ctx context.Context, rec *record) (Changes, error) {
@@ -104,18 +102,6 @@ func (s state) changes(ctx context.Context, rec *record) (Changes, error) {
 		return Changes{}, explainGit(err, s.name)
 	}
 	c.Files = withCommitted(c.Files, committed, history.Waiting)
-	if rec.Worktree {
-		if c.Uncommitted, err = repo.Uncommitted(ctx); err != nil {
-			c.Uncommitted = -1
-		}
-	}
-	if c.Uncommitted > 0 {
-		sum := sha256.New()
-		if err := s.checkpoints(rec).Patch(ctx, history.Base, sum); err != nil {
-			return Changes{}, err
-		}
-		sum.Sum(c.contents[:0])
-	}
 	return c, nil
 }
 

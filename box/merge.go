@@ -2,17 +2,50 @@ package box
 
 import (
 	"context"
+	"crypto/sha256"
 	"slices"
 
 	"box/box/internal/disk"
 )
+
+// A MergePreview is what [Merge] would bring.
+type MergePreview struct {
+	Changes
+	// Uncommitted counts the files in the box's worktree that no commit has yet, or is -1.
+	Uncommitted int
+
+	// contents sums up those files.
+	contents [sha256.Size]byte
+}
+
+// PreviewMerge returns what to show the user before [Merge].
+func PreviewMerge(ctx context.Context, name string, r Reporter) (p MergePreview, err error) {
+	err = withBox(ctx, name, r, func(s state, rec *record) error {
+		p, err = s.previewMerge(ctx, rec)
+		return err
+	})
+	return p, err
+}
+
+func (s state) previewMerge(ctx context.Context, rec *record) (p MergePreview, err error) {
+	if p.Changes, err = s.changes(ctx, rec); err != nil || !rec.Worktree {
+		return p, err
+	}
+	if p.Uncommitted, err = s.repo(rec).Uncommitted(ctx); err != nil {
+		p.Uncommitted = -1
+	}
+	sum := sha256.New()
+	err = s.patch(ctx, rec, sum)
+	sum.Sum(p.contents[:0])
+	return p, err
+}
 
 // MergeOptions say what to merge.
 type MergeOptions struct {
 	// Message, if set, first commits the uncommitted work in the box's worktree.
 	Message string
 	// Reviewed, if set, is what the user agreed to. Merge fails if the box has done more since.
-	Reviewed *Changes
+	Reviewed *MergePreview
 	Reporter Reporter
 }
 
@@ -24,7 +57,7 @@ func Merge(ctx context.Context, name string, o MergeOptions) (merged int, err er
 			return problem("end its commands first, or run: box stop "+name, "a command is running in %s, so its uncommitted work may still change", name)
 		}
 		if o.Reviewed != nil {
-			now, err := s.changes(ctx, rec)
+			now, err := s.previewMerge(ctx, rec)
 			if err != nil {
 				return err
 			}

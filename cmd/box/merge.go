@@ -39,7 +39,7 @@ first. A conflict changes nothing.`,
 }
 
 func merge(ctx context.Context, name, message string, yes bool) error {
-	c, err := box.Diff(ctx, name, reporter())
+	c, err := box.PreviewMerge(ctx, name, reporter())
 	if err != nil {
 		return err
 	}
@@ -50,7 +50,7 @@ func merge(ctx context.Context, name, message string, yes bool) error {
 	}
 	marked := markedFiles(c.Files)
 	if err := printSections(
-		section{commitsTitle(c), commitRows(c.Commits)},
+		section{commitsTitle(c.Changes), commitRows(c.Commits)},
 		section{fmt.Sprintf("%s, %d of which may run on the host", plural(len(c.Files), "changed file"), len(marked)), fileRows(marked)},
 	); err != nil {
 		return err
@@ -72,7 +72,7 @@ func merge(ctx context.Context, name, message string, yes bool) error {
 }
 
 // askToMerge asks one question, and reports whether to commit first.
-func askToMerge(ctx context.Context, c box.Changes) (commit bool, err error) {
+func askToMerge(ctx context.Context, c box.MergePreview) (commit bool, err error) {
 	const outcome = "merged nothing"
 	unattended, files := "box merge "+c.Name+" --yes", plural(c.Uncommitted, "uncommitted file")
 	switch {
