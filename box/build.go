@@ -1,6 +1,8 @@
 package box
 
 import (
+	"archive/tar"
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -81,10 +83,26 @@ func buildBase(ctx context.Context, e engine.Engine, args []string, detail func(
 			all = append(all, name+"="+value) // engines keep these out of the image
 		}
 	}
-	err = e.Build(ctx, image.BaseTag(), image.Containerfile(), append(all, args...), func(line string) {
-		const lines = 10
-		tail = append(tail[max(0, len(tail)+1-lines):], line)
-		detail(line)
+	var archive bytes.Buffer
+	w := tar.NewWriter(&archive)
+	err = w.WriteHeader(&tar.Header{Name: "Dockerfile", Mode: 0o644, Size: int64(len(image.Containerfile()))})
+	if err == nil {
+		_, err = w.Write(image.Containerfile())
+	}
+	if err := errors.Join(err, w.Close()); err != nil {
+		return nil, err
+	}
+	err = e.Build(ctx, engine.BuildJob{
+		Tag:        image.BaseTag(),
+		Context:    &archive,
+		Dockerfile: "Dockerfile",
+		Args:       append(all, args...),
+		Unconfined: true,
+		Progress: func(line string) {
+			const lines = 10
+			tail = append(tail[max(0, len(tail)+1-lines):], line)
+			detail(line)
+		},
 	})
 	return tail, err
 }

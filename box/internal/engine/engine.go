@@ -8,6 +8,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strconv"
+	"strings"
 	"time"
 )
 
@@ -25,6 +27,8 @@ var (
 	ErrNotInstalled = errors.New("not installed")
 	// ErrNoImage means that the engine does not hold the image.
 	ErrNoImage = errors.New("no such image")
+	// ErrImageInUse means that a container or another image needs the image.
+	ErrImageInUse = errors.New("image in use")
 	// ErrNameTaken means that another container has the name.
 	ErrNameTaken = errors.New("container name in use")
 )
@@ -49,8 +53,17 @@ type Engine interface {
 	Pull(ctx context.Context, ref string, progress func(string)) error
 	// Import does nothing if the tag exists.
 	Import(ctx context.Context, tag string, rootfs io.Reader) error
-	// Build runs a trusted Containerfile: its steps have the host's network.
-	Build(ctx context.Context, tag string, containerfile []byte, args []string, progress func(string)) error
+	// Build confines the network of RUN steps and nothing else: the engine
+	// itself fetches what FROM and ADD name, so the caller must vet those.
+	Build(ctx context.Context, job BuildJob) error
+	// Images returns the images, tagged or not, that have the KEY=VALUE label
+	// and are not just a step of another.
+	Images(ctx context.Context, label string) ([]StoredImage, error)
+	// RemoveImage also removes the untagged parents that nothing else needs.
+	// It never forces, and succeeds if the image is already gone.
+	RemoveImage(ctx context.Context, ref string) error
+	// DiskUsage returns the bytes that all images' layers take.
+	DiskUsage(ctx context.Context) (int64, error)
 }
 
 // Info describes a connected engine.
@@ -62,6 +75,13 @@ type Info struct {
 	UID, GID int
 }
 
+// Major returns the first number of the version, or 0 if there is none.
+func (i Info) Major() int {
+	first, _, _ := strings.Cut(i.Version, ".")
+	major, _ := strconv.Atoi(first)
+	return major
+}
+
 // A Container is one entry of a listing.
 type Container struct {
 	ID      string
@@ -71,8 +91,24 @@ type Container struct {
 
 // An Image is what box needs to know of one.
 type Image struct {
-	ID  string
-	Env []string
+	ID      string
+	Env     []string
+	User    string
+	OnBuild []string
+	// Metadata is the devcontainer.metadata label.
+	Metadata string
+	// Digests are REPOSITORY@DIGEST, for each registry that it came from.
+	Digests []string
+}
+
+// A StoredImage is one entry of a listing.
+type StoredImage struct {
+	ID, Parent string
+	Tags       []string
+	// Size includes the layers that it shares with other images.
+	Size int64
+	// InUse says that a container, running or not, was made from it.
+	InUse bool
 }
 
 // Host is what an engine needs from the machine that it runs on.

@@ -1,8 +1,6 @@
 package engine
 
 import (
-	"archive/tar"
-	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -11,7 +9,6 @@ import (
 	"strings"
 
 	cerrdefs "github.com/containerd/errdefs"
-	"github.com/docker/docker/api/types/build"
 	"github.com/docker/docker/api/types/image"
 )
 
@@ -22,9 +19,10 @@ func (a *api) Image(ctx context.Context, ref string) (Image, error) {
 	} else if err != nil {
 		return Image{}, plain(err)
 	}
-	img := Image{ID: strings.TrimPrefix(found.ID, "sha256:")}
-	if found.Config != nil {
-		img.Env = found.Config.Env
+	img := Image{ID: strings.TrimPrefix(found.ID, "sha256:"), Digests: found.RepoDigests}
+	if config := found.Config; config != nil {
+		img.Env, img.User, img.OnBuild = config.Env, config.User, config.OnBuild
+		img.Metadata = config.Labels["devcontainer.metadata"]
 	}
 	return img, nil
 }
@@ -53,37 +51,6 @@ func (a *api) Import(ctx context.Context, tag string, rootfs io.Reader) error {
 		return plain(err)
 	}
 	return follow(stream, func(string) {})
-}
-
-func (a *api) Build(ctx context.Context, tag string, containerfile []byte, args []string, progress func(string)) error {
-	var archive bytes.Buffer
-	w := tar.NewWriter(&archive)
-	err := w.WriteHeader(&tar.Header{Name: "Dockerfile", Mode: 0o644, Size: int64(len(containerfile))})
-	if err == nil {
-		_, err = w.Write(containerfile)
-	}
-	if err := errors.Join(err, w.Close()); err != nil {
-		return err
-	}
-
-	options := build.ImageBuildOptions{
-		Tags:        []string{tag},
-		Dockerfile:  "Dockerfile",
-		Version:     build.BuilderV1,
-		NetworkMode: "host",
-		Remove:      true,
-		ForceRemove: true,
-		BuildArgs:   map[string]*string{},
-	}
-	for _, arg := range args {
-		name, value, _ := strings.Cut(arg, "=")
-		options.BuildArgs[name] = &value
-	}
-	response, err := a.client.ImageBuild(ctx, &archive, options)
-	if err != nil {
-		return plain(err)
-	}
-	return follow(response.Body, progress)
 }
 
 // follow reads a stream of progress messages to its end, where a failure is reported.
