@@ -1,0 +1,66 @@
+// Package devcontainer turns a project's devcontainer.json into a typed value
+// and a list of what was left out.
+//
+// The file is untrusted. Nothing here runs a program, reads the host's
+// environment or opens a file outside the project, and no field that would
+// widen a box survives reading. Image and Feature references are passed on as
+// written: whether to fetch them is the caller's decision. Where the
+// specification and the reference CLI differ, the package follows the CLI.
+package devcontainer
+
+import (
+	"io/fs"
+
+	"box/devcontainer/jsonc"
+)
+
+// A Project is the folder that a configuration belongs to.
+type Project struct {
+	Files fs.FS  // the top folder; it implements fs.ReadLinkFS if it can hold symlinks
+	Path  string // its absolute path on the host
+	ID    string // the value of ${devcontainerId}
+}
+
+// A Config is what box takes from one devcontainer.json.
+type Config struct {
+	File         string // a slash path within the project
+	Image        string // empty if Build is set, or if the file names neither
+	Build        *Build
+	Features     []Feature // in file order
+	InstallOrder []string  // overrideFeatureInstallOrder
+	Lock         []Locked  // from the lockfile beside File
+	Workspace    Workspace
+	Box          []jsonc.Value // customizations.hi, then customizations.box
+
+	Ignored     []Omitted // would reach the host or widen the box, or is misspelt
+	Unsupported []Omitted // is beyond what box does
+}
+
+// A Build says how to build the project's image.
+type Build struct {
+	Dockerfile, Context string   // clean slash paths within the project, free of symlinks
+	Args                []string // NAME=VALUE
+	Target              string
+}
+
+// A Feature is a reference to a Dev Container Feature, with its options.
+type Feature struct {
+	Ref     string // as written, except that a legacy bare name is spelt out
+	Options []Option
+}
+
+// An Option is one setting of a Feature.
+type Option struct{ Name, Value string }
+
+// Locked pins the Feature Ref to one digest.
+type Locked struct{ Ref, Version, Resolved, Integrity string }
+
+// Workspace says where the configuration expects the project to be.
+type Workspace struct {
+	Mount  string // the second path at which the project's top folder appears
+	Folder string // where lifecycle commands run: Mount, or a folder below it
+}
+
+// Omitted is a field that has no effect in a box. Reason is one line, and names
+// the flag that does the same safely if there is one.
+type Omitted struct{ Field, Reason string }
