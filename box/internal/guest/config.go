@@ -17,6 +17,8 @@ type Config struct {
 	// Scratch lists the tmpfs folders to empty when the last client leaves.
 	Scratch []string
 	Anchors []Anchor
+	// Borrows are applied in order, before the Seeds.
+	Borrows []Borrow
 	Seeds   []Seed
 }
 
@@ -40,15 +42,19 @@ func NewAnchor(source, target string) (Anchor, error) {
 // box's home if it is missing. The host never writes there itself.
 type Seed struct{ Path, Content string }
 
-// Prepare checks the mounts and plants the seeds.
+// Prepare checks the mounts and furnishes the home.
 func (c Config) Prepare() error {
 	for _, want := range c.Anchors {
 		if got, err := NewAnchor(want.Target, want.Target); err != nil || got != want {
 			return fmt.Errorf("%s is not mounted where it should be: the image has a symlink in its way", want.Target)
 		}
 	}
+	// The home is the box's own to break, so nothing in it stops a start.
+	for _, borrow := range c.Borrows {
+		_ = borrow.apply()
+	}
 	for _, seed := range c.Seeds {
-		_ = seed.plant() // the home is the box's own to break
+		_ = seed.plant()
 	}
 	return nil
 }

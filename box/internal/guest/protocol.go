@@ -1,8 +1,10 @@
 // Package guest is PID 1 in a box, and the host's client for it.
 //
-// The two speak SSH. The guest runs commands, reaps orphans, sets the rlimits
-// that stand in for missing cgroups, and empties the box when its last client
-// leaves. It shares a container with untrusted code, so the client accepts no
+// The two speak SSH. The guest runs commands, connects the host to ports on the
+// box's loopback, reaps orphans, sets the rlimits that stand in for missing
+// cgroups, and empties the box when its last client leaves.
+//
+// It shares a container with untrusted code, so the client accepts no
 // request or channel from it, and takes only numbers and known words as answers.
 package guest
 
@@ -64,6 +66,14 @@ type (
 	signalRequest struct{ Name string }
 	exitStatus    struct{ Status uint32 }
 )
+
+// directTCPIP opens a channel to a port: RFC 4254, section 7.2.
+type directTCPIP struct {
+	Host       string
+	Port       uint32
+	OriginHost string
+	OriginPort uint32
+}
 
 // A Cause is why a command failed, where its status doesn't say.
 type Cause string

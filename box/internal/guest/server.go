@@ -99,7 +99,7 @@ func (s *server) serve(raw net.Conn) {
 	defer leave()
 	_ = first.Reply(true, ssh.Marshal(s.limits.enforced))
 
-	go s.acceptSessions(channels)
+	go s.acceptChannels(channels)
 	for request := range requests {
 		switch request.Type {
 		case requestKeep:
@@ -116,14 +116,17 @@ func (s *server) serve(raw net.Conn) {
 	}
 }
 
-func (s *server) acceptSessions(channels <-chan ssh.NewChannel) {
+func (s *server) acceptChannels(channels <-chan ssh.NewChannel) {
 	for c := range channels {
-		if c.ChannelType() != "session" {
+		switch c.ChannelType() {
+		case "session":
+			if channel, requests, err := c.Accept(); err == nil {
+				s.sessions.Go(func() { (&session{server: s, channel: channel}).serve(requests) })
+			}
+		case "direct-tcpip":
+			go forward(c)
+		default:
 			_ = c.Reject(ssh.UnknownChannelType, "")
-			continue
-		}
-		if channel, requests, err := c.Accept(); err == nil {
-			s.sessions.Go(func() { (&session{server: s, channel: channel}).serve(requests) })
 		}
 	}
 }

@@ -1,0 +1,65 @@
+package guest
+
+import (
+	"io"
+	"math"
+	"net"
+	"net/netip"
+
+	"golang.org/x/crypto/ssh"
+)
+
+// loopbacks returns the addresses that host stands for, if they are the box's
+// own. It looks up no name.
+func loopbacks(host string) []netip.Addr {
+	if host == "localhost" {
+		return []netip.Addr{netip.AddrFrom4([4]byte{127, 0, 0, 1}), netip.IPv6Loopback()}
+	}
+	if addr, err := netip.ParseAddr(host); err == nil && addr.IsLoopback() {
+		return []netip.Addr{addr}
+	}
+	return nil
+}
+
+// forward serves a direct-tcpip channel.
+func forward(offer ssh.NewChannel) {
+	var to directTCPIP
+	err := ssh.Unmarshal(offer.ExtraData(), &to)
+	addrs := loopbacks(to.Host)
+	if err != nil || addrs == nil || to.Port > math.MaxUint16 {
+		_ = offer.Reject(ssh.Prohibited, "only ports on the box's loopback are served")
+		return
+	}
+	for _, addr := range addrs {
+		if conn, err := net.DialTCP("tcp", nil, net.TCPAddrFromAddrPort(netip.AddrPortFrom(addr, uint16(to.Port)))); err == nil {
+			relay(offer, conn)
+			return
+		}
+	}
+	_ = offer.Reject(ssh.ConnectionFailed, "nothing listens on that port")
+}
+
+func relay(offer ssh.NewChannel, conn *net.TCPConn) {
+	defer conn.Close()
+	channel, requests, err := offer.Accept()
+	if err != nil {
+		return
+	}
+	defer channel.Close()
+	closed, answered := make(chan struct{}), make(chan struct{})
+	go func() {
+		defer close(closed)
+		ssh.DiscardRequests(requests)
+	}()
+	go func() {
+		defer close(answered)
+		_, _ = io.Copy(channel, conn)
+		_ = channel.CloseWrite()
+	}()
+	_, _ = io.Copy(conn, channel)
+	_ = conn.CloseWrite()
+	select {
+	case <-closed:
+	case <-answered:
+	}
+}

@@ -1,0 +1,164 @@
+package guest
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"golang.org/x/sys/unix"
+)
+
+const (
+	// folderDepth reaches where installers add things, such as
+	// .local/lib/python3.12/site-packages. Deeper folders are linked whole.
+	folderDepth = 4
+	// A folder is also linked whole if it has over folderEntries, or would take
+	// the mirror over mirrorEntries.
+	folderEntries = 1000
+	mirrorEntries = 4000
+	// maxEntries bounds the work in folders that the box has already, which can't be linked.
+	maxEntries = 20000
+
+	// copyDepth reaches the settings that tools rewrite, such as .config/gh/config.yml.
+	copyDepth   = 3
+	maxCopySize = 256 << 10
+	maxCopied   = 16 << 20
+)
+
+type mirror struct {
+	Borrow
+	to      *os.Root
+	loans   []loan // parents first
+	queue   []listing
+	entries int
+	copied  int64
+}
+
+// A listing is a folder that To has, and what From has in it.
+type listing struct {
+	dir   string
+	depth int // of the names
+	names []string
+}
+
+// mirror goes level by level, so that a huge tree costs only its own depths.
+func (b Borrow) mirror(to *os.Root) []loan {
+	m := &mirror{Borrow: b, to: to}
+	names, _ := m.list(".", maxEntries)
+	m.enqueue(listing{".", 1, names})
+	for i := 0; i < len(m.queue); i++ {
+		l := m.queue[i]
+		for _, name := range l.names {
+			if name != markFile && name != tempFile {
+				m.add(filepath.Join(l.dir, name), l.depth)
+			}
+		}
+	}
+	return m.loans
+}
+
+// list returns at most limit names, and whether those are all.
+func (m *mirror) list(dir string, limit int) (names []string, all bool) {
+	f, err := os.Open(filepath.Join(m.From, dir))
+	if err != nil {
+		return nil, false
+	}
+	defer f.Close()
+	limit = max(limit, 0)
+	names, _ = f.Readdirnames(limit + 1)
+	slices.Sort(names)
+	return names[:min(len(names), limit)], len(names) <= limit
+}
+
+func (m *mirror) enqueue(l listing) {
+	m.entries += len(l.names)
+	m.queue = append(m.queue, l)
+}
+
+func (m *mirror) add(name string, depth int) {
+	source := filepath.Join(m.From, name)
+	info, err := os.Lstat(source)
+	if err != nil || unix.Access(source, unix.R_OK) != nil || isMount(source) {
+		return
+	}
+	switch {
+	case m.Shallow || info.Mode()&fs.ModeSymlink != 0:
+		m.link(name)
+	case info.IsDir():
+		m.folder(name, depth, info.Mode())
+	case !info.Mode().IsRegular():
+	// A program stays a link, so that its real path leads to its siblings.
+	case depth > copyDepth, depth > 1 && info.Mode()&0o111 != 0, info.Size() > min(maxCopySize, maxCopied-m.copied):
+		m.link(name)
+	default:
+		m.copy(name, info.Mode().Perm()|0o600)
+	}
+}
+
+func (m *mirror) folder(name string, depth int, mode fs.FileMode) {
+	// git refuses a repository whose HEAD is a link.
+	whole := strings.EqualFold(filepath.Base(name), ".git")
+	if info, err := m.to.Lstat(name); err == nil && info.IsDir() && !whole {
+		names, _ := m.list(name, maxEntries-m.entries)
+		m.enqueue(listing{name, depth + 1, names})
+		return
+	}
+	if !whole && depth <= folderDepth {
+		names, all := m.list(name, min(folderEntries, mirrorEntries-m.entries))
+		if all && m.to.Mkdir(name, mode.Perm()|0o700) == nil {
+			m.loans = append(m.loans, loan{Name: name, Folder: true})
+			m.enqueue(listing{name, depth + 1, names})
+			return
+		}
+	}
+	m.link(name)
+}
+
+// link and copy also adopt what an interrupted start left.
+func (m *mirror) link(name string) {
+	l := loan{Name: name}
+	if m.to.Symlink(filepath.Join(m.From, name), name) == nil || l.unchanged(m.to, m.From) {
+		m.loans = append(m.loans, l)
+	}
+}
+
+func (m *mirror) copy(name string, mode fs.FileMode) {
+	data, err := readSmall(os.OpenFile, filepath.Join(m.From, name))
+	if err != nil {
+		return
+	}
+	m.copied += int64(len(data))
+	l := loan{Name: name, Sum: sumOf(data, mode)}
+	_, err = m.to.Lstat(name)
+	if os.IsNotExist(err) && place(m.to, name, data, mode) == nil || l.unchanged(m.to, m.From) {
+		m.loans = append(m.loans, l)
+	}
+}
+
+// isMount tells the image's files from the host's: the project is below From
+// if the host's user has the same home as the image's.
+func isMount(path string) bool {
+	var stat unix.Statx_t
+	return unix.Statx(unix.AT_FDCWD, path, unix.AT_SYMLINK_NOFOLLOW, 0, &stat) == nil && stat.Attributes&unix.STATX_ATTR_MOUNT_ROOT != 0
+}
+
+func readSmall(open opener, name string) ([]byte, error) {
+	f, size, err := openRegular(open, name)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	if size > maxCopySize {
+		return nil, unix.EFBIG
+	}
+	return io.ReadAll(f)
+}
+
+func sumOf(data []byte, mode fs.FileMode) string {
+	return fmt.Sprintf("%o %x", mode.Perm(), sha256.Sum256(data))
+}
