@@ -1,0 +1,125 @@
+package worktree
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"os"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// A coprocess is a git that runs beside us. Its deadlines are for each answer.
+type coprocess struct {
+	stdin, stdout *os.File
+	out           *bufio.Reader
+	cancel        context.CancelFunc
+	done          chan struct{}
+	err           error // once done
+}
+
+func (s *scratch) start(ctx context.Context, args ...string) (*coprocess, error) {
+	theirIn, stdin, err := os.Pipe()
+	if err != nil {
+		return nil, err
+	}
+	stdout, theirOut, err := os.Pipe()
+	if err != nil {
+		return nil, errors.Join(err, theirIn.Close(), stdin.Close())
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	p := &coprocess{stdin: stdin, stdout: stdout, out: bufio.NewReader(stdout), cancel: cancel, done: make(chan struct{})}
+	c := s.command(args...)
+	c.in, c.out, c.deadline = theirIn, theirOut, math.MaxInt64
+	go func() {
+		defer close(p.done)
+		defer theirIn.Close()
+		defer theirOut.Close()
+		_, p.err = c.run(ctx)
+	}()
+	return p, nil
+}
+
+func (p *coprocess) stop() {
+	p.cancel()
+	<-p.done
+	_, _ = p.stdin.Close(), p.stdout.Close()
+}
+
+// fail stops a git that is out of step, and prefers its account of why.
+func (p *coprocess) fail(err error) error {
+	p.stop()
+	if errors.Is(err, os.ErrDeadlineExceeded) {
+		return fmt.Errorf("git cat-file: %w", context.DeadlineExceeded)
+	}
+	return cmp.Or(p.err, err)
+}
+
+func (p *coprocess) Read(data []byte) (int, error) {
+	_ = p.stdout.SetReadDeadline(time.Now().Add(gitDeadline))
+	return p.out.Read(data)
+}
+
+// A catFile is one git cat-file, started at the first question and again after a failure.
+type catFile struct {
+	start   func() (*coprocess, error)
+	running *coprocess
+}
+
+func (c *catFile) stop() {
+	if c.running != nil {
+		c.running.stop()
+		c.running = nil
+	}
+}
+
+func (c *catFile) fail(err error) error {
+	defer c.stop()
+	return c.running.fail(err)
+}
+
+// size asks for an object and reads the line that git answers with.
+func (c *catFile) size(id, kind string) (size int64, err error) {
+	if c.running == nil {
+		if c.running, err = c.start(); err != nil {
+			return 0, err
+		}
+	}
+	p := c.running
+	if _, err := p.stdin.WriteString(id + "\n"); err != nil {
+		return 0, c.fail(err)
+	}
+	_ = p.stdout.SetReadDeadline(time.Now().Add(gitDeadline))
+	line, err := p.out.ReadString('\n')
+	if err != nil {
+		return 0, c.fail(err)
+	}
+	size, err = strconv.ParseInt(strings.TrimSuffix(strings.TrimPrefix(line, id+" "+kind+" "), "\n"), 10, 64)
+	if err != nil || size < 0 {
+		c.stop()
+		return 0, fmt.Errorf("the repository lacks the %s %s; it may be a partial clone, or damaged", kind, id)
+	}
+	return size, nil
+}
+
+// content needs --batch.
+func (c *catFile) content(id, kind string, limit int64) ([]byte, error) {
+	size, err := c.size(id, kind)
+	if err != nil {
+		return nil, err
+	}
+	if size > limit {
+		c.stop()
+		return nil, fmt.Errorf("the %s %s is over %d bytes", kind, id, limit)
+	}
+	data := make([]byte, size+1) // a newline follows
+	if _, err := io.ReadFull(c.running, data); err != nil {
+		return nil, c.fail(err)
+	}
+	return data[:size], nil
+}
