@@ -22,7 +22,10 @@ import (
 // virtual one, where the project and box's sockets can't be mounted.
 var ErrRemote = errors.New("its containers don't run on this machine")
 
-type docker struct{ api }
+type docker struct {
+	api
+	cdiDirs []string
+}
 
 func connectDocker(ctx context.Context, host Host) (Engine, error) {
 	socket, err := dockerSocket()
@@ -56,7 +59,7 @@ func connectDocker(ctx context.Context, host Host) (Engine, error) {
 	if !info.Rootless {
 		info.UID, info.GID = os.Getuid(), os.Getgid()
 	}
-	return &docker{api{client: c, info: info}}, nil
+	return &docker{api: api{client: c, info: info}, cdiDirs: system.CDISpecDirs}, nil
 }
 
 // dockerSocket prefers a rootless daemon to the system's.
@@ -99,7 +102,7 @@ func dockerRequest(spec Spec, info Info) container.CreateRequest {
 		SecurityOpt:    []string{"no-new-privileges", "label=disable"},
 		ReadonlyRootfs: spec.ReadOnlyRoot,
 		Init:           new(false),
-		ShmSize:        spec.Limits.Memory,
+		ShmSize:        spec.shmSize(),
 		Tmpfs:          map[string]string{},
 		LogConfig:      container.LogConfig{Type: "json-file", Config: map[string]string{"max-size": strconv.Itoa(maxLogBytes)}},
 		Resources:      container.Resources{Memory: spec.Limits.Memory, MemorySwap: spec.Limits.Memory},
@@ -121,6 +124,7 @@ func dockerRequest(spec Spec, info Info) container.CreateRequest {
 	for _, dir := range spec.Scratch {
 		host.Tmpfs[dir] = strings.Join(spec.scratchOptions(), ",")
 	}
+	addDockerGPU(host, spec.gpu())
 	return container.CreateRequest{HostConfig: host, Config: &container.Config{
 		Image:       spec.Image,
 		Hostname:    spec.Hostname,

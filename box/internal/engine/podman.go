@@ -12,6 +12,7 @@ import (
 
 	"github.com/containers/podman/v5/pkg/bindings"
 	"github.com/docker/docker/client"
+	"golang.org/x/sys/unix"
 )
 
 // podmanDockerAPI is the version of Docker's API that every Podman since 4.0 serves.
@@ -20,6 +21,7 @@ const podmanDockerAPI = "1.40"
 type podman struct {
 	api
 	conn    *bindings.Connection
+	service *service
 	machine machine
 	// oneAtATime is for Podman 4, whose service can crash when two keep-id
 	// containers are created at once: libsubid is not safe for threads.
@@ -33,10 +35,10 @@ func connectPodman(ctx context.Context, host Host) (Engine, error) {
 		return nil, err
 	}
 	var session context.Context
-	var uid int
+	var owner *unix.Ucred
 	// Twice, because the service may be idling out just as it is reached.
 	for range 2 {
-		if uid, err = svc.owner(ctx); err != nil {
+		if owner, err = svc.owner(ctx); err != nil {
 			return nil, err
 		}
 		if session, err = bindings.NewConnection(ctx, "unix://"+svc.socket); err == nil {
@@ -56,8 +58,8 @@ func connectPodman(ctx context.Context, host Host) (Engine, error) {
 	if err != nil {
 		return nil, err
 	}
-	info := Info{Name: Podman, Version: version.String(), Rootless: uid != 0, UID: os.Getuid(), GID: os.Getgid()}
-	return &podman{api: api{client: c, info: info}, conn: conn, machine: m, oneAtATime: info.Rootless && version.Major < 5}, nil
+	info := Info{Name: Podman, Version: version.String(), Rootless: owner.Uid != 0, UID: os.Getuid(), GID: os.Getgid()}
+	return &podman{api: api{client: c, info: info}, conn: conn, service: svc, machine: m, oneAtATime: info.Rootless && version.Major < 5}, nil
 }
 
 // Create uses Podman's own endpoint: its Docker one can't turn off the host's

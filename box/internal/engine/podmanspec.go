@@ -41,6 +41,10 @@ type podmanSpec struct {
 	StopSignal      syscall.Signal    `json:"stop_signal"`
 	ShmSize         int64             `json:"shm_size,omitempty"`
 
+	Devices     []podmanDevice    `json:"devices,omitempty"`
+	Groups      []string          `json:"groups,omitempty"`
+	Annotations map[string]string `json:"annotations,omitempty"`
+
 	Resources *specs.LinuxResources `json:"resource_limits,omitempty"`
 	Rlimits   []specs.POSIXRlimit   `json:"r_limits,omitempty"`
 
@@ -79,7 +83,7 @@ func podmanRequest(spec Spec, info Info, m machine) podmanSpec {
 		KeepResolvConf:  spec.mounts("/etc/resolv.conf"),
 		Systemd:         "false",
 		StopSignal:      syscall.SIGTERM,
-		ShmSize:         spec.Limits.Memory,
+		ShmSize:         spec.shmSize(),
 	}
 	s.Health.Test = []string{"NONE"}
 	s.Log.Driver, s.Log.Size = "k8s-file", maxLogBytes
@@ -87,11 +91,15 @@ func podmanRequest(spec Spec, info Info, m machine) podmanSpec {
 	limits := spec.Limits
 	if info.Rootless {
 		s.UserNS = &namespace{"keep-id"}
+		if spec.PlainIDs {
+			s.UserNS, s.User = &namespace{"host"}, "0:0" // Podman's own namespace, where root is the user
+		}
 		limits = m.delegated.keep(limits)
 	} else {
 		s.Rlimits = m.rlimits
 	}
 	s.Resources = podmanResources(limits)
+	s.addGPU(spec.gpu(), info)
 	if !spec.Online {
 		s.NetNS = &namespace{"none"}
 		s.Sysctl = map[string]string{lowPortsSysctl: "0"}

@@ -169,21 +169,21 @@ func (s *service) start(ctx context.Context) (net.Conn, error) {
 	}
 }
 
-// owner returns the id of the user that the service runs as.
-func (s *service) owner(ctx context.Context) (int, error) {
+// owner returns the process that listens for the service, and its user.
+func (s *service) owner(ctx context.Context) (*unix.Ucred, error) {
 	conn, err := s.dial(ctx)
 	if err != nil {
-		return 0, err
+		return nil, err
 	}
 	defer conn.Close()
 	raw, err := conn.(*net.UnixConn).SyscallConn()
 	if err != nil {
-		return 0, err
+		return nil, err
 	}
 	var peer *unix.Ucred
 	controlErr := raw.Control(func(fd uintptr) { peer, err = unix.GetsockoptUcred(int(fd), unix.SOL_SOCKET, unix.SO_PEERCRED) })
 	if err := errors.Join(controlErr, err); err != nil {
-		return 0, err
+		return nil, err
 	}
-	return int(peer.Uid), nil
+	return peer, nil
 }

@@ -19,6 +19,10 @@ type Spec struct {
 	Online       bool
 	ReadOnlyRoot bool
 	Limits       Limits
+	GPU          GPU `json:",omitzero"`
+	// PlainIDs spares rootless Podman its copy of the image: the user is then
+	// root in the container, still with no capabilities. Other engines ignore it.
+	PlainIDs bool `json:",omitzero"`
 }
 
 // A Mount puts a host path in a container.

@@ -1,0 +1,79 @@
+package box
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+
+	"golang.org/x/sys/unix"
+
+	"box/box/internal/disk"
+	"box/box/internal/engine"
+	"box/box/internal/gpu"
+)
+
+const gpuNotice = "this box has the GPU, so its boundary is weaker: its code talks straight to the GPU's kernel driver"
+
+// gpuHosts are AMD's and NVIDIA's wheel hosts. PyTorch's own are in devHosts.
+func gpuHosts() []string {
+	return []string{
+		"repo.radeon.com", "repo.amd.com", "*.repo.amd.com", "rocm.nightlies.amd.com",
+		"pypi.nvidia.com", "developer.download.nvidia.com",
+	}
+}
+
+// findGPU returns the GPU that the user may use. It needs no engine.
+func (h *host) findGPU() (gpu.Access, error) {
+	a, err := h.gpuMachine().Find()
+	return a, withGPUHint(err)
+}
+
+// checkGPU returns what to ask of the engine, or why it can't pass the GPU on.
+func checkGPU(ctx context.Context, a gpu.Access, e engine.Engine) (engine.GPU, error) {
+	if a.AMD == nil && a.NVIDIA == nil {
+		return engine.GPU{}, nil
+	}
+	facts, ok := e.(engine.GPUFacts)
+	if !ok {
+		return engine.GPU{}, fmt.Errorf("%s can't pass a GPU", e.Info().Name)
+	}
+	h, err := newHost()
+	if err != nil {
+		return engine.GPU{}, err
+	}
+	g, err := h.gpuMachine().Pass(ctx, a, facts)
+	return g, withGPUHint(err)
+}
+
+func (h *host) gpuMachine() gpu.Machine {
+	groups, _ := os.Getgroups() // never fails on Linux
+	return gpu.Machine{
+		Root: os.DirFS("/"), User: userName(), UID: os.Getuid(), Groups: append(groups, os.Getgid()),
+		MayOpen:  func(path string) bool { return unix.Access(path, unix.R_OK|unix.W_OK) == nil },
+		Resolve:  h.resolveShared,
+		LookPath: h.lookPath,
+	}
+}
+
+// resolveShared returns where a system folder leads, or "" if that is to
+// something of the user's or of a box's, or to a folder that holds such.
+func (h *host) resolveShared(folder string) string {
+	resolved := disk.Resolve(folder)
+	for _, private := range append(h.ownDirs(), h.home) {
+		if disk.Within(private, resolved) || private != "/" && disk.Within(resolved, private) {
+			return ""
+		}
+	}
+	if !h.trusts(resolved) {
+		return ""
+	}
+	return resolved
+}
+
+func withGPUHint(err error) error {
+	if known, ok := errors.AsType[*gpu.Error](err); ok {
+		return withHint(err, known.Hint())
+	}
+	return err
+}

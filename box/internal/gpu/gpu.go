@@ -1,0 +1,118 @@
+// Package gpu finds the machine's GPU and works out how an engine can pass it
+// to a box. It only looks: it opens no device and runs no vendor's tool.
+//
+// It checks that a box will be able to open the nodes, not that the driver
+// behind them works or suits the libraries in the box.
+package gpu
+
+import (
+	"fmt"
+	"io/fs"
+	"strings"
+)
+
+// Access is the GPU as the user can reach it. The zero value is none.
+type Access struct {
+	AMD    []Node `json:",omitzero"`
+	NVIDIA []Node `json:",omitzero"`
+
+	// Folders, Env and Path are what the host image brings: folders to mount
+	// read-only at their own paths, variables, and entries for PATH.
+	Folders []string `json:",omitzero"`
+	Env     []string `json:",omitzero"`
+	Path    []string `json:",omitzero"`
+}
+
+// A Machine is the host, as far as this package looks at it.
+type Machine struct {
+	Root fs.FS
+	// User is safe in a command to paste. Groups are this process's.
+	User   string
+	UID    int
+	Groups []int
+	// MayOpen reports whether this process may read and write a file.
+	MayOpen func(path string) bool
+	// Resolve returns where a folder leads, or "" if a box must not see that.
+	Resolve func(path string) string
+	// LookPath finds a program.
+	LookPath func(name string) (string, error)
+}
+
+// Find returns the GPUs that the user may use. Beside an NVIDIA card, AMD's GPU
+// is most often the processor's own, so there it is left out if it is in the way.
+func (m Machine) Find() (Access, error) {
+	nvidia, err := m.findNVIDIA()
+	if err != nil {
+		return Access{}, err
+	}
+	amd, err := m.findAMD()
+	switch {
+	case err != nil && nvidia == nil:
+		return Access{}, err
+	case amd == nil && nvidia == nil:
+		return Access{}, m.explainNone()
+	}
+	a := Access{AMD: amd, NVIDIA: nvidia}
+	if amd != nil {
+		m.addROCm(&a)
+	}
+	return a, nil
+}
+
+// PCI vendor ids, as sysfs writes them.
+const (
+	vendorAMD    = "0x1002"
+	vendorNVIDIA = "0x10de"
+)
+
+// explainNone tells a missing driver from missing hardware.
+func (m Machine) explainNone() error {
+	vendors := map[string]bool{}
+	for _, device := range m.glob("/sys/bus/pci/devices/*") {
+		// Display controllers, and accelerators that have no output.
+		if class := m.read(device + "/class"); strings.HasPrefix(class, "0x03") || strings.HasPrefix(class, "0x12") {
+			vendors[m.read(device+"/vendor")] = true
+		}
+	}
+	const without = `run without --gpu, and with no "gpu" in the settings`
+	switch {
+	case vendors[vendorNVIDIA]:
+		return problem("install NVIDIA's driver and check it with: nvidia-smi", "the NVIDIA GPU's driver is not loaded")
+	case vendors[vendorAMD]:
+		return problem("load the driver with: sudo modprobe amdgpu; a recent GPU needs a recent kernel", "the AMD GPU has no %s", kfd)
+	case len(vendors) > 0:
+		return problem(without, "this machine's GPU is neither AMD's nor NVIDIA's")
+	}
+	return problem(without, "no GPU found: there is no %s (AMD) and no %s (NVIDIA)", kfd, nvidiaControl)
+}
+
+func (m Machine) exists(path string) bool {
+	_, err := fs.Stat(m.Root, strings.TrimPrefix(path, "/"))
+	return err == nil
+}
+
+// read returns a file's text, or "" if it has none to give.
+func (m Machine) read(path string) string {
+	text, _ := fs.ReadFile(m.Root, strings.TrimPrefix(path, "/"))
+	return strings.TrimSpace(string(text))
+}
+
+func (m Machine) glob(pattern string) []string {
+	paths, _ := fs.Glob(m.Root, strings.TrimPrefix(pattern, "/"))
+	for i := range paths {
+		paths[i] = "/" + paths[i]
+	}
+	return paths
+}
+
+// An Error says why a box can't have the GPU.
+type Error struct{ cause, fix string }
+
+func (e *Error) Error() string { return e.cause }
+
+// Hint names the fix.
+func (e *Error) Hint() string { return e.fix }
+
+func problem(fix, format string, args ...any) error {
+	return &Error{cause: fmt.Sprintf(format, args...), fix: fix}
+}
