@@ -6,10 +6,9 @@ import (
 	"fmt"
 	"io"
 	"strings"
-
-	"github.com/docker/docker/api/types/build"
-	"github.com/docker/docker/api/types/container"
 )
+
+var errHolderStopped = errors.New("the container that holds the build's network is not running")
 
 // A BuildJob describes one build. It must have Network or Unconfined.
 type BuildJob struct {
@@ -21,7 +20,8 @@ type BuildJob struct {
 	Args []string
 	// Labels are KEY=VALUE, and reach the image byte for byte.
 	Labels []string
-	// Network is a running container. Every RUN step joins its network namespace.
+	// Network is a running, offline container that serves this build alone.
+	// Every RUN step joins its network namespace.
 	Network string
 	// Unconfined gives the steps the host's network instead.
 	Unconfined bool
@@ -57,32 +57,16 @@ func pairs(list []string) map[string]string {
 	return values
 }
 
-// holder inspects the container that lends a build its network.
-func (a *api) holder(ctx context.Context, id string) (container.InspectResponse, error) {
+// holderPID returns PID 1 of the container that lends a build its network.
+func (a *api) holderPID(ctx context.Context, id string) (int, error) {
 	found, err := a.client.ContainerInspect(ctx, id)
-	if err != nil {
-		return found, fmt.Errorf("finding the build's network: %w", plain(err))
+	switch {
+	case err != nil:
+		return 0, fmt.Errorf("finding the build's network: %w", plain(err))
+	case found.ContainerJSONBase == nil || found.State == nil || !found.State.Running || found.State.Pid <= 0:
+		return 0, errHolderStopped
+	case found.HostConfig == nil || !found.HostConfig.NetworkMode.IsNone():
+		return 0, errors.New("the container that holds the build's network has a route out")
 	}
-	if found.ContainerJSONBase == nil || found.State == nil || !found.State.Running || found.State.Pid == 0 {
-		return found, errors.New("the container that holds the build's network is not running")
-	}
-	return found, nil
-}
-
-func (a *api) Build(ctx context.Context, job BuildJob) error {
-	if err := job.check(); err != nil {
-		return err
-	}
-	if !job.Unconfined {
-		return errors.ErrUnsupported
-	}
-	options := build.ImageBuildOptions{Tags: []string{job.Tag}, Dockerfile: job.Dockerfile, Version: build.BuilderV1, NetworkMode: "host", Remove: true, ForceRemove: true, BuildArgs: map[string]*string{}}
-	for name, value := range pairs(job.Args) {
-		options.BuildArgs[name] = &value
-	}
-	response, err := a.client.ImageBuild(ctx, job.Context, options)
-	if err != nil {
-		return plain(err)
-	}
-	return follow(response.Body, job.report)
+	return found.State.Pid, nil
 }

@@ -2,11 +2,8 @@ package engine
 
 import (
 	"context"
-	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
-	"strings"
 
 	cerrdefs "github.com/containerd/errdefs"
 	"github.com/docker/docker/api/types/image"
@@ -19,7 +16,7 @@ func (a *api) Image(ctx context.Context, ref string) (Image, error) {
 	} else if err != nil {
 		return Image{}, plain(err)
 	}
-	img := Image{ID: strings.TrimPrefix(found.ID, "sha256:"), Digests: found.RepoDigests}
+	img := Image{ID: bareID(found.ID), Digests: found.RepoDigests}
 	if config := found.Config; config != nil {
 		img.Env, img.User, img.OnBuild = config.Env, config.User, config.OnBuild
 		img.Metadata = config.Labels["devcontainer.metadata"]
@@ -53,28 +50,3 @@ func (a *api) Import(ctx context.Context, tag string, rootfs io.Reader) error {
 	return follow(stream, func(string) {})
 }
 
-// follow reads a stream of progress messages to its end, where a failure is reported.
-func follow(stream io.ReadCloser, progress func(string)) error {
-	defer stream.Close()
-	decoder := json.NewDecoder(stream)
-	for {
-		var message struct{ Stream, Status, ID, Progress, Error string }
-		if err := decoder.Decode(&message); errors.Is(err, io.EOF) {
-			return nil
-		} else if err != nil {
-			return err
-		}
-		if message.Error != "" {
-			return errors.New(strings.TrimSpace(message.Error))
-		}
-		text := message.Stream
-		if message.Status != "" {
-			text = message.Status + " " + message.ID + " " + message.Progress
-		}
-		for line := range strings.Lines(text) {
-			if line = strings.TrimSpace(line); line != "" {
-				progress(line)
-			}
-		}
-	}
-}

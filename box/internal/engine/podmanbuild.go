@@ -1,0 +1,91 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strconv"
+)
+
+// A buildNamespace is Buildah's NamespaceOption.
+type buildNamespace struct {
+	Name string
+	Host bool
+	Path string
+}
+
+// Build uses Podman's own endpoint: its Docker one gives every step the host's
+// network, whatever was asked for.
+func (p *podman) Build(ctx context.Context, job BuildJob) error {
+	if err := job.check(); err != nil {
+		return err
+	}
+	if job.BuildKit {
+		return errors.New("only Docker has BuildKit")
+	}
+	if job.Unconfined {
+		return p.build(ctx, job, buildNamespace{Name: "network", Host: true})
+	}
+	pid, err := p.holderPID(ctx, job.Network)
+	if err != nil {
+		return err
+	}
+	// An offline container's namespace has no name but its PID, which another
+	// process can get once it has stopped. So the build ends when it does.
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	go func() {
+		if _, err := p.Wait(ctx, job.Network); err != nil {
+			cancel(fmt.Errorf("watching the build's network: %w", err))
+		}
+		cancel(errHolderStopped)
+	}()
+	err = p.build(ctx, job, buildNamespace{Name: "network", Path: fmt.Sprintf("/proc/%d/ns/net", pid)})
+	if err != nil && ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	return err
+}
+
+func (p *podman) build(ctx context.Context, job BuildJob, network buildNamespace) error {
+	query := url.Values{
+		"t":          {job.Tag},
+		"dockerfile": {jsonText([]string{job.Dockerfile})},
+		"buildargs":  {jsonText(pairs(job.Args))},
+		"labels":     {jsonText(append([]string{}, job.Labels...))},
+		"nsoptions":  {jsonText([]buildNamespace{network})},
+		// Left out, BUILDAH_ISOLATION could choose chroot, which ignores nsoptions.
+		"isolation":  {"oci"},
+		"httpproxy":  {"false"},
+		"pullpolicy": {"never"},
+		"layers":     {"true"},
+		"nocache":    {strconv.FormatBool(job.NoCache)},
+		"rm":         {"true"},
+		"forcerm":    {"true"},
+		// The cache never hits without a format, and OCI's has no SHELL or ONBUILD.
+		"outputformat": {"application/vnd.docker.distribution.manifest.v2+json"},
+	}
+	if p.info.Rootless {
+		query.Set("isolation", "rootless")
+	}
+	header := http.Header{"Content-Type": {"application/x-tar"}}
+	response, err := p.conn.DoRequest(ctx, job.Context, http.MethodPost, "/build", query, header)
+	if err != nil {
+		return err
+	}
+	defer response.Body.Close()
+	if !response.IsSuccess() {
+		return cmp.Or(response.Process(nil), errors.New(response.Status))
+	}
+	return follow(response.Body, job.report)
+}
+
+// jsonText is for values made of strings and booleans, which always encode.
+func jsonText(value any) string {
+	text, _ := json.Marshal(value)
+	return string(text)
+}
