@@ -34,6 +34,9 @@ type Config struct {
 
 	Ignored     []Omitted // would reach the host or widen the box, or is misspelt
 	Unsupported []Omitted // is beyond what box does
+
+	project      Project // without its files
+	service, own entry   // what the Compose service and the file add to the image's label
 }
 
 // A Build says how to build the project's image.
@@ -58,7 +61,7 @@ type Locked struct{ Ref, Version, Resolved, Integrity string }
 // Workspace says where the configuration expects the project to be.
 type Workspace struct {
 	Mount  string // the second path at which the project's top folder appears
-	Folder string // where lifecycle commands run: Mount, or a folder below it
+	Folder string // where lifecycle commands run: Mount, or a folder below or above it
 }
 
 // Omitted is a field that has no effect in a box. Reason is one line, and names

@@ -1,0 +1,69 @@
+package devcontainer
+
+import (
+	"cmp"
+	"slices"
+
+	"box/devcontainer/jsonc"
+)
+
+const labelName = "devcontainer.metadata"
+
+// Apply merges label, an image's devcontainer.metadata, with the file, which
+// has the last word. It also lists what the label asks for in vain, and any part
+// of it that can't be read; the file's own omissions are in Ignored.
+//
+// With no file and no label, the Runtime is zero: nothing asks for a probe.
+func (c *Config) Apply(label string) (Runtime, []Omitted) {
+	fromLabel, ignored := c.readLabel(label)
+	var rt Runtime
+	probe := "none"
+	if c.File != "" || len(fromLabel) > 0 {
+		probe = defaultProbe
+	}
+	// The CLI lays its settings over a Compose service, the label's included.
+	for _, e := range slices.Concat([]entry{c.service}, fromLabel, []entry{c.own}) {
+		rt.ContainerUser = cmp.Or(e.containerUser, rt.ContainerUser)
+		rt.RemoteUser = cmp.Or(e.remoteUser, rt.RemoteUser)
+		rt.ContainerEnv = append(rt.ContainerEnv, e.containerEnv...)
+		rt.RemoteEnv = append(rt.RemoteEnv, e.remoteEnv...)
+		rt.Commands = append(rt.Commands, e.commands...)
+		probe = cmp.Or(e.probe, probe)
+	}
+	rt.RemoteUser = cmp.Or(rt.RemoteUser, rt.ContainerUser)
+	rt.ContainerEnv, rt.RemoteEnv = merged(rt.ContainerEnv), merged(rt.RemoteEnv)
+	rt.Probe = probeFlags[probe]
+	slices.SortStableFunc(rt.Commands, func(a, b Command) int {
+		return slices.Index(stages, a.Stage) - slices.Index(stages, b.Stage)
+	})
+	return rt, ignored
+}
+
+func (c *Config) readLabel(label string) ([]entry, []Omitted) {
+	d := decoder{variables: c.variables()}
+	root, err := jsonc.Parse(labelName, []byte(label))
+	if err != nil {
+		d.ignore(labelName, "the image's label can't be read: "+err.Error())
+	}
+	var entries []entry
+	for _, v := range list(root) {
+		if len(d.ignored) > maxOmissions {
+			break
+		}
+		from := "the image"
+		d.origin, d.err = from, nil
+		if id := v.Get("id").Text(); id != "" {
+			from, d.origin = id, "Feature "+id
+		}
+		d.members(v, "an entry")
+		entries = append(entries, d.entry(v, from))
+		d.ignoreHostFields(v)
+		if !isEmpty(v.Get("entrypoint")) {
+			d.ignore("entrypoint", noEntrypoint)
+		}
+		if d.err != nil {
+			d.ignore(labelName, d.err.Error())
+		}
+	}
+	return entries, d.ignored
+}

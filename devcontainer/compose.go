@@ -1,0 +1,132 @@
+package devcontainer
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"box/devcontainer/jsonc"
+)
+
+// maxLayers bounds the files that define a service, and ends a loop of extends.
+const maxLayers = 16
+
+// compose reads one service from a project's Compose files.
+type compose struct {
+	*reader
+	layers []layer // the service's definitions, weakest first
+	spent  int     // bytes of text read
+}
+
+// A layer is one file's definition of a service, or of a part of one.
+type layer struct {
+	node
+	dir string // what its paths are relative to
+}
+
+// readCompose takes the image, environment and user from the named service, and
+// returns where that mounts the project.
+func (r *reader) readCompose(root jsonc.Value) projectMount {
+	c := compose{reader: r}
+	files, service := root.Get("dockerComposeFile"), root.Get("service")
+	name := r.text(service, "service")
+	if len(list(files)) > maxLayers {
+		r.fail(files, fmt.Errorf("there are more than %d Compose files", maxLayers))
+		return projectMount{}
+	}
+	var names []string
+	var dir string
+	for _, v := range list(files) {
+		file := r.files.join(path.Dir(r.File), r.text(v, "dockerComposeFile"))
+		// Compose reads every file's paths from the first file's folder.
+		dir = cmp.Or(dir, path.Dir(file))
+		document := c.load(v, file)
+		for _, p := range document.get("services").pairs() {
+			names = append(names, p.key)
+			if p.key == name {
+				c.add(layer{p.value, dir}, document, 0)
+			}
+		}
+		if !document.get("include").isEmpty() {
+			r.unsupported.add("include", "the Compose files that "+file+" includes are not read")
+		}
+	}
+	slices.Sort(names)
+	names = slices.Compact(names)
+	hint := `set "service" to one of: ` + oneLine(strings.Join(names, ", "))
+	switch {
+	case len(names) == 0:
+		r.fail(files, errors.New(`the Compose files have nothing under "services"`))
+	case name == "":
+		r.fail(files, hintError{errors.New(`dockerComposeFile needs a "service" beside it`), hint})
+	case len(c.layers) == 0:
+		r.fail(service, hintError{fmt.Errorf("the Compose files have no service %q", name), hint})
+	}
+	if r.err != nil {
+		return projectMount{}
+	}
+	if others := slices.DeleteFunc(names, func(other string) bool { return other == name }); len(others) > 0 {
+		r.unsupported.add("dockerComposeFile", fmt.Sprintf("a box runs only the service %s; these are not started: %s", name, strings.Join(others, ", ")))
+	}
+	return c.readService(name)
+}
+
+func (c *compose) load(at place, file string) node {
+	data, err := c.files.read(file)
+	if err != nil {
+		c.fail(at, fmt.Errorf("the Compose file %w", err))
+		return node{}
+	}
+	document, err := parseYAML(file, data)
+	c.err = cmp.Or(c.err, err)
+	return document
+}
+
+// add appends a definition of the service, after those that it extends.
+func (c *compose) add(service layer, document node, depth int) {
+	if extends := service.get("extends"); !extends.isEmpty() {
+		name, dir := extends, service.dir
+		if !extends.isScalar() {
+			name = extends.get("service")
+		}
+		if v := extends.get("file"); !v.isEmpty() {
+			file := c.files.join(dir, c.text(v, "extends.file"))
+			document, dir = c.load(v, file), path.Dir(file)
+		}
+		switch base := document.get("services").get(c.text(name, "extends.service")); {
+		case base.isNull():
+			c.fail(extends, fmt.Errorf("there is no service %q to extend", name.raw()))
+		case depth+len(c.layers) >= maxLayers:
+			c.fail(extends, fmt.Errorf("services extend each other in a loop, or more than %d deep", maxLayers))
+		default:
+			c.add(layer{base, dir}, document, depth+1)
+		}
+	}
+	c.layers = append(c.layers, service)
+}
+
+// field returns the layers' values for key that count, weakest first.
+func field(layers []layer, key string) []layer {
+	var values []layer
+	for _, l := range layers {
+		v := l.get(key)
+		if v.tagged("!reset") || v.tagged("!override") {
+			values = nil
+		}
+		if !v.isNull() {
+			values = append(values, layer{v, l.dir})
+		}
+	}
+	return values
+}
+
+// last returns the strongest of values, or the zero layer.
+func last(values []layer) layer {
+	if len(values) == 0 {
+		return layer{}
+	}
+	return values[len(values)-1]
+}

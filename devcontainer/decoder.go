@@ -1,0 +1,105 @@
+package devcontainer
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"box/devcontainer/jsonc"
+)
+
+// A place is a spot in a file that an error can point to.
+type place interface{ Wrap(error) error }
+
+// A decoder takes typed values out of JSON. It keeps the first error and carries
+// on with zero values, so that one bad field doesn't cost a label its others.
+type decoder struct {
+	variables map[string]string // nil leaves every ${...} as written
+	origin    string            // who asked, if not the project's own file
+	ignored   omissions
+	err       error
+}
+
+func (d *decoder) fail(at place, err error) {
+	if d.err == nil {
+		d.err = at.Wrap(err)
+	}
+}
+
+// text reads a string and substitutes its variables. Null reads as empty.
+func (d *decoder) text(v jsonc.Value, field string) string {
+	if kind := v.Kind(); kind != jsonc.String && kind != jsonc.Null {
+		d.fail(v, fmt.Errorf("%s must be a string", field))
+		return ""
+	}
+	return d.scalar(v, field)
+}
+
+// scalar is like text, but also takes a number or a boolean, as written.
+func (d *decoder) scalar(v jsonc.Value, field string) string {
+	switch {
+	case v.Kind() == jsonc.Array || v.Kind() == jsonc.Object:
+		d.fail(v, fmt.Errorf("%s must be a string", field))
+	case strings.Contains(v.Text(), "\x00"):
+		d.fail(v, fmt.Errorf("%s holds a NUL character", field))
+	default:
+		return d.substitute(v.Text())
+	}
+	return ""
+}
+
+// members reads an object as JavaScript does: a repeated key keeps its first
+// place and takes its last value. Null and [] read as empty.
+func (d *decoder) members(v jsonc.Value, field string) []jsonc.Member {
+	if v.Kind() == jsonc.Null || v.Kind() == jsonc.Array && len(v.Elements()) == 0 {
+		return nil
+	}
+	all, err := v.Members()
+	if err != nil {
+		d.fail(v, errors.New(field+" must be an object, in braces"))
+	}
+	return lastWins(all, func(m jsonc.Member) string { return m.Key })
+}
+
+// lastWins keeps one item for each key: the last, in the place of the first.
+func lastWins[T any](items []T, key func(T) string) []T {
+	var kept []T
+	index := map[string]int{}
+	for _, item := range items {
+		if i, ok := index[key(item)]; ok {
+			kept[i] = item
+			continue
+		}
+		index[key(item)] = len(kept)
+		kept = append(kept, item)
+	}
+	return kept
+}
+
+// list reads an array, or one value that stands for an array of itself.
+func list(v jsonc.Value) []jsonc.Value {
+	if v.Kind() == jsonc.Array || v.Kind() == jsonc.Null {
+		return v.Elements()
+	}
+	return []jsonc.Value{v}
+}
+
+// isEmpty reports whether v asks for nothing.
+func isEmpty(v jsonc.Value) bool {
+	switch string(v.JSON()) {
+	case "null", "false", `""`, "[]", `[""]`, "{}":
+		return true
+	}
+	return false
+}
+
+// A hintError is an error that has a next step.
+type hintError struct {
+	error
+	hint string
+}
+
+func (e hintError) Unwrap() error { return e.error }
+
+// Hint names the next step.
+func (e hintError) Hint() string { return e.hint }

@@ -1,0 +1,85 @@
+package devcontainer
+
+import (
+	"fmt"
+	"strings"
+
+	"box/devcontainer/jsonc"
+)
+
+// Reasons that devcontainer.json and Compose files share.
+const (
+	noMounts     = "a box sees only its project; show it another path with --mount PATH"
+	noPrivileges = "a box gets no extra privileges"
+	noPorts      = "a project can't open ports on the host"
+	noGPU        = "a box has no GPU unless you pass --gpu"
+	noMemory     = "set the box's memory with --memory"
+	noCPUs       = "set the box's processors with --cpus"
+	noBuildFlags = "a build gets nothing from the host but the project"
+	noCache      = "builds use only the local cache"
+	noEntrypoint = "a box starts only the commands that you and the lifecycle fields give it"
+)
+
+// hostFields would reach the host or widen the box.
+var hostFields = []Omitted{
+	{"initializeCommand", "it would run on the host; read it, and run it yourself if the project needs it"},
+	{"mounts", noMounts},
+	{"privileged", noPrivileges},
+	{"capAdd", noPrivileges},
+	{"securityOpt", noPrivileges},
+	{"build.options", noBuildFlags},
+	{"build.cacheFrom", noCache},
+	{"appPort", noPorts},
+	{"forwardPorts", noPorts},
+	{"hostRequirements.gpu", noGPU},
+	{"hostRequirements.memory", noMemory},
+	{"hostRequirements.cpus", noCPUs},
+}
+
+func (d *decoder) ignoreHostFields(root jsonc.Value) {
+	for _, f := range hostFields {
+		if !isEmpty(lookup(root, f.Field)) {
+			d.ignore(f.Field, f.Reason)
+		}
+	}
+	if args := root.Get("runArgs"); !isEmpty(args) {
+		d.ignore("runArgs", runArgsReason(list(args)))
+	}
+}
+
+// lookup follows a dotted path of keys.
+func lookup(v jsonc.Value, field string) jsonc.Value {
+	for key := range strings.FieldsFuncSeq(field, func(r rune) bool { return r == '.' }) {
+		v = v.Get(key)
+	}
+	return v
+}
+
+// knownKeys lists the keys of the objects that box reads, editors' keys included.
+var knownKeys = []struct {
+	prefix string
+	keys   []string
+}{
+	{"", strings.Fields(`$schema name image build dockerFile context dockerComposeFile service runServices
+		features overrideFeatureInstallOrder workspaceFolder workspaceMount containerEnv remoteEnv containerUser
+		remoteUser userEnvProbe updateRemoteUserUID initializeCommand onCreateCommand updateContentCommand
+		postCreateCommand postStartCommand postAttachCommand waitFor overrideCommand shutdownAction init privileged
+		capAdd securityOpt mounts runArgs appPort forwardPorts portsAttributes otherPortsAttributes
+		hostRequirements customizations secrets settings extensions devPort`)},
+	{"build.", strings.Fields("dockerfile context args target cacheFrom options")},
+	{"hostRequirements.", strings.Fields("cpus memory storage gpu")},
+	{"customizations.", strings.Fields("box")},
+}
+
+// ignoreMisspelt names the keys that are close to a known one. Others may be
+// some other tool's, and pass in silence.
+func (d *decoder) ignoreMisspelt(root jsonc.Value) {
+	for _, object := range knownKeys {
+		members, _ := lookup(root, object.prefix).Members()
+		for _, m := range members {
+			if meant, ok := jsonc.Suggest(m.Key, object.keys); ok && meant != m.Key {
+				d.ignore(object.prefix+m.Key, fmt.Sprintf("no such field; did you mean %q?", meant))
+			}
+		}
+	}
+}

@@ -1,0 +1,139 @@
+package devcontainer
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"path"
+	"strings"
+	"syscall"
+
+	"box/devcontainer/jsonc"
+)
+
+const maxLinks = 40 // as in Linux
+
+var errOutside = hintError{errors.New("is outside the project"), "box reads only the project's own files: copy it into the project"}
+
+// missingError is fs.ErrNotExist in words that follow a file's name.
+type missingError struct{}
+
+func (missingError) Error() string        { return "does not exist" }
+func (missingError) Is(target error) bool { return target == fs.ErrNotExist }
+
+// within returns what is left of the clean absolute path name below dir.
+func within(dir, name string) (string, bool) {
+	if name == dir {
+		return ".", true
+	}
+	return strings.CutPrefix(name, strings.TrimSuffix(dir, "/")+"/")
+}
+
+// join returns the path of name, as written in a file in dir, from the project's
+// top. It looks at no file, and its result is absolute if that lies outside.
+func (p Project) join(dir, name string) string {
+	if !path.IsAbs(name) {
+		if !path.IsAbs(dir) {
+			dir = path.Join(p.Path, dir)
+		}
+		name = path.Join(dir, name)
+	}
+	name = path.Clean(name)
+	if rel, ok := within(p.Path, name); ok && p.Path != "" {
+		return rel
+	}
+	return name
+}
+
+// resolve follows the symlinks in a path from join, one at a time, so that
+// nothing outside the project is looked at. Its errors start with the name.
+func (p Project) resolve(name string) (string, fs.FileInfo, error) {
+	if !fs.ValidPath(name) {
+		return "", nil, fmt.Errorf("%s %w", name, errOutside)
+	}
+	resolved, rest, link := ".", strings.Split(name, "/"), ""
+	var info fs.FileInfo
+	for links := 0; len(rest) > 0; {
+		next := path.Join(resolved, rest[0])
+		rest = rest[1:]
+		if next == ".." {
+			return "", nil, fmt.Errorf("%s, through the symlink %s, %w", name, link, errOutside)
+		}
+		var err error
+		if info, err = fs.Lstat(p.Files, next); err != nil {
+			return "", nil, fileError(name, err)
+		}
+		if info.Mode()&fs.ModeSymlink == 0 {
+			resolved = next
+			continue
+		}
+		if links++; links > maxLinks {
+			return "", nil, fmt.Errorf("%s leads to a loop of symlinks", name)
+		}
+		link = next
+		target, err := fs.ReadLink(p.Files, link)
+		if err != nil {
+			return "", nil, fileError(name, err)
+		}
+		if path.IsAbs(target) {
+			inside, ok := within(p.Path, target)
+			if !ok || p.Path == "" {
+				inside = ".."
+			}
+			resolved, target = ".", inside
+		}
+		rest = append(strings.Split(target, "/"), rest...)
+	}
+	return resolved, info, nil
+}
+
+func fileError(name string, err error) error {
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
+		return fmt.Errorf("%s %w", name, missingError{})
+	}
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		err = pathErr.Err
+	}
+	return fmt.Errorf("%s can't be read: %w", name, err)
+}
+
+// file resolves the path of a small regular file. Opening a FIFO would hang.
+func (p Project) file(name string) (string, error) {
+	resolved, info, err := p.resolve(name)
+	switch {
+	case err != nil:
+		return "", err
+	case !info.Mode().IsRegular():
+		return "", fmt.Errorf("%s is not a regular file", name)
+	case info.Size() > jsonc.MaxSize:
+		return "", fmt.Errorf("%s is larger than 1 MiB", name)
+	}
+	return resolved, nil
+}
+
+func (p Project) folder(name string) (string, error) {
+	resolved, info, err := p.resolve(name)
+	if err == nil && !info.IsDir() {
+		return "", fmt.Errorf("%s is not a folder", name)
+	}
+	return resolved, err
+}
+
+func (p Project) read(name string) ([]byte, error) {
+	resolved, err := p.file(name)
+	if err != nil {
+		return nil, err
+	}
+	f, err := p.Files.Open(resolved)
+	if err != nil {
+		return nil, fileError(name, err)
+	}
+	defer f.Close()
+	// A running box may have made the file longer since.
+	data, err := io.ReadAll(io.LimitReader(f, jsonc.MaxSize+1))
+	if err != nil {
+		return nil, fileError(name, err)
+	}
+	return data, nil
+}
