@@ -1,0 +1,67 @@
+package feature
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+// A cache is a folder of downloads. blobs/ holds them by digest, and refs/ the
+// digest that each tag or URL last had. It needs no locks: files appear whole,
+// and one that is damaged counts as absent.
+type cache string
+
+func (c cache) path(part, digest string) string {
+	return filepath.Join(string(c), part, strings.TrimPrefix(digest, "sha256:"))
+}
+
+func (c cache) blob(digest string) ([]byte, bool) {
+	if !digestSyntax().MatchString(digest) {
+		return nil, false
+	}
+	data, err := os.ReadFile(c.path("blobs", digest))
+	return data, err == nil && digestOf(data) == digest
+}
+
+// lastDigest is empty for a reference that is new.
+func (c cache) lastDigest(at ref) string {
+	data, _ := os.ReadFile(c.path("refs", digestOf([]byte(at.String()))))
+	if !digestSyntax().Match(data) {
+		return ""
+	}
+	return string(data)
+}
+
+func (c cache) keep(data []byte) error { return c.write("blobs", digestOf(data), data) }
+
+func (c cache) remember(at ref, digest string) error {
+	return c.write("refs", digestOf([]byte(at.String())), []byte(digest))
+}
+
+func (c cache) write(part, digest string, data []byte) error {
+	if c == "" {
+		return errors.New("there is no folder to keep it in")
+	}
+	name := c.path(part, digest)
+	if old, err := os.ReadFile(name); err == nil && bytes.Equal(old, data) {
+		return nil
+	}
+	if err := os.MkdirAll(filepath.Dir(name), 0o700); err != nil {
+		return err
+	}
+	temp, err := os.CreateTemp(filepath.Dir(name), ".new-")
+	if err != nil {
+		return err
+	}
+	_, err = temp.Write(data)
+	if err = cmp.Or(err, temp.Close()); err == nil {
+		err = os.Rename(temp.Name(), name)
+	}
+	if err != nil {
+		_ = os.Remove(temp.Name())
+	}
+	return err
+}
