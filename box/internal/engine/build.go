@@ -18,14 +18,16 @@ type BuildJob struct {
 	Dockerfile string
 	// Args are NAME=VALUE.
 	Args []string
-	// Labels are KEY=VALUE, and reach the image byte for byte.
+	// Labels are KEY=VALUE, each on one line, and reach the image byte for byte.
 	Labels []string
 	// Network is a running, offline container that serves this build alone.
 	// Every RUN step joins its network namespace.
 	Network string
-	// Unconfined gives the steps the host's network instead.
+	// Unconfined gives the steps the host's network instead. If such a build
+	// is cancelled, Podman still finishes the step that it is on.
 	Unconfined bool
-	// BuildKit selects Docker's newer builder, which can't be confined.
+	// BuildKit selects Docker's newer builder, which can't be confined, and
+	// takes no image's id in FROM.
 	BuildKit bool
 	NoCache  bool
 	// Progress, if set, receives each line of the build's log.
@@ -38,6 +40,8 @@ func (j BuildJob) check() error {
 		return errors.New("a build needs either a container's network or the host's")
 	case j.BuildKit && !j.Unconfined:
 		return errors.New("BuildKit can't confine a build")
+	case strings.ContainsAny(strings.Join(j.Labels, ""), "\r\n"):
+		return errors.New("an image's label can't have a line break")
 	}
 	return nil
 }
@@ -57,16 +61,21 @@ func pairs(list []string) map[string]string {
 	return values
 }
 
-// holderPID returns PID 1 of the container that lends a build its network.
-func (a *api) holderPID(ctx context.Context, id string) (int, error) {
-	found, err := a.client.ContainerInspect(ctx, id)
+// A holder is the container that lends a build its network.
+type holder struct {
+	id  string
+	pid int
+}
+
+func (a *api) findHolder(ctx context.Context, ref string) (holder, error) {
+	found, err := a.client.ContainerInspect(ctx, ref)
 	switch {
 	case err != nil:
-		return 0, fmt.Errorf("finding the build's network: %w", plain(err))
+		return holder{}, fmt.Errorf("finding the build's network: %w", plain(err))
 	case found.ContainerJSONBase == nil || found.State == nil || !found.State.Running || found.State.Pid <= 0:
-		return 0, errHolderStopped
+		return holder{}, errHolderStopped
 	case found.HostConfig == nil || !found.HostConfig.NetworkMode.IsNone():
-		return 0, errors.New("the container that holds the build's network has a route out")
+		return holder{}, errors.New("the container that holds the build's network has a route out")
 	}
-	return found.State.Pid, nil
+	return holder{found.ID, found.State.Pid}, nil
 }

@@ -28,10 +28,11 @@ func (d *docker) Build(ctx context.Context, job BuildJob) error {
 		options.Version = build.BuilderBuildKit
 	}
 	if !job.Unconfined {
-		if _, err := d.holderPID(ctx, job.Network); err != nil {
+		h, err := d.findHolder(ctx, job.Network)
+		if err != nil {
 			return err
 		}
-		options.NetworkMode = "container:" + job.Network
+		options.NetworkMode = "container:" + h.id
 	}
 	response, err := d.client.ImageBuild(ctx, job.Context, options)
 	if err != nil {

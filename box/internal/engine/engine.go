@@ -62,7 +62,8 @@ type Engine interface {
 	// RemoveImage also removes the untagged parents that nothing else needs.
 	// It never forces, and succeeds if the image is already gone.
 	RemoveImage(ctx context.Context, ref string) error
-	// DiskUsage returns the bytes that all images' layers take.
+	// DiskUsage returns the bytes that all images' layers take. On Podman 4 it
+	// is an estimate, good for the difference that removing built images makes.
 	DiskUsage(ctx context.Context) (int64, error)
 }
 
@@ -98,6 +99,7 @@ type Image struct {
 	// Metadata is the devcontainer.metadata label.
 	Metadata string
 	// Digests are REPOSITORY@DIGEST, for each registry that it came from.
+	// Podman also gives one to an image that was only built or tagged here.
 	Digests []string
 }
 

@@ -49,4 +49,3 @@ func (a *api) Import(ctx context.Context, tag string, rootfs io.Reader) error {
 	}
 	return follow(stream, func(string) {})
 }
-

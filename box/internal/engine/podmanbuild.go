@@ -30,25 +30,33 @@ func (p *podman) Build(ctx context.Context, job BuildJob) error {
 	if job.Unconfined {
 		return p.build(ctx, job, buildNamespace{Name: "network", Host: true})
 	}
-	pid, err := p.holderPID(ctx, job.Network)
+	h, err := p.findHolder(ctx, job.Network)
 	if err != nil {
 		return err
+	}
+	// Steps that can't be seen from here are confined all the same.
+	steps, unseen := findSteps("/proc", h.pid, h.id)
+	if unseen == nil {
+		defer steps.close()
 	}
 	// An offline container's namespace has no name but its PID, which another
 	// process can get once it has stopped. So the build ends when it does.
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	go func() {
-		if _, err := p.Wait(ctx, job.Network); err != nil {
+		if _, err := p.Wait(ctx, h.id); err != nil {
 			cancel(fmt.Errorf("watching the build's network: %w", err))
 		}
 		cancel(errHolderStopped)
 	}()
-	err = p.build(ctx, job, buildNamespace{Name: "network", Path: fmt.Sprintf("/proc/%d/ns/net", pid)})
-	if err != nil && ctx.Err() != nil {
-		return context.Cause(ctx)
+	err = p.build(ctx, job, buildNamespace{Name: "network", Path: fmt.Sprintf("/proc/%d/ns/net", h.pid)})
+	if err == nil || ctx.Err() == nil {
+		return err
 	}
-	return err
+	if unseen == nil {
+		steps.kill()
+	}
+	return context.Cause(ctx)
 }
 
 func (p *podman) build(ctx context.Context, job BuildJob, network buildNamespace) error {
@@ -56,7 +64,6 @@ func (p *podman) build(ctx context.Context, job BuildJob, network buildNamespace
 		"t":          {job.Tag},
 		"dockerfile": {jsonText([]string{job.Dockerfile})},
 		"buildargs":  {jsonText(pairs(job.Args))},
-		"labels":     {jsonText(append([]string{}, job.Labels...))},
 		"nsoptions":  {jsonText([]buildNamespace{network})},
 		// Left out, BUILDAH_ISOLATION could choose chroot, which ignores nsoptions.
 		"isolation":  {"oci"},
@@ -73,9 +80,13 @@ func (p *podman) build(ctx context.Context, job BuildJob, network buildNamespace
 		query.Set("isolation", "rootless")
 	}
 	header := http.Header{"Content-Type": {"application/x-tar"}}
-	response, err := p.conn.DoRequest(ctx, job.Context, http.MethodPost, "/build", query, header)
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	archive := job.labelledContext(cancel)
+	defer archive.Close()
+	response, err := p.conn.DoRequest(ctx, archive, http.MethodPost, "/build", query, header)
 	if err != nil {
-		return err
+		return cmp.Or(context.Cause(ctx), err)
 	}
 	defer response.Body.Close()
 	if !response.IsSuccess() {
@@ -84,8 +95,8 @@ func (p *podman) build(ctx context.Context, job BuildJob, network buildNamespace
 	return follow(response.Body, job.report)
 }
 
-// jsonText is for values made of strings and booleans, which always encode.
-func jsonText(value any) string {
+// jsonText is for values that always encode.
+func jsonText[T []string | []buildNamespace | map[string]string](value T) string {
 	text, _ := json.Marshal(value)
 	return string(text)
 }

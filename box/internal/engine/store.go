@@ -51,5 +51,23 @@ func (a *api) RemoveImage(ctx context.Context, ref string) error {
 
 func (a *api) DiskUsage(ctx context.Context) (int64, error) {
 	usage, err := a.client.DiskUsage(ctx, types.DiskUsageOptions{Types: []types.DiskUsageObject{types.ImageObject}})
-	return usage.LayersSize, plain(err)
+	if err != nil || usage.LayersSize > 0 {
+		return usage.LayersSize, plain(err)
+	}
+	// Podman 4 leaves the total out.
+	all, err := a.client.ImageList(ctx, image.ListOptions{All: true})
+	return ownSizes(all), plain(err)
+}
+
+// ownSizes adds up what each image has beyond its parent.
+func ownSizes(images []image.Summary) (total int64) {
+	sizes := map[string]int64{}
+	for _, img := range images {
+		sizes[bareID(img.ID)] = img.Size
+	}
+	for _, img := range images {
+		// A parent with a keep-id copy is the larger.
+		total += max(img.Size-sizes[bareID(img.ParentID)], 0)
+	}
+	return total
 }
