@@ -1,0 +1,52 @@
+package devcontainer
+
+import (
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+	"testing"
+	"unicode"
+)
+
+func FuzzRead(f *testing.F) {
+	f.Add(`{"build": {"dockerfile": "../in/Dockerfile", "context": "../out", "args": {"A": "${env:B:c}"}}, "runArgs": ["-e", "A"]}`, "", "")
+	f.Add(`{"image": "a", "workspaceMount": "source=${localWorkspaceFolder},target=/a", "workspaceFolder": "/a/b",
+		"features": {"git": "1"}, "remoteEnv": {"A": "${containerEnv:A}"}}`, "", `[{"id": "a", "onCreateCommand": {"a": ["b"]}}]`)
+	f.Add(composeConfig, "services: {b: &b {build: in}, app: {<<: *b, extends: b, environment: ['A=${B:-c}'], volumes: ['.:/a']}}", "{}")
+	f.Fuzz(func(t *testing.T, text, compose, label string) {
+		// The test's project would make these symlinks, not files.
+		if strings.HasPrefix(text, "-> ") || strings.HasPrefix(compose, "-> ") {
+			t.Skip()
+		}
+		c, err := read(text, append(composeFiles(compose, ""), "in", "-> docker", "out", "-> ..")...)
+		if err != nil {
+			if file, _, _ := strings.Cut(err.Error(), ":"); !strings.HasSuffix(file, ".json") && !strings.HasSuffix(file, ".yml") {
+				t.Errorf("the error names no file: %v", err)
+			}
+			return
+		}
+		if c.Build != nil {
+			for _, name := range []string{c.Build.Dockerfile, c.Build.Context} {
+				if top, _, _ := strings.Cut(name, "/"); !fs.ValidPath(name) || top == "in" || top == "out" {
+					t.Errorf("the build uses %q", name)
+				}
+			}
+		}
+		if mount := c.Workspace.Mount; !path.IsAbs(mount) || mount != path.Clean(mount) || isSystem(mount) {
+			t.Errorf("the project is mounted at %q", mount)
+		}
+		rt, ignored := c.Apply(label)
+		for _, o := range slices.Concat(c.Ignored, c.Unsupported, ignored) {
+			if strings.ContainsFunc(o.Field+o.Reason, unicode.IsControl) {
+				t.Errorf("%q is not one printable line", o)
+			}
+		}
+		env := rt.Container(nil)
+		for _, assignment := range rt.Remote(env, env) {
+			if strings.Index(assignment, "=") < 1 || strings.Contains(assignment, "\x00") {
+				t.Errorf("the environment holds %q", assignment)
+			}
+		}
+	})
+}
