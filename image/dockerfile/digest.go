@@ -1,0 +1,60 @@
+package dockerfile
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"syscall"
+)
+
+// Key digests everything that the image is made from: the canonical Dockerfile and
+// the names, modes and contents of the files it uses. A download counts by its address.
+func (b *Build) Key() (string, error) { return b.digest("key", (*tree).copyTo) }
+
+// Stamp is like Key but reads only metadata. While it stays the same, so does the key.
+func (b *Build) Stamp() (string, error) { return b.digest("stamp", (*tree).describe) }
+
+func (b *Build) digest(kind string, writeFile func(*tree, io.Writer, node) error) (string, error) {
+	s, err := b.selectFiles()
+	if err != nil {
+		return "", err
+	}
+	sum := sha256.New()
+	record := fmt.Appendf(nil, "%s %q\n", kind, b.plan.render("", s.has))
+	for _, x := range b.plan.extras {
+		record = fmt.Appendf(record, "%q %o %q %q\n", x.name, x.mode, x.text, x.checksum)
+		if x.url != nil {
+			record = fmt.Appendf(record, "%q\n", x.url)
+		}
+	}
+	sum.Write(record)
+	for _, name := range slices.Sorted(maps.Keys(s.entries)) {
+		e := s.entries[name]
+		sum.Write(fmt.Appendf(nil, "%q %o %q\n", name, e.mode, e.target))
+		// A folder's times and id are left out: they change with files that aren't used.
+		if e.mode.IsRegular() {
+			sum.Write(fmt.Appendf(nil, "%d\n", e.info.Size()))
+			if err := writeFile(s.tree, sum, e.node); err != nil {
+				return "", position{file: b.recipe.source.Dockerfile}.wrap(err)
+			}
+		}
+	}
+	return hex.EncodeToString(sum.Sum(nil)), nil
+}
+
+// describe writes something that changes whenever a file's contents do.
+func (t *tree) describe(w io.Writer, n node) (err error) {
+	switch sys := n.info.Sys().(type) {
+	case interface{ ObjectID() string }:
+		_, err = fmt.Fprintln(w, sys.ObjectID())
+	case *syscall.Stat_t:
+		// A program can put the mtime back, but not the ctime.
+		_, err = fmt.Fprintln(w, sys.Ino, sys.Mtim, sys.Ctim)
+	default:
+		err = t.copyTo(w, n)
+	}
+	return err
+}

@@ -1,0 +1,96 @@
+package dockerfile
+
+import (
+	"regexp"
+	"runtime"
+	"slices"
+	"strings"
+
+	"github.com/distribution/reference"
+)
+
+const hostPlatform = "linux/" + runtime.GOARCH
+
+// transports make Podman read an image from the host's files. Some uses, such
+// as "dir:x", are also well-formed names.
+var transports = []string{
+	"atomic", "containers-storage", "dir", "docker-archive", "docker-daemon",
+	"oci", "oci-archive", "ostree", "sif", "tarball",
+}
+
+func checkImage(ref string) error {
+	const hint = "name an image in a registry, such as debian:13, or a stage"
+	if ref == "" {
+		return refuse("give its ARG a value before the first FROM", "the image's name is empty")
+	}
+	if prefix, _, ok := strings.Cut(ref, ":"); ok && slices.Contains(transports, prefix) {
+		return refuse(hint, "image %.200q would be read from the host's files", ref)
+	}
+	if _, err := reference.ParseAnyReference(ref); err != nil || ref == "scratch" {
+		return refuse(hint, "%.200q is neither a stage nor an image's name", ref)
+	}
+	return nil
+}
+
+// image vets an outside image and notes that the build uses it.
+func (e *evaluator) image(ref string) (Base, error) {
+	if err := checkImage(ref); err != nil {
+		return Base{}, err
+	}
+	if !slices.Contains(e.plan.images, ref) {
+		e.plan.images = append(e.plan.images, ref)
+	}
+	if e.pin == nil {
+		return Base{Ref: ref, ID: ref}, nil
+	}
+	base, err := e.pin(ref)
+	if err != nil {
+		return Base{}, err
+	}
+	// Some builders fire triggers even for an image that is only copied from.
+	for _, trigger := range base.OnBuild {
+		if !plainTrigger.MatchString(trigger) || strings.Contains(trigger, "<<") {
+			return Base{}, refuse("use a variant of the image without ONBUILD, and put its steps in the Dockerfile",
+				"image %q has a trigger that box can't confine: ONBUILD %.200q", ref, trigger)
+		}
+	}
+	return base, nil
+}
+
+// plainTrigger matches what every parser reads alike: one line of ASCII, with no
+// flags and no files. The engine runs an image's triggers itself, as written.
+var plainTrigger = regexp.MustCompile(`^(?i:RUN|ENV|LABEL|USER|WORKDIR|EXPOSE|CMD|ENTRYPOINT) +[\w/\[.$]([\t -~]*[!-\[\]-_a-~])?$`)
+
+// followTriggers takes note of what the engine's run of an image's triggers will change.
+func (s *stage) followTriggers(base Base) error {
+	for _, trigger := range base.OnBuild {
+		list, _, err := parse(s.at.file, trigger)
+		if err != nil {
+			return refuse("use a variant of the image without ONBUILD", "image %q has the malformed trigger %.200q", base.Ref, trigger)
+		}
+		list[0].at = s.at
+		if err := s.do(list[0]); err != nil {
+			return err
+		}
+	}
+	s.steps = nil
+	return nil
+}
+
+func (e *evaluator) checkPlatform(flags []flag) error {
+	for _, f := range flags {
+		if f.name != "platform" {
+			return f.unsupported("FROM")
+		}
+		platform, err := e.globals.expand(f.value)
+		if err != nil {
+			return err
+		}
+		arch, _, _ := strings.Cut(strings.TrimPrefix(strings.ToLower(platform), "linux/"), "/")
+		arch = strings.NewReplacer("x86_64", "amd64", "aarch64", "arm64").Replace(arch)
+		if arch != runtime.GOARCH && arch != "" && arch != "linux" {
+			return refuse("remove --platform", "FROM asks for %.200q, but box builds only for %s", platform, hostPlatform)
+		}
+	}
+	return nil
+}

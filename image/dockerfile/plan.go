@@ -1,0 +1,114 @@
+package dockerfile
+
+import (
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+)
+
+// A plan is what evaluating a Dockerfile yields.
+type plan struct {
+	stages int
+	steps  []step
+	images []string
+	inputs []input
+	extras []extra
+	needs  []need
+}
+
+// A step is a line of the canonical Dockerfile.
+type step struct {
+	text string
+	// opens marks a FROM.
+	opens bool
+	// inputs and dest complete a COPY or ADD from the context.
+	inputs []input
+	dest   string
+}
+
+// An input is a path or pattern that the build reads from the context.
+type input struct {
+	at      position
+	pattern string
+	chmod   chmod
+}
+
+// folder is where the archive has the input's files. Below the archive's top, they
+// can't pose as the engine's ignore file, and "COPY . ." finds nothing of box's.
+func (in input) folder() string {
+	if in.chmod != "" {
+		return "context-" + string(in.chmod)
+	}
+	return "context"
+}
+
+func (in input) archivePath() string { return path.Join(in.folder(), in.pattern) }
+
+// line leaves out patterns that match nothing, which only BuildKit forgives.
+func (s step) line(found func(input) bool) string {
+	if len(s.inputs) == 0 {
+		return s.text
+	}
+	var words []string
+	for _, in := range s.inputs {
+		if found(in) {
+			words = append(words, in.archivePath())
+		}
+	}
+	if len(words) == 0 {
+		return ""
+	}
+	return s.text + " " + jsonList(quoteAll(append(words, s.dest)))
+}
+
+// render writes the canonical Dockerfile.
+func (p *plan) render(label string, found func(input) bool) string {
+	var b strings.Builder
+	for _, s := range p.steps {
+		if line := s.line(found); line != "" {
+			b.WriteString(line + "\n")
+		}
+		if s.opens && label != "" {
+			key, value, _ := strings.Cut(label, "=")
+			fmt.Fprintf(&b, "LABEL %s=%s\n", quote(key), quote(value))
+		}
+	}
+	return b.String()
+}
+
+// Builder is a program that runs Dockerfiles.
+type Builder int
+
+// The builders.
+const (
+	DockerClassic Builder = iota
+	Podman4
+	Podman5
+	BuildKit
+)
+
+// A need is a feature that some builders lack, or can't be trusted with.
+type need struct {
+	at      position
+	feature string
+	lacking []Builder
+}
+
+func (s *stage) need(feature string, lacking ...Builder) {
+	if !slices.ContainsFunc(s.plan.needs, func(n need) bool { return n.feature == feature }) {
+		s.plan.needs = append(s.plan.needs, need{s.at, feature, lacking})
+	}
+}
+
+// Missing lists what the build needs and a builder can't do safely, each with its
+// first use: "RUN --mount=type=bind (Dockerfile:7)".
+func (b *Build) Missing(builder Builder) []string {
+	var missing []string
+	for _, n := range b.plan.needs {
+		if slices.Contains(n.lacking, builder) {
+			missing = append(missing, printable(fmt.Sprintf("%s (%s:%d)", n.feature, n.at.file, n.at.line)))
+		}
+	}
+	return missing
+}

@@ -1,0 +1,142 @@
+package dockerfile
+
+import (
+	"errors"
+	"fmt"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// A stage is the state of one FROM section, and the steps written for it so far.
+type stage struct {
+	*evaluator
+	name string
+	// at is the instruction in hand.
+	at    position
+	scope *scope
+	shell []string
+	// workdir is "" while it depends on the image's.
+	workdir  string
+	volumes  []string
+	triggers []instruction
+	steps    []step
+}
+
+func (s *stage) do(in instruction) error {
+	s.at = in.at
+	// Origins come first, so that the draft lists them even if the step is put off.
+	if err := s.visitOrigins(in); err != nil {
+		return in.at.wrap(err)
+	}
+	s.scope.guessed = false
+	err := s.dispatch(in)
+	if s.pin == nil && s.scope.guessed && !errors.Is(err, errTooBig) {
+		return nil // Bind knows the variables, and tries again
+	}
+	return in.at.wrap(err)
+}
+
+func (s *stage) visitOrigins(in instruction) error {
+	for _, f := range in.flags {
+		options := []flag{f}
+		if f.name == "mount" {
+			if m, err := parseMount(f.value); err == nil && m.kind == "bind" {
+				options = m.options
+			}
+		}
+		for _, option := range options {
+			if option.name == "from" && option.value != "" {
+				if _, err := s.origin(option.value); err != nil {
+					return err
+				}
+			}
+		}
+	}
+	return nil
+}
+
+func (s *stage) dispatch(in instruction) error {
+	switch {
+	case len(in.words) == 0 && !in.json:
+		return fmt.Errorf("%s needs an argument", in.keyword)
+	case in.keyword == "RUN":
+		return s.run(in)
+	case in.keyword == "COPY" || in.keyword == "ADD":
+		return s.copy(in)
+	case in.keyword == "HEALTHCHECK" || in.keyword == "MAINTAINER":
+		return nil // of no use to a box
+	case len(in.flags) > 0:
+		return in.flags[0].unsupported(in.keyword)
+	}
+	switch in.keyword {
+	case "ARG":
+		return s.declare(s.scope, in, s.emitArg)
+	case "ENV", "LABEL":
+		return s.assign(in)
+	case "CMD", "ENTRYPOINT":
+		return s.emit(step{text: in.keyword + " " + jsonList(s.command(in))})
+	case "SHELL":
+		// Podman ignores SHELL in OCI images, so each command names its shell instead.
+		if !in.json || len(in.words) == 0 {
+			return errors.New(`SHELL needs a list, such as ["/bin/bash", "-c"]`)
+		}
+		s.shell = in.words
+		return nil
+	case "ONBUILD":
+		if in.trigger == nil || slices.Contains([]string{"ONBUILD", "FROM"}, in.trigger.keyword) {
+			return errors.New("ONBUILD needs an instruction other than FROM or ONBUILD")
+		}
+		s.triggers = append(s.triggers, *in.trigger)
+		return nil
+	case "USER", "WORKDIR", "STOPSIGNAL", "VOLUME", "EXPOSE":
+		return s.configure(in)
+	}
+	return refuse(`check its spelling, and that the line before it doesn't lack a final \`, "unknown instruction %.40q", in.keyword)
+}
+
+var portList = regexp.MustCompile(`^(?i)( \d+(-\d+)?(/(tcp|udp|sctp))?)+$`)
+
+func (s *stage) configure(in instruction) error {
+	values, err := s.scope.expandAll(in.words)
+	if err != nil {
+		return err
+	}
+	if len(values) == 0 || slices.Contains(values, "") {
+		return refuse("give its variables a value", "%s has an empty argument", in.keyword)
+	}
+	switch in.keyword {
+	case "VOLUME":
+		s.volumes = append(s.volumes, values...)
+		return nil
+	case "EXPOSE":
+		ports := " " + strings.Join(strings.Fields(strings.Join(values, " ")), " ")
+		if !portList.MatchString(ports) {
+			return nil // a box publishes no port by EXPOSE, so odd forms needn't stop it
+		}
+		return s.emit(step{text: "EXPOSE" + ports})
+	case "WORKDIR":
+		if dir := s.absolute(values[0]); path.IsAbs(dir) {
+			s.workdir = dir
+		}
+	}
+	return s.emit(step{text: in.keyword + " " + quote(values[0])})
+}
+
+// absolute resolves name against the working directory, where that is known.
+func (s *stage) absolute(name string) string {
+	if path.IsAbs(name) {
+		return path.Clean(name)
+	}
+	return path.Join(s.workdir, name)
+}
+
+func (s *stage) emit(next step) error {
+	line := next.line(func(input) bool { return true })
+	if err := checkLine(line); err != nil {
+		return err
+	}
+	s.steps = append(s.steps, next)
+	return s.scope.spend(len(line))
+}

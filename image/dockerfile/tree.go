@@ -1,0 +1,150 @@
+package dockerfile
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"path"
+	"strings"
+)
+
+const (
+	maxLinks    = 40
+	maxTextFile = 1 << 20
+)
+
+// A tree is a folder whose links are followed here, never by the file system.
+// It looks at each name once, so what was vetted is what gets packed.
+type tree struct {
+	files fs.FS
+	root  string
+	seen  map[string]node
+}
+
+// A node's name is relative to its tree, and passes through no link.
+type node struct {
+	name   string
+	info   fs.FileInfo
+	target string
+}
+
+func (n node) isLink() bool { return n.info.Mode()&fs.ModeSymlink != 0 }
+
+func newTree(files fs.FS, root string) *tree { return &tree{files, root, map[string]node{}} }
+
+func (t *tree) lstat(name string) (n node, err error) {
+	if n, ok := t.seen[name]; ok {
+		return n, nil
+	}
+	if path.Base(name) == ".git" {
+		return n, fs.ErrNotExist
+	}
+	n.name = name
+	if n.info, err = fs.Lstat(t.files, path.Join(t.root, name)); err != nil {
+		return n, err
+	}
+	if n.isLink() {
+		if n.target, err = fs.ReadLink(t.files, path.Join(t.root, name)); err != nil {
+			return n, err
+		}
+	}
+	t.seen[name] = n
+	return n, nil
+}
+
+var errLeaves = errors.New("it leads outside")
+
+// resolve follows name's links as the kernel would. It also returns each link
+// and folder on the way, since the builder must find them too.
+func (t *tree) resolve(name string) (end node, way []node, err error) {
+	if path.IsAbs(name) {
+		return end, nil, errLeaves
+	}
+	end, err = t.lstat(".")
+	links := 0
+	for rest := strings.Split(name, "/"); err == nil && len(rest) > 0; {
+		if !end.info.IsDir() {
+			return end, way, fs.ErrNotExist
+		}
+		next := path.Join(end.name, rest[0])
+		if rest = rest[1:]; next == ".." {
+			return end, way, errLeaves
+		}
+		var n node
+		if n, err = t.lstat(next); err != nil {
+			break
+		}
+		way = append(way, n)
+		switch {
+		case !n.isLink():
+			end = n
+		case path.IsAbs(n.target):
+			err = errLeaves
+		case links == maxLinks:
+			err = errors.New("too many links")
+		default:
+			links++
+			rest = append(strings.Split(n.target, "/"), rest...)
+		}
+	}
+	return end, way, err
+}
+
+// copyTo writes a regular file's contents, which must still be as long as they were.
+func (t *tree) copyTo(w io.Writer, n node) error {
+	file, err := t.files.Open(path.Join(t.root, n.name))
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	now, err := file.Stat()
+	if err != nil {
+		return err
+	}
+	if now.Mode().IsRegular() && now.Size() == n.info.Size() {
+		if _, err = io.CopyN(w, file, now.Size()); !errors.Is(err, io.EOF) {
+			return err
+		}
+	}
+	return refuse("try again, or list it in .dockerignore", "%q changed while it was being read", n.name)
+}
+
+// readText reads a Dockerfile or an ignore file.
+func (t *tree) readText(name string) (string, error) {
+	n, _, err := t.resolve(name)
+	switch {
+	case errors.Is(err, errLeaves):
+		return "", refuse("put the file itself in the project", "the file is outside the project")
+	case errors.Is(err, fs.ErrNotExist):
+		return "", fs.ErrNotExist
+	case err != nil:
+		return "", err
+	case !n.info.Mode().IsRegular():
+		return "", errors.New("not a regular file")
+	case n.info.Size() > maxTextFile:
+		return "", fmt.Errorf("the file is larger than %d MiB", maxTextFile>>20)
+	}
+	var text strings.Builder
+	if err := t.copyTo(&text, n); err != nil {
+		return "", err
+	}
+	if strings.ContainsRune(text.String(), 0) {
+		return "", refuse("save it as UTF-8", "the file is binary or UTF-16")
+	}
+	// The lexers complain of anything else on stderr, even in a comment.
+	return strings.ToValidUTF8(text.String(), "\uFFFD"), nil
+}
+
+func openContext(source Source) (*tree, error) {
+	n, _, err := newTree(source.Files, ".").resolve(source.Context)
+	switch {
+	case errors.Is(err, errLeaves):
+		return nil, refuse("use a folder in the project", "the context %q is outside the project", source.Context)
+	case errors.Is(err, fs.ErrNotExist) || err == nil && !n.info.IsDir():
+		return nil, refuse("use a folder in the project", "the context %q is not a folder", source.Context)
+	case err != nil:
+		return nil, err
+	}
+	return newTree(source.Files, n.name), nil
+}

@@ -1,0 +1,104 @@
+package dockerfile
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+var variableName = regexp.MustCompile(`^\w[\w.:/@+-]*$`)
+
+func checkName(name string) error {
+	if !variableName.MatchString(name) {
+		return fmt.Errorf("invalid variable name %.80q", name)
+	}
+	return nil
+}
+
+// given returns the value that the source has for an argument.
+func (e *evaluator) given(name string) (string, bool) {
+	for _, pair := range slices.Backward(e.source.Args) {
+		if value, ok := strings.CutPrefix(pair, name+"="); ok {
+			return value, true
+		}
+	}
+	return "", false
+}
+
+// declare carries out an ARG in a scope, and calls set for each name that gets a value.
+func (e *evaluator) declare(in *scope, arg instruction, set func(name string) error) error {
+	for _, word := range arg.words {
+		name, fallback, hasDefault := strings.Cut(word, "=")
+		if err := checkName(name); err != nil {
+			return err
+		}
+		value, ok := e.given(name)
+		switch {
+		case isProxy(name):
+			continue
+		case ok:
+		case hasDefault:
+			var err error
+			if value, err = in.expand(fallback); err != nil {
+				return err
+			}
+		default:
+			global, ok := e.globals.vars[name]
+			if !ok {
+				continue
+			}
+			value = global.value
+		}
+		old, had := in.vars[name]
+		in.vars[name] = variable{value: value, guess: in.guessed, arg: true, shadows: old.shadows || had && old.value != value}
+		if err := set(name); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *stage) emitArg(name string) error {
+	v := s.scope.vars[name]
+	if v.viaCommand() {
+		return nil
+	}
+	return s.emit(step{text: "ARG " + name + "=" + quote(v.value)})
+}
+
+// viaCommand reports whether an argument must be set by each RUN's command.
+// Builders differ on whether ARG replaces an earlier value, and none can read a
+// line break in one.
+func (v variable) viaCommand() bool {
+	return v.arg && (v.shadows || strings.ContainsFunc(v.value, breaksLine))
+}
+
+// assign carries out an ENV or LABEL. All of its values see the variables as they were before it.
+func (s *stage) assign(in instruction) error {
+	words, err := s.scope.expandAll(in.words)
+	if err != nil {
+		return err
+	}
+	var pairs []string
+	// The parser gives a name, a value and their separator for each pair.
+	for pair := range slices.Chunk(words, 3) {
+		name, value := pair[0], pair[1]
+		if in.keyword == "ENV" {
+			if isProxy(name) {
+				continue
+			}
+			if err := checkName(name); err != nil {
+				return err
+			}
+			s.scope.vars[name] = variable{value: value, guess: s.scope.guessed}
+		} else if name == "" || strings.Contains(name, "=") {
+			return fmt.Errorf("invalid label name %.80q", name)
+		}
+		pairs = append(pairs, quote(name)+"="+quote(value))
+	}
+	if len(pairs) == 0 {
+		return nil
+	}
+	return s.emit(step{text: in.keyword + " " + strings.Join(pairs, " ")})
+}
