@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"path"
+	"slices"
 
 	"box/devcontainer/jsonc"
 )
@@ -44,8 +45,13 @@ func (r *reader) readBuild(build, dockerfile, context jsonc.Value) {
 		folder = r.files.join(dir, name)
 	}
 	r.setBuild(dockerfile, file, cmp.Or(context, dockerfile), folder)
-	r.Build.Args = assignments(r.env(build.Get("args"), "build.args"))
+	r.Build.Args = buildArgs(r.env(build.Get("args"), "build.args"))
 	r.Build.Target = r.text(build.Get("target"), "build.target")
+}
+
+// buildArgs are sorted, so that reordering them in the file rebuilds nothing.
+func buildArgs(args []Variable) []string {
+	return slices.Sorted(slices.Values(assignments(args)))
 }
 
 // setBuild checks and records the paths of a Dockerfile and its context.

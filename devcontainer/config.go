@@ -42,7 +42,7 @@ type Config struct {
 // A Build says how to build the project's image.
 type Build struct {
 	Dockerfile, Context string   // clean slash paths within the project, free of symlinks
-	Args                []string // NAME=VALUE
+	Args                []string // NAME=VALUE, sorted
 	Target              string
 }
 

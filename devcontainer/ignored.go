@@ -12,6 +12,7 @@ const (
 	noMounts     = "a box sees only its project; show it another path with --mount PATH"
 	noPrivileges = "a box gets no extra privileges"
 	noPorts      = "a project can't open ports on the host"
+	noNetwork    = "a box reaches the network only through its proxy; add a host with --allow HOST"
 	noGPU        = "a box has no GPU unless you pass --gpu"
 	noMemory     = "set the box's memory with --memory"
 	noCPUs       = "set the box's processors with --cpus"

@@ -9,6 +9,7 @@ import (
 func TestIgnored(t *testing.T) {
 	for _, tt := range []struct{ text, fields, reasonEnd string }{
 		{`{"name": "${env:A}", "settings": {}, "init": true, "other": 1, "customizations": {"vscode": {"a": "${env:A}"}}}`, "", ""},
+		{`// {"image": "a"}`, testFile, "only comments"},
 		{`{"mounts": [], "runArgs": [ /* none */ ], "privileged": false, "initializeCommand": "", "hostRequirements": {"gpu": false}}`, "", ""},
 		{`{"initializeCommand": ["a"], "privileged": true, "capAdd": ["A"], "securityOpt": ["b"], "appPort": 1, "forwardPorts": [1]}`,
 			"initializeCommand privileged capAdd securityOpt appPort forwardPorts", ""},

@@ -44,6 +44,9 @@ func Read(p Project, file string) (*Config, error) {
 }
 
 func (r *reader) read(root jsonc.Value) {
+	if root.IsZero() {
+		r.ignore(r.File, "the file is empty, or holds only comments")
+	}
 	// The fields that place the workspace see the default one, and the others the result.
 	r.setWorkspace(r.defaultMount(), r.defaultMount())
 	if isEmpty(root.Get("dockerComposeFile")) {

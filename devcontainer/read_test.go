@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io/fs"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 	"testing/fstest"
@@ -14,12 +15,12 @@ const testFile = ".devcontainer/devcontainer.json"
 // project makes a project from names and contents. "-> TARGET" makes a symlink.
 func project(namesAndContents ...string) Project {
 	files := fstest.MapFS{}
-	for i := 0; i < len(namesAndContents); i += 2 {
-		file := &fstest.MapFile{Data: []byte(namesAndContents[i+1])}
-		if target, ok := strings.CutPrefix(namesAndContents[i+1], "-> "); ok {
+	for pair := range slices.Chunk(namesAndContents, 2) {
+		file := &fstest.MapFile{Data: []byte(pair[1])}
+		if target, ok := strings.CutPrefix(pair[1], "-> "); ok {
 			file = &fstest.MapFile{Data: []byte(target), Mode: fs.ModeSymlink}
 		}
-		files[namesAndContents[i]] = file
+		files[pair[0]] = file
 	}
 	return Project{Files: files, Path: "/src/shop", ID: "id1"}
 }
@@ -73,7 +74,7 @@ func TestReadImage(t *testing.T) {
 		{`{"build": {"dockerfile": "${localWorkspaceFolder}/docker/Dockerfile", "context": "${localWorkspaceFolder}"}}`,
 			"", &Build{Dockerfile: "docker/Dockerfile", Context: "."}},
 		{`{"dockerFile": "Dockerfile", "context": "..", "build": {"target": "dev", "args": {"V": 3.10, "E": "", "N": null}}}`,
-			"", &Build{".devcontainer/Dockerfile", ".", []string{"V=3.10", "E="}, "dev"}},
+			"", &Build{".devcontainer/Dockerfile", ".", []string{"E=", "V=3.10"}, "dev"}},
 	} {
 		c := mustRead(t, tt.text)
 		equal(t, tt.text, c.Image, tt.image)

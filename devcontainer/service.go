@@ -18,8 +18,8 @@ var serviceFields = []Omitted{
 	{"pid", noPrivileges},
 	{"ipc", noPrivileges},
 	{"userns_mode", noPrivileges},
-	{"network_mode", "a box reaches the network only through its proxy; add a host with --allow HOST"},
-	{"extra_hosts", "a box reaches the network only through its proxy; add a host with --allow HOST"},
+	{"network_mode", noNetwork},
+	{"extra_hosts", noNetwork},
 	{"ports", noPorts},
 	{"env_file", "such files hold secrets; pass a variable to a command with --env NAME"},
 	{"secrets", noMounts},
@@ -87,7 +87,7 @@ func (c *compose) readServiceBuild(builds []layer) {
 	folder := c.files.join(context.dir, written)
 	file := c.files.join(folder, cmp.Or(c.text(dockerfile, "build.dockerfile"), "Dockerfile"))
 	c.setBuild(cmp.Or(dockerfile, context.node, builds[0].node), file, cmp.Or(context.node, builds[0].node), folder)
-	c.Build.Args = assignments(c.settings(field(builds, "args"), "build.args"))
+	c.Build.Args = buildArgs(c.settings(field(builds, "args"), "build.args"))
 	c.Build.Target = c.text(last(field(builds, "target")).node, "build.target")
 }
 
@@ -120,11 +120,15 @@ func (c *compose) settings(layers []layer, field string) []Variable {
 	return slices.DeleteFunc(merged(all), func(v Variable) bool { return v.Unset })
 }
 
+const maxVolumes = 64
+
 // readVolumes returns the mount of the project itself, and ignores the others.
 func (c *compose) readVolumes(name string) projectMount {
 	var mount projectMount
 	for _, volumes := range field(c.layers, "volumes") {
-		for i, v := range volumes.elements() {
+		elements := volumes.elements()
+		// Aliases can make a list of long entries out of a short file.
+		for _, v := range elements[:min(len(elements), maxVolumes)] {
 			// The host's variables go unreported here: passing one would change nothing.
 			text := func(n node) string { return interpolate(n.raw(), func(string) {}) }
 			source, rest, _ := strings.Cut(text(v), ":")
@@ -137,9 +141,6 @@ func (c *compose) readVolumes(name string) projectMount {
 				mount = projectMount{name, target}
 			} else {
 				c.ignore(name, noMounts)
-			}
-			if i == maxOmissions {
-				break
 			}
 		}
 	}
