@@ -31,8 +31,6 @@ type Borrow struct {
 	To string
 	// Version names the image. Nothing is done again until a field changes.
 	Version string
-	// Shallow makes each entry of From one symlink, with no folders or copies.
-	Shallow bool
 }
 
 // A loan is a symlink, a copy or a folder that a Borrow put in To.
@@ -65,7 +63,7 @@ func (b Borrow) apply() error {
 	}
 	// Starting afresh also serves a path that is now of another kind.
 	for _, l := range slices.Backward(loans) {
-		if l.unchanged(to, last.From) {
+		if ownPath(b.To, l.Name) && l.unchanged(to, last.From) {
 			_ = to.Remove(l.Name) // a folder stays if the box has something in it
 		}
 	}
@@ -79,7 +77,7 @@ func (b Borrow) apply() error {
 
 // lends is false too where one folder holds the other, as for a user whose home is /.
 func (b Borrow) lends() bool {
-	if info, err := os.Stat(b.From); err != nil || !info.IsDir() {
+	if !isFolder(b.From) {
 		return false
 	}
 	from, to := strings.TrimSuffix(filepath.Clean(b.From), "/")+"/", filepath.Clean(b.To)+"/"
@@ -117,6 +115,21 @@ func (l loan) unchanged(to *os.Root, from string) bool {
 	}
 	target, err := to.Readlink(l.Name)
 	return err == nil && target == filepath.Join(from, l.Name)
+}
+
+// ownPath reports whether name is reached from top through no link or mount. The
+// project is often mounted in the home, and box diff would miss a change made now.
+func ownPath(top, name string) bool {
+	if !fs.ValidPath(name) {
+		return false
+	}
+	for dir := filepath.Dir(name); dir != "."; dir = filepath.Dir(dir) {
+		path := filepath.Join(top, dir)
+		if info, err := os.Lstat(path); err != nil || !info.IsDir() || isMount(path) {
+			return false
+		}
+	}
+	return true
 }
 
 type opener func(name string, flag int, perm fs.FileMode) (*os.File, error)

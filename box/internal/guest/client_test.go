@@ -23,6 +23,8 @@ type fakeGuest struct {
 	mute bool
 	// session serves each channel. Without it, none is accepted or refused.
 	session func(ssh.Conn, ssh.Channel, <-chan *ssh.Request)
+	// offer, if set, gets each channel before it is accepted.
+	offer func(ssh.NewChannel)
 }
 
 // memoryConn reads through a queue: both ends of SSH write first, which would
@@ -65,6 +67,9 @@ func (g fakeGuest) serve(raw net.Conn) {
 		}
 	}()
 	for offer := range channels {
+		if g.offer != nil {
+			go g.offer(offer)
+		}
 		if g.session == nil {
 			continue
 		}

@@ -83,11 +83,11 @@ func (m *mirror) enqueue(l listing) {
 func (m *mirror) add(name string, depth int) {
 	source := filepath.Join(m.From, name)
 	info, err := os.Lstat(source)
-	if err != nil || unix.Access(source, unix.R_OK) != nil || isMount(source) {
+	if err != nil || unix.Access(source, unix.R_OK) != nil || isMount(source) || !ownPath(m.To, name) {
 		return
 	}
 	switch {
-	case m.Shallow || info.Mode()&fs.ModeSymlink != 0:
+	case info.Mode()&fs.ModeSymlink != 0:
 		m.link(name)
 	case info.IsDir():
 		m.folder(name, depth, info.Mode())
