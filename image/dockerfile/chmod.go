@@ -26,7 +26,10 @@ func parseChmod(text string) (chmod, error) {
 
 func (c chmod) octal() (fs.FileMode, bool) {
 	bits, err := strconv.ParseUint(string(c), 8, 12)
-	return fs.FileMode(bits), err == nil
+	if err != nil {
+		return 0, false
+	}
+	return fs.FileMode(bits), true
 }
 
 // apply returns the new mode. Its setuid, setgid and sticky bits are where tar has them.

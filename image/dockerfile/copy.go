@@ -5,55 +5,9 @@ import (
 	"fmt"
 	"io/fs"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 )
-
-// A transfer is a COPY or ADD with its flags vetted.
-type transfer struct {
-	keyword, from, chown, checksum, dest string
-	chmod                                chmod
-}
-
-var owner = regexp.MustCompile(`^([\w.@-]*(:[\w.@-]*)?)$`)
-
-func (s *stage) readFlags(in instruction) (t transfer, err error) {
-	t.keyword = in.keyword
-	for _, f := range in.flags {
-		var mode string
-		switch {
-		case f.name == "link": // it changes only how layers are cached
-		case f.name == "from" && t.keyword == "COPY":
-			t.from, err = s.origin(f.value)
-		case f.name == "chown":
-			if t.chown, err = s.scope.expand(f.value); err == nil && !owner.MatchString(t.chown) {
-				err = fmt.Errorf("invalid --chown=%.80q: want USER or USER:GROUP", t.chown)
-			}
-		case f.name == "chmod":
-			if mode, err = s.scope.expand(f.value); err == nil {
-				t.chmod, err = parseChmod(mode)
-			}
-		case f.name == "checksum" && t.keyword == "ADD":
-			t.checksum, err = s.scope.expand(f.value)
-		case f.name == "keep-git-dir" && t.keyword == "ADD": // its source is refused
-		default:
-			err = f.unsupported(t.keyword)
-		}
-		if err != nil {
-			return t, err
-		}
-	}
-	return t, nil
-}
-
-// step starts the line that puts something at the transfer's destination.
-func (t transfer) step(keyword string) step {
-	if t.chown != "" {
-		keyword += " --chown=" + t.chown
-	}
-	return step{text: keyword, dest: t.dest}
-}
 
 func (s *stage) copy(in instruction) error {
 	t, err := s.readFlags(in)
@@ -109,7 +63,7 @@ func (s *stage) copyPaths(t transfer, paths []string) error {
 	case t.from != "":
 		return s.copyFrom(t, paths)
 	}
-	next := t.step(t.keyword)
+	next := step{text: s.begin(t.keyword, t), dest: t.dest}
 	for _, name := range paths {
 		in, err := s.use(name, t.chmod)
 		if err != nil {
@@ -121,19 +75,10 @@ func (s *stage) copyPaths(t transfer, paths []string) error {
 }
 
 func (s *stage) copyFrom(t transfer, paths []string) error {
-	text := t.step("COPY --from=" + t.from).text
-	if t.chmod != "" {
-		text += " --chmod=" + string(t.chmod)
-		if _, ok := t.chmod.octal(); ok {
-			s.need("COPY with both --from and --chmod", DockerClassic)
-		} else {
-			s.need("COPY with both --from and a symbolic --chmod", DockerClassic, Podman4, Podman5)
-		}
-	}
 	for i, name := range paths {
 		paths[i] = path.Join("/", name)
 	}
-	return s.emit(step{text: text + " " + jsonList(quoteAll(append(paths, t.dest)))})
+	return s.emit(step{text: s.begin("COPY", t) + " " + jsonList(quoteAll(append(paths, t.dest)))})
 }
 
 // use notes that the build reads a path or pattern from the context.

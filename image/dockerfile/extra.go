@@ -75,7 +75,7 @@ func (s *stage) copyExtra(t transfer, file extra) error {
 	if !bareWord.MatchString(base) {
 		base = "*" // the folder holds nothing else, and the name might read as a pattern
 	}
-	return s.emit(step{text: t.step("COPY").text + " " + jsonList([]string{folder + base, quote(t.dest)})})
+	return s.emit(step{text: s.begin("COPY", t) + " " + jsonList([]string{folder + base, quote(t.dest)})})
 }
 
 // fetch writes a download to w and checks it.

@@ -10,7 +10,7 @@ import (
 var safeLine = regexp.MustCompile(strings.NewReplacer("ORIGIN", `(`+testID+`|box-stage-\d+)`, "PATH", `[\w./@+~=,-]+`).Replace(
 	`^(FROM (ORIGIN|scratch) AS box-stage-\d+` +
 		`|RUN( --network=none| --mount=type=tmpfs,target=PATH| --mount=type=bind,(from=ORIGIN,source=/|source=context)(PATH)?,target=PATH,r[ow])* \[".*"\]` +
-		`|(COPY|ADD)( --chown=\S+)? \["'?(context|extra).*"\]` +
+		`|(COPY|ADD)( --chown=\S+)?( --chmod=\d+)? \["'?(context|extra).*"\]` +
 		`|COPY --from=ORIGIN( --chown=\S+)?( --chmod=\S+)? \["'?/.*"\]` +
 		`|(ARG|ENV|LABEL|USER|WORKDIR|STOPSIGNAL|EXPOSE|VOLUME|CMD|ENTRYPOINT) [^-].*)$`))
 

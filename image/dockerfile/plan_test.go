@@ -17,6 +17,7 @@ func TestCanonical(t *testing.T) {
 		{"RUN --mount=type=cache,target=/c --mount=type=secret,id=a,required=false --network=default [\"a\"]", `RUN ["a"]`},
 		{"WORKDIR /w\nRUN --mount=src=a,dst=a [\"a\"]", "WORKDIR /w\nRUN --mount=type=bind,source=context/a,target=/w/a,ro [\"a\"]"},
 		{"ARG GIVEN=no\nARG G OTHER=$G UNSET", "ARG GIVEN='it'\"'\"'s $x'\nARG G=global\nARG OTHER=global"},
+		{"ARG A=1 # or A=2", "ARG A=1"},
 		{"ENV A=$G$GIVEN", "ENV A=''"},
 		{"ARG V=arg\nRUN [\"a\"]\nENV V=$V\nRUN [\"a\"]", "RUN [\"env\", \"V=arg\", \"a\"]\nENV V=arg\nRUN [\"a\"]"},
 		{"ARG LINES\nRUN [\"a\"]", `RUN ["env", "LINES=1\nFROM y", "a"]`},
@@ -73,6 +74,7 @@ func TestMissing(t *testing.T) {
 	for body, want := range map[string][]Builder{
 		"RUN --mount=type=cache,target=/m true":       nil,
 		"COPY --chmod=755 a /a":                       nil,
+		"COPY --chmod=4755 a /a":                      {DockerClassic},
 		"RUN --mount=target=/m true":                  {DockerClassic},
 		"RUN --mount=type=tmpfs,target=/m true":       {DockerClassic},
 		"RUN --mount=from=y,target=/m true":           {DockerClassic},

@@ -29,6 +29,9 @@ func (e *evaluator) given(name string) (string, bool) {
 // declare carries out an ARG in a scope, and calls set for each name that gets a value.
 func (e *evaluator) declare(in *scope, arg instruction, set func(name string) error) error {
 	for _, word := range arg.words {
+		if strings.HasPrefix(word, "#") {
+			break // not a comment by the rules, but builders let it pass as one
+		}
 		name, fallback, hasDefault := strings.Cut(word, "=")
 		if err := checkName(name); err != nil {
 			return err
