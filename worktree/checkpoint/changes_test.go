@@ -170,6 +170,26 @@ func TestNestedRepositories(t *testing.T) {
 	}
 }
 
+func TestEditsInNestedRepositories(t *testing.T) {
+	for script, want := range map[string][]string{
+		"cat sub/.git/config":               nil,
+		"touch sub/.git/objects/info/packs": nil,
+		"echo >>sub/.git/config":            {"ignored sub/.git !"},
+		"echo >sub/.git/hooks/pre-commit":   {"ignored sub/.git !"},
+		"echo >>sub/.git/modules/objects/x": {"ignored sub/.git !"},
+		"echo >>out/sub/.git/config":        {"ignored out/sub/.git !"},
+		"echo >>out/bare/hooks/update":      {"ignored out/bare/ !"},
+	} {
+		t.Run(script, func(t *testing.T) {
+			p := newProject(t, ".gitignore", "out/\n")
+			p.sh(`git init -q sub; git init -q out/sub; git init -q --bare out/bare
+				mkdir -p sub/.git/hooks sub/.git/modules/objects out/bare/hooks; touch sub/.git/modules/objects/x out/bare/hooks/update`)
+			p.run(script)
+			p.wantChanges("", want...)
+		})
+	}
+}
+
 func TestEditedIgnoreRulesHideNothing(t *testing.T) {
 	p := newProject(t, ".gitignore", "*.log\n")
 	p.run("echo hidden >>.gitignore; mkdir self; echo '*' >self/.gitignore; echo x >self/f")

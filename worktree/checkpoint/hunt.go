@@ -75,16 +75,39 @@ func (h *hunter) repository(d folder, dir, top string, names []string, moved boo
 		return d.stat(name, &st) == nil && (moved || h.during(st.Ctim.Nano()) || h.during(d.born(name)))
 	}
 	for _, name := range names {
-		if risk.IsGitDir(name) && dir+name != ".git" && touched(name) {
+		if risk.IsGitDir(name) && dir+name != ".git" && (touched(name) || h.editedBelow(d, name, 0)) {
 			h.add(top, dir+name, risk.NestedRepository, d.born(name), true)
 		}
 	}
-	if risk.IsBare(names) && (touched(".") || slices.ContainsFunc(names, touched)) {
+	if risk.IsBare(names) && (touched(".") || slices.ContainsFunc(names, touched) || h.editedBelow(d, "hooks", 1)) {
 		if dir == "" {
 			dir = "./"
 		}
 		h.add(top, dir, risk.BareRepository, d.born("."), true)
 	}
+}
+
+// editedBelow looks through a folder that is depth levels into a git directory:
+// an edit in place, or a new hook, leaves the directory's own stamp alone.
+func (h *hunter) editedBelow(parent folder, name string, depth int) bool {
+	d, err := parent.open(name)
+	if err != nil {
+		return false // if a run closed it, the caller has seen its stamp
+	}
+	defer d.close()
+	names, _, err := d.list()
+	if err != nil || depth > maxDepth {
+		return true
+	}
+	var st unix.Stat_t
+	return slices.ContainsFunc(names, func(name string) bool {
+		if d.stat(name, &st) != nil {
+			return false
+		}
+		// Objects are the bulk of it, and git runs none.
+		descend := st.Mode&unix.S_IFMT == unix.S_IFDIR && (depth > 0 || name != "objects")
+		return h.during(st.Ctim.Nano()) || descend && h.editedBelow(d, name, depth+1)
+	})
 }
 
 func (h *hunter) closed(dir, top string, ctime int64) {
