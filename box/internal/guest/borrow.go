@@ -31,6 +31,8 @@ type Borrow struct {
 	To string
 	// Version names the image. Nothing is done again until a field changes.
 	Version string
+	// Shallow makes each folder in From one symlink, and takes nothing else.
+	Shallow bool
 }
 
 // A loan is a symlink, a copy or a folder that a Borrow put in To.
@@ -82,6 +84,11 @@ func (b Borrow) lends() bool {
 	}
 	from, to := strings.TrimSuffix(filepath.Clean(b.From), "/")+"/", filepath.Clean(b.To)+"/"
 	return !strings.HasPrefix(from, to) && !strings.HasPrefix(to, from)
+}
+
+func isFolder(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
 }
 
 // readMark leaves out the loans if the last Borrow is the wanted one. A damaged mark is as none.

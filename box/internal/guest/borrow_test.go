@@ -61,6 +61,29 @@ func TestBorrowAdoptsAnInterruptedStart(t *testing.T) {
 	h.want("")
 }
 
+func TestShallowBorrow(t *testing.T) {
+	h := newHomes(t, "put image/README image/new/x image/old/x image/taken/x image/replaced/x home/taken/y; ln -s gone home/mine")
+	prepare := func(version string) {
+		t.Helper()
+		if err := (Config{Borrows: []Borrow{{From: h.image, To: h.to, Version: version, Shallow: true}}}).Prepare(); err != nil {
+			t.Fatal(err)
+		}
+	}
+	prepare("1")
+	h.want("mine>gone new@ old@ replaced@ taken/ taken/y=home")
+	h.sh("rm -r image/old; ln -sfn mine home/replaced")
+	prepare("2")
+	h.want("mine>gone new@ replaced>mine taken/ taken/y=home")
+	h.sh("rm -r image")
+	prepare("3")
+	h.want("mine>gone replaced>mine taken/ taken/y=home")
+	h.sh("rm -r home")
+	prepare("4")
+	if isFolder(h.to) {
+		t.Error("a folder was made for nothing")
+	}
+}
+
 func TestLends(t *testing.T) {
 	h := newHomes(t, "put image/a/file")
 	for _, tt := range []struct {

@@ -20,8 +20,6 @@ type Config struct {
 	// Borrows are applied in order, before the Seeds.
 	Borrows []Borrow
 	Seeds   []Seed
-	// Home, if set, gets a link to each of the image's agent skills.
-	Home string
 }
 
 // An Anchor is a mount that must have landed where it was meant to. Engines
@@ -57,9 +55,6 @@ func (c Config) Prepare() error {
 	}
 	for _, seed := range c.Seeds {
 		_ = seed.plant()
-	}
-	if c.Home != "" {
-		linkSkills(imageSkills, c.Home)
 	}
 	return nil
 }

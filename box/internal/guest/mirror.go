@@ -87,7 +87,8 @@ func (m *mirror) add(name string, depth int) {
 		return
 	}
 	switch {
-	case info.Mode()&fs.ModeSymlink != 0:
+	case m.Shallow && !isFolder(source):
+	case m.Shallow || info.Mode()&fs.ModeSymlink != 0:
 		m.link(name)
 	case info.IsDir():
 		m.folder(name, depth, info.Mode())
