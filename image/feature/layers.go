@@ -40,7 +40,7 @@ func (l Layers) Key() string {
 	steps := l.steps()
 	sum.Write(fmt.Appendf(nil, "%q %q\n", l.dockerfile(steps), l.Metadata()))
 	for _, s := range steps {
-		sum.Write(fmt.Appendln(nil, s.scripts.digest(), s.feature.Digest))
+		sum.Write(fmt.Appendf(nil, "%s %s %q\n", s.scripts.digest(), s.feature.Digest, s.feature.options))
 	}
 	return fmt.Sprintf("%x", sum.Sum(nil))
 }

@@ -67,7 +67,9 @@ func (s Store) Resolve(ctx context.Context, request Request) ([]Feature, error) 
 
 // about says which Feature or bundle err concerns.
 func about(k kind, name string, err error) error {
-	if errors.Is(err, errNoBundle) {
+	if errors.Is(err, errTooManyFeatures) {
+		return errTooManyFeatures // and not the whole chain of dependencies
+	} else if errors.Is(err, errNoBundle) {
 		return err
 	} else if k == bundle {
 		return fmt.Errorf("bundle %q: %w", name, err)

@@ -17,9 +17,10 @@ account() (
 	done </etc/passwd
 )
 
+# home_of USER prints nothing for a user that a later step adds.
 home_of() {
 	account "$1" 2>/dev/null | {
-		IFS=: read -r _ _ _ _ _ home _
+		IFS=: read -r _ _ _ _ _ home _ || true
 		printf '%s' "$home"
 	}
 }
