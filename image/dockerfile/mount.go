@@ -89,7 +89,7 @@ func (s *stage) attach(m mount) (string, error) {
 			return "", err
 		}
 	}
-	if target == "" {
+	if target == "" && s.workdir == "" {
 		return "", refuse("add target=PATH", "the mount has no target")
 	}
 	if target = s.absolute(target); !mountPath.MatchString(target) || !mountPath.MatchString("/"+source) {

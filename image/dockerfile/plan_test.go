@@ -18,6 +18,7 @@ func TestCanonical(t *testing.T) {
 		{"WORKDIR /w\nRUN --mount=src=a,dst=a [\"a\"]", "WORKDIR /w\nRUN --mount=type=bind,source=context/a,target=/w/a,ro [\"a\"]"},
 		{"ARG GIVEN=no\nARG G OTHER=$G UNSET", "ARG GIVEN='it'\"'\"'s $x'\nARG G=global\nARG OTHER=global"},
 		{"ARG A=1 # or A=2", "ARG A=1"},
+		{"WORKDIR /w\nRUN --mount=rw [\"a\"]", "WORKDIR /w\nRUN --mount=type=bind,source=context,target=/w,rw [\"a\"]"},
 		{"ENV A=$G$GIVEN", "ENV A=''"},
 		{"ARG V=arg\nRUN [\"a\"]\nENV V=$V\nRUN [\"a\"]", "RUN [\"env\", \"V=arg\", \"a\"]\nENV V=arg\nRUN [\"a\"]"},
 		{"ARG LINES\nRUN [\"a\"]", `RUN ["env", "LINES=1\nFROM y", "a"]`},
