@@ -3,12 +3,7 @@ package box
 import (
 	"context"
 	"errors"
-	"io/fs"
-	"os"
-	"path/filepath"
 	"slices"
-
-	"box/box/internal/disk"
 )
 
 // Scope is which boxes a grant is for.
@@ -19,49 +14,6 @@ const (
 	ThisBox      Scope = iota
 	WholeProject       // every box of the project, also those made later
 )
-
-// grants is the file of hosts that the user allowed for whole projects. It is
-// with their config, so it outlasts the boxes.
-type grants struct {
-	Format int `json:"format"`
-	// Domains is keyed by the project's path.
-	Domains map[string][]string `json:"domains"`
-}
-
-func (h *host) grantsFile() string { return filepath.Join(h.configDir, "projects.json") }
-
-func (h *host) projectGrants() (grants, error) {
-	g := grants{Format: stateFormat}
-	if err := readJSON(h.grantsFile(), &g); err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return g, problem("repair the file, or delete it to forget what box allow --project added", "%s is damaged: %w", h.grantsFile(), err)
-	}
-	if g.Format > stateFormat {
-		return g, problem("upgrade box", "%s was %w", h.grantsFile(), errNewerFormat)
-	}
-	if g.Domains == nil {
-		g.Domains = map[string][]string{}
-	}
-	return g, nil
-}
-
-func (h *host) editProjectGrants(ctx context.Context, project string, edit func([]string) []string) error {
-	if err := os.MkdirAll(h.configDir, 0o700); err != nil {
-		return err
-	}
-	lock, err := disk.Lock(ctx, h.configDir)
-	if err != nil {
-		return err
-	}
-	defer lock.Close()
-	g, err := h.projectGrants()
-	if err != nil {
-		return err
-	}
-	if g.Domains[project] = edit(g.Domains[project]); len(g.Domains[project]) == 0 {
-		delete(g.Domains, project)
-	}
-	return writeJSON(h.grantsFile(), g, disk.ReplaceDurably)
-}
 
 // Allow lets a box reach hosts, at once if it is running. It takes what
 // [proxy.ParseRule] does, and returns the hosts as they were stored.
@@ -97,7 +49,7 @@ func Disallow(ctx context.Context, name string, scope Scope, hosts ...string) ([
 	list := s.currentAllowlist()
 	for _, rule := range rules {
 		if list.Covers(rule) {
-			const hint = "it comes from the network preset, a wildcard, the config file, or the other of box allow and box allow --project"
+			const hint = "it comes from the network preset, a wildcard, the config file, the devcontainer file, or the other of box allow and box allow --project"
 			return nil, problem(hint, "%s can still reach %s", name, rule)
 		} else if !removed[rule] {
 			return nil, problem("check the spelling; the rules in force are in "+s.file(allowlistFile), "%s was not allowed", rule)
@@ -119,18 +71,23 @@ func editGrants(ctx context.Context, name string, scope Scope, edit func([]strin
 		return s.update(ctx, func(rec *record) {
 			rec.Grants = edit(rec.Grants)
 			// What --allow added can be taken back too.
-			kept := edit(rec.Saved.Flags.Domains)
-			rec.Saved.Flags.Domains = slices.DeleteFunc(rec.Saved.Flags.Domains, func(d string) bool { return !slices.Contains(kept, d) })
-			rec.Settings.Domains = slices.DeleteFunc(rec.Settings.Domains, func(d string) bool {
-				return !slices.Contains(kept, d) && !slices.Contains(file.Domains, d)
-			})
+			flags := slices.Clone(rec.Saved.Flags.Domains)
+			kept := edit(flags)
+			dropped := func(d string) bool { return slices.Contains(flags, d) && !slices.Contains(kept, d) }
+			rec.Saved.Flags.Domains = slices.DeleteFunc(rec.Saved.Flags.Domains, dropped)
+			rec.Settings.Domains = slices.DeleteFunc(rec.Settings.Domains, func(d string) bool { return dropped(d) && !slices.Contains(file.Domains, d) })
 		})
 	}
 	rec, err := s.load()
 	if err != nil {
 		return err
 	}
-	if err := s.editProjectGrants(ctx, rec.Project, edit); err != nil {
+	err = s.editProjects(ctx, func(p projects) {
+		if p.Domains[rec.Project] = edit(p.Domains[rec.Project]); len(p.Domains[rec.Project]) == 0 {
+			delete(p.Domains, rec.Project)
+		}
+	})
+	if err != nil {
 		return err
 	}
 	for _, sibling := range s.statesOf(rec.Project) {

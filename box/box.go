@@ -5,14 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"path/filepath"
-	"slices"
 	"sync"
 	"sync/atomic"
 
 	"box/box/internal/disk"
 	"box/box/internal/guest"
-	"box/box/internal/sidecar"
 )
 
 // A Box is a running box, held open. It is safe for concurrent use.
@@ -33,18 +30,18 @@ type Box struct {
 	cutShort atomic.Bool
 }
 
-// Open starts or joins the box that o means. If it fails, it leaves nothing
-// that it made. A box that is already running is joined without any engine call.
+// Open starts or joins the box that o means, and runs the lifecycle commands
+// that are due. If it fails before those, it leaves no box that it made. A box
+// that is already running is joined without any engine call.
 func Open(ctx context.Context, o Options) (*Box, error) {
 	h, err := newHost()
 	if err != nil {
 		return nil, err
 	}
-	r, err := h.request(o)
+	r, err := h.request(ctx, o)
 	if err != nil {
 		return nil, err
 	}
-	h.project = r.project
 	p, err := h.plan(ctx, r)
 	if err != nil {
 		return nil, err
@@ -53,112 +50,36 @@ func Open(ctx context.Context, o Options) (*Box, error) {
 	if err != nil {
 		return nil, err
 	}
-	defer c.lock.Close()
-
 	b := &Box{state: c.state, project: r.project, dir: r.Dir, settings: r.settings, remove: o.Remove, reporter: o.Reporter}
-	if err := b.enter(ctx, c, p); err != nil {
+	run, err := b.enter(ctx, c, p)
+	if err != nil {
 		b.disconnect()
-		cleanup := context.WithoutCancel(ctx)
-		_ = c.releaseProject(cleanup, c.rec)
-		if c.created {
-			_, _ = c.destroy(cleanup, c.rec, true)
-		} else if !c.busy() {
-			_ = c.checkpoints(c.rec).End(cleanup)
-		}
+		c.abandon(context.WithoutCancel(ctx))
+	}
+	// Setting up may take minutes, in which the box can be listed, allowed a host or stopped.
+	_ = c.lock.Close()
+	if err != nil {
 		return nil, err
 	}
 	b.close = sync.OnceValue(b.leave)
+	if err := (setup{b, p, run}).finish(ctx); err != nil {
+		return nil, errors.Join(err, b.Close())
+	}
 	return b, nil
+}
+
+// abandon undoes a start that failed.
+func (c *claim) abandon(ctx context.Context) {
+	_ = c.releaseProject(ctx, c.rec)
+	if c.created {
+		_, _ = c.destroy(ctx, c.rec, true)
+	} else if !c.busy() {
+		_ = c.checkpoints(c.rec).End(ctx)
+	}
 }
 
 // Name returns the box's name.
 func (b *Box) Name() string { return b.state.name }
-
-func (b *Box) enter(ctx context.Context, c *claim, p *plan) (err error) {
-	busy, alone := c.busy(), !disk.Held(c.file(busyFile))
-	if b.hold, err = c.markInUse(ctx); err != nil {
-		return err
-	}
-	p.files = c.repo(c.rec).Files()
-	run := c.running()
-	if run != nil {
-		// First, so that nothing left by a killed client sees the new settings.
-		b.guest, _ = c.connect(ctx, run, p, busy, alone)
-	}
-	if busy && (b.guest == nil || run.Anchor != anchor(p.files)) {
-		return problem("restart it after: box stop "+c.name, "%s is running, but has lost its proxy or its project folder", c.name)
-	}
-
-	previous := *c.rec
-	if !busy {
-		c.rec.Saved, c.rec.Settings = p.saved, p.settings
-	}
-	if alone || !busy {
-		if err := c.prepareFiles(ctx, p); err != nil {
-			return err
-		}
-		defer c.beginRun(ctx, p)()
-		if busy && run.GitMounts != digest(p.git.Mounts) {
-			p.Reporter.notice("the project's git folders changed; git in the box needs a restart, after: box stop " + c.name)
-		}
-	}
-	if b.guest == nil || !busy && run.Shape != c.shape(p) {
-		if b.guest != nil {
-			b.guest.Abandon()
-		}
-		if b.guest, run, err = c.start(ctx, p); err != nil {
-			// Settings that don't start are not worth starting from.
-			c.rec.Saved, c.rec.Settings = previous.Saved, previous.Settings
-			return errors.Join(err, c.save(c.rec))
-		}
-	} else if err := c.publish(ctx, c.rec, run, p.sources); err != nil {
-		return err
-	}
-
-	for _, service := range p.services() {
-		stop, err := sidecar.Offer(c.file(socketsFolder), service)
-		if err != nil {
-			return err
-		}
-		b.offers = append(b.offers, stop)
-	}
-	b.env = commandEnv(c.name, p, run)
-	c.tell(p.Reporter, slices.Concat(limitNotices(p.settings, b.guest.Enforced), p.git.Notices)...)
-	return c.save(c.rec)
-}
-
-// connect reaches the guest of containers that are running.
-func (c *claim) connect(ctx context.Context, run *running, p *plan, busy, alone bool) (*guest.Client, error) {
-	sockets := c.file(socketsFolder)
-	if err := sidecar.Configure(sockets, sidecar.Config{Box: c.name, Upstream: p.upstream, Joining: busy && !alone, HostPorts: run.HostPorts}); err != nil {
-		return nil, err
-	}
-	conn, err := disk.Dial(filepath.Join(sockets, sidecar.GuestSocket))
-	if err != nil {
-		return nil, err
-	}
-	return guest.Connect(ctx, conn, run.Keys, !busy)
-}
-
-// tell gives each notice once in a box's life.
-func (c *claim) tell(r Reporter, notices ...string) {
-	for _, notice := range notices {
-		if !slices.Contains(c.rec.Told, notice) {
-			c.rec.Told = append(c.rec.Told, notice)
-			r.notice(notice)
-		}
-	}
-}
-
-// markInUse takes the lock under which releaseProject looks for other users.
-func (s state) markInUse(ctx context.Context) (io.Closer, error) {
-	lock, err := disk.Lock(ctx, s.stateDir)
-	if err != nil {
-		return nil, err
-	}
-	defer lock.Close()
-	return disk.Hold(s.file(busyFile))
-}
 
 // Keep makes the box run on after Close, until [Stop].
 func (b *Box) Keep(ctx context.Context) error {

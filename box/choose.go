@@ -23,6 +23,8 @@ type claim struct {
 	rec     *record
 	lock    io.Closer
 	created bool
+	// alias, if set, is the name that the proxy's refusals give.
+	alias string
 }
 
 var errBusy = errors.New("running with other settings")
@@ -105,10 +107,7 @@ func (h *host) nextCandidate(ctx context.Context, r *request, passed []string) (
 // create builds the folder under another name, so that no box is ever half there.
 func (s state) create(ctx context.Context, rec *record) (*claim, error) {
 	draft := state{s.host, ".new"}
-	err := disk.RemoveAll(draft.file(""))
-	for _, dir := range []string{homeFolder, etcFolder, emptyFolder, socketsFolder, linkFolder, filepath.Dir(allowlistFile)} {
-		err = errors.Join(err, os.MkdirAll(draft.file(dir), 0o700))
-	}
+	err := errors.Join(disk.RemoveAll(draft.file("")), draft.makeFolders())
 	if err == nil {
 		err = writeJSON(draft.file(recordFile), rec, disk.Replace)
 	}
@@ -120,6 +119,13 @@ func (s state) create(ctx context.Context, rec *record) (*claim, error) {
 	}
 	lock, err := s.lock(context.WithoutCancel(ctx))
 	return &claim{state: s, rec: rec, lock: lock, created: true}, err
+}
+
+func (s state) makeFolders() (err error) {
+	for _, dir := range []string{homeFolder, etcFolder, emptyFolder, socketsFolder, linkFolder, filepath.Dir(allowlistFile)} {
+		err = errors.Join(err, os.MkdirAll(s.file(dir), 0o700))
+	}
+	return err
 }
 
 func (s state) claim(ctx context.Context, r *request) (*claim, error) {

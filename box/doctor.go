@@ -47,7 +47,7 @@ func Doctor(ctx context.Context, chosen string) (Diagnosis, error) {
 		return Diagnosis{}, err
 	}
 	var d Diagnosis
-	r, settingsErr := h.request(Options{Dir: "/", Settings: Settings{Engine: chosen}})
+	r, settingsErr := h.request(ctx, Options{Dir: "/", Settings: Settings{Engine: chosen, Devcontainer: NoDevcontainer}})
 	if settingsErr != nil {
 		d.add("settings", Failing, settingsErr.Error(), "box config")
 	} else {

@@ -1,11 +1,13 @@
 package box
 
 import (
-	"cmp"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
+
+	"box/box/internal/disk"
 )
 
 // inherited are the only variables of the host's that enter a box unasked.
@@ -48,29 +50,79 @@ func (e *environment) add(pairs ...string) {
 
 // extend adds options to those that the image has set.
 func (e *environment) extend(name, options string) {
-	e.set(strings.TrimSpace(e.get(name)+" "+options), name)
+	if !strings.Contains(e.get(name), options) {
+		e.set(strings.TrimSpace(e.get(name)+" "+options), name)
+	}
+}
+
+func (e *environment) appendPath(dirs ...string) {
+	e.set(strings.Join(append(filepath.SplitList(e.get("PATH")), dirs...), ":"), "PATH")
+}
+
+const localNames = "localhost,127.0.0.1,::1,0.0.0.0"
+
+// containerEnv is what the image, the host's mirrors and the devcontainer file say, weakest first.
+func containerEnv(p *plan, run *running) environment {
+	env := environment{"PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"}
+	env.add(slices.Concat(run.ImageEnv, p.sources.Env)...)
+	env.set(boxHome(p.project), "HOME")
+	return run.Image.Runtime.Container(env)
+}
+
+// probeEnv is for the shell that is asked for its environment. It is the same for every command.
+func probeEnv(name string, p *plan, run *running) environment {
+	return withOwnEnv(containerEnv(p, run), name, p, run)
 }
 
 // commandEnv goes to the guest with each command, and never to the engine.
-func commandEnv(name string, p *plan, run *running) []string {
-	var env environment
-	env.add(run.ImageEnv...)
+func commandEnv(name string, p *plan, run *running, shell []string) []string {
+	container := containerEnv(p, run)
+	env := slices.Clone(container)
 	for _, name := range inherited {
 		if value, ok := os.LookupEnv(name); ok {
 			env.set(value, name)
 		}
 	}
+	env.add(shell...)
+	env = withOwnEnv(run.Image.Runtime.Remote(container, env), name, p, run)
+	env.set(p.Dir, "PWD")
+	return env
+}
+
+// searchPath adds the folders where installs go. What a tool would put in the
+// home of the image's user goes to the same place in the box's.
+func searchPath(path, home, imageHome string) string {
+	entries := []string{etcDir + "/" + binFolder}
+	add := func(entry string) {
+		if !slices.Contains(entries, entry) {
+			entries = append(entries, entry)
+		}
+	}
+	given := filepath.SplitList(path)
+	if local := home + "/.local/bin"; !slices.Contains(given, local) {
+		add(local)
+	}
+	for _, entry := range given {
+		if len(imageHome) > 1 && disk.Within(entry, imageHome) {
+			add(home + entry[len(imageHome):])
+		}
+		add(entry)
+	}
+	return strings.Join(entries, ":")
+}
+
+// withOwnEnv sets what a box needs to work, over whatever the repository says.
+func withOwnEnv(env environment, name string, p *plan, run *running) environment {
 	home := boxHome(p.project)
 	env.set(home, "HOME")
-	env.set(home+"/.local/bin:"+cmp.Or(env.get("PATH"), "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"), "PATH")
+	env.set(searchPath(env.get("PATH"), home, run.Image.Account.Home), "PATH")
 	env.set(userName(), "USER", "LOGNAME")
-	env.set(p.Dir, "PWD")
 	env.set(name, "BOX_NAME")
 	env.set(etcDir+"/"+gitConfigFile, "GIT_CONFIG_SYSTEM")
 	env.set(etcDir+"/"+aptConfigFile, "APT_CONFIG")
 
-	env.set(fmt.Sprint("http://127.0.0.1:", proxyPort), "HTTP_PROXY", "HTTPS_PROXY", "http_proxy", "https_proxy")
-	env.set("localhost,127.0.0.1,::1,0.0.0.0,"+hostname(name), "NO_PROXY", "no_proxy")
+	env.add(proxyEnv()...)
+	env.set(localNames+","+hostname(name), "NO_PROXY", "no_proxy")
 	env.set("1", "NODE_USE_ENV_PROXY")
 	env.extend("NODE_OPTIONS", "--require="+etcDir+"/"+fetchShimFile)
 	env.extend("JAVA_TOOL_OPTIONS", fmt.Sprintf(
@@ -79,7 +131,6 @@ func commandEnv(name string, p *plan, run *running) []string {
 	env.set(etcDir+"/"+caFile, "SSL_CERT_FILE", "CURL_CA_BUNDLE", "REQUESTS_CA_BUNDLE", "GIT_SSL_CAINFO", "PIP_CERT",
 		"NODE_EXTRA_CA_CERTS", "CARGO_HTTP_CAINFO", "CONDA_SSL_VERIFY", "MAMBA_SSL_VERIFY")
 
-	env.add(p.sources.Env...)
 	if len(p.sources.Npmrc) > 0 {
 		// The weakest of npm's files, so that a project's own .npmrc still wins.
 		env.set(etcDir+"/"+npmrcFile, "NPM_CONFIG_GLOBALCONFIG")

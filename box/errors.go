@@ -24,6 +24,29 @@ func (e *Error) Unwrap() error { return e.Err }
 
 func withHint(err error, hint string) error { return &Error{Err: err, Hint: hint} }
 
+// orHint gives err a next step, unless it is nil or has one of its own.
+func orHint(err error, hint string) error {
+	if err == nil || Hint(err) != "" {
+		return err
+	}
+	return withHint(err, hint)
+}
+
+// Hint returns the next step after an error of this package's, or "".
+func Hint(err error) string {
+	if known, ok := errors.AsType[*Error](err); ok {
+		return known.Hint
+	}
+	type hinter interface {
+		error
+		Hint() string
+	}
+	if known, ok := errors.AsType[hinter](err); ok {
+		return known.Hint()
+	}
+	return ""
+}
+
 func problem(hint, format string, args ...any) error {
 	return withHint(fmt.Errorf(format, args...), hint)
 }

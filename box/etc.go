@@ -11,6 +11,7 @@ import (
 	"box/box/internal/engine"
 	"box/box/internal/guest"
 	"box/image"
+	"box/image/feature"
 )
 
 // The generated files that a box finds in etcDir.
@@ -23,6 +24,12 @@ const (
 	caFile          = "ca.pem"
 	javaCAFile      = "cacerts"
 	hostsFile       = "hosts"
+	binFolder       = "bin"
+)
+
+const (
+	sudoMessage = "sudo: a box has no root; add system packages with: box run --package NAME"
+	sudoShim    = "#!/bin/sh\necho '" + sudoMessage + "' >&2\nexit 1\n"
 )
 
 // systemFiles also replace the image's in /etc.
@@ -41,17 +48,20 @@ const mavenSettings = `<settings>
 `
 
 // writeEtc writes the files that the containers read as they start.
-func (l *launch) writeEtc(info engine.Info, run *running) error {
+func (l *launch) writeEtc(info engine.Info, run *running, workspace string) error {
 	home, user, etc := boxHome(l.plan.project), userName(), l.file(etcFolder)
 	passwd := fmt.Sprintf("%s:x:%d:%d::%s:/bin/sh\n", user, info.UID, info.GID, home)
 	group := fmt.Sprintf("%s:x:%d:\n", user, info.GID)
 	if user != "root" {
 		passwd, group = passwd+"root:x:0:0::/root:/bin/sh\n", group+"root:x:0:\n"
 	}
-	bundle := image.CABundle()
-	hosts, _ := os.ReadFile("/etc/hosts")
+	if a := run.Image.Account; a.Name != "" && a.Name != user && a.Name != "root" {
+		// Scripts name the devcontainer's user, as in chown.
+		passwd += fmt.Sprintf("%s:x:%d:%d::%s:%s\n", a.Name, info.UID, info.GID, a.Home, a.Shell)
+		group += fmt.Sprintf("%s:x:%d:\n", a.Name, info.GID)
+	}
 
-	var errs []error
+	errs := []error{l.writeProxyFiles(), os.MkdirAll(filepath.Join(etc, binFolder), 0o700)}
 	for name, content := range map[string]string{
 		"passwd":  passwd + "nobody:x:65534:65534::/nonexistent:/bin/false\n",
 		"group":   group + "nogroup:x:65534:\n",
@@ -59,44 +69,59 @@ func (l *launch) writeEtc(info engine.Info, run *running) error {
 		// Nothing listens there, so a lookup fails at once.
 		"resolv.conf": "nameserver 127.0.0.1\noptions attempts:1 timeout:1\n",
 		// With these, apt-get update and download work without root.
-		aptConfigFile: fmt.Sprintf("Dir::State::Lists %q;\nDir::Cache %q;\nAcquire::https::CaInfo %q;\n", home+"/.cache/apt/lists", home+"/.cache/apt", etcDir+"/"+caFile),
-		fetchShimFile: fetchShim,
-		caFile:        string(bundle),
-		javaCAFile:    string(image.JavaTrustStore(bundle)),
+		aptConfigFile:       fmt.Sprintf("Dir::State::Lists %q;\nDir::Cache %q;\nAcquire::https::CaInfo %q;\n", home+"/.cache/apt/lists", home+"/.cache/apt", etcDir+"/"+caFile),
+		fetchShimFile:       fetchShim,
+		javaCAFile:          string(image.JavaTrustStore(image.CABundle())),
+		binFolder + "/sudo": sudoShim,
 	} {
 		errs = append(errs, disk.Replace(filepath.Join(etc, name), []byte(content)))
 	}
-	log, err := os.OpenFile(l.file(logFile), os.O_CREATE|os.O_RDONLY, 0o600)
-	if err == nil {
-		err = log.Close()
-	}
-	config, configErr := l.guestConfig(run)
-	return errors.Join(append(errs, err, configErr,
+	config, err := l.guestConfig(run, workspace)
+	return errors.Join(append(errs, err,
+		os.Chmod(filepath.Join(etc, binFolder, "sudo"), 0o500), //nolint:gosec // It is a program.
 		writeJSON(filepath.Join(etc, guestConfigFile), config, disk.Replace),
 		disk.Replace(l.file(emptyFile), nil),
-		// The proxy knows the names that the host knows.
-		disk.Replace(filepath.Join(l.file(filepath.Dir(allowlistFile)), hostsFile), hosts),
 	)...)
 }
 
-func (l *launch) guestConfig(run *running) (guest.Config, error) {
-	p := l.plan
-	home := boxHome(p.project)
-	project, err := guest.NewAnchor(p.files, p.project)
-	config := guest.Config{
-		HostKey:   run.Keys.Host,
-		ClientKey: run.Keys.Client.Public(),
-		Limits:    guest.Limits{Memory: int64(p.settings.Memory), Pids: p.settings.Pids, CPUs: p.settings.CPUs},
-		Ports:     append([]uint16{proxyPort}, run.HostPorts...),
-		Scratch:   []string{"/tmp", "/dev/shm"},
-		Anchors:   []guest.Anchor{project},
-		Seeds: []guest.Seed{
-			{Path: home + "/.m2/settings.xml", Content: fmt.Sprintf(mavenSettings, proxyPort)},
-			{Path: home + "/.cache/apt/lists/partial"},
-			{Path: home + "/.cache/apt/archives/partial"},
-		},
+func (s state) writeProxyFiles() error {
+	log, err := os.OpenFile(s.file(logFile), os.O_CREATE|os.O_RDONLY, 0o600)
+	if err == nil {
+		err = log.Close()
 	}
+	// The proxy knows the names that the host knows.
+	hosts, _ := os.ReadFile("/etc/hosts")
+	return errors.Join(err,
+		disk.Replace(filepath.Join(s.file(etcFolder), caFile), image.CABundle()),
+		disk.Replace(filepath.Join(s.file(filepath.Dir(allowlistFile)), hostsFile), hosts),
+	)
+}
+
+// guestConfig is what every guest needs, a gate's too.
+func (r *running) guestConfig() guest.Config {
+	return guest.Config{HostKey: r.Keys.Host, ClientKey: r.Keys.Client.Public(), Ports: append([]uint16{proxyPort}, r.HostPorts...)}
+}
+
+func (l *launch) guestConfig(run *running, workspace string) (config guest.Config, err error) {
+	p, home := l.plan, boxHome(l.plan.project)
+	config = run.guestConfig()
+	config.Limits = guest.Limits{Memory: int64(p.settings.Memory), Pids: p.settings.Pids, CPUs: p.settings.CPUs}
+	config.Scratch = []string{"/tmp", "/dev/shm"}
+	config.Borrows = []guest.Borrow{
+		{From: run.Image.Account.Home, To: home, Version: run.ImageID},
+		{From: feature.SkillsDir, To: home + "/.claude/skills", Version: run.ImageID, Shallow: true},
+		{From: feature.SkillsDir, To: home + "/.agents/skills", Version: run.ImageID, Shallow: true},
+	}
+	config.Seeds = []guest.Seed{
+		{Path: home + "/.m2/settings.xml", Content: fmt.Sprintf(mavenSettings, proxyPort)},
+		{Path: home + "/.cache/apt/lists/partial"},
+		{Path: home + "/.cache/apt/archives/partial"},
+	}
+	anchored := []engine.Mount{{Source: p.files, Target: p.project}}
 	for _, m := range p.git.Mounts {
+		anchored = append(anchored, engine.Mount(m))
+	}
+	for _, m := range lastPerTarget(append(anchored, twins(anchored, p.project, workspace)...)) {
 		a, anchorErr := guest.NewAnchor(m.Source, m.Target)
 		config.Anchors, err = append(config.Anchors, a), errors.Join(err, anchorErr)
 	}

@@ -1,7 +1,6 @@
 package box
 
 import (
-	"errors"
 	"os"
 	"path/filepath"
 	"strings"
@@ -41,10 +40,9 @@ func must(t *testing.T, err error) {
 // wantProblem checks that err has a hint, and that the two together say want.
 func wantProblem(t *testing.T, err error, want string) {
 	t.Helper()
-	hinted, ok := errors.AsType[*Error](err)
-	if !ok || hinted.Hint == "" {
+	if Hint(err) == "" {
 		t.Errorf("got %v, want an error with a hint about %q", err, want)
-	} else if text := err.Error() + " / " + hinted.Hint; !strings.Contains(text, want) {
+	} else if text := err.Error() + " / " + Hint(err); !strings.Contains(text, want) {
 		t.Errorf("got %q, want %q in it", text, want)
 	}
 }

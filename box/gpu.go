@@ -2,7 +2,6 @@ package box
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"os"
 
@@ -23,27 +22,16 @@ func gpuHosts() []string {
 	}
 }
 
-// findGPU returns the GPU that the user may use. It needs no engine.
-func (h *host) findGPU() (gpu.Access, error) {
-	a, err := h.gpuMachine().Find()
-	return a, withGPUHint(err)
-}
-
-// checkGPU returns what to ask of the engine, or why it can't pass the GPU on.
-func checkGPU(ctx context.Context, a gpu.Access, e engine.Engine) (engine.GPU, error) {
-	if a.AMD == nil && a.NVIDIA == nil {
+// passGPU returns what to ask of the engine, or why it can't pass the GPU on.
+func (h *host) passGPU(ctx context.Context, p *plan, e engine.Engine) (engine.GPU, error) {
+	if !isOn(p.settings.GPU) {
 		return engine.GPU{}, nil
 	}
 	facts, ok := e.(engine.GPUFacts)
 	if !ok {
 		return engine.GPU{}, fmt.Errorf("%s can't pass a GPU", e.Info().Name)
 	}
-	h, err := newHost()
-	if err != nil {
-		return engine.GPU{}, err
-	}
-	g, err := h.gpuMachine().Pass(ctx, a, facts)
-	return g, withGPUHint(err)
+	return h.gpuMachine().Pass(ctx, p.gpu, facts)
 }
 
 func (h *host) gpuMachine() gpu.Machine {
@@ -69,11 +57,4 @@ func (h *host) resolveShared(folder string) string {
 		return ""
 	}
 	return resolved
-}
-
-func withGPUHint(err error) error {
-	if known, ok := errors.AsType[*gpu.Error](err); ok {
-		return withHint(err, known.Hint())
-	}
-	return err
 }

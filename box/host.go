@@ -23,6 +23,8 @@ type host struct {
 	project string
 	// untrusted lists the folders that a box can write to, or could.
 	untrusted func() []string
+	// readOnly means that no answer is remembered.
+	readOnly bool
 }
 
 func newHost() (*host, error) {
@@ -99,6 +101,8 @@ func (h *host) lookPath(name string) (string, error) {
 	}
 	return "", fmt.Errorf("%s: %w", name, exec.ErrNotFound)
 }
+
+func (h *host) git() (string, error) { return h.lookPath("git") }
 
 // environ is for those programs, which look for others in turn.
 func (h *host) environ() []string {

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
-	"os/exec"
 	"os/signal"
 	"syscall"
 	"time"
@@ -13,7 +12,6 @@ import (
 	"box/box/internal/guest"
 	"box/box/internal/link"
 	"box/box/internal/sidecar"
-	"box/box/internal/sources"
 )
 
 // A role is a part that the binary plays in a container. It is the only argument.
@@ -23,6 +21,7 @@ const (
 	roleGuest   role = "__box-guest"
 	roleProxy   role = "__box-proxy"
 	roleSources role = "__box-sources"
+	roleAccount role = "__box-account"
 	roleProbe   role = "__box-probe"
 )
 
@@ -40,6 +39,7 @@ func Init() {
 		roleGuest:   runGuest,
 		roleProxy:   func(ctx context.Context) error { return sidecar.Run(ctx, proxyPaths) },
 		roleSources: printSources,
+		roleAccount: printAccount,
 		roleProbe:   func(context.Context) error { return nil },
 	}[role(os.Args[1])]
 	if !ok {
@@ -75,9 +75,4 @@ func runGuest(ctx context.Context) error {
 	}
 	defer proxy.Close()
 	return guest.Serve(ctx, host, config)
-}
-
-func printSources(ctx context.Context) error {
-	system := sources.System{LookPath: exec.LookPath, Env: os.Environ()}
-	return json.NewEncoder(os.Stdout).Encode(sources.Discover(ctx, system))
 }

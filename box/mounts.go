@@ -20,6 +20,14 @@ func splitMount(mount string) (path string, writable bool) {
 	return strings.TrimSuffix(mount, ":ro"), false
 }
 
+func mountPaths(mounts []string) (paths []string) {
+	for _, mount := range mounts {
+		path, _ := splitMount(mount)
+		paths = append(paths, path)
+	}
+	return paths
+}
+
 func normalizeMount(mount, dir, home string) (string, error) {
 	path, writable := splitMount(mount)
 	switch {

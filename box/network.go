@@ -39,6 +39,9 @@ func allowlist(rec *record, projectGrants, sourceURLs []string) proxy.Allowlist 
 	hosts := slices.Concat(rec.Settings.Domains, rec.Grants, projectGrants)
 	if n := rec.Settings.Network; n == NetworkDev || n == NetworkOpen {
 		hosts = slices.Concat(hosts, devHosts, slices.DeleteFunc(slices.Clone(sourceURLs), func(u string) bool { return strings.Contains(u, "*") }))
+		if isOn(rec.Settings.GPU) {
+			hosts = append(hosts, gpuHosts()...)
+		}
 	}
 	list := proxy.Allowlist{Open: rec.Settings.Network == NetworkOpen}
 	for _, host := range hosts {
@@ -49,21 +52,51 @@ func allowlist(rec *record, projectGrants, sourceURLs []string) proxy.Allowlist 
 	return list
 }
 
+// writeAllowlist takes a nil run for a box that is stopped.
+func (s state) writeAllowlist(rec *record, run *running, host sources.Sources) error {
+	projects, err := s.loadProjects()
+	if err != nil {
+		return err
+	}
+	urls := slices.Clone(host.URLs)
+	if run != nil {
+		urls = append(urls, run.Image.Sources.URLs...)
+		for _, w := range run.Image.Asks {
+			if slices.Contains(projects.Consent[rec.Project].Granted, w) {
+				urls = append(urls, w.Value)
+			}
+		}
+	}
+	return writeJSON(s.file(allowlistFile), allowlist(rec, projects.Domains[rec.Project], urls), disk.Replace)
+}
+
+// sourceWishes asks for those of an image's package sources that the box may not reach anyway.
+func (p *plan) sourceWishes(urls []string) (wishes []Wish) {
+	if p.settings.Network == NetworkLocked {
+		return nil
+	}
+	list := allowlist(&record{Settings: p.settings}, nil, p.sources.URLs)
+	for _, u := range urls {
+		if rule, err := proxy.ParseRule(u); err == nil && !strings.Contains(u, "*") && !list.Covers(rule.String()) {
+			wishes = append(wishes, Wish{"domains", rule.String()})
+		}
+	}
+	return wishes
+}
+
 // publish writes the files that running containers read afresh each time.
 func (s state) publish(ctx context.Context, rec *record, run *running, host sources.Sources) error {
-	grants, err := s.projectGrants()
+	projects, err := s.loadProjects()
 	if err != nil {
 		return err
 	}
 	var image sources.Sources
 	if run != nil {
-		image = run.ImageSources
+		image = run.Image.Sources
 	}
-	list := allowlist(rec, grants.Domains[rec.Project], slices.Concat(host.URLs, image.URLs))
-
 	// Any host that the user listed may be a code host.
 	var gitHosts []string
-	for _, rule := range allowlist(&record{Grants: slices.Concat(rec.Grants, rec.Settings.Domains)}, grants.Domains[rec.Project], nil).Rules {
+	for _, rule := range allowlist(&record{Grants: slices.Concat(rec.Grants, rec.Settings.Domains)}, projects.Domains[rec.Project], nil).Rules {
 		if rule.Name() == rule.String() {
 			gitHosts = append(gitHosts, rule.Name())
 		}
@@ -72,7 +105,7 @@ func (s state) publish(ctx context.Context, rec *record, run *running, host sour
 	npmrc := slices.Concat([]string{"prefix=${HOME}/.local"}, image.Npmrc, host.Npmrc)
 	etc := s.file(etcFolder)
 	return errors.Join(
-		writeJSON(s.file(allowlistFile), list, disk.Replace),
+		s.writeAllowlist(rec, run, host),
 		disk.Replace(filepath.Join(etc, gitConfigFile), s.repo(rec).UserConfig(ctx, gitHosts)),
 		disk.Replace(filepath.Join(etc, npmrcFile), []byte(strings.Join(npmrc, "\n"))),
 	)
@@ -98,12 +131,6 @@ func (h *host) packageSources(ctx context.Context, r Reporter) (found sources.So
 		writeCache(cache, found)
 	}
 	return found
-}
-
-// writeCache ignores failure, which costs only time.
-func writeCache(path string, found sources.Sources) {
-	_ = os.MkdirAll(filepath.Dir(path), 0o700)
-	_ = writeJSON(path, found, disk.Replace)
 }
 
 func proxyVariable(name string) string {

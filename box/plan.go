@@ -7,9 +7,11 @@ import (
 	"encoding/json"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"box/box/internal/disk"
 	"box/box/internal/engine"
+	"box/box/internal/gpu"
 	"box/box/internal/sources"
 	"box/image"
 	"box/proxy"
@@ -23,25 +25,58 @@ type plan struct {
 	mounts   []engine.Mount
 	sources  sources.Sources
 	upstream proxy.Upstream
+	gpu      gpu.Access
 	// These are known once the box is. files is the folder that it sees as the project.
 	files string
 	git   worktree.Layout
 }
 
 func (h *host) plan(ctx context.Context, r *request) (*plan, error) {
-	p := &plan{request: r}
-	err := h.checkProject(r.project)
+	if err := h.checkProject(r.project); err != nil {
+		return nil, err
+	}
+	mounts, err := h.userMounts(r.project, r.settings.Mounts)
 	if err != nil {
 		return nil, err
 	}
-	if p.mounts, err = h.userMounts(r.project, r.settings.Mounts); err != nil {
+	var access gpu.Access
+	if isOn(r.settings.GPU) {
+		if access, err = h.gpuMachine().Find(); err != nil {
+			return nil, err
+		}
+	}
+	p, err := h.planImage(ctx, r)
+	if err != nil {
 		return nil, err
 	}
+	p.mounts, p.gpu = mounts, access
+	return p, nil
+}
+
+// planImage is as much of a plan as building its image takes.
+func (h *host) planImage(ctx context.Context, r *request) (p *plan, err error) {
+	if err := r.consent.require(ctx, r.dev.downloads(r.settings.Image)...); err != nil {
+		return nil, err
+	}
+	r.consent.remind()
+	p = &plan{request: r, files: r.project}
 	if p.upstream, err = upstreamFromEnv(); err != nil {
 		return nil, err
 	}
 	p.sources = h.packageSources(ctx, r.Reporter)
 	return p, context.Cause(ctx)
+}
+
+// notices say where the box departs from its devcontainer file.
+func (p *plan) notices() []string {
+	if p.dev == nil {
+		return nil
+	}
+	notices := slices.Concat(p.dev.notices, ignoredNotices("ignored", p.dev.Ignored), ignoredNotices("left out", p.omissions(p.mounts)))
+	if p.dev.namesImage() && !p.usesOwnImage() {
+		notices = append(notices, "using the image "+p.settings.Image+" in place of the one in "+p.dev.File)
+	}
+	return notices
 }
 
 // shape sums up all that running containers can't take on without a restart.
@@ -51,6 +86,14 @@ func (s state) shape(p *plan) string {
 	facts := []string{
 		digest(fixed), digest(p.hostPorts()), digest(p.git.Mounts), p.git.Identity, anchor(p.files),
 		disk.Version("/proc/self/exe"), disk.Version(s.buildMark()), disk.Version(os.Getenv("SSL_CERT_FILE")),
+	}
+	if isOn(p.settings.GPU) {
+		facts = append(facts, digest(p.gpu))
+	}
+	if d := p.dev; d != nil {
+		runtime, _ := d.Apply("")
+		// The network decides which of the image's sources are worth asking for.
+		facts = append(facts, d.Image, digest(d.Build), digest(d.Features), digest(d.Workspace), digest(runtime), string(p.settings.Network))
 	}
 	if p.settings.Image == image.Host || p.settings.Image == "" {
 		facts = append(facts, os.Getenv("PATH"))

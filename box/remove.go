@@ -145,18 +145,21 @@ func RemoveLeftovers(ctx context.Context) error {
 	errs := []error{h.onEngine(ctx, os.Getenv("BOX_ENGINE"), func(e engine.Engine) error {
 		containers, err := e.List(ctx, labelOwner+"="+h.owner())
 		containers = slices.DeleteFunc(containers, func(c engine.Container) bool {
-			s, err := h.state(c.Labels[labelName])
-			return err == nil && s.exists()
+			s := state{h, c.Labels[labelName]}
+			return checkName(s.name) == nil && s.exists() || s.isLiveGate()
 		})
 		return errors.Join(err, removeEach(ctx, e, containers))
 	})}
 	if _, unreachable := errors.AsType[engineFault](errs[0]); unreachable {
 		errs = nil
 	}
+	if lock, err := disk.Lock(ctx, h.stateDir); err == nil {
+		defer lock.Close()
+	}
 	entries, _ := os.ReadDir(h.stateDir)
 	for _, entry := range entries {
-		if strings.HasPrefix(entry.Name(), trashPrefix) {
-			errs = append(errs, disk.RemoveAll(filepath.Join(h.stateDir, entry.Name())))
+		if s := (state{h, entry.Name()}); strings.HasPrefix(s.name, trashPrefix) || strings.HasPrefix(s.name, gatePrefix) && !s.isLiveGate() {
+			errs = append(errs, disk.RemoveAll(s.file("")))
 		}
 	}
 	return errors.Join(errs...)

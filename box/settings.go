@@ -9,6 +9,7 @@ import (
 
 	"box/box/internal/engine"
 	"box/image"
+	"box/image/feature"
 	"box/proxy"
 )
 
@@ -36,7 +37,21 @@ type Settings struct {
 	Pids    int64    `json:"pids"`
 	// Mounts are host paths to show at the same path: read-only, or writable with ":rw".
 	Mounts []string `json:"mounts"`
+	// GPU passes the machine's GPU in, which weakens the boundary.
+	GPU *bool `json:"gpu"`
+
+	// Packages are system packages, and Bundles named sets of tools, to add to the image.
+	Packages []string `json:"packages"`
+	Bundles  []string `json:"bundles"`
+	// Data adds the bundle "data".
+	Data *bool `json:"data"`
+	// Devcontainer chooses among the project's devcontainer.json files, by
+	// path or by folder, or is [NoDevcontainer].
+	Devcontainer string `json:"devcontainer"`
 }
+
+// NoDevcontainer makes box leave the project's devcontainer.json unread.
+const NoDevcontainer = "none"
 
 const (
 	// Below these the guest itself has no room.
@@ -47,7 +62,11 @@ const (
 	minCPUs = 0.01
 )
 
-func defaultSettings() Settings { return Settings{Network: NetworkDev, Memory: 16 << 30, Pids: 4096} }
+func defaultSettings() Settings {
+	return Settings{Network: NetworkDev, Memory: 16 << 30, Pids: 4096, GPU: new(false), Data: new(false)}
+}
+
+func isOn(setting *bool) bool { return setting != nil && *setting }
 
 // over returns s with its gaps filled from under.
 func (s Settings) over(under Settings) Settings {
@@ -60,6 +79,12 @@ func (s Settings) over(under Settings) Settings {
 		CPUs:    cmp.Or(s.CPUs, under.CPUs),
 		Pids:    cmp.Or(s.Pids, under.Pids),
 		Mounts:  mergeMounts(under.Mounts, s.Mounts),
+		GPU:     cmp.Or(s.GPU, under.GPU),
+
+		Packages:     union(under.Packages, s.Packages),
+		Bundles:      union(under.Bundles, s.Bundles),
+		Data:         cmp.Or(s.Data, under.Data),
+		Devcontainer: cmp.Or(s.Devcontainer, under.Devcontainer),
 	}
 }
 
@@ -73,13 +98,19 @@ func union(lists ...[]string) []string {
 func (s Settings) keys() (keys []string) {
 	for key, set := range map[string]bool{
 		"engine": s.Engine != "", "image": s.Image != "", "network": s.Network != "", "domains": len(s.Domains) > 0,
-		"memory": s.Memory != 0, "cpus": s.CPUs != 0, "pids": s.Pids != 0, "mounts": len(s.Mounts) > 0,
+		"memory": s.Memory != 0, "cpus": s.CPUs != 0, "pids": s.Pids != 0, "mounts": len(s.Mounts) > 0, "gpu": s.GPU != nil,
+		"packages": len(s.Packages) > 0, "bundles": len(s.Bundles) > 0, "data": s.Data != nil, "devcontainer": s.Devcontainer != "",
 	} {
 		if set {
 			keys = append(keys, key)
 		}
 	}
 	return keys
+}
+
+// addsUp reports whether a key's values are joined, not replaced.
+func addsUp(key string) bool {
+	return slices.Contains([]string{"domains", "mounts", "packages", "bundles"}, key)
 }
 
 // normalized checks s and gives its hosts and paths one spelling. Relative
@@ -116,6 +147,11 @@ func (s Settings) check() error {
 	case s.Image != "" && s.Image != image.Host:
 		if err := image.CheckRef(s.Image); err != nil {
 			return withHint(err, "name an image as in ubuntu:24.04, or use this machine's tools with --image host")
+		}
+	}
+	for _, name := range s.Packages {
+		if err := feature.CheckPackage(name); err != nil {
+			return err
 		}
 	}
 	return nil

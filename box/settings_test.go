@@ -62,7 +62,7 @@ func TestConfigFileAsEditorsSaveIt(t *testing.T) {
 	const text = "{\n// mine\n\"memory\": \"2 GB\", \"domains\": [\"HTTPS://Example.com/x\",],\n\"mounts\": [\"~/data:rw\"],\n} // end"
 	utf16, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(text)
 	must(t, err)
-	want := Settings{Memory: 2 << 30, Domains: []string{"example.com"}, Mounts: []string{h.home + "/data:rw"}}
+	want := Settings{Memory: 2 << 30, Domains: []string{"example.com"}, Mounts: []string{h.home + "/data:rw"}}.over(Settings{})
 	for _, variant := range []string{text, "\ufeff" + text, strings.ReplaceAll(text, "\n", "\r\n"), utf16} {
 		write(t, h.configFile(), variant)
 		if got, err := readConfigFile(h.configFile(), h.home); !reflect.DeepEqual(got, want) {
@@ -79,8 +79,8 @@ func TestBadConfigFile(t *testing.T) {
 		`{"domains": "a.test"}`:                 `["example.com"]`,
 		`{"memory": 16}`:                        `"16g"`,
 		`{"network": "dev", "network": "open"}`: "twice",
-		`{"network": "dev"`:                     "line 2",
-		`[]`:                                    "not a JSON object",
+		`{"network": "dev"`:                     "config.json:1:18",
+		`[]`:                                    "expected a JSON object",
 	} {
 		write(t, h.configFile(), text)
 		_, err := readConfigFile(h.configFile(), h.home)
@@ -94,13 +94,13 @@ func TestPrecedence(t *testing.T) {
 	write(t, project+"/x", "")
 	t.Setenv("BOX_ENGINE", "podman")
 	t.Setenv("BOX_IMAGE", "b")
-	got, err := Resolve(Options{Dir: project, Settings: Settings{Image: "c", Domains: []string{"b.test"}, Mounts: []string{"x"}}})
+	got, err := Resolve(t.Context(), Options{Dir: project, Settings: Settings{Image: "c", Domains: []string{"b.test"}, Mounts: []string{"x"}}})
 	must(t, err)
 
-	want := Settings{Engine: "podman", Image: "c", Network: NetworkDev, Domains: []string{"a.test", "b.test"}, Memory: 16 << 30, Pids: 100, Mounts: []string{project + "/x"}}
+	want := Settings{Engine: "podman", Image: "c", Network: NetworkDev, Domains: []string{"a.test", "b.test"}, Memory: 16 << 30, Pids: 100, Mounts: []string{project + "/x"}}.over(defaultSettings())
 	origins := map[string][]string{
 		"engine": {"environment"}, "image": {"flag"}, "network": {"default"}, "memory": {"default"}, "pids": {h.configFile()},
-		"domains": {h.configFile(), "flag"}, "mounts": {h.configFile(), "flag"},
+		"domains": {h.configFile(), "flag"}, "mounts": {h.configFile(), "flag"}, "gpu": {"default"}, "data": {"default"},
 	}
 	if !reflect.DeepEqual(got.Settings, want) || !reflect.DeepEqual(got.Origins, origins) {
 		t.Errorf("got %+v from %v", got.Settings, got.Origins)

@@ -41,22 +41,14 @@ type boxSpecs struct{ box, proxy engine.Spec }
 
 // specs is the one place that decides what the two containers may do. It
 // looks at nothing but its arguments; testdata holds its results.
-func (s state) specs(p *plan, info engine.Info, self binary, img boxImage) boxSpecs {
-	name := "box-" + s.name
-	if info.Name == engine.Docker && !info.Rootless {
-		name += fmt.Sprint("-", info.UID) // all users share the daemon's names
-	}
-
-	box := self.as(roleGuest, img.ID)
-	box.Name, box.Hostname, box.Labels = name, hostname(s.name), s.labels()
+func (s state) specs(p *plan, info engine.Info, self binary, img boxImage, gpu engine.GPU) boxSpecs {
+	specs := s.gateSpecs(info, self, img.emptyID)
+	box := &specs.box
+	box.Image, box.Hostname, box.GPU = img.ID, hostname(s.name), gpu
 	box.Limits = engine.Limits{Memory: int64(p.settings.Memory), CPUs: p.settings.CPUs, Pids: p.settings.Pids}
 	box.Scratch = []string{"/tmp"}
-	for _, folder := range img.folders {
-		box.Mounts = append(box.Mounts, engine.Mount{Source: folder, Target: folder})
-	}
-	box.Mounts = slices.Concat(box.Mounts, img.covers, p.mounts, []engine.Mount{
-		{Source: s.file(etcFolder), Target: etcDir},
-		{Source: s.file(linkFolder), Target: linkDir},
+	outer := p.outerMounts(img)
+	box.Mounts = slices.Concat(box.Mounts, outer, []engine.Mount{
 		{Source: s.file(homeFolder), Target: boxHome(p.project), Writable: true},
 		{Source: p.files, Target: p.project, Writable: true},
 	})
@@ -66,9 +58,26 @@ func (s state) specs(p *plan, info engine.Info, self binary, img boxImage) boxSp
 	for _, m := range p.git.Mounts {
 		box.Mounts = append(box.Mounts, engine.Mount(m))
 	}
-	box.Mounts = lastPerTarget(box.Mounts)
+	workspace, _ := p.workspace(outer)
+	box.Mounts = lastPerTarget(append(box.Mounts, twins(box.Mounts, p.project, workspace.Mount)...))
+	return specs
+}
 
-	proxy := self.as(roleProxy, img.emptyID)
+// gateSpecs are a proxy, and a guest with nothing but its link to that.
+func (s state) gateSpecs(info engine.Info, self binary, emptyID string) boxSpecs {
+	name := "box-" + s.name
+	if info.Name == engine.Docker && !info.Rootless {
+		name += fmt.Sprint("-", info.UID) // all users share the daemon's names
+	}
+
+	box := self.as(roleGuest, emptyID)
+	box.Name, box.Labels = name, s.labels()
+	box.Mounts = append(box.Mounts,
+		engine.Mount{Source: s.file(etcFolder), Target: etcDir},
+		engine.Mount{Source: s.file(linkFolder), Target: linkDir},
+	)
+
+	proxy := self.as(roleProxy, emptyID)
 	proxy.Name, proxy.Labels = name+"-proxy", s.labels()
 	proxy.Online, proxy.ReadOnlyRoot = true, true
 	proxy.Env = append(proxy.Env, "SSL_CERT_FILE="+rootDir+"/"+caFile)

@@ -27,10 +27,10 @@ func TestSpecs(t *testing.T) {
 	}
 	img := boxImage{Image: engine.Image{ID: "image"}, emptyID: "empty"}
 	for name, specs := range map[string]boxSpecs{
-		"podman-static": s.specs(p, engine.Info{Name: engine.Podman, Rootless: true}, binary{path: "/bin/box"}, img),
+		"podman-static": s.specs(p, engine.Info{Name: engine.Podman, Rootless: true}, binary{path: "/bin/box"}, img, engine.GPU{}),
 		"docker-dynamic": s.specs(p, engine.Info{Name: engine.Docker, UID: 1000}, binary{
 			path: "/bin/box", loader: "/lib/ld.so", libraries: []engine.Mount{{Source: "/lib/libc.so.6", Target: libDir + "/libc.so.6"}},
-		}, img),
+		}, img, engine.GPU{}),
 	} {
 		text, err := json.MarshalIndent([]engine.Spec{specs.box, specs.proxy}, "", "\t")
 		must(t, err)

@@ -2,7 +2,6 @@ package box
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"os"
@@ -45,7 +44,14 @@ type launch struct {
 
 func (l *launch) run(ctx context.Context) (*guest.Client, *running, error) {
 	info := l.engine.Info()
-	img, err := l.chooseImage(ctx)
+	passed, err := l.passGPU(ctx, l.plan, l.engine)
+	if err != nil {
+		return nil, nil, err
+	}
+	img, err := (&maker{host: l.host, plan: l.plan, engine: l.engine, self: l.self, box: l.claim}).make(ctx)
+	if err == nil {
+		err = l.plan.consent.settle(ctx, img.Asks)
+	}
 	if err != nil {
 		return nil, nil, err
 	}
@@ -53,22 +59,19 @@ func (l *launch) run(ctx context.Context) (*guest.Client, *running, error) {
 		_ = l.removeContainers(ctx, l.rec.Engine) // if that engine is broken, RemoveAll finds them later
 	}
 	// Saved first, so that Remove knows where to look whatever happens next.
-	l.rec.Engine = info.Name
+	l.rec.Engine, l.rec.Images = info.Name, img.uses
 	if err := l.save(l.rec); err != nil {
 		return nil, nil, err
 	}
 
-	run := &running{
-		Shape: l.shape(l.plan), Anchor: anchor(l.plan.files), GitMounts: digest(l.plan.git.Mounts),
-		ImageEnv: img.Env, ImageSources: img.sources, HostPorts: l.plan.hostPorts(),
-	}
-	_, _ = rand.Read(run.Keys.Host[:]) // never fails
-	_, _ = rand.Read(run.Keys.Client[:])
-	if err := errors.Join(l.writeEtc(info, run), l.publish(ctx, l.rec, run, l.plan.sources)); err != nil {
+	run := newRunning(l.plan, img)
+	workspace, _ := l.plan.workspace(l.plan.outerMounts(img))
+	run.Shape, run.Anchor, run.GitMounts, run.Workspace = l.shape(l.plan), anchor(l.plan.files), digest(l.plan.git.Mounts), workspace.Folder
+	if err := errors.Join(l.writeEtc(info, run, workspace.Mount), l.publish(ctx, l.rec, run, l.plan.sources)); err != nil {
 		return nil, nil, err
 	}
 
-	specs := l.specs(l.plan, info, l.self, img)
+	specs := l.specs(l.plan, info, l.self, img, passed)
 	specs.box.Mounts = sealSubmounts(specs.box.Mounts, hostMountPoints())
 	var client *guest.Client
 	err = l.plan.Reporter.during("starting "+l.name, func(func(string)) error {

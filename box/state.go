@@ -2,6 +2,7 @@ package box
 
 import (
 	"context"
+	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -14,7 +15,6 @@ import (
 	"box/box/internal/disk"
 	"box/box/internal/guest"
 	"box/box/internal/sidecar"
-	"box/box/internal/sources"
 )
 
 const stateFormat = 1
@@ -34,6 +34,7 @@ const (
 	homeFolder        = "home" // the box writes it
 	repoFolder        = "repo" // package worktree's
 	checkpointsFolder = "checkpoints"
+	setupFolder       = "setup"
 )
 
 // A record is what lasts of a box.
@@ -49,6 +50,8 @@ type record struct {
 	Removing bool `json:"removing,omitempty"`
 	// Engine is where its containers are.
 	Engine string `json:"engine"`
+	// Images are the ids of the image that it last ran, and of those under it.
+	Images []string `json:"images"`
 
 	Saved    saved    `json:"saved"`
 	Settings Settings `json:"settings"`
@@ -66,9 +69,19 @@ type running struct {
 	Kept          bool
 	Containers    []string
 	Keys          guest.Keys
-	ImageEnv      []string
-	ImageSources  sources.Sources
 	HostPorts     []uint16
+	ImageID       string
+	ImageEnv      []string
+	Image         imageFacts
+	// Workspace is where lifecycle commands run.
+	Workspace string
+}
+
+func newRunning(p *plan, img boxImage) *running {
+	run := &running{HostPorts: p.hostPorts(), ImageID: img.ID, ImageEnv: img.Env, Image: img.imageFacts}
+	_, _ = rand.Read(run.Keys.Host[:]) // never fails
+	_, _ = rand.Read(run.Keys.Client[:])
+	return run
 }
 
 // state is one box's folder.
@@ -187,6 +200,12 @@ func (s state) lastUsed() time.Time {
 		return time.Time{}
 	}
 	return info.ModTime()
+}
+
+// writeCache ignores failure, which costs only time.
+func writeCache[T any](path string, v T) {
+	_ = os.MkdirAll(filepath.Dir(path), 0o700)
+	_ = writeJSON(path, v, disk.Replace)
 }
 
 func readJSON[T any](path string, v *T) error {

@@ -11,15 +11,10 @@ import (
 )
 
 func (s state) repo(rec *record) worktree.Private {
-	p := worktree.Private{
+	return worktree.Private{
 		Name: s.name, Project: rec.Project, Worktree: rec.Worktree, Dir: s.file(repoFolder),
-		Git: func() (string, error) { return s.lookPath("git") },
+		Git: s.git, Readable: mountPaths(rec.Settings.Mounts),
 	}
-	for _, mount := range rec.Settings.Mounts {
-		path, _ := splitMount(mount)
-		p.Readable = append(p.Readable, path)
-	}
-	return p
 }
 
 func (s state) checkpoints(rec *record) checkpoint.Store {

@@ -10,26 +10,29 @@ import (
 
 func newBuild() *cobra.Command {
 	o := box.Options{Reporter: reporter()}
-	var args []string
+	var how box.BuildOptions
 	cmd := &cobra.Command{
 		Use:   "build",
-		Short: "Build the base image, or pull another, ahead of time",
-		Long: `Build the base image if it is missing, and print its name. After a failed
-build, boxes use --image host until this succeeds.`,
+		Short: "Build or pull the project's image ahead of time",
+		Long: `Get the project's image ready, with its Features, packages and bundles, and print
+its name. Boxes then start at once and offline. Without a devcontainer.json it is
+the base image; after that has failed to build, boxes use --image host until this succeeds.`,
 		Example: `  box build
-  box build --build-arg BASE_IMAGE=mirror.example.com/ubuntu:24.04
-  box build --image python:3`,
+  box build --refresh
+  box build --package ffmpeg --bundle data
+  box build --build-arg BASE_IMAGE=mirror.example.com/ubuntu:24.04`,
 		Args:              atMost(0),
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			image, err := box.Build(cmd.Context(), o, args)
+			image, err := box.Build(cmd.Context(), o, how)
 			if err == nil {
-				_, err = fmt.Println(image)
+				_, err = fmt.Println(escape(image))
 			}
 			return err
 		},
 	}
 	addImageFlags(cmd, &o)
-	cmd.Flags().StringArrayVar(&args, "build-arg", nil, "`NAME=VALUE` for the base image's Containerfile; repeatable")
+	cmd.Flags().BoolVar(&how.Refresh, "refresh", false, "pull images and Features again, and rebuild every step")
+	cmd.Flags().StringArrayVar(&how.Args, "build-arg", nil, "`NAME=VALUE` for the base image's Containerfile; repeatable")
 	return cmd
 }

@@ -22,8 +22,8 @@ func newConfig() *cobra.Command {
   box config --network locked --json`,
 		Args:              atMost(0),
 		ValidArgsFunction: cobra.NoFileCompletions,
-		RunE: func(*cobra.Command, []string) error {
-			config, err := box.Resolve(o)
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			config, err := box.Resolve(cmd.Context(), o)
 			if err != nil {
 				return err
 			}
@@ -50,7 +50,12 @@ func printConfig(c box.Config) error {
 	rows := [][]string{
 		{"SETTING", "VALUE", "FROM"},
 		row("engine", cmp.Or(s.Engine, "podman, else docker")),
-		row("image", c.Image),
+		row("devcontainer", s.Devcontainer),
+		row("image", cmp.Or(c.Image, "built from "+c.Dockerfile)),
+		row("packages", strings.Join(s.Packages, " ")),
+		row("bundles", strings.Join(s.Bundles, " ")),
+		row("data", fmt.Sprint(*s.Data)),
+		row("gpu", fmt.Sprint(*s.GPU)),
 		row("network", string(s.Network)),
 		row("domains", strings.Join(s.Domains, " ")),
 	}
@@ -62,9 +67,30 @@ func printConfig(c box.Config) error {
 		return err
 	}
 	fmt.Println()
-	rows = [][]string{{"project", c.Project}, {"config file", c.File}}
-	for _, omitted := range append(c.Ignored, c.Unsupported...) {
-		rows = append(rows, []string{"ignored", omitted.Field + ": " + omitted.Reason})
+	return printTable(append([][]string{{"project", c.Project}, {"config file", c.File}}, devcontainerRows(c)...))
+}
+
+func devcontainerRows(c box.Config) (rows [][]string) {
+	for _, ref := range c.Features {
+		rows = append(rows, []string{"Feature", ref})
 	}
-	return printTable(rows)
+	for _, command := range c.Setup {
+		for _, step := range command.Steps {
+			line, _ := strings.CutPrefix(strings.Join(step.Args, " "), "/bin/sh -c ")
+			rows = append(rows, []string{"runs", string(command.Stage) + ": " + line})
+		}
+	}
+	for _, w := range c.Granted {
+		rows = append(rows, []string{"may", w.String()})
+	}
+	for _, w := range c.Withheld {
+		rows = append(rows, []string{"needs --trust", w.String()})
+	}
+	for _, o := range c.Ignored {
+		rows = append(rows, []string{"ignored", o.Field + ": " + o.Reason})
+	}
+	for _, o := range c.Unsupported {
+		rows = append(rows, []string{"unsupported", o.Field + ": " + o.Reason})
+	}
+	return rows
 }

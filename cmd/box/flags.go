@@ -21,15 +21,7 @@ func addBoxFlags(cmd *cobra.Command, o *box.Options) {
 	flags.BoolVar(&o.Worktree, "worktree", false, "make a box with a git worktree of its own, on the branch box/NAME")
 	flags.Func("from", "start the worktree at this `ref`; implies --worktree", nonEmpty(&o.From))
 	addImageFlags(cmd, o)
-	flags.Func("network", "`preset`: locked, dev (the default) or open", nonEmpty((*string)(&s.Network)))
-	flags.Func("allow", "also allow this `host`; repeatable", func(value string) error {
-		if strings.Contains(value, "://") { // a URL may have commas of its own
-			s.Domains = append(s.Domains, value)
-		} else {
-			s.Domains = append(s.Domains, strings.Split(value, ",")...)
-		}
-		return nil
-	})
+	addSwitch(cmd, &s.GPU, "gpu", "pass the GPU in, which weakens the boundary")
 	flags.Func("memory", "memory limit, as a `size` (default 16g)", func(value string) error { return s.Memory.UnmarshalText([]byte(value)) })
 	flags.Func("cpus", "CPU limit, as a `number` such as 0.5 (default none)", func(value string) (err error) {
 		if s.CPUs, err = strconv.ParseFloat(value, 64); err != nil || s.CPUs == 0 {
@@ -44,15 +36,57 @@ func addBoxFlags(cmd *cobra.Command, o *box.Options) {
 		return nil
 	})
 	flags.StringArrayVar(&s.Mounts, "mount", nil, "show a host `path` read-only, or writable as PATH:rw; repeatable")
+	flags.BoolVar(&o.SkipSetup, "skip-setup", false, "don't run the devcontainer's lifecycle commands")
 
 	complete(cmd, "name", completeNames(1))
-	complete(cmd, "network", words("locked", "dev", "open"))
 }
 
+// addImageFlags adds the flags that decide a box's image, and what building it may reach.
 func addImageFlags(cmd *cobra.Command, o *box.Options) {
-	addEngineFlag(cmd, &o.Settings.Engine)
-	cmd.Flags().Func("image", "container `image`, or host for this machine's own tools", nonEmpty(&o.Settings.Image))
+	s, flags := &o.Settings, cmd.Flags()
+	flags.SortFlags = false
+	addEngineFlag(cmd, &s.Engine)
+	flags.Func("image", "container `image`, or host for this machine's own tools", nonEmpty(&s.Image))
+	flags.Func("config", "the devcontainer.json `file` to use, its folder, or none", nonEmpty(&s.Devcontainer))
+	addConsentFlag(cmd, o)
+	flags.Func("package", "add the system package `name` to the image; repeatable", commaList(&s.Packages))
+	flags.Func("bundle", "add the bundle of tools `name` to the image; repeatable", commaList(&s.Bundles))
+	addSwitch(cmd, &s.Data, "data", "add the tools for tables, plots and Hugging Face")
+	flags.BoolVar(&o.UnconfinedBuild, "unconfined-build", false, "let the steps of an image build use your network")
+	flags.Func("network", "`preset`: locked, dev (the default) or open", nonEmpty((*string)(&s.Network)))
+	flags.Func("allow", "also allow this `host`; repeatable", func(value string) error {
+		if strings.Contains(value, "://") { // a URL may have commas of its own
+			s.Domains = append(s.Domains, value)
+			return nil
+		}
+		return commaList(&s.Domains)(value)
+	})
+
 	complete(cmd, "image", words("host"))
+	complete(cmd, "network", words("locked", "dev", "open"))
+	complete(cmd, "package", cobra.NoFileCompletions)
+	complete(cmd, "bundle", func(*cobra.Command, []string, string) ([]cobra.Completion, cobra.ShellCompDirective) {
+		return box.Bundles(), cobra.ShellCompDirectiveNoFileComp
+	})
+}
+
+// addSwitch adds a flag that can be on, off as --name=false, or left to the next source.
+func addSwitch(cmd *cobra.Command, target **bool, name, help string) {
+	cmd.Flags().BoolFunc(name, help, func(value string) error {
+		on, err := strconv.ParseBool(value)
+		if err != nil {
+			return usage("write --"+name+" or --"+name+"=false", "not true or false")
+		}
+		*target = &on
+		return nil
+	})
+}
+
+func commaList(target *[]string) func(string) error {
+	return func(value string) error {
+		*target = append(*target, strings.Split(value, ",")...)
+		return nil
+	}
 }
 
 func addEngineFlag(cmd *cobra.Command, engine *string) {

@@ -2,7 +2,6 @@ package main
 
 import (
 	"encoding/json"
-	"errors"
 	"fmt"
 	"os"
 	"strconv"
@@ -33,8 +32,8 @@ func say(format string, args ...any) {
 
 func printError(err error) {
 	say("error: %s", strings.ReplaceAll(err.Error(), "\n", "; "))
-	if hinted, ok := errors.AsType[*box.Error](err); ok && hinted.Hint != "" {
-		say("hint: %s", hinted.Hint)
+	if hint := box.Hint(err); hint != "" {
+		say("hint: %s", hint)
 	}
 }
 

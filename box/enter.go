@@ -1,0 +1,118 @@
+package box
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"box/box/internal/disk"
+	"box/box/internal/guest"
+	"box/box/internal/sidecar"
+)
+
+// enter connects b to the box's containers, and starts them if they are not running or not right.
+func (b *Box) enter(ctx context.Context, c *claim, p *plan) (run *running, err error) {
+	busy, alone := c.busy(), !disk.Held(c.file(busyFile))
+	if b.hold, err = c.markInUse(ctx); err != nil {
+		return nil, err
+	}
+	p.files = c.repo(c.rec).Files()
+	run = c.running()
+	if run != nil {
+		// First, so that nothing left by a killed client sees the new settings.
+		b.guest, _ = c.connect(ctx, run, p, busy, alone)
+	}
+	if busy && (b.guest == nil || run.Anchor != anchor(p.files)) {
+		return nil, problem("restart it after: box stop "+c.name, "%s is running, but has lost its proxy or its project folder", c.name)
+	}
+
+	previous := *c.rec
+	if !busy {
+		c.rec.Saved, c.rec.Settings = p.saved, p.settings
+		// This counts as a start, whether or not the containers need one.
+		if err := os.RemoveAll(filepath.Join(c.file(setupFolder), startedFile)); err != nil {
+			return nil, err
+		}
+	}
+	if alone || !busy {
+		if err := c.prepareFiles(ctx, p); err != nil {
+			return nil, err
+		}
+		defer c.beginRun(ctx, p)()
+		if busy && run.GitMounts != digest(p.git.Mounts) {
+			p.Reporter.notice("the project's git folders changed; git in the box needs a restart, after: box stop " + c.name)
+		}
+	}
+	c.tell(p.Reporter, p.notices()...)
+	if b.guest == nil || !busy && (run.Shape != c.shape(p) || run.Image.Inputs != c.inputs(p, run.Image)) {
+		if b.guest != nil {
+			b.guest.Abandon()
+		}
+		if b.guest, run, err = c.start(ctx, p); err != nil {
+			// Settings that don't start are not worth starting from.
+			c.rec.Saved, c.rec.Settings = previous.Saved, previous.Settings
+			return nil, errors.Join(err, c.save(c.rec))
+		}
+	} else if err := c.rejoin(ctx, p, run); err != nil {
+		return nil, err
+	}
+
+	for _, service := range p.services() {
+		stop, err := sidecar.Offer(c.file(socketsFolder), service)
+		if err != nil {
+			return nil, err
+		}
+		b.offers = append(b.offers, stop)
+	}
+	p.consent.remind()
+	if isOn(p.settings.GPU) {
+		c.tell(p.Reporter, gpuNotice)
+	}
+	c.tell(p.Reporter, slices.Concat(limitNotices(p.settings, b.guest.Enforced), p.git.Notices, p.consent.notice(p.consent.declined))...)
+	return run, c.save(c.rec)
+}
+
+// rejoin brings containers that are running up to date.
+func (c *claim) rejoin(ctx context.Context, p *plan, run *running) error {
+	if err := p.consent.settle(ctx, run.Image.Asks); err != nil {
+		return err
+	}
+	return c.publish(ctx, c.rec, run, p.sources)
+}
+
+// connect reaches the guest of containers that are running.
+func (c *claim) connect(ctx context.Context, run *running, p *plan, busy, alone bool) (*guest.Client, error) {
+	sockets := c.file(socketsFolder)
+	if err := sidecar.Configure(sockets, sidecar.Config{Box: cmp.Or(c.alias, c.name), Upstream: p.upstream, Joining: busy && !alone, HostPorts: run.HostPorts}); err != nil {
+		return nil, err
+	}
+	conn, err := disk.Dial(filepath.Join(sockets, sidecar.GuestSocket))
+	if err != nil {
+		return nil, err
+	}
+	return guest.Connect(ctx, conn, run.Keys, !busy)
+}
+
+// tell gives each notice once in a box's life.
+func (c *claim) tell(r Reporter, notices ...string) {
+	for _, notice := range notices {
+		if !slices.Contains(c.rec.Told, notice) {
+			c.rec.Told = append(c.rec.Told, notice)
+			r.notice(notice)
+		}
+	}
+}
+
+// markInUse takes the lock under which releaseProject looks for other users.
+func (s state) markInUse(ctx context.Context) (io.Closer, error) {
+	lock, err := disk.Lock(ctx, s.stateDir)
+	if err != nil {
+		return nil, err
+	}
+	defer lock.Close()
+	return disk.Hold(s.file(busyFile))
+}

@@ -1,0 +1,138 @@
+package box
+
+import (
+	"cmp"
+	"context"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"box/box/internal/engine"
+	"box/devcontainer"
+	"box/image"
+	"box/image/feature"
+)
+
+// config is the devcontainer file, or an empty one.
+func (r *request) config() *devcontainer.Config {
+	if r.dev == nil {
+		return &devcontainer.Config{}
+	}
+	return r.dev.Config
+}
+
+func (h *host) featureRequest(p *plan, files fs.FS) feature.Request {
+	c := p.config()
+	return feature.Request{
+		Project: files, Dir: path.Dir(c.File), Features: c.Features, Order: c.InstallOrder, Lock: c.Lock,
+		Bundles: p.settings.bundles(), BundleDir: h.bundleDir(),
+	}
+}
+
+// addLayers puts packages, Features and bundles on the image, and gives the
+// home of the devcontainer's user to the user that the box runs as.
+func (m *maker) addLayers(ctx context.Context) error {
+	p, info := m.plan, m.engine.Info()
+	if p.dev == nil && len(p.settings.Packages)+len(p.settings.bundles()) == 0 {
+		return nil
+	}
+	root, err := os.OpenRoot(p.files)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	request := m.featureRequest(p, root.FS())
+	stamp, err := request.Stamp()
+	if err != nil {
+		return err
+	}
+	m.img.Inputs += stamp
+
+	users, _ := p.config().Apply(m.img.Metadata)
+	layers := feature.Layers{
+		Base: m.img.ID, BaseUser: m.img.User, BaseMetadata: m.img.Metadata, Packages: p.settings.Packages,
+		ContainerUser: cmp.Or(users.ContainerUser, m.img.User, "root"), RemoteUser: cmp.Or(users.RemoteUser, m.img.User, "root"),
+		UID: info.UID, GID: info.GID, Env: p.sources.Env, Label: m.imageLabel(),
+	}
+	if layers.Features, err = m.resolveFeatures(ctx, request); err != nil {
+		return err
+	}
+	if layers.Adopt, err = m.mustAdopt(ctx, layers); err != nil {
+		return err
+	}
+	var parts []string
+	for name, present := range map[string]bool{"packages": len(layers.Packages) > 0, "Features": len(request.Features) > 0, "bundles": len(request.Bundles) > 0} {
+		if present {
+			parts = append(parts, name)
+		}
+	}
+	if len(parts) == 0 && !layers.Adopt {
+		return nil
+	}
+	slices.Sort(parts)
+	what := "the image's " + cmp.Or(strings.Join(parts, " and "), "user")
+	return m.build(ctx, layers.Key(), what, func() (recipeJob, error) {
+		layers.CA = image.CABundle()
+		return recipeJob{
+			BuildJob: engine.BuildJob{Dockerfile: "Dockerfile", Labels: []string{"devcontainer.metadata=" + layers.Metadata()}},
+			archive:  func(w io.Writer, _ *gate) error { return layers.Archive(w) },
+		}, nil
+	})
+}
+
+func (m *maker) resolveFeatures(ctx context.Context, request feature.Request) (features []feature.Feature, err error) {
+	if len(request.Features)+len(request.Bundles) == 0 {
+		return nil, nil
+	}
+	err = m.plan.Reporter.during("fetching Features", func(detail func(string)) error {
+		features, err = feature.Store{
+			Dir: filepath.Join(m.cacheDir, "features"), Refresh: m.refresh, Progress: detail,
+			Permit: func(host string) error {
+				if m.plan.dev == nil { // then only the user's own bundles ask
+					return nil
+				}
+				return m.plan.consent.require(ctx, featureWishes(host)...)
+			},
+		}.Resolve(ctx, request)
+		return err
+	})
+	return features, err
+}
+
+// mustAdopt spares an image a layer where the home is the box's already, or
+// is root's and has nothing in it to find.
+func (m *maker) mustAdopt(ctx context.Context, layers feature.Layers) (bool, error) {
+	if m.plan.dev == nil {
+		return false, nil
+	}
+	if len(layers.Features) > 0 {
+		return true, nil // they may make the user, or install into the home
+	}
+	a, err := m.account(ctx, layers.Base, layers.RemoteUser)
+	if a.Name == "" || a.UID == layers.UID {
+		return false, err
+	}
+	built := m.plan.usesOwnImage() && m.plan.dev.Build != nil
+	return a.UID != 0 || built || strings.Contains(strings.Join(m.img.Env, " "), a.Home+"/"), nil
+}
+
+// inputs is what imageFacts.Inputs would be if the image were made now.
+func (h *host) inputs(p *plan, last imageFacts) (stamp string) {
+	if last.Inputs == "" {
+		return "" // nothing that the shape misses went into it
+	}
+	root, err := os.OpenRoot(p.files)
+	if err != nil {
+		return ""
+	}
+	defer root.Close()
+	if p.usesOwnImage() && p.dev.Build != nil {
+		stamp, _ = p.dev.dockerfileStamp(root.FS(), last.Bases) // the restart that follows says why
+	}
+	features, _ := h.featureRequest(p, root.FS()).Stamp()
+	return stamp + features
+}

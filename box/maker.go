@@ -1,0 +1,198 @@
+package box
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+
+	"box/box/internal/engine"
+	"box/box/internal/sources"
+	"box/devcontainer"
+	"box/image"
+	"box/image/dockerfile"
+)
+
+// A boxImage is the root of a box.
+type boxImage struct {
+	engine.Image
+	imageFacts
+	name string
+	// emptyID is the proxy's image.
+	emptyID string
+	// uses holds its id and those of the images that it was built on.
+	uses []string
+	// The host image is made of folders, with covers over what is private in them.
+	folders []string
+	covers  []engine.Mount
+}
+
+// imageFacts are what commands need to know of the image that a box runs.
+type imageFacts struct {
+	Host    bool
+	Sources sources.Sources
+	// Asks are the package sources named by an image that only the repository vouches for.
+	Asks    []Wish
+	Runtime devcontainer.Runtime
+	// Account is the devcontainer's user, if the image has it.
+	Account account
+	// Identity changes when the create-time commands are due again.
+	Identity string
+	// Bases and Inputs tell, without the engine, whether the image is still current.
+	Bases  []dockerfile.Base
+	Inputs string
+}
+
+// A maker finds, pulls or builds the image of a plan, on one engine.
+type maker struct {
+	*host
+	plan   *plan
+	engine engine.Engine
+	self   binary
+	// box is nil for a build ahead of time.
+	box *claim
+	// refresh distrusts what was pulled or built before.
+	refresh bool
+
+	img boxImage
+}
+
+func (m *maker) make(ctx context.Context) (boxImage, error) {
+	empty, err := emptyImage(ctx, m.engine)
+	if err != nil {
+		return boxImage{}, err
+	}
+	m.img = boxImage{emptyID: empty.ID}
+	switch err = m.root(ctx); {
+	case errors.Is(err, errNoBase), err == nil && m.plan.settings.Image == image.Host:
+		err = m.useHost(empty)
+	case err == nil:
+		m.img.Identity = m.img.ID
+		err = m.addLayers(ctx)
+	}
+	if err != nil {
+		return boxImage{}, err
+	}
+	return m.img, m.describe(ctx)
+}
+
+// root gets the image that the layers go on.
+func (m *maker) root(ctx context.Context) (err error) {
+	p := m.plan
+	var img engine.Image
+	switch m.img.name = p.settings.Image; {
+	case p.settings.Image == image.Host:
+		return nil
+	case p.settings.Image != "":
+		img, err = m.findOrPull(ctx, p.settings.Image)
+	case !p.usesOwnImage():
+		m.img.name = image.BaseTag()
+		img, err = m.baseImage(ctx, m.engine, p.Reporter)
+	case p.dev.Build != nil:
+		return m.buildDockerfile(ctx)
+	default:
+		m.img.name = p.dev.Image
+		m.img.Image, err = m.repositoryImage(ctx, p.dev.Image)
+		return err
+	}
+	if err != nil {
+		return err
+	}
+	m.img.Image, m.img.uses = img, []string{img.ID}
+	m.img.Sources, err = m.imageSources(ctx, img.ID)
+	return err
+}
+
+// repositoryImage gets an image that the repository names, and notes its package sources.
+func (m *maker) repositoryImage(ctx context.Context, ref string) (engine.Image, error) {
+	if err := image.CheckRef(ref); err != nil {
+		return engine.Image{}, problem(withoutDevcontainer, "%s: %w", m.plan.dev.File, err)
+	}
+	repository := image.Repository(ref)
+	wish := Wish{"image", repository}
+	if !image.WellKnown(image.Registry(repository)) {
+		if err := m.plan.consent.require(ctx, wish); err != nil {
+			return engine.Image{}, err
+		}
+	}
+	img, err := m.findOrPull(ctx, ref)
+	if err != nil {
+		return img, err
+	}
+	// A public-looking name also finds what the user built here, secrets and all.
+	published := slices.ContainsFunc(img.Digests, func(d string) bool { return image.Repository(d) == repository })
+	if !published {
+		if err := m.plan.consent.require(ctx, wish); err != nil {
+			return img, err
+		}
+	}
+	found, err := m.imageSources(ctx, img.ID)
+	m.img.uses = append(m.img.uses, img.ID)
+	m.img.Sources.Npmrc = append(m.img.Sources.Npmrc, found.Npmrc...)
+	if published && image.Official(repository) {
+		m.img.Sources.URLs = union(m.img.Sources.URLs, found.URLs)
+	} else {
+		m.img.Asks = append(m.img.Asks, without(m.plan.sourceWishes(found.URLs), m.img.Asks)...)
+	}
+	return img, err
+}
+
+func (m *maker) useHost(empty engine.Image) error {
+	p := m.plan
+	if asked := p.Settings; len(asked.Packages)+len(asked.Bundles) > 0 {
+		return problem("choose an image with --image, or get the base image with: box build", "packages and bundles need an image, and this box has the host's tools")
+	}
+	if s := p.settings; len(s.Packages)+len(s.bundles()) > 0 || p.dev != nil && len(p.dev.Features) > 0 {
+		m.tell("this box has the host's tools, so no packages, bundles or Features are installed")
+	}
+	var visible []string
+	for _, mount := range p.mounts {
+		visible = append(visible, mount.Target)
+	}
+	system := image.HostSystem(os.Getenv("PATH"), append(m.ownDirs(), m.home), visible)
+	env := environment(system.Env)
+	env.add(p.gpu.Env...)
+	env.appendPath(p.gpu.Path...)
+	m.img.Image, m.img.name = engine.Image{ID: empty.ID, Env: env}, image.Host
+	m.img.Host, m.img.Identity, m.img.folders = true, image.Host, slices.Concat(system.Folders, p.gpu.Folders)
+	if m.box != nil {
+		m.img.covers = m.box.covers(system.Hidden)
+	}
+	return nil
+}
+
+// describe reads what the finished image and the devcontainer file say of a running box.
+func (m *maker) describe(ctx context.Context) (err error) {
+	p := m.plan
+	if p.dev == nil && len(p.settings.bundles()) == 0 {
+		return nil
+	}
+	var ignored []devcontainer.Omitted
+	m.img.Runtime, ignored = p.config().Apply(m.img.Metadata)
+	m.tell(ignoredNotices("ignored", ignored)...)
+	if p.dev == nil || m.img.Host {
+		return nil
+	}
+	m.img.Identity = digest(m.img.Identity + digest(p.dev.Features))
+	m.img.Account, err = m.account(ctx, m.img.ID, cmp.Or(m.img.Runtime.RemoteUser, m.img.User))
+	return err
+}
+
+func (m *maker) tell(notices ...string) {
+	if m.box != nil {
+		m.box.tell(m.plan.Reporter, notices...)
+		return
+	}
+	for _, notice := range notices {
+		m.plan.Reporter.notice(notice)
+	}
+}
+
+func ignoredNotices(verb string, fields []devcontainer.Omitted) (notices []string) {
+	for _, f := range fields {
+		notices = append(notices, fmt.Sprintf("%s %s: %s", verb, f.Field, f.Reason))
+	}
+	return notices
+}

@@ -1,0 +1,37 @@
+package box
+
+import "context"
+
+// Options say which box to use and how to shape it.
+type Options struct {
+	// Dir is where commands start, and what the project is found from. By
+	// default it is the current folder.
+	Dir string
+	// Name picks or names a box, and starts from its saved settings.
+	Name string
+	// New makes another box even if the project has one.
+	New bool
+	// Remove makes [Box.Close] remove the box, unless it holds work. It implies New.
+	Remove bool
+	// Worktree makes a new box work in a git worktree of its own, on the branch
+	// box/NAME, and leaves the project's folder alone. Without Name it implies New.
+	Worktree bool
+	// From is the commit that the worktree starts at. It implies Worktree.
+	From string
+
+	// Settings are stronger than the environment, the repository and the config file.
+	Settings Settings
+
+	// Trust, if set, answers all that the repository asks for, and is remembered.
+	Trust *bool
+	// Ask gets what the repository's file asks for and nobody has answered yet.
+	// Its answer is remembered. If it is nil, the box goes without.
+	Ask func(ctx context.Context, file string, wishes []Wish) (yes bool, err error)
+
+	// SkipSetup leaves out the devcontainer's lifecycle commands.
+	SkipSetup bool
+	// UnconfinedBuild gives the steps of an image build the host's network.
+	UnconfinedBuild bool
+
+	Reporter Reporter
+}

@@ -1,0 +1,97 @@
+package box
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"box/box/internal/disk"
+	"box/box/internal/engine"
+	"box/image"
+)
+
+// Pruned is what [Prune] removed.
+type Pruned struct {
+	Images int   `json:"images"`
+	Bytes  int64 `json:"bytes"`
+}
+
+// Prune removes the images that box built and no box uses, and what
+// [RemoveLeftovers] does. The base image and all pulled images stay.
+func Prune(ctx context.Context, r Reporter) (pruned Pruned, err error) {
+	h, err := newHost()
+	if err != nil {
+		return pruned, err
+	}
+	if disk.Held(h.buildingFile()) {
+		return pruned, problem("try again when it is done", "an image is being built")
+	}
+	if err := RemoveLeftovers(ctx); err != nil {
+		return pruned, err
+	}
+	var used []string
+	for _, s := range h.states() {
+		if rec, err := s.load(); err == nil {
+			used = append(used, rec.Images...)
+		}
+	}
+	err = h.onEngine(ctx, os.Getenv("BOX_ENGINE"), func(e engine.Engine) error {
+		before, err := e.DiskUsage(ctx)
+		if err != nil {
+			return err
+		}
+		var removed int
+		err = r.during("removing images", func(func(string)) error {
+			removed, err = h.pruneImages(ctx, e, used)
+			return err
+		})
+		after, usageErr := e.DiskUsage(ctx)
+		if pruned.Images += removed; usageErr == nil && removed > 0 {
+			pruned.Bytes += max(0, before-after)
+		}
+		return errors.Join(err, usageErr)
+	})
+	return pruned, orHint(err, "look for the cause with: box doctor")
+}
+
+// pruneImages goes round by round, since an image can't go before those built on it.
+func (h *host) pruneImages(ctx context.Context, e engine.Engine, used []string) (removed int, err error) {
+	gone := map[string]bool{}
+	for last := -1; removed > last; {
+		last = removed
+		images, err := e.Images(ctx, h.imageLabel())
+		if err != nil {
+			return removed, err
+		}
+		for _, img := range images {
+			if gone[img.ID] || img.InUse || slices.Contains(used, img.ID) || slices.ContainsFunc(img.Tags, keepsImage) {
+				continue
+			}
+			if err := removeImage(ctx, e, img); err == nil {
+				gone[img.ID] = true
+				removed++
+				_ = os.RemoveAll(filepath.Join(h.cacheDir, "images", img.ID))
+			} else if !errors.Is(err, engine.ErrImageInUse) {
+				return removed, err
+			}
+		}
+	}
+	return removed, nil
+}
+
+// keepsImage is true too for the user's own tags: what they build on an image of box's inherits its label.
+func keepsImage(tag string) bool {
+	return tag == image.BaseTag() || !strings.HasPrefix(tag, "localhost/box-")
+}
+
+func removeImage(ctx context.Context, e engine.Engine, img engine.StoredImage) error {
+	for _, ref := range append(img.Tags, img.ID) {
+		if err := e.RemoveImage(ctx, ref); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,117 @@
+package box
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"box/image"
+	"box/image/feature"
+)
+
+// A Wish is something that a repository asks for and only the user can grant.
+type Wish struct {
+	// Key is that of a setting, or "image" or "features".
+	Key   string `json:"key"`
+	Value string `json:"value"`
+}
+
+// String completes the sentence "The project asks to ...".
+func (w Wish) String() string {
+	switch w.Key {
+	case "domains":
+		return "reach " + w.Value
+	case "network":
+		if Network(w.Value) == NetworkOpen {
+			return "reach any public host"
+		}
+		return "reach code hosts and package sources"
+	case "gpu":
+		return "use the GPU"
+	case "data":
+		return "have the data " + w.Value
+	case "bundles":
+		return "have your bundle " + w.Value
+	case "image":
+		return "use the image " + w.Value
+	case "features":
+		return "download Features from " + w.Value
+	}
+	return fmt.Sprintf("raise %s to %s", w.Key, w.Value)
+}
+
+// A part is one value of a repository's settings, and the wish that it waits on.
+type part struct {
+	settings Settings
+	wider    bool
+	wish     Wish
+}
+
+// negotiate returns as much of the repository's settings as it may have. They
+// lie between the user's weak settings and the strong ones, which win anyway.
+func (r *request) negotiate(ctx context.Context, weak, strong Settings) (Settings, error) {
+	parts := r.dev.wanted.parts(weak, strong, r.consent.host.ownsBundle)
+	var wishes []Wish
+	for _, p := range parts {
+		if p.wider {
+			wishes = append(wishes, p.wish)
+		}
+	}
+	if err := r.consent.settle(ctx, append(wishes, r.dev.downloads(strong.over(weak).Image)...)); err != nil {
+		return Settings{}, err
+	}
+	granted := Settings{Devcontainer: r.dev.File}
+	for _, p := range parts {
+		if !p.wider || r.consent.grants(p.wish) {
+			granted = p.settings.over(granted)
+		}
+	}
+	return granted, nil
+}
+
+func (s Settings) parts(weak, strong Settings, private func(bundle string) bool) []part {
+	user := strong.over(weak)
+	widths := []Network{"", NetworkLocked, NetworkDev, NetworkOpen}
+	parts := []part{
+		{settings: Settings{Packages: s.Packages}},
+		{Settings{Network: s.Network}, strong.Network == "" && slices.Index(widths, s.Network) > slices.Index(widths, weak.Network), Wish{"network", string(s.Network)}},
+		{Settings{GPU: s.GPU}, strong.GPU == nil && isOn(s.GPU) && !isOn(weak.GPU), Wish{"gpu", "true"}},
+		{Settings{Data: s.Data}, strong.Data == nil && isOn(s.Data) && !isOn(weak.Data), Wish{"data", "tools"}},
+		{Settings{Memory: s.Memory}, strong.Memory == 0 && s.Memory > weak.Memory, Wish{"memory", s.Memory.String()}},
+		{Settings{Pids: s.Pids}, strong.Pids == 0 && s.Pids > weak.Pids, Wish{"pids", fmt.Sprint(s.Pids)}},
+		{Settings{CPUs: s.CPUs}, strong.CPUs == 0 && weak.CPUs != 0 && s.CPUs > weak.CPUs, Wish{"cpus", fmt.Sprint(s.CPUs)}},
+	}
+	for _, name := range s.Bundles {
+		parts = append(parts, part{Settings{Bundles: []string{name}}, private(name) && !slices.Contains(user.Bundles, name), Wish{"bundles", name}})
+	}
+	if strong.Network == NetworkLocked {
+		return parts // whoever types that means their own hosts and no others
+	}
+	for _, host := range s.Domains {
+		parts = append(parts, part{Settings{Domains: []string{host}}, !slices.Contains(user.Domains, host), Wish{"domains", host}})
+	}
+	return parts
+}
+
+// downloads returns the wishes that the image can't be made without, given the user's choice of image.
+func (d *definition) downloads(chosen string) (wishes []Wish) {
+	if d == nil || chosen == image.Host {
+		return nil
+	}
+	for _, ref := range d.images {
+		if repository := image.Repository(ref); chosen == "" && !image.WellKnown(image.Registry(repository)) {
+			wishes = append(wishes, Wish{"image", repository})
+		}
+	}
+	for _, f := range d.Features {
+		wishes = append(wishes, featureWishes(feature.Host(f.Ref))...)
+	}
+	return wishes
+}
+
+func featureWishes(host string) []Wish {
+	if host == "" || image.WellKnown(host) {
+		return nil
+	}
+	return []Wish{{"features", host}}
+}

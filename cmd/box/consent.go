@@ -1,0 +1,32 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+
+	"github.com/charmbracelet/huh"
+	"github.com/spf13/cobra"
+
+	"box/box"
+)
+
+// addConsentFlag also has questions asked, if there is a terminal.
+func addConsentFlag(cmd *cobra.Command, o *box.Options) {
+	addSwitch(cmd, &o.Trust, "trust", "say yes to what the project's devcontainer.json asks for; =false says no")
+	if canAsk() {
+		o.Ask = askConsent
+	}
+}
+
+func askConsent(ctx context.Context, file string, wishes []box.Wish) (yes bool, err error) {
+	progress.interrupt(func() {
+		// Outside the form, so that no wish scrolls out of it and the list stays afterwards.
+		fmt.Fprintf(os.Stderr, "box: %s asks to:\n", escape(file))
+		for _, w := range wishes {
+			fmt.Fprintln(os.Stderr, "  -", escape(w.String()))
+		}
+		err = ask(ctx, huh.NewConfirm().Title("Allow that for this project?").Value(&yes))
+	})
+	return yes, err
+}

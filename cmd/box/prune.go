@@ -1,0 +1,40 @@
+package main
+
+import (
+	"fmt"
+
+	"github.com/docker/go-units"
+	"github.com/spf13/cobra"
+
+	"box/box"
+)
+
+func newPrune() *cobra.Command {
+	var asJSON bool
+	cmd := &cobra.Command{
+		Use:   "prune",
+		Short: "Remove the built images that no box uses",
+		Long: `Remove the images that box built and no box uses, and what a crash left behind.
+The base image and images that were pulled stay.`,
+		Example: `  box prune
+  box rm --all && box prune`,
+		Args:              atMost(0),
+		ValidArgsFunction: cobra.NoFileCompletions,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			pruned, err := box.Prune(cmd.Context(), reporter())
+			switch {
+			case err != nil:
+				return err
+			case asJSON:
+				return printJSON(pruned, "  ")
+			case pruned.Images == 0:
+				_, err = fmt.Println("no unused images")
+			default:
+				_, err = fmt.Printf("removed %s and freed %s\n", plural(pruned.Images, "image"), units.HumanSizeWithPrecision(float64(pruned.Bytes), 3))
+			}
+			return err
+		},
+	}
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
+	return cmd
+}
