@@ -14,6 +14,7 @@ import (
 	"box/box/internal/engine"
 	"box/devcontainer"
 	"box/image"
+	"box/image/dockerfile"
 	"box/image/feature"
 )
 
@@ -80,7 +81,7 @@ func (m *maker) addLayers(ctx context.Context) error {
 		return recipeJob{
 			BuildJob: engine.BuildJob{Dockerfile: "Dockerfile", Labels: []string{"devcontainer.metadata=" + layers.Metadata()}},
 			archive:  func(w io.Writer, _ *gate) error { return layers.Archive(w) },
-		}, nil
+		}, dockerfile.CheckTriggers(m.img.name, m.img.OnBuild)
 	})
 }
 

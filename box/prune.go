@@ -32,6 +32,7 @@ func Prune(ctx context.Context, r Reporter) (pruned Pruned, err error) {
 	if err := RemoveLeftovers(ctx); err != nil {
 		return pruned, err
 	}
+	_ = os.RemoveAll(filepath.Join(h.cacheDir, "keys")) // those of worktrees would pile up
 	var used []string
 	for _, s := range h.states() {
 		if rec, err := s.load(); err == nil {

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"box/box/internal/engine"
+	"box/devcontainer"
 	"box/worktree"
 )
 
@@ -26,8 +27,15 @@ func TestSpecs(t *testing.T) {
 		}},
 	}
 	img := boxImage{Image: engine.Image{ID: "image"}, emptyID: "empty"}
+	second := *p
+	second.request = &request{project: p.project, settings: p.settings, dev: &definition{Config: &devcontainer.Config{
+		Workspace: devcontainer.Workspace{Mount: "/workspaces/shop", Folder: "/workspaces/shop"},
+	}}}
+	podman, static := engine.Info{Name: engine.Podman, Rootless: true}, binary{path: "/bin/box"}
 	for name, specs := range map[string]boxSpecs{
-		"podman-static": s.specs(p, engine.Info{Name: engine.Podman, Rootless: true}, binary{path: "/bin/box"}, img, engine.GPU{}),
+		"devcontainer-gpu": s.specs(&second, podman, static, img, engine.GPU{Devices: []string{"/dev/kfd"}}),
+		"gate":             s.gateSpecs(podman, static, "empty"),
+		"podman-static":    s.specs(p, podman, static, img, engine.GPU{}),
 		"docker-dynamic": s.specs(p, engine.Info{Name: engine.Docker, UID: 1000}, binary{
 			path: "/bin/box", loader: "/lib/ld.so", libraries: []engine.Mount{{Source: "/lib/libc.so.6", Target: libDir + "/libc.so.6"}},
 		}, img, engine.GPU{}),

@@ -48,13 +48,19 @@ func (e *evaluator) image(ref string) (Base, error) {
 		return Base{}, err
 	}
 	// Some builders fire triggers even for an image that is only copied from.
-	for _, trigger := range base.OnBuild {
+	return base, CheckTriggers(ref, base.OnBuild)
+}
+
+// CheckTriggers returns an error if a build on the image could leave its
+// confinement through one of the image's ONBUILD instructions.
+func CheckTriggers(ref string, triggers []string) error {
+	for _, trigger := range triggers {
 		if !plainTrigger.MatchString(trigger) || strings.Contains(trigger, "<<") {
-			return Base{}, refuse("use a variant of the image without ONBUILD, and put its steps in the Dockerfile",
+			return refuse("use a variant of the image without ONBUILD, and put its steps in a Dockerfile",
 				"image %q has a trigger that box can't confine: ONBUILD %.200q", ref, trigger)
 		}
 	}
-	return base, nil
+	return nil
 }
 
 // plainTrigger matches what every parser reads alike: one line of ASCII, with no

@@ -1,0 +1,45 @@
+package box
+
+import (
+	"slices"
+	"testing"
+
+	"box/devcontainer"
+)
+
+func TestRepositoryCannotMoveTheProxyOrHome(t *testing.T) {
+	set := []devcontainer.Variable{{Name: "HTTPS_PROXY", Value: "x"}, {Name: "HOME", Value: "/x"}, {Name: "A", Value: "container"}, {Name: "B", Value: "container"}}
+	run := &running{ImageEnv: []string{"PATH=/home/dev/bin:/bin", "A=image"}, Image: imageFacts{
+		Account: account{Home: "/home/dev"},
+		Runtime: devcontainer.Runtime{ContainerEnv: set, RemoteEnv: []devcontainer.Variable{{Name: "https_proxy", Unset: true}, {Name: "C", Value: "${containerEnv:B}"}}},
+	}}
+	env := environment(commandEnv("shop-1", &plan{request: &request{project: "/shop"}}, run, []string{"B=shell", "C=shell"}))
+	for name, want := range map[string]string{
+		"HTTPS_PROXY": "http://127.0.0.1:31280", "https_proxy": "http://127.0.0.1:31280", "HOME": "/home/box",
+		"A": "container", "B": "shell", "C": "container",
+		"PATH": "/.box/etc/bin:/home/box/.local/bin:/home/box/bin:/home/dev/bin:/bin",
+	} {
+		if got := env.get(name); got != want {
+			t.Errorf("%s=%s, want %s", name, got, want)
+		}
+	}
+}
+
+func TestShellChanges(t *testing.T) {
+	before := environment{"PATH=/opt/venv:/usr/bin:/opt/late", "SAME=1", "OLD=1"}
+	after := environment{"PATH=/usr/bin:/home/box/tool", "SAME=1", "OLD=2", "NEW=a=b", "SHLVL=1", "PWD=/", "junk", ""}
+	want := []string{"PATH=/opt/venv:/usr/bin:/opt/late:/home/box/tool", "OLD=2", "NEW=a=b"}
+	if got := changes(before, after); !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestFindAccount(t *testing.T) {
+	const passwd = "root:x:0:0::/root:/bin/sh\nbroken\ndev:x:1000:100:A Dev:/home/dev:/bin/zsh\r\n"
+	dev := account{Name: "dev", UID: 1000, Home: "/home/dev", Shell: "/bin/zsh"}
+	for name, want := range map[string]account{"dev": dev, "1000": dev, "100": {}, "de": {}, "broken": {}} {
+		if got := findAccount(passwd, name); got != want {
+			t.Errorf("%s is %+v, want %+v", name, got, want)
+		}
+	}
+}
