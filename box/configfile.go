@@ -75,7 +75,8 @@ func decodeSetting(m jsonc.Member) (s Settings, err error) {
 		return s, problem(hint, "unknown key %q", m.Key)
 	}
 	err = json.Unmarshal(fmt.Appendf(nil, "{%q:%s}", m.Key, m.Value.JSON()), &s)
-	if _, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+	// Left to the default, an empty network would be wider than its writer may think.
+	if _, ok := errors.AsType[*json.UnmarshalTypeError](err); ok || m.Key == "network" && s.Network == "" {
 		return s, problem(fmt.Sprintf("write it as in %q: %s", m.Key, example), "wrong kind of value for %q", m.Key)
 	}
 	return s, err

@@ -77,6 +77,7 @@ func TestBadConfigFile(t *testing.T) {
 		"{\n  \"netwrok\": \"dev\"}":            `config.json:2:3: unknown key "netwrok" / did you mean "network"?`,
 		`{"Network": "dev"}`:                    `did you mean "network"?`,
 		`{"domains": "a.test"}`:                 `["example.com"]`,
+		`{"network": null}`:                     `"dev"`,
 		`{"memory": 16}`:                        `"16g"`,
 		`{"network": "dev", "network": "open"}`: "twice",
 		`{"network": "dev"`:                     "config.json:1:18",
