@@ -30,7 +30,7 @@ func (m *maker) buildDockerfile(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		m.img.Bases = append(m.img.Bases, dockerfile.Base{Ref: ref, ID: img.ID, Env: img.Env, OnBuild: img.OnBuild})
+		m.img.Bases = append(m.img.Bases, dockerfile.Base{Ref: ref, ID: img.ID, Env: img.Env, OnBuild: img.OnBuild, Shell: img.Shell})
 	}
 	build, err := recipe.Bind(m.img.Bases)
 	if err != nil {

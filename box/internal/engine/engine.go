@@ -96,6 +96,7 @@ type Image struct {
 	Env     []string
 	User    string
 	OnBuild []string
+	Shell   []string
 	// Metadata is the devcontainer.metadata label.
 	Metadata string
 	// Digests are REPOSITORY@DIGEST, for each registry that it came from.

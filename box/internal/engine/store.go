@@ -39,6 +39,9 @@ func (a *api) Images(ctx context.Context, label string) ([]StoredImage, error) {
 }
 
 func (a *api) RemoveImage(ctx context.Context, ref string) error {
+	if !strings.ContainsAny(ref, ":/") && len(ref) == 64 {
+		ref = "sha256:" + ref // or Podman takes an id that is gone for a bad name
+	}
 	_, err := a.client.ImageRemove(ctx, ref, image.RemoveOptions{PruneChildren: true})
 	switch {
 	case cerrdefs.IsNotFound(err):
