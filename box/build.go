@@ -34,6 +34,9 @@ func Build(ctx context.Context, o Options, how BuildOptions) (name string, err e
 	if err != nil {
 		return "", err
 	}
+	if r.unreadable != nil {
+		return "", r.unreadable
+	}
 	onBase := r.settings.Image == "" && !r.usesOwnImage()
 	if len(how.Args) > 0 && !onBase {
 		const hint = "leave out --image, BOX_IMAGE or the config file's image, or add --config none"

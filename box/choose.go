@@ -129,7 +129,7 @@ func (s state) makeFolders() (err error) {
 }
 
 func (s state) claim(ctx context.Context, r *request) (*claim, error) {
-	lock, err := s.lock(ctx)
+	lock, err := s.await(ctx, r.Reporter)
 	if err != nil {
 		return nil, err
 	}

@@ -10,6 +10,7 @@ import (
 type consent struct {
 	host    *host
 	request *request
+	file    string
 
 	granted, declined, unanswered []Wish
 	reminded                      int
@@ -39,10 +40,13 @@ func (c *consent) settle(ctx context.Context, wishes []Wish) error {
 	open := without(fresh, known.Granted, known.Declined)
 	switch {
 	case r.Trust != nil:
+		if news := without(fresh, known.Granted); *r.Trust && len(news) > 0 && !c.host.readOnly {
+			r.Reporter.notice("from now on " + c.file + " may " + sentence(news))
+		}
 		known, err = c.remember(ctx, known, fresh, *r.Trust)
 	case r.Ask != nil && len(open) > 0:
 		var yes bool
-		if yes, err = r.Ask(ctx, r.dev.File, open); err == nil {
+		if yes, err = r.Ask(ctx, c.file, open); err == nil {
 			known, err = c.remember(ctx, known, open, yes)
 		}
 	}
@@ -84,8 +88,11 @@ func (c *consent) require(ctx context.Context, wishes ...Wish) error {
 		return err
 	}
 	if missing := without(wishes, c.granted); len(missing) > 0 {
-		const hint = "allow it with --trust, or go without the file with --config none"
-		return problem(hint, "%s needs your consent to %s", c.request.dev.File, sentence(missing))
+		hint := "allow it with --trust, or go without the file with --config none"
+		if more := without(c.withheld(), missing); len(more) > 0 {
+			hint += "; --trust also lets it " + sentence(more)
+		}
+		return problem(hint, "%s needs your consent to %s", c.file, sentence(missing))
 	}
 	return nil
 }
@@ -95,7 +102,7 @@ func (c *consent) notice(wishes []Wish) []string {
 	if len(wishes) == 0 {
 		return nil
 	}
-	return []string{c.request.dev.File + " asks to " + sentence(wishes) + "; the box goes without until you say yes with --trust"}
+	return []string{c.file + " asks to " + sentence(wishes) + "; the box goes without until you say yes with --trust"}
 }
 
 // remind names the wishes that nobody could be asked about, each once.

@@ -30,6 +30,10 @@ func (b *Box) enter(ctx context.Context, c *claim, p *plan) (run *running, err e
 		return nil, problem("restart it after: box stop "+c.name, "%s is running, but has lost its proxy or its project folder", c.name)
 	}
 
+	if !busy && p.unreadable != nil {
+		return nil, p.unreadable
+	}
+
 	previous := *c.rec
 	if !busy {
 		c.rec.Saved, c.rec.Settings = p.saved, p.settings
@@ -57,7 +61,8 @@ func (b *Box) enter(ctx context.Context, c *claim, p *plan) (run *running, err e
 			c.rec.Saved, c.rec.Settings = previous.Saved, previous.Settings
 			return nil, errors.Join(err, c.save(c.rec))
 		}
-	} else if err := c.rejoin(ctx, p, run); err != nil {
+		c.rec.Told = slices.DeleteFunc(c.rec.Told, func(notice string) bool { return notice == c.staleNotice() })
+	} else if err := c.rejoin(ctx, p, run, busy); err != nil {
 		return nil, err
 	}
 
@@ -77,11 +82,19 @@ func (b *Box) enter(ctx context.Context, c *claim, p *plan) (run *running, err e
 }
 
 // rejoin brings containers that are running up to date.
-func (c *claim) rejoin(ctx context.Context, p *plan, run *running) error {
+func (c *claim) rejoin(ctx context.Context, p *plan, run *running, busy bool) error {
+	if busy && p.dev != nil && !slices.Contains(c.rec.Told, c.staleNotice()) &&
+		(run.Definition != p.definitionShape() || run.Image.Inputs != c.inputs(p, run.Image)) {
+		c.tell(p.Reporter, c.staleNotice())
+	}
 	if err := p.consent.settle(ctx, run.Image.Asks); err != nil {
 		return err
 	}
 	return c.publish(ctx, c.rec, run, p.sources)
+}
+
+func (s state) staleNotice() string {
+	return s.name + " is running, so changes to its devcontainer or its image wait for: box stop " + s.name
 }
 
 // connect reaches the guest of containers that are running.

@@ -106,7 +106,7 @@ func (l *launch) guestConfig(run *running, workspace string) (config guest.Confi
 	p, home := l.plan, boxHome(l.plan.project)
 	config = run.guestConfig()
 	config.Limits = guest.Limits{Memory: int64(p.settings.Memory), Pids: p.settings.Pids, CPUs: p.settings.CPUs}
-	config.Scratch = []string{"/tmp", "/dev/shm"}
+	config.Scratch, config.Targets = []string{"/tmp", "/dev/shm"}, run.Targets
 	config.Borrows = []guest.Borrow{
 		{From: run.Image.Account.Home, To: home, Version: run.ImageID},
 		{From: feature.SkillsDir, To: home + "/.claude/skills", Version: run.ImageID, Shallow: true},

@@ -114,7 +114,7 @@ func (m *maker) mustAdopt(ctx context.Context, layers feature.Layers) (bool, err
 		return true, nil // they may make the user, or install into the home
 	}
 	a, err := m.account(ctx, layers.Base, layers.RemoteUser)
-	if a.Name == "" || a.UID == layers.UID {
+	if a.Name == "" || !a.HasSh || a.UID == layers.UID {
 		return false, err
 	}
 	built := m.plan.usesOwnImage() && m.plan.dev.Build != nil

@@ -6,6 +6,8 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
+
+	"box/box/internal/disk"
 )
 
 // State is what a box is doing.
@@ -13,9 +15,10 @@ type State string
 
 // The states. A box whose empty containers wait for a next command is Stopped.
 const (
-	Running State = "running"
-	Stopped State = "stopped"
-	Damaged State = "damaged"
+	Starting State = "starting" // which includes building its image
+	Running  State = "running"
+	Stopped  State = "stopped"
+	Damaged  State = "damaged"
 )
 
 // Info describes a box.
@@ -74,6 +77,8 @@ func (s state) info(ctx context.Context, r Reporter) Info {
 	info.Project, info.Engine, info.State = rec.Project, rec.Engine, Stopped
 	if s.busy() {
 		info.State = Running
+	} else if disk.Held(s.file(busyFile)) {
+		info.State = Starting
 	}
 	info.Worktree = rec.Worktree
 	// A box that is building its image holds its lock for minutes.

@@ -111,9 +111,9 @@ func (m *maker) repositoryImage(ctx context.Context, ref string) (engine.Image, 
 		return engine.Image{}, problem(withoutDevcontainer, "%s: %w", m.plan.dev.File, err)
 	}
 	repository := image.Repository(ref)
-	wish := Wish{"image", repository}
-	if !image.WellKnown(image.Registry(repository)) {
-		if err := m.plan.consent.require(ctx, wish); err != nil {
+	wellKnown := image.WellKnown(image.Registry(repository))
+	if !wellKnown {
+		if err := m.plan.consent.require(ctx, Wish{"image", repository}); err != nil {
 			return engine.Image{}, err
 		}
 	}
@@ -123,8 +123,8 @@ func (m *maker) repositoryImage(ctx context.Context, ref string) (engine.Image, 
 	}
 	// A public-looking name also finds what the user built here, secrets and all.
 	published := slices.ContainsFunc(img.Digests, func(d string) bool { return image.Repository(d) == repository })
-	if !published {
-		if err := m.plan.consent.require(ctx, wish); err != nil {
+	if wellKnown && !published {
+		if err := m.plan.consent.require(ctx, Wish{"local-image", ref}); err != nil {
 			return img, err
 		}
 	}

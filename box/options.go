@@ -1,6 +1,9 @@
 package box
 
-import "context"
+import (
+	"context"
+	"time"
+)
 
 // Options say which box to use and how to shape it.
 type Options struct {
@@ -28,8 +31,12 @@ type Options struct {
 	// Its answer is remembered. If it is nil, the box goes without.
 	Ask func(ctx context.Context, file string, wishes []Wish) (yes bool, err error)
 
-	// SkipSetup leaves out the devcontainer's lifecycle commands.
-	SkipSetup bool
+	// Env adds variables, as NAME=VALUE, to this client's commands and to the
+	// devcontainer's lifecycle commands. The box does not keep them.
+	Env []string
+	// SkipSetup leaves out the lifecycle commands. SetupTimeout, if not zero, limits them.
+	SkipSetup    bool
+	SetupTimeout time.Duration
 	// UnconfinedBuild gives the steps of an image build the host's network.
 	UnconfinedBuild bool
 

@@ -85,15 +85,14 @@ func (s state) shape(p *plan) string {
 	fixed.Network, fixed.Domains = "", nil
 	facts := []string{
 		digest(fixed), digest(p.hostPorts()), digest(p.git.Mounts), p.git.Identity, anchor(p.files),
-		disk.Version("/proc/self/exe"), disk.Version(s.buildMark()), disk.Version(os.Getenv("SSL_CERT_FILE")),
+		disk.Version("/proc/self/exe"), disk.Version(s.buildMark()), p.definitionShape(), disk.Version(os.Getenv("SSL_CERT_FILE")),
 	}
 	if isOn(p.settings.GPU) {
 		facts = append(facts, digest(p.gpu))
 	}
-	if d := p.dev; d != nil {
-		runtime, _ := d.Apply("")
-		// The network decides which of the image's sources are worth asking for.
-		facts = append(facts, d.Image, digest(d.Build), digest(d.Features), digest(d.Workspace), digest(runtime), string(p.settings.Network))
+	if p.dev != nil {
+		// It decides which of the image's sources are worth asking for.
+		facts = append(facts, string(p.settings.Network))
 	}
 	if p.settings.Image == image.Host || p.settings.Image == "" {
 		facts = append(facts, os.Getenv("PATH"))
@@ -102,6 +101,12 @@ func (s state) shape(p *plan) string {
 		facts = append(facts, disk.Identity(m.Source))
 	}
 	return digest(facts)
+}
+
+func (p *plan) definitionShape() string {
+	d := p.config()
+	runtime, _ := d.Apply("")
+	return digest([]string{d.Image, digest(d.Build), digest(d.Features), digest(d.Workspace), digest(runtime)})
 }
 
 // anchor changes when the project or its .git is replaced, which takes the

@@ -32,7 +32,9 @@ func Prune(ctx context.Context, r Reporter) (pruned Pruned, err error) {
 	if err := RemoveLeftovers(ctx); err != nil {
 		return pruned, err
 	}
-	_ = os.RemoveAll(filepath.Join(h.cacheDir, "keys")) // those of worktrees would pile up
+	for _, dir := range []string{"keys", "builds"} {
+		_ = os.RemoveAll(filepath.Join(h.cacheDir, dir)) // they would pile up
+	}
 	var used []string
 	for _, s := range h.states() {
 		if rec, err := s.load(); err == nil {

@@ -25,7 +25,7 @@ func Remove(ctx context.Context, name string, force bool, r Reporter) error {
 	if err != nil {
 		return err
 	}
-	lock, err := s.lock(ctx)
+	lock, err := s.await(ctx, r)
 	if err != nil {
 		return err
 	}

@@ -1,6 +1,7 @@
 package box
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -32,6 +33,8 @@ type request struct {
 	// dev is nil if no devcontainer.json applies.
 	dev     *definition
 	consent *consent
+	// unreadable is why that file was passed over, to join a box that is running.
+	unreadable error
 }
 
 // A layer is one source of settings.
@@ -72,19 +75,25 @@ func (h *host) request(ctx context.Context, o Options) (*request, error) {
 	if h.checkProject(r.project) == nil {
 		h.project = r.project
 	}
-	if r.dev, err = h.readDefinition(ctx, r, before, flags); err != nil {
-		return nil, err
+	var inForce Settings
+	if r.dev, r.unreadable = h.readDefinition(ctx, r, before, flags); r.unreadable != nil {
+		rec := h.runningBox(r)
+		if rec == nil || h.readOnly || flags.Devcontainer != "" {
+			return nil, r.unreadable
+		}
+		r.Reporter.notice(fmt.Sprintf("%v; joining the box as it is", r.unreadable))
+		file, inForce = Settings{}, rec.Settings
 	}
 	if r.dev != nil && flags.Devcontainer != "" {
 		flags.Devcontainer = r.dev.File
 	}
 	r.saved = saved{Flags: flags.over(before.Flags), Env: env.over(before.Env)}
-	r.consent = &consent{host: h, request: r}
+	r.consent = &consent{host: h, request: r, file: cmp.Or(r.config().File, inForce.Devcontainer)}
 
 	if r.dev.namesImage() {
 		file.Image = "" // a default for projects that name none
 	}
-	weak := []layer{{"default", defaultSettings()}, {h.configFile(), file}}
+	weak := []layer{{"default", defaultSettings()}, {h.configFile(), file}, {"the running box", inForce}}
 	strong := []layer{{"box " + o.Name, before.Env}, {"environment", env}, {"box " + o.Name, before.Flags}, {"flag", flags}}
 	if r.dev != nil {
 		h.dropUnknownBundles(r.dev)
@@ -96,6 +105,16 @@ func (h *host) request(ctx context.Context, o Options) (*request, error) {
 	}
 	r.settings, r.origins = merge(slices.Concat(weak, strong)), origins(slices.Concat(weak, strong))
 	return r, h.checkBundles(r.settings.Bundles)
+}
+
+// runningBox returns the record of the box that r would join, or nil.
+func (h *host) runningBox(r *request) *record {
+	s := state{h, cmp.Or(r.Name, namePrefix(r.project)+"1")}
+	rec, err := s.load()
+	if err != nil || r.New || r.Remove || r.Worktree && r.Name == "" || rec.Project != r.project || !s.busy() {
+		return nil
+	}
+	return rec
 }
 
 // merge takes the layers weakest first.

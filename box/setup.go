@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 	"time"
 
 	"box/box/internal/disk"
@@ -25,12 +26,6 @@ const (
 
 // setupPatience is how long a command runs before the way around it is named.
 const setupPatience = 30 * time.Second
-
-// created counts the create-time commands that have succeeded, of those that Key stands for.
-type created struct {
-	Key  string
-	Done int
-}
 
 // A setup runs a devcontainer's lifecycle commands in a box that has started.
 type setup struct {
@@ -50,6 +45,13 @@ func (s setup) commands(stages ...devcontainer.Stage) []devcontainer.Command {
 // finish runs what is due, and gives the box the environment that results.
 func (s setup) finish(ctx context.Context) (err error) {
 	if !s.plan.SkipSetup && len(s.run.Image.Runtime.Commands) > 0 {
+		ctx := ctx
+		if limit := s.plan.SetupTimeout; limit > 0 {
+			var cancel context.CancelFunc
+			ctx, cancel = context.WithTimeoutCause(ctx, limit, problem(
+				"set the box up first with: box up; or start without it with --skip-setup", "the lifecycle commands timed out after %s", limit))
+			defer cancel()
+		}
 		if err := s.runShared(ctx); err != nil {
 			return err
 		}
@@ -80,16 +82,7 @@ func (s setup) runShared(ctx context.Context) error {
 	}
 	defer func() { _ = unlock() }()
 
-	once := s.commands(devcontainer.OnCreate, devcontainer.UpdateContent, devcontainer.PostCreate)
-	key := digest(s.run.Image.Identity + digest(once))
-	var progress created
-	if readJSON(s.file(createdFile), &progress) != nil || progress.Key != key || progress.Done < 0 || progress.Done > len(once) {
-		progress = created{Key: key}
-	}
-	err = s.runEach(ctx, once[progress.Done:], func() error {
-		progress.Done++
-		return writeJSON(s.file(createdFile), progress, disk.ReplaceDurably)
-	})
+	err = s.runOnce(ctx)
 	onStart := s.commands(devcontainer.PostStart)
 	if err != nil || len(onStart) == 0 || disk.Version(s.file(startedFile)) != "" {
 		return err
@@ -98,6 +91,25 @@ func (s setup) runShared(ctx context.Context) error {
 		return err
 	}
 	return os.WriteFile(s.file(startedFile), nil, 0o600)
+}
+
+// runOnce runs those of the create-time commands that have not succeeded yet.
+func (s setup) runOnce(ctx context.Context) error {
+	state, container := s.box.state, s.run.Containers[0]
+	once := s.commands(devcontainer.OnCreate, devcontainer.UpdateContent, devcontainer.PostCreate)
+	key, progress := digest(s.run.Image.Identity+digest(once)), state.loadCreated()
+	if progress.Key != key || progress.Done > len(once) || cmp.Or(progress.Container, container) != container {
+		progress = created{Key: key}
+	}
+	due := once[progress.Done:]
+	err := s.runEach(ctx, due, func() error {
+		progress.Done, progress.Container, progress.Targets = progress.Done+1, container, s.run.Targets
+		return state.saveCreated(progress)
+	})
+	if err == nil && len(due) > 0 && s.plan.dev != nil && s.run.Image.Inputs != state.inputs(s.plan, s.run.Image) {
+		s.plan.Reporter.notice("the setup changed files that the image is built from, which may build it again; list them in .dockerignore")
+	}
+	return err
 }
 
 func (s setup) runEach(ctx context.Context, commands []devcontainer.Command, done func() error) error {
@@ -148,6 +160,8 @@ func (s setup) runStep(ctx context.Context, step devcontainer.Step, env []string
 		return nil
 	case err == nil && exit.Cause == guest.CauseNoDir:
 		err = fmt.Errorf("the workspaceFolder %s does not exist", s.run.Workspace)
+	case err == nil && exit.Status == 128+int(syscall.SIGTERM):
+		err = withHint(errors.New("it was ended, as box stop does"), "run the command again")
 	case err == nil:
 		err = cmp.Or(s.box.explain(exit.Cause, Command{Args: args}), fmt.Errorf("exit status %d", exit.Status))
 	case errors.Is(err, guest.ErrLost):
@@ -160,13 +174,17 @@ func (s setup) runStep(ctx context.Context, step devcontainer.Step, env []string
 }
 
 func (s setup) explain(err error, output, refused []string) error {
-	way := "fix it and run the command again"
+	again := "run the command again"
+	if s.plan.Name == "" && !s.plan.Remove && (s.plan.New || s.plan.Worktree) {
+		again = "go on in this box with: box shell --name " + s.box.Name()
+	}
+	way := "fix it and " + again
 	if slices.ContainsFunc(output, func(line string) bool { return strings.Contains(line, sudoMessage) }) {
 		way = `move what needs root to "packages" in customizations.box, or to a Dockerfile`
 	} else if len(refused) > 0 {
 		refused = refused[:min(len(refused), 10)]
 		err = fmt.Errorf("%w; the proxy refused %s", err, strings.Join(refused, ", "))
-		way = "if it needs that, run the command again with --allow " + strings.Join(refused, ",")
+		way = "if it needs that, add --allow " + strings.Join(refused, ",") + " and " + again
 	} else if hint := Hint(err); hint != "" {
 		way = hint
 	}

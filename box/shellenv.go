@@ -26,14 +26,16 @@ var startupFiles = []string{".profile", ".bash_profile", ".bash_login", ".bashrc
 
 // environment is a command's, with what the devcontainer user's shell would add to it.
 func (s setup) environment(ctx context.Context) []string {
-	return commandEnv(s.box.Name(), s.plan, s.run, s.shellEnv(ctx))
+	env := environment(commandEnv(s.box.Name(), s.plan, s.run, s.shellEnv(ctx)))
+	env.add(s.plan.Env...)
+	return env
 }
 
 // shellEnv asks the shell again only when one of its files has changed, since
 // that can take longer than all the rest of a start.
 func (s setup) shellEnv(ctx context.Context) []string {
 	img := s.run.Image
-	if s.plan.dev == nil || img.Host || img.Runtime.Probe == "" {
+	if img.Host || img.Runtime.Probe == "" {
 		return nil
 	}
 	env := probeEnv(s.box.Name(), s.plan, s.run)

@@ -12,6 +12,7 @@ import (
 
 	"box/box/internal/engine"
 	"box/box/internal/guest"
+	"box/image"
 )
 
 // readyTimeout is from the start of both containers to the guest's answer.
@@ -66,13 +67,19 @@ func (l *launch) run(ctx context.Context) (*guest.Client, *running, error) {
 
 	run := newRunning(l.plan, img)
 	workspace, _ := l.plan.workspace(l.plan.outerMounts(img))
+	run.Definition = l.plan.definitionShape()
 	run.Shape, run.Anchor, run.GitMounts, run.Workspace = l.shape(l.plan), anchor(l.plan.files), digest(l.plan.git.Mounts), workspace.Folder
+	specs := l.specs(l.plan, info, l.self, img, passed)
+	specs.box.Mounts = sealSubmounts(specs.box.Mounts, hostMountPoints())
+	if run.Targets = targets(specs.box); !img.Host && img.name != image.BaseTag() {
+		if err := l.checkImagePaths(ctx, img, run.Targets); err != nil {
+			return nil, nil, err
+		}
+	}
 	if err := errors.Join(l.writeEtc(info, run, workspace.Mount), l.publish(ctx, l.rec, run, l.plan.sources)); err != nil {
 		return nil, nil, err
 	}
 
-	specs := l.specs(l.plan, info, l.self, img, passed)
-	specs.box.Mounts = sealSubmounts(specs.box.Mounts, hostMountPoints())
 	var client *guest.Client
 	err = l.plan.Reporter.during("starting "+l.name, func(func(string)) error {
 		client, err = l.bringUp(ctx, specs, run)
@@ -150,12 +157,30 @@ func (l *launch) reuse(ctx context.Context, old []engine.Container, specs []engi
 			}
 		}
 	}
+	matches := slices.Clone(ids)
 	return ids, errors.Join(inParallel(len(old), func(i int) error {
-		if slices.Contains(ids, old[i].ID) && l.engine.Stop(ctx, old[i].ID, 0) == nil {
+		id := old[i].ID
+		if which := slices.Index(matches, id); which >= 0 && l.restartable(ctx, old[i], which == 0) {
 			return nil
+		} else if which >= 0 {
+			ids[which] = ""
 		}
-		return l.engine.Remove(ctx, old[i].ID)
+		l.carrySetupOver(ctx, id)
+		return l.engine.Remove(ctx, id)
 	})...)
+}
+
+// restartable stops a container. A box can move the folders above its mount
+// points, so its guest must have ended in good order, which says that it didn't.
+func (l *launch) restartable(ctx context.Context, c engine.Container, isGuest bool) bool {
+	if !isGuest {
+		return l.engine.Stop(ctx, c.ID, 0) == nil
+	}
+	if l.engine.Stop(ctx, c.ID, stopGrace) != nil {
+		return false
+	}
+	status, err := l.engine.Wait(ctx, c.ID)
+	return err == nil && status == 0
 }
 
 func (l *launch) create(ctx context.Context, spec engine.Spec) (string, error) {

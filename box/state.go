@@ -65,14 +65,17 @@ type record struct {
 type running struct {
 	// Shape changes when the containers must be restarted; Anchor when their view of the project is stale.
 	Shape, Anchor string
-	GitMounts     string
-	Kept          bool
-	Containers    []string
-	Keys          guest.Keys
-	HostPorts     []uint16
-	ImageID       string
-	ImageEnv      []string
-	Image         imageFacts
+	// Definition is the part of Shape that the devcontainer file decides.
+	Definition string
+	Targets    []string
+	GitMounts  string
+	Kept       bool
+	Containers []string
+	Keys       guest.Keys
+	HostPorts  []uint16
+	ImageID    string
+	ImageEnv   []string
+	Image      imageFacts
 	// Workspace is where lifecycle commands run.
 	Workspace string
 }
@@ -129,6 +132,15 @@ func (s state) lock(ctx context.Context) (io.Closer, error) {
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, s.notFound()
 	}
+	return lock, err
+}
+
+// await is lock for a user who is watching: a box holds it while it builds its image.
+func (s state) await(ctx context.Context, r Reporter) (lock io.Closer, err error) {
+	err = r.during("waiting for another command to start "+s.name, func(func(string)) error {
+		lock, err = s.lock(ctx)
+		return err
+	})
 	return lock, err
 }
 

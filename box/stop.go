@@ -21,7 +21,7 @@ func Stop(ctx context.Context, name string, r Reporter) error {
 	if err != nil {
 		return err
 	}
-	lock, err := s.lock(ctx)
+	lock, err := s.await(ctx, r)
 	if err != nil {
 		return err
 	}

@@ -21,6 +21,8 @@ const accountVariable = "BOX_ACCOUNT"
 type account struct {
 	Name, Home, Shell string
 	UID               int
+	// HasSh says that the image can run the steps of a build.
+	HasSh bool
 }
 
 func (m *maker) imageSources(ctx context.Context, id string) (sources.Sources, error) {
@@ -68,7 +70,10 @@ func printSources(ctx context.Context) error {
 
 func printAccount(context.Context) error {
 	passwd, _ := os.ReadFile("/etc/passwd") // an image need not have one
-	return json.NewEncoder(os.Stdout).Encode(findAccount(string(passwd), os.Getenv(accountVariable)))
+	a := findAccount(string(passwd), os.Getenv(accountVariable))
+	_, err := exec.LookPath("/bin/sh")
+	a.HasSh = err == nil
+	return json.NewEncoder(os.Stdout).Encode(a)
 }
 
 func findAccount(passwd, nameOrID string) account {

@@ -11,7 +11,7 @@ import (
 
 // A Wish is something that a repository asks for and only the user can grant.
 type Wish struct {
-	// Key is that of a setting, or "image" or "features".
+	// Key is that of a setting, or "image", "local-image" or "features".
 	Key   string `json:"key"`
 	Value string `json:"value"`
 }
@@ -34,6 +34,8 @@ func (w Wish) String() string {
 		return "have your bundle " + w.Value
 	case "image":
 		return "use the image " + w.Value
+	case "local-image":
+		return "use the image " + w.Value + ", which was made on this machine and may hold your secrets"
 	case "features":
 		return "download Features from " + w.Value
 	}

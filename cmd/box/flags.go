@@ -89,6 +89,10 @@ func commaList(target *[]string) func(string) error {
 	}
 }
 
+func addEnvFlag(cmd *cobra.Command, o *box.Options) {
+	cmd.Flags().StringArrayVarP(&o.Env, "env", "e", nil, "set `NAME=VALUE`, or pass on NAME; repeatable")
+}
+
 func addEngineFlag(cmd *cobra.Command, engine *string) {
 	cmd.Flags().Func("engine", "`engine`: podman or docker (default: the first that works)", nonEmpty(engine))
 	complete(cmd, "engine", words("podman", "docker"))

@@ -43,7 +43,6 @@ if box itself failed, and 126 or 127 as in a shell.`,
 // A runner is what run and shell have in common.
 type runner struct {
 	options box.Options
-	env     []string
 	timeout time.Duration
 }
 
@@ -51,7 +50,7 @@ func (r *runner) addFlags(cmd *cobra.Command) {
 	addBoxFlags(cmd, &r.options)
 	flags := cmd.Flags()
 	flags.BoolVar(&r.options.Remove, "rm", false, "use a new box and remove it afterwards, unless it holds work")
-	flags.StringArrayVarP(&r.env, "env", "e", nil, "set `NAME=VALUE`, or pass on NAME; repeatable")
+	addEnvFlag(cmd, &r.options)
 	flags.Func("timeout", "end the command after this `duration`, as in 30s or 5m", func(value string) (err error) {
 		if _, err := strconv.ParseFloat(value, 64); err == nil {
 			value += "s"
@@ -64,15 +63,12 @@ func (r *runner) addFlags(cmd *cobra.Command) {
 }
 
 func (r *runner) run(ctx context.Context, signals *signalRouter, args []string) error {
-	env, err := box.ParseEnv(r.env)
+	r.options.SetupTimeout = r.timeout
+	b, err := open(ctx, r.options)
 	if err != nil {
 		return err
 	}
-	b, err := box.Open(ctx, r.options)
-	if err != nil {
-		return err
-	}
-	result, err := runAttached(ctx, b, box.Command{Args: args, Env: env, Timeout: r.timeout}, signals)
+	result, err := runAttached(ctx, b, box.Command{Args: args, Timeout: r.timeout}, signals)
 	if result.Cause != nil {
 		printError(result.Cause)
 	}
@@ -88,6 +84,14 @@ func (r *runner) run(ctx context.Context, signals *signalRouter, args []string) 
 		return exitStatus(statusOwnFailure)
 	}
 	return exitStatus(result.Status)
+}
+
+// open takes o.Env as the user typed it.
+func open(ctx context.Context, o box.Options) (b *box.Box, err error) {
+	if o.Env, err = box.ParseEnv(o.Env); err != nil {
+		return nil, err
+	}
+	return box.Open(ctx, o)
 }
 
 func runAttached(ctx context.Context, b *box.Box, cmd box.Command, signals *signalRouter) (result box.Result, err error) {

@@ -20,7 +20,7 @@ func newUp() *cobra.Command {
 		Args:              atMost(0),
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			b, err := box.Open(cmd.Context(), o)
+			b, err := open(cmd.Context(), o)
 			if err != nil {
 				return err
 			}
@@ -32,5 +32,6 @@ func newUp() *cobra.Command {
 		},
 	}
 	addBoxFlags(cmd, &o)
+	addEnvFlag(cmd, &o)
 	return cmd
 }

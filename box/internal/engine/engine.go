@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"strconv"
 	"strings"
 	"time"
@@ -48,6 +49,11 @@ type Engine interface {
 	Remove(ctx context.Context, id string) error
 	// List returns the containers, running or not, with all the KEY=VALUE labels.
 	List(ctx context.Context, labels ...string) ([]Container, error)
+
+	// Lstat looks at a file of a container that need not have started.
+	Lstat(ctx context.Context, id, path string) (fs.FileMode, error)
+	// Changes lists the paths in which a container's root differs from its image.
+	Changes(ctx context.Context, id string) ([]string, error)
 
 	Image(ctx context.Context, ref string) (Image, error)
 	Pull(ctx context.Context, ref string, progress func(string)) error

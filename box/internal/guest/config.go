@@ -1,9 +1,12 @@
 package guest
 
 import (
+	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"syscall"
 )
 
@@ -17,6 +20,9 @@ type Config struct {
 	// Scratch lists the tmpfs folders to empty when the last client leaves.
 	Scratch []string
 	Anchors []Anchor
+	// Targets are the mount points. A guest ends with status 0 only if there is
+	// no symlink on the way to one, so that its container is safe to start again.
+	Targets []string
 	// Borrows are applied in order, before the Seeds.
 	Borrows []Borrow
 	Seeds   []Seed
@@ -45,7 +51,7 @@ type Seed struct{ Path, Content string }
 // Prepare checks the mounts and furnishes the home.
 func (c Config) Prepare() error {
 	for _, want := range c.Anchors {
-		if got, err := NewAnchor(want.Target, want.Target); err != nil || got != want {
+		if got, err := NewAnchor(want.Target, want.Target); err != nil || got != want || behindSymlink(want.Target) {
 			return fmt.Errorf("%s is not mounted where it should be: the image has a symlink in its way", want.Target)
 		}
 	}
@@ -57,6 +63,23 @@ func (c Config) Prepare() error {
 		_ = seed.plant()
 	}
 	return nil
+}
+
+func (c Config) checkTargets() error {
+	if i := slices.IndexFunc(c.Targets, behindSymlink); i >= 0 {
+		return fmt.Errorf("there is a symlink on the way to %s", c.Targets[i])
+	}
+	return nil
+}
+
+// behindSymlink is also true where a folder can't be searched.
+func behindSymlink(path string) bool {
+	for ; len(path) > 1; path = filepath.Dir(path) {
+		if info, err := os.Lstat(path); err == nil && info.Mode()&fs.ModeSymlink != 0 || errors.Is(err, fs.ErrPermission) {
+			return true
+		}
+	}
+	return false
 }
 
 func (s Seed) plant() error {

@@ -59,8 +59,10 @@ func Serve(ctx context.Context, l net.Listener, config Config) error {
 	for {
 		conn, err := l.Accept()
 		if errors.Is(err, net.ErrClosed) {
-			s.shutDown()
-			return nil
+			if s.shutDown(); anyProcess() {
+				return errors.New("some processes did not end")
+			}
+			return config.checkTargets()
 		} else if err != nil {
 			return err
 		}
