@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"time"
@@ -22,13 +23,17 @@ func commands() map[string]func(*testscript.TestScript, bool, []string) {
 	table := map[string]func(*testscript.TestScript, bool, []string){}
 	for name, method := range map[string]func(*script, *testscript.TestScript, bool, []string){
 		"broken-podman":     (*script).brokenPodman,
+		"busybox-image":     (*script).busyboxImage,
+		"capture":           (*script).capture,
 		"containers":        (*script).containers,
 		"engine":            (*script).runEngine,
 		"eventually":        (*script).eventually,
 		"exited":            (*script).exited,
+		"fill":              (*script).fill,
 		"import-image":      (*script).importImage,
 		"inspect":           (*script).inspect,
 		"needs":             (*script).needs,
+		"registry":          (*script).registry,
 		"remove-containers": (*script).removeContainers,
 		"seen":              (*script).seen,
 		"serve":             (*script).serve,
@@ -49,8 +54,9 @@ func commands() map[string]func(*testscript.TestScript, bool, []string) {
 	return table
 }
 
-// needs closed|podman|docker|new-node|PROGRAM... skips a script that can't run
-// here. In CI, a missing program fails it.
+// needs closed|podman|docker|one-engine|new-node|PROGRAM... skips a script that
+// can't run here. In CI, a missing program fails it. one-engine is for what no
+// engine has a say in, which a run on several engines needn't repeat.
 func (s *script) needs(ts *testscript.TestScript, _ bool, args []string) {
 	for _, need := range args {
 		switch need {
@@ -61,6 +67,10 @@ func (s *script) needs(ts *testscript.TestScript, _ bool, args []string) {
 		case "podman", "docker":
 			if s.engine.name != need {
 				s.t.Skip("is about " + need)
+			}
+		case "one-engine":
+			if os.Getenv("BOX_E2E_REPEAT") != "" {
+				s.t.Skip()
 			}
 		case "new-node":
 			if ts.Getenv("NODE") == "" {
@@ -147,4 +157,27 @@ func (s *script) write(ts *testscript.TestScript, _ bool, args []string) {
 	path := ts.MkAbs(args[0])
 	ts.Check(os.MkdirAll(filepath.Dir(path), 0o700))
 	ts.Check(os.WriteFile(path, []byte(text), 0o600))
+}
+
+// fill FILE... replaces each @NAME@ with that variable, in files that have their own uses for $.
+func (s *script) fill(ts *testscript.TestScript, _ bool, args []string) {
+	for _, file := range args {
+		text := regexp.MustCompile(`@[A-Z_]+@`).ReplaceAllStringFunc(ts.ReadFile(file), func(mark string) string {
+			value := ts.Getenv(mark[1 : len(mark)-1])
+			if value == "" {
+				ts.Fatalf("%s has no value", mark)
+			}
+			return value
+		})
+		ts.Check(os.WriteFile(ts.MkAbs(file), []byte(text), 0o600))
+	}
+}
+
+// capture VAR REGEXP sets VAR to what the pattern's group matches in stdout.
+func (s *script) capture(ts *testscript.TestScript, _ bool, args []string) {
+	match := regexp.MustCompile("(?m)" + args[1]).FindStringSubmatch(ts.ReadFile("stdout"))
+	if match == nil {
+		ts.Fatalf("no match for %#q in stdout", args[1])
+	}
+	ts.Setenv(args[0], match[1])
 }

@@ -62,19 +62,6 @@ func (s *script) runEngine(ts *testscript.TestScript, _ bool, args []string) {
 	_, _ = fmt.Fprint(ts.Stdout(), output)
 }
 
-// import-image VAR DIR|TAR [FLAG...] makes an image, and sets VAR to its name.
-func (s *script) importImage(ts *testscript.TestScript, _ bool, args []string) {
-	source, tag := ts.MkAbs(args[1]), "localhost/"+s.name+":"+strings.ToLower(args[0])
-	if filepath.Ext(source) != ".tar" {
-		ts.Check(ts.Exec("tar", "--owner=0", "--group=0", "--mode=a+rX", "-C", source, "-cf", source+".tar", "."))
-		source += ".tar"
-	}
-	_, err := s.engine.run(append(append([]string{"import"}, args[2:]...), source, tag)...)
-	ts.Check(err)
-	ts.Setenv(args[0], tag)
-	s.imported = append(s.imported, tag)
-}
-
 // user-podman leaves box to find the user's Podman, with no socket named.
 func (s *script) userPodman(ts *testscript.TestScript, _ bool, _ []string) {
 	for _, name := range []string{"CONTAINER_HOST", "CONTAINERS_CONF", "HOME", "XDG_CONFIG_HOME"} {

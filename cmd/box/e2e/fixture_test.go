@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"testing"
@@ -107,13 +108,19 @@ func (s *script) serve(ts *testscript.TestScript, _ bool, args []string) {
 	s.fixtures.sites.Store(args[0], ts.MkAbs(args[1]))
 }
 
-// [!] seen REGEXP checks what has reached the fixtures from any script. Events
+// [!] seen REGEXP [COUNT] checks what has reached the fixtures from any script. Events
 // are "dns NAME", "tls NAME", "http HOST PATH ..." and "upstream METHOD HOST ...".
 func (s *script) seen(ts *testscript.TestScript, neg bool, args []string) {
 	s.fixtures.mu.Lock()
 	events := slices.Clone(s.fixtures.events)
 	s.fixtures.mu.Unlock()
-	if slices.ContainsFunc(events, regexp.MustCompile(args[0]).MatchString) == neg {
+	pattern, count := regexp.MustCompile(args[0]), 0
+	for _, event := range events {
+		if pattern.MatchString(event) {
+			count++
+		}
+	}
+	if (count > 0) == neg || len(args) > 1 && args[1] != strconv.Itoa(count) {
 		own := slices.DeleteFunc(events, func(event string) bool { return !strings.Contains(event, s.name) })
 		ts.Fatalf("from this script, the fixtures saw:\n%s", strings.Join(own, "\n"))
 	}

@@ -37,10 +37,11 @@ type script struct {
 	t testscript.T
 	// name is the project's. It starts the name of every box and fixture
 	// domain of this script, and of no other.
-	name      string
-	signalled *exec.Cmd
-	terminal  *terminal
-	imported  []string
+	name         string
+	signalled    *exec.Cmd
+	terminal     *terminal
+	imported     bool
+	stopRegistry func()
 }
 
 func TestScripts(t *testing.T) {
@@ -121,9 +122,7 @@ func (s *suite) setUp(env *testscript.Env) error {
 // cleanUp doesn't use box, which the script may just have shown to be broken.
 func (s *script) cleanUp() {
 	s.removeContainers(nil, false, nil)
-	for _, tag := range s.imported {
-		_, _ = s.engine.run("rmi", "-f", tag)
-	}
+	s.removeImages()
 }
 
 func (s *suite) condition(name string) (bool, error) {

@@ -40,7 +40,9 @@ func (r results) Run(name string, f func(testscript.T)) {
 }
 
 func (r results) Skip(args ...any) {
-	fmt.Printf("skipped %s: %s\n", r.Name(), fmt.Sprint(args...))
+	if len(args) > 0 {
+		fmt.Printf("skipped %s: %s\n", r.Name(), fmt.Sprint(args...))
+	}
 	r.T.Skip(args...)
 }
 
