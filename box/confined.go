@@ -45,6 +45,14 @@ func (m *maker) build(ctx context.Context, key, what string, prepare func() (rec
 	return err
 }
 
+func (m *maker) inherited(ctx context.Context, name, id string) (engine.Inherited, error) {
+	inherited, err := m.engine.Inherited(ctx, id)
+	if err != nil {
+		return inherited, problem("pull it again, or use another engine", "can't tell whether a build on %s would stay confined: %w", name, err)
+	}
+	return inherited, nil
+}
+
 func (m *maker) buildOnce(ctx context.Context, key, what string, job recipeJob) error {
 	// The build's allowlist may be waiting on these.
 	if err := m.plan.consent.settle(ctx, m.img.Asks); err != nil {

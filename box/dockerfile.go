@@ -30,7 +30,11 @@ func (m *maker) buildDockerfile(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		m.img.Bases = append(m.img.Bases, dockerfile.Base{Ref: ref, ID: img.ID, Env: img.Env, OnBuild: img.OnBuild, Shell: img.Shell})
+		inherited, err := m.inherited(ctx, ref, img.ID)
+		if err != nil {
+			return err
+		}
+		m.img.Bases = append(m.img.Bases, dockerfile.Base{Ref: ref, ID: img.ID, Env: img.Env, OnBuild: inherited.OnBuild, Shell: inherited.Shell})
 	}
 	build, err := recipe.Bind(m.img.Bases)
 	if err != nil {
@@ -48,7 +52,7 @@ func (m *maker) buildDockerfile(ctx context.Context) error {
 		return recipeJob{
 			BuildJob: engine.BuildJob{Dockerfile: dockerfile.Name, BuildKit: builder == dockerfile.BuildKit},
 			archive: func(w io.Writer, g *gate) error {
-				if err := build.Archive(ctx, w, dockerfile.Packing{Label: m.imageLabel(), Fetch: g.fetch, Builder: builder}); err != nil {
+				if err := build.Archive(ctx, w, dockerfile.Packing{Label: m.imageLabel(), Key: key, Fetch: g.fetch, Builder: builder}); err != nil {
 					return err
 				}
 				// Or the image would be filed under a key that it doesn't match.

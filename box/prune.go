@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"box/box/internal/disk"
 	"box/box/internal/engine"
@@ -42,20 +43,17 @@ func Prune(ctx context.Context, r Reporter) (pruned Pruned, err error) {
 		}
 	}
 	err = h.onEngine(ctx, os.Getenv("BOX_ENGINE"), func(e engine.Engine) error {
-		before, err := e.DiskUsage(ctx)
-		if err != nil {
-			return err
-		}
-		var removed int
-		err = r.during("removing images", func(func(string)) error {
-			removed, err = h.pruneImages(ctx, e, used)
+		size := func() (int64, error) { return retry(ctx, func() (int64, error) { return e.DiskUsage(ctx) }) }
+		return r.during("removing images", func(func(string)) error {
+			before, _ := size()
+			removed, err := h.pruneImages(ctx, e, used)
+			if pruned.Images += removed; removed > 0 {
+				if after, err := size(); err == nil {
+					pruned.Bytes += max(0, before-after)
+				}
+			}
 			return err
 		})
-		after, usageErr := e.DiskUsage(ctx)
-		if pruned.Images += removed; usageErr == nil && removed > 0 {
-			pruned.Bytes += max(0, before-after)
-		}
-		return errors.Join(err, usageErr)
 	})
 	return pruned, orHint(err, "look for the cause with: box doctor")
 }
@@ -65,7 +63,7 @@ func (h *host) pruneImages(ctx context.Context, e engine.Engine, used []string) 
 	gone := map[string]bool{}
 	for last := -1; removed > last; {
 		last = removed
-		images, err := e.Images(ctx, h.imageLabel())
+		images, err := retry(ctx, func() ([]engine.StoredImage, error) { return e.Images(ctx, h.imageLabel()) })
 		if err != nil {
 			return removed, err
 		}
@@ -83,6 +81,17 @@ func (h *host) pruneImages(ctx context.Context, e engine.Engine, used []string) 
 		}
 	}
 	return removed, nil
+}
+
+// retry is for listings, which Podman fails when a container goes away meanwhile.
+func retry[T any](ctx context.Context, list func() (T, error)) (T, error) {
+	found, err := list()
+	for range 4 {
+		if err != nil && pause(ctx, 100*time.Millisecond) {
+			found, err = list()
+		}
+	}
+	return found, err
 }
 
 // keepsImage is true too for the user's own tags: what they build on an image of box's inherits its label.

@@ -24,6 +24,9 @@ var packTime = time.Date(2000, time.January, 1, 0, 0, 0, 0, time.UTC)
 type Packing struct {
 	// Label, if set, is a KEY=VALUE that every stage gets.
 	Label string
+	// Key, if set, is the build's. It goes before each step with a bind mount,
+	// whose files Podman's layer cache overlooks.
+	Key string
 	// Fetch downloads the URL of an ADD.
 	Fetch   func(ctx context.Context, url string) (io.ReadCloser, error)
 	Builder Builder
@@ -48,7 +51,7 @@ func (b *Build) Archive(ctx context.Context, w io.Writer, p Packing) error {
 		return err
 	}
 	out := packer{tar.NewWriter(w), map[string]bool{".": true}}
-	if err := out.text(Name, 0o644, plan.render(p.Label, s.has)); err != nil {
+	if err := out.text(Name, 0o644, plan.render(p, s.has)); err != nil {
 		return err
 	}
 	for _, name := range slices.Sorted(maps.Keys(s.entries)) {

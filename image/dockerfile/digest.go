@@ -23,7 +23,7 @@ func (b *Build) digest(kind string, writeFile func(*tree, io.Writer, node) error
 		return "", err
 	}
 	sum := sha256.New()
-	record := fmt.Appendf(nil, "%s %q\n", kind, b.plan.render("", s.has))
+	record := fmt.Appendf(nil, "%s %q\n", kind, b.plan.render(Packing{}, s.has))
 	for _, x := range b.plan.extras {
 		record = fmt.Appendf(record, "%q %o %q %q\n", x.name, x.mode, x.text, x.checksum)
 		if x.url != nil {

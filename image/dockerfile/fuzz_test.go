@@ -33,7 +33,7 @@ func FuzzLoad(f *testing.F) {
 			}
 			return
 		}
-		canonical := build.plan.render("", func(input) bool { return true })
+		canonical := build.plan.render(Packing{}, func(input) bool { return true })
 		lines := strings.Split(strings.TrimSuffix(canonical, "\n"), "\n")
 		list, _, err := parse(Name, canonical)
 		if err != nil || len(list) != len(lines) {

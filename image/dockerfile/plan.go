@@ -22,6 +22,8 @@ type step struct {
 	text string
 	// opens marks a FROM.
 	opens bool
+	// binds marks a RUN with a bind mount.
+	binds bool
 	// inputs and dest complete a COPY or ADD from the context.
 	inputs []input
 	dest   string
@@ -63,14 +65,17 @@ func (s step) line(found func(input) bool) string {
 }
 
 // render writes the canonical Dockerfile.
-func (p *plan) render(label string, found func(input) bool) string {
+func (p *plan) render(with Packing, found func(input) bool) string {
 	var b strings.Builder
 	for _, s := range p.steps {
+		if s.binds && with.Key != "" {
+			fmt.Fprintf(&b, "LABEL box.key=%s\n", quote(with.Key))
+		}
 		if line := s.line(found); line != "" {
 			b.WriteString(line + "\n")
 		}
-		if s.opens && label != "" {
-			key, value, _ := strings.Cut(label, "=")
+		if s.opens && with.Label != "" {
+			key, value, _ := strings.Cut(with.Label, "=")
 			fmt.Fprintf(&b, "LABEL %s=%s\n", quote(key), quote(value))
 		}
 	}

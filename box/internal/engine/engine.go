@@ -56,6 +56,7 @@ type Engine interface {
 	Changes(ctx context.Context, id string) ([]string, error)
 
 	Image(ctx context.Context, ref string) (Image, error)
+	Inherited(ctx context.Context, id string) (Inherited, error)
 	Pull(ctx context.Context, ref string, progress func(string)) error
 	// Import does nothing if the tag exists.
 	Import(ctx context.Context, tag string, rootfs io.Reader) error
@@ -98,11 +99,9 @@ type Container struct {
 
 // An Image is what box needs to know of one.
 type Image struct {
-	ID      string
-	Env     []string
-	User    string
-	OnBuild []string
-	Shell   []string
+	ID   string
+	Env  []string
+	User string
 	// Metadata is the devcontainer.metadata label.
 	Metadata string
 	// Digests are REPOSITORY@DIGEST, for each registry that it came from.

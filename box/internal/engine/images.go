@@ -18,7 +18,7 @@ func (a *api) Image(ctx context.Context, ref string) (Image, error) {
 	}
 	img := Image{ID: bareID(found.ID), Digests: found.RepoDigests}
 	if config := found.Config; config != nil {
-		img.Env, img.User, img.OnBuild, img.Shell = config.Env, config.User, config.OnBuild, config.Shell
+		img.Env, img.User = config.Env, config.User
 		img.Metadata = config.Labels["devcontainer.metadata"]
 	}
 	return img, nil

@@ -11,9 +11,9 @@ import (
 func TestImage(t *testing.T) {
 	f := newFakeEngine()
 	f.answer("/images/a/json", http.StatusOK, `{"Id": "sha256:aa", "RepoDigests": ["a@sha256:bb"],
-		"Config": {"User": "ann", "Env": ["A=b"], "OnBuild": ["RUN c"], "Labels": {"devcontainer.metadata": "[]"}}}`)
+		"Config": {"User": "ann", "Env": ["A=b"], "Labels": {"devcontainer.metadata": "[]"}}}`)
 	e := f.connect(t, Docker)
-	want := Image{ID: "aa", User: "ann", Env: []string{"A=b"}, OnBuild: []string{"RUN c"}, Metadata: "[]", Digests: []string{"a@sha256:bb"}}
+	want := Image{ID: "aa", User: "ann", Env: []string{"A=b"}, Metadata: "[]", Digests: []string{"a@sha256:bb"}}
 	if got, err := e.Image(t.Context(), "a"); err != nil || !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v, %v", got, err)
 	}

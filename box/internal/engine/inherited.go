@@ -1,0 +1,60 @@
+package engine
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+)
+
+// Inherited is what an image does to a build that starts from it.
+type Inherited struct{ OnBuild, Shell []string }
+
+func (a *api) Inherited(ctx context.Context, id string) (Inherited, error) {
+	found, err := a.client.ImageInspect(ctx, id)
+	if err != nil || found.Config == nil {
+		return Inherited{}, plain(err)
+	}
+	return Inherited{found.Config.OnBuild, found.Config.Shell}, nil
+}
+
+// Inherited reads Podman's store, because Podman runs ONBUILD triggers but
+// leaves them out of every answer short of exporting the whole image.
+func (p *podman) Inherited(ctx context.Context, id string) (Inherited, error) {
+	found, err := p.client.ImageInspect(ctx, id)
+	if err != nil {
+		return Inherited{}, plain(err)
+	}
+	// STORE/DRIVER/LAYER/diff, which is quicker to learn than the store.
+	driver := found.GraphDriver.Name
+	if layer := found.GraphDriver.Data["UpperDir"]; layer != "" {
+		if inherited, ok := readStoredConfig(filepath.Join(layer, "../../..", driver+"-images"), id); ok {
+			return inherited, nil
+		}
+	}
+	info, err := p.client.Info(ctx)
+	if err != nil {
+		return Inherited{}, plain(err)
+	}
+	if inherited, ok := readStoredConfig(filepath.Join(info.DockerRootDir, info.Driver+"-images"), id); ok {
+		return inherited, nil
+	}
+	return Inherited{}, fmt.Errorf("its configuration is not in Podman's store, %s", info.DockerRootDir)
+}
+
+// readStoredConfig knows the file by its digest, which is the image's id.
+func readStoredConfig(images, id string) (Inherited, bool) {
+	entries, _ := os.ReadDir(filepath.Join(images, id))
+	for _, entry := range entries {
+		text, _ := os.ReadFile(filepath.Join(images, id, entry.Name()))
+		if sum := sha256.Sum256(text); hex.EncodeToString(sum[:]) == id {
+			var stored struct{ Config Inherited }
+			err := json.Unmarshal(text, &stored)
+			return stored.Config, err == nil
+		}
+	}
+	return Inherited{}, false
+}
