@@ -35,10 +35,10 @@ func TestShellChanges(t *testing.T) {
 }
 
 func TestFindAccount(t *testing.T) {
-	const passwd = "root:x:0:0::/root:/bin/sh\nbroken\ndev:x:1000:100:A Dev:/home/dev:/bin/zsh\r\n"
+	const file = "root:x:0:0::/root:/bin/sh\nbroken\ndev:x:1000:100:A Dev:/home/dev:/bin/zsh\r\n"
 	dev := account{Name: "dev", UID: 1000, Home: "/home/dev", Shell: "/bin/zsh"}
 	for name, want := range map[string]account{"dev": dev, "1000": dev, "100": {}, "de": {}, "broken": {}} {
-		if got := findAccount(passwd, name); got != want {
+		if got := findAccount(file, name); got != want {
 			t.Errorf("%s is %+v, want %+v", name, got, want)
 		}
 	}
