@@ -35,7 +35,7 @@ func (s *script) busyboxImage(ts *testscript.TestScript, _ bool, args []string) 
 		ts.Check(os.MkdirAll(filepath.Join(root, dir), 0o700))
 	}
 	ts.Check(os.Chmod(filepath.Join(root, "tmp"), 0o777|os.ModeSticky))
-	for name, text := range map[string]string{
+	for name, text := range map[string]string{ //nolint:gosec // there are no passwords in it
 		"etc/passwd":   "root:x:0:0::/root:/bin/sh\ndev:x:4321:4321::/home/dev:/bin/sh\n",
 		"etc/group":    "root:x:0:\ndev:x:4321:\n",
 		"etc/image-of": s.name, // so that no two scripts share a layer
