@@ -109,6 +109,11 @@ func (m *maker) runBuild(ctx context.Context, what string, job recipeJob, g *gat
 		m.plan.Reporter.notice("building " + what + " unconfined: its steps can reach all that you can")
 		job.Args = hostProxyArgs()
 	} else {
+		stop, err := g.watch()
+		if err != nil {
+			return err
+		}
+		defer stop()
 		job.Network, job.Args = g.network, proxyEnv()
 	}
 	return m.engine.Build(ctx, job.BuildJob)

@@ -14,7 +14,7 @@ import (
 	"box/box/internal/sidecar"
 )
 
-// A role is a part that the binary plays in a container. It is the only argument.
+// A role is a part that the binary plays, most in a container. It is the first argument.
 type role string
 
 const (
@@ -22,6 +22,7 @@ const (
 	roleProxy   role = "__box-proxy"
 	roleSources role = "__box-sources"
 	roleAccount role = "__box-account"
+	roleJanitor role = "__box-janitor" // on the host
 	roleProbe   role = "__box-probe"
 )
 
@@ -32,6 +33,9 @@ var initialized bool
 // binary as their PID 1 and their proxy; started so, Init never returns.
 func Init() {
 	initialized = true
+	if len(os.Args) == 4 && role(os.Args[1]) == roleJanitor {
+		finish(runJanitor(context.Background(), os.Args[2], os.Args[3]))
+	}
 	if len(os.Args) != 2 || os.Getpid() != 1 {
 		return
 	}
@@ -48,6 +52,10 @@ func Init() {
 	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM)
 	err := play(ctx)
 	stop()
+	finish(err)
+}
+
+func finish(err error) {
 	if err != nil {
 		fmt.Fprintln(os.Stderr, err) // to the container's log, where the host looks
 		os.Exit(1)

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"context"
 	"fmt"
 	"io/fs"
 	"os"
@@ -15,6 +16,28 @@ const (
 	stepsQuiet   = 500 * time.Millisecond
 	stepsTimeout = 5 * time.Second
 )
+
+// A StepEnder is an engine whose build steps outlive a client that is killed.
+type StepEnder interface {
+	// EndStepsAfter calls wait, and then kills the steps in the holder's
+	// network, even if the holder has stopped by then.
+	EndStepsAfter(ctx context.Context, holder string, wait func()) error
+}
+
+func (p *podman) EndStepsAfter(ctx context.Context, holder string, wait func()) error {
+	h, err := p.findHolder(ctx, holder)
+	if err != nil {
+		return err
+	}
+	steps, err := findSteps("/proc", h.pid, h.id)
+	if err != nil {
+		return err
+	}
+	defer steps.close()
+	wait()
+	steps.kill()
+	return nil
+}
 
 // buildSteps finds the processes of a confined Podman build: they are in the
 // holder's network namespace, but not in its PID namespace. Podman lets a step
