@@ -78,6 +78,7 @@ func (s *script) needs(ts *testscript.TestScript, _ bool, args []string) {
 			}
 		default:
 			if s.has(need) {
+				ts.Check(os.RemoveAll(filepath.Join(ts.Getenv("WORK"), mutedFolder, need)))
 				continue
 			} else if os.Getenv("CI") != "" {
 				ts.Fatalf("%s is missing", need)

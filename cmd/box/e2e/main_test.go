@@ -104,8 +104,11 @@ func (s *suite) setUp(env *testscript.Env) error {
 	if err := os.WriteFile(filepath.Join(home, ".gitconfig"), []byte(gitconfig), 0o600); err != nil {
 		return err
 	}
+	if err := muteTools(env.WorkDir); err != nil {
+		return err
+	}
 	env.Vars = append(env.Vars,
-		"PATH="+s.bin+":"+os.Getenv("PATH"), "LANG=C.UTF-8", "TERM=xterm", "BOX_IMAGE=host",
+		"PATH="+s.bin+":"+filepath.Join(env.WorkDir, mutedFolder)+":"+os.Getenv("PATH"), "LANG=C.UTF-8", "TERM=xterm", "BOX_IMAGE=host",
 		"HOME="+home, "XDG_STATE_HOME="+home+"/.local/state", "XDG_CONFIG_HOME="+home+"/.config",
 		"XDG_RUNTIME_DIR="+os.Getenv("XDG_RUNTIME_DIR"), // shared, as the engine is
 		// For the scripts' own use.
@@ -117,6 +120,19 @@ func (s *suite) setUp(env *testscript.Env) error {
 	}
 	env.Defer(state.cleanUp)
 	return nil
+}
+
+const mutedFolder = ".muted"
+
+// muteTools hides the slow tools that box asks for their mirrors in each new
+// home, which is seconds of every script. "needs" brings one back.
+func muteTools(work string) error {
+	dir := filepath.Join(work, mutedFolder)
+	err := os.Mkdir(dir, 0o700)
+	for _, tool := range []string{"apt-get", "npm", "python3"} {
+		err = errors.Join(err, os.WriteFile(filepath.Join(dir, tool), []byte("#!/bin/sh\nexit 1\n"), 0o700)) //nolint:gosec // a program
+	}
+	return err
 }
 
 // cleanUp doesn't use box, which the script may just have shown to be broken.
