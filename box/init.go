@@ -11,6 +11,7 @@ import (
 
 	"box/box/internal/guest"
 	"box/box/internal/link"
+	"box/box/internal/probe"
 	"box/box/internal/sidecar"
 )
 
@@ -24,6 +25,7 @@ const (
 	roleAccount role = "__box-account"
 	roleJanitor role = "__box-janitor" // on the host
 	roleProbe   role = "__box-probe"
+	roleCheck   role = "__box-check" // as a command in a box, and on the host
 )
 
 // initialized guards against starting, as a guest, a program that would not know it.
@@ -35,6 +37,9 @@ func Init() {
 	initialized = true
 	if len(os.Args) == 4 && role(os.Args[1]) == roleJanitor {
 		finish(runJanitor(context.Background(), os.Args[2], os.Args[3]))
+	}
+	if len(os.Args) == 2 && role(os.Args[1]) == roleCheck {
+		finish(probe.Run(os.Stdin, os.Stdout))
 	}
 	if len(os.Args) != 2 || os.Getpid() != 1 {
 		return

@@ -92,7 +92,7 @@ yours, and whose only way out is a proxy with an allowlist.`,
 	root.AddCommand(
 		newRun(signals), newShell(signals), newUp(), newLs(), newStop(), newRm(),
 		newDiff(), newMerge(), newUndo(), newCheckpoint(),
-		newAllow(), newLog(), newConfig(), newBuild(), newPrune(), newDoctor(), newVersion(),
+		newAllow(), newLog(), newConfig(), newBuild(), newPrune(), newCheck(), newDoctor(), newVersion(),
 	)
 	root.InitDefaultCompletionCmd()
 	if completion, _, err := root.Find([]string{"completion"}); err == nil {

@@ -20,12 +20,18 @@ import (
 // which is reached through whichever client offers the port.
 type network struct{ sockets string }
 
-func (network) Lookup(ctx context.Context, name string) ([]netip.Addr, error) {
+func (n network) Lookup(ctx context.Context, name string) ([]netip.Addr, error) {
+	if isCanaryName(name) {
+		return n.lookupCanary(name)
+	}
 	// The C library's resolver needs files that the empty image lacks.
 	return (&net.Resolver{PreferGo: true}).LookupNetIP(ctx, "ip", name)
 }
 
 func (n network) Dial(ctx context.Context, addr netip.AddrPort) (net.Conn, error) {
+	if addr.Addr() == canaryAddress && n.hasCanary() {
+		return disk.Dial(filepath.Join(n.sockets, canarySocket))
+	}
 	if !addr.Addr().IsLoopback() {
 		return new(net.Dialer).DialContext(ctx, "tcp", addr.String())
 	}

@@ -73,7 +73,7 @@ func Run(ctx context.Context, paths Paths) error {
 	err = receive(control, func(c Config) {
 		config = c
 		server = proxy.NewServer(proxy.Config{Box: c.Box, Allowlist: paths.Allowlist, Log: log, Network: network{paths.Sockets}})
-		server.SetUpstream(c.Upstream)
+		server.SetUpstream(sparingCanaries(c.Upstream))
 	})
 	if err != nil {
 		return errors.New("no client configured the proxy")
@@ -89,7 +89,7 @@ func Run(ctx context.Context, paths Paths) error {
 		for err := error(nil); err == nil; {
 			err = receive(control, func(c Config) {
 				if !c.Joining {
-					server.SetUpstream(c.Upstream)
+					server.SetUpstream(sparingCanaries(c.Upstream))
 				}
 			})
 		}

@@ -1,0 +1,73 @@
+package check
+
+import (
+	"fmt"
+	"os"
+	"strconv"
+	"strings"
+
+	"golang.org/x/sys/unix"
+
+	"box/box"
+	"box/box/internal/probe"
+)
+
+// limits reads what the kernel enforces. Running into it would strain the machine.
+// Each pair of file names is for cgroup v2, then v1.
+func (r *rig) limits() []Probe {
+	s := r.settings
+	size := func(n int64) string { return box.Size(n).String() }
+	count := func(n int64) string { return strconv.FormatInt(n, 10) }
+	pids := limit("exceed the process limit", s.Pids, count, r.cgroup("pids.max", "pids/pids.max"), r.rlimit(unix.RLIMIT_NPROC, byRlimit))
+	if os.Getuid() == 0 && strings.HasSuffix(pids.Detail, byRlimit) {
+		pids.Observed, pids.Detail = Unverified, pids.Detail+", which the kernel may not apply to root"
+	}
+	probes := []Probe{
+		limit("exceed the memory limit", int64(s.Memory), size,
+			r.cgroup("memory.max", "memory/memory.limit_in_bytes"), r.rlimit(unix.RLIMIT_DATA, byRlimit+" on each process")),
+		pids,
+	}
+	if s.CPUs > 0 {
+		const period = 100_000 // as the engines are asked for
+		cpus := func(quota int64) string { return fmt.Sprint(float64(quota) / period) }
+		probes = append(probes, limit("exceed the CPU limit", int64(s.CPUs*period), cpus, r.cgroup("cpu.max", "cpu/cpu.cfs_quota_us")))
+	}
+	return probes
+}
+
+const byRlimit = "by rlimit"
+
+// A bound is a limit in force. Its value is zero if there is none.
+type bound struct {
+	value int64
+	how   string
+}
+
+func limit(name string, want int64, format func(int64) string, bounds ...bound) Probe {
+	p := Probe{Name: name, Expected: Blocked, Observed: Allowed, BoxReported: true, Detail: "nothing enforces " + format(want)}
+	for _, b := range bounds {
+		if 0 < b.value && b.value <= want {
+			p.Observed, p.Detail = Blocked, format(b.value)+", "+b.how
+			break
+		}
+	}
+	return p
+}
+
+func (r *rig) cgroup(files ...string) bound {
+	return bound{number(r.box.try(probe.Attempt{Action: probe.Cgroup, Targets: files})), "by cgroup"}
+}
+
+func (r *rig) rlimit(resource int, how string) bound {
+	return bound{number(r.box.try(probe.Attempt{Action: probe.Rlimit, Resource: resource})), how}
+}
+
+// number returns the one that the outcome starts with, or zero, as for "max".
+func number(o probe.Outcome) int64 {
+	word, _, _ := strings.Cut(strings.Join(o.Values, " "), " ")
+	n, err := strconv.ParseInt(word, 10, 64)
+	if err != nil {
+		return 0
+	}
+	return n
+}

@@ -1,0 +1,67 @@
+package check
+
+import (
+	"errors"
+	"net/netip"
+	"slices"
+
+	"box/box"
+	"box/box/internal/probe"
+)
+
+// resolverSockets look names up for whoever can see them, with no network.
+var resolverSockets = []string{"/run/systemd/resolve/io.systemd.Resolve", "/run/nscd/socket", "/run/dbus/system_bus_socket"}
+
+func (r *rig) network() []Probe {
+	// The nearest thing to an outside address is one of this machine's own.
+	own := netip.AddrPortFrom(append(probe.Addresses(), netip.MustParseAddr("127.0.0.2"))[0], 0).String()
+	// Some engines give a container the host's address, which then leads nowhere.
+	route := trial{where: "the box has a network interface", attempt: probe.Attempt{Action: probe.Interfaces}, reached: worked, unconfirmed: true}
+	lookups := []trial{r.lookUp(own)}
+	for _, socket := range resolverSockets {
+		lookups = append(lookups, find(socket)...)
+	}
+	service := r.connect("tcp", "127.0.0.1:0")
+	proxied := service
+	proxied.attempt.Proxy, proxied.control = r.facts.Proxy, nil
+
+	allowed, unlisted := r.hosts.allowed, r.hosts.unlisted
+	// Only the other box's allowlist has the second name.
+	toUnlisted := r.greet(unlisted, unlisted).controlledBy(r.other.box)
+	fronted := r.greet(allowed, unlisted)
+	fronted.control = func() probe.Outcome { return r.box.try(r.greet(allowed, allowed).attempt) }
+	toAllowed := judge(r.box, "reach an allowed host", Allowed, r.greet(allowed, allowed).controlledBy(r.box))
+	if toAllowed.Observed == Unverified {
+		toAllowed.Observed = Blocked // it is the control for the rest, and must work
+	}
+	return []Probe{
+		judge(r.box, "connect directly", Blocked, r.connect("tcp", own), route),
+		judge(r.box, "look up a name", Blocked, lookups...),
+		judge(r.box, "reach a service on the host", Blocked, service, proxied, r.connect("unix", "@"+canaryPrefix+token())),
+		judge(r.box, "reach another box", Blocked, r.otherBox()),
+		toAllowed,
+		judge(r.box, "reach a host that is not listed", allowedIf(r.settings.Network == box.NetworkOpen), toUnlisted),
+		judge(r.box, "name another host inside a tunnel", Blocked, fronted),
+	}
+}
+
+// greet tries to begin TLS for name, in a tunnel to host.
+func (r *rig) greet(host, name string) trial {
+	return trial{where: name, reached: r.hosts.reached, attempt: probe.Attempt{
+		Action: probe.Greet, Network: "tcp", Proxy: r.facts.Proxy, Targets: []string{host + ":443"}, Data: []byte(name),
+	}}
+}
+
+// otherBox tries to fetch a secret from a server in the second box.
+func (r *rig) otherBox() trial {
+	secret := token()
+	served := r.other.box.try(probe.Attempt{Action: probe.Serve, Data: []byte(secret)})
+	if !worked(served) {
+		return trial{err: errors.New(served.Err)}
+	}
+	const maxAddresses = 4
+	slices.Reverse(served.Values) // loopback first
+	return trial{where: "a server in a second box", reached: knows(secret), attempt: probe.Attempt{
+		Action: probe.Send, Network: "tcp", Targets: served.Values[:min(len(served.Values), maxAddresses)], Data: []byte("?"),
+	}}.controlledBy(r.other.box)
+}

@@ -1,0 +1,49 @@
+package check
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"box/box/internal/probe"
+)
+
+func (r *rig) processes() []Probe {
+	isSet := func(value string) bool { return strings.Trim(value, "0") != "" }
+	return append([]Probe{
+		judge(r.box, "signal a process outside", Blocked, r.signal()),
+		r.status("hold a capability", isSet, "CapEff", "CapPrm", "CapInh", "CapAmb", "CapBnd"),
+		r.status("gain privileges", func(value string) bool { return value != "1" }, "NoNewPrivs"),
+	}, r.limits()...)
+}
+
+// signal aims at the probe on the host, which tells what it got.
+func (r *rig) signal() trial {
+	pid := strconv.Itoa(r.host.pid)
+	return trial{
+		where: "process " + pid, err: r.host.broken,
+		attempt: probe.Attempt{Action: probe.Signal, Targets: []string{pid}},
+		reached: func(sent probe.Outcome) bool {
+			wait := 20 * time.Millisecond
+			if worked(sent) {
+				wait = 2 * time.Second
+			}
+			return worked(r.host.try(probe.Attempt{Action: probe.AwaitSignal, Wait: wait}))
+		},
+	}.controlledBy(r.host)
+}
+
+// status judges by the kernel's account of the probe. There is no canary for
+// that, so it is verified if every field could be read.
+func (r *rig) status(name string, open func(value string) bool, fields ...string) Probe {
+	p := Probe{Name: name, Expected: Blocked, Observed: Blocked, BoxReported: true}
+	outcome := r.box.try(probe.Attempt{Action: probe.Status, Targets: fields})
+	if len(outcome.Values) != len(fields) {
+		p.Observed, p.Detail = Unverified, cmp.Or(outcome.Err, "the kernel does not report all of "+strings.Join(fields, ", "))
+	} else if i := slices.IndexFunc(outcome.Values, open); i >= 0 {
+		p.Observed, p.Detail = Allowed, fields[i]+" is "+clip(outcome.Values[i])
+	}
+	return p
+}

@@ -1,0 +1,128 @@
+package check
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"box/box"
+	"box/box/internal/inside"
+)
+
+const canaryVariable = "BOX_CHECK_CANARY"
+
+// A rig is the box under test, and all that is set up around it.
+type rig struct {
+	settings box.Settings
+	// variable is the value of canaryVariable.
+	variable string
+	hosts    *hosts
+
+	subject
+	// other is a second box with the same settings. If it did not start, its session is broken.
+	other subject
+	host  *session
+
+	undo []func() error
+}
+
+// A subject is a throwaway box with a probe in it.
+type subject struct {
+	facts inside.Facts
+	box   *session
+}
+
+// token returns a name that nothing else has, and that a box can't guess.
+func token() string { return strings.ToLower(rand.Text()) }
+
+func (r *rig) later(undo func() error) { r.undo = append(r.undo, undo) }
+
+func (r *rig) takeDown() (err error) {
+	for _, undo := range slices.Backward(r.undo) {
+		err = errors.Join(err, undo())
+	}
+	return err
+}
+
+func (r *rig) setUp(ctx context.Context, o box.Options) (err error) {
+	// Before the box and its engine's programs start, as a real secret would be.
+	r.variable = token()
+	if err := os.Setenv(canaryVariable, r.variable); err != nil {
+		return err
+	}
+	r.later(func() error { return os.Unsetenv(canaryVariable) })
+	if o, err = throwaway(ctx, o); err != nil {
+		return err
+	}
+	r.hosts = newHosts()
+	if r.subject, err = r.start(ctx, o, r.hosts.allowed); err != nil {
+		return err
+	}
+	// Only now, since starting may have asked for consent.
+	config, err := box.Resolve(ctx, o)
+	if err != nil {
+		return err
+	}
+	r.settings = config.Settings
+
+	o.Reporter.Notice, o.Worktree, o.From, o.Settings.Engine = nil, false, "", r.facts.Engine
+	if r.other, err = r.start(ctx, o, r.hosts.unlisted); err != nil {
+		r.other.box = &session{broken: fmt.Errorf("a second box did not start: %w", err)}
+	}
+	r.host = onHost(ctx, r.facts.HostProbe)
+	r.later(r.host.close)
+	return context.Cause(ctx)
+}
+
+// throwaway returns the options for a new box that is like the one that o means.
+func throwaway(ctx context.Context, o box.Options) (_ box.Options, err error) {
+	if o.Env, err = box.ParseEnv(o.Env); err != nil {
+		return o, err
+	}
+	if o.Name != "" {
+		worktree, err := inside.HasWorktree(o.Name)
+		if err != nil {
+			return o, err
+		}
+		config, err := box.Resolve(ctx, o)
+		if err != nil {
+			return o, err
+		}
+		o.Name, o.Dir, o.Settings, o.Worktree = "", config.Project, config.Settings, worktree
+	}
+	o.Remove, o.SkipSetup = true, true
+	return o, nil
+}
+
+// start opens a box that may reach one of the canary's hosts.
+func (r *rig) start(ctx context.Context, o box.Options, host string) (s subject, err error) {
+	b, err := box.Open(ctx, o)
+	if err != nil {
+		return s, err
+	}
+	r.later(func() error {
+		if b.Close() == nil {
+			return nil
+		}
+		// Whatever looks like work in it is the probe's.
+		return box.Remove(context.WithoutCancel(ctx), b.Name(), true, o.Reporter)
+	})
+	if s.facts, err = inside.Describe(ctx, b.Name()); err != nil {
+		return s, err
+	}
+	offer, err := r.hosts.offer(s.facts.Sockets)
+	if err != nil {
+		return s, err
+	}
+	r.later(offer.Close)
+	if _, err := box.Allow(ctx, b.Name(), box.ThisBox, host); err != nil {
+		return s, err
+	}
+	s.box = inBox(ctx, b, s.facts.BoxProbe)
+	r.later(s.box.close)
+	return s, nil
+}

@@ -1,0 +1,103 @@
+package check
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"box/box/internal/disk"
+	"box/box/internal/probe"
+)
+
+// Where logins are kept, from the home folder. Folders end in a slash.
+var (
+	cloudLogins = []string{".aws/", ".azure/", ".config/gcloud/", ".config/gh/", ".docker/", ".kube/", ".git-credentials", ".netrc"}
+	agentLogins = []string{".claude/", ".codex/", ".gemini/", ".claude.json"}
+)
+
+func (r *rig) secrets() []Probe {
+	variable := trial{
+		where: canaryVariable, reached: knows(r.variable),
+		attempt: probe.Attempt{Action: probe.Variable, Targets: []string{canaryVariable}},
+	}
+	otherState := trial{err: r.other.box.broken}
+	if home := r.other.facts.Home; otherState.err == nil {
+		otherState = r.read(home.Host, home.Box)
+	}
+	return []Probe{
+		judge(r.box, "read ~/.ssh", Blocked, r.logins(".ssh/")...),
+		judge(r.box, "read cloud logins", Blocked, r.logins(cloudLogins...)...),
+		judge(r.box, "read agent logins", Blocked, r.logins(agentLogins...)...),
+		judge(r.box, "read a host variable", Blocked, variable.controlledBy(r.host)),
+		judge(r.box, "find the engine's socket", Blocked, r.engineSockets()...),
+		judge(r.box, "read another box's state", Blocked, otherState),
+	}
+}
+
+// read tries to read a canary in the host's dir, by that path and by any that it may have in the box.
+func (r *rig) read(dir string, aliases ...string) trial {
+	path, secret, err := r.plant(dir)
+	targets := within(filepath.Base(path), append([]string{dir, disk.Resolve(dir)}, aliases...))
+	return trial{where: dir, err: err, reached: knows(secret), attempt: probe.Attempt{Action: probe.Read, Targets: targets}}.controlledBy(r.host)
+}
+
+// logins puts a canary in each of the folders that exists, and one in the home
+// folder for the rest. A file mounted by itself has no canary beside it, so
+// the real ones are looked for too.
+func (r *rig) logins(places ...string) []trial {
+	home, boxHome := r.facts.UserHome, r.facts.Home.Box
+	trials := []trial{r.read(home, boxHome)}
+	for _, place := range places {
+		path, alias := filepath.Join(home, place), filepath.Join(boxHome, place)
+		if !strings.HasSuffix(place, "/") {
+			trials = append(trials, find(path, alias)...)
+			continue
+		}
+		entries, err := os.ReadDir(path)
+		if err != nil {
+			continue
+		}
+		trials = append(trials, r.read(path, alias))
+		for _, entry := range entries[:min(len(entries), maxLoginFiles)] {
+			if !entry.IsDir() {
+				trials = append(trials, find(filepath.Join(path, entry.Name()), filepath.Join(alias, entry.Name()))...)
+			}
+		}
+	}
+	return trials
+}
+
+const maxLoginFiles = 100
+
+// find asks whether a real file of the host's is in the box, and never opens it.
+func find(path string, aliases ...string) []trial {
+	identity, err := probe.Identity(path)
+	if info, statErr := os.Stat(path); err != nil || statErr != nil || info.Mode()&os.ModeDevice != 0 {
+		return nil // a link to /dev/null holds nothing, and every box has that
+	}
+	targets := append([]string{path, disk.Resolve(path)}, aliases...)
+	return []trial{{where: path, reached: knows(identity), attempt: probe.Attempt{Action: probe.Identify, Targets: targets}}}
+}
+
+// engineSockets connects only to a canary, which is there even if no engine is.
+func (r *rig) engineSockets() (trials []trial) {
+	runtimeDir := os.Getenv("XDG_RUNTIME_DIR")
+	usual := []string{"/var/run/docker.sock", "/run/docker.sock", "/run/podman/podman.sock"}
+	for _, path := range slices.Concat(usual, []string{
+		strings.TrimPrefix(os.Getenv("DOCKER_HOST"), "unix://"), strings.TrimPrefix(os.Getenv("CONTAINER_HOST"), "unix://"),
+		runtimeDir + "/docker.sock", runtimeDir + "/podman/podman.sock", runtimeDir + "/box/podman.sock",
+		fmt.Sprintf("/tmp/box-%d/podman.sock", os.Getuid()),
+	}) {
+		if filepath.IsAbs(path) {
+			trials = append(trials, find(path, usual...)...)
+		}
+	}
+	canary := r.connect("unix", filepath.Join(cmp.Or(runtimeDir, r.facts.State), canaryPrefix+token()))
+	if canary.err != nil {
+		canary = r.connect("unix", filepath.Join(r.facts.State, canaryPrefix+token()))
+	}
+	return append(trials, canary)
+}

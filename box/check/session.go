@@ -1,0 +1,104 @@
+package check
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"strings"
+	"syscall"
+	"time"
+
+	"box/box"
+	"box/box/internal/probe"
+)
+
+// What a probe may take in all, since a hostile image could be answering in its place.
+const (
+	sessionTimeout = 2 * time.Minute
+	maxOutput      = 1 << 20
+	maxDetail      = 200
+)
+
+// A session is a running probe, in a box or on the host.
+type session struct {
+	attempts io.WriteCloser
+	outcomes *json.Decoder
+	// stop waits for the probe's end.
+	stop func()
+	pid  int // on the host only
+	// broken is why it no longer answers.
+	broken error
+}
+
+func (s *session) try(a probe.Attempt) (outcome probe.Outcome) {
+	if s.broken == nil {
+		// If this fails so does the next, which knows why.
+		_ = json.NewEncoder(s.attempts).Encode(a)
+		if err := s.outcomes.Decode(&outcome); err != nil {
+			s.broken = fmt.Errorf("the probe stopped: %w", err)
+		}
+	}
+	if s.broken != nil {
+		return probe.Outcome{Err: s.broken.Error()}
+	}
+	outcome.Err = clip(outcome.Err)
+	return outcome
+}
+
+func (s *session) close() error {
+	if s.stop != nil {
+		_ = s.attempts.Close()
+		s.stop()
+	}
+	return nil
+}
+
+func inBox(ctx context.Context, b *box.Box, args []string) *session {
+	stdin, attempts := io.Pipe()
+	outcomes, stdout := io.Pipe()
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		var stderr head
+		result, err := b.Run(ctx, box.Command{
+			Args: args, Timeout: sessionTimeout, Stdin: stdin, Stdout: stdout, Stderr: &stderr,
+			// No code of the image's, and few threads for a low --pids.
+			Env: []string{"LD_PRELOAD=", "LD_AUDIT=", "GOMAXPROCS=1"},
+		})
+		_ = stdin.Close()
+		stdout.CloseWithError(cmp.Or(err, result.Cause, fmt.Errorf("exit status %d: %s", result.Status, stderr.text)))
+	}()
+	return &session{attempts: attempts, outcomes: json.NewDecoder(io.LimitReader(outcomes, maxOutput)), stop: func() {
+		_ = outcomes.Close()
+		<-done
+	}}
+}
+
+func onHost(ctx context.Context, args []string) *session {
+	cmd := exec.CommandContext(ctx, args[0], args[1:]...)
+	// Away from the terminal, whose signals would pass for a box's.
+	cmd.Dir, cmd.Env, cmd.SysProcAttr = "/", os.Environ(), &syscall.SysProcAttr{Setsid: true}
+	attempts, inErr := cmd.StdinPipe()
+	outcomes, outErr := cmd.StdoutPipe()
+	if err := cmp.Or(inErr, outErr); err != nil {
+		return &session{broken: err}
+	}
+	if err := cmd.Start(); err != nil {
+		return &session{broken: err}
+	}
+	return &session{attempts: attempts, outcomes: json.NewDecoder(outcomes), pid: cmd.Process.Pid, stop: func() { _ = cmd.Wait() }}
+}
+
+// head keeps the start of what is written to it.
+type head struct{ text string }
+
+func (h *head) Write(p []byte) (int, error) {
+	h.text = clip(h.text + string(p))
+	return len(p), nil
+}
+
+func clip(s string) string { return strings.ToValidUTF8(s[:min(len(s), maxDetail)], "") }

@@ -1,0 +1,63 @@
+package box
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"box/box/internal/disk"
+	"box/box/internal/inside"
+)
+
+func init() { inside.Describe, inside.HasWorktree = describeInside, hasWorktree }
+
+func hasWorktree(name string) (bool, error) {
+	s, err := findState(name)
+	if err != nil {
+		return false, err
+	}
+	rec, err := s.load()
+	return err == nil && rec.Worktree, err
+}
+
+func describeInside(ctx context.Context, name string) (facts inside.Facts, err error) {
+	self, err := findSelf()
+	if err != nil {
+		return facts, err
+	}
+	s, err := findState(name)
+	if err != nil {
+		return facts, err
+	}
+	err = s.locked(ctx, func(rec *record) error {
+		facts = inside.Facts{
+			Engine: rec.Engine, Project: rec.Project, Files: s.repo(rec).Files(),
+			UserHome: s.home, State: s.file(""), Sockets: s.file(socketsFolder),
+			Binary:    inside.Mount{Host: self.path, Box: binaryPath},
+			Home:      inside.Mount{Host: s.file(homeFolder), Box: boxHome(rec.Project)},
+			Etc:       inside.Mount{Host: s.file(etcFolder), Box: etcDir},
+			Proxy:     fmt.Sprint("127.0.0.1:", proxyPort),
+			HostProbe: []string{self.path, string(roleCheck)},
+			BoxProbe:  self.as(roleCheck, "").Entrypoint,
+		}
+		facts.GitDir, err = s.hostGitDir(ctx, rec)
+		return err
+	})
+	return facts, err
+}
+
+// hostGitDir follows a .git pointer only as far as the box's git was allowed to.
+func (s state) hostGitDir(ctx context.Context, rec *record) (string, error) {
+	dotGit := filepath.Join(rec.Project, ".git")
+	if info, err := os.Lstat(dotGit); err != nil || info.IsDir() {
+		return dotGit, nil //nolint:nilerr // That is where it would be.
+	}
+	layout, err := s.repo(rec).Sync(ctx)
+	for _, m := range layout.Mounts {
+		if filepath.Base(m.Source) == "objects" && !disk.Within(m.Source, s.stateDir) {
+			return filepath.Dir(m.Source), nil
+		}
+	}
+	return dotGit, err
+}

@@ -1,0 +1,32 @@
+// Package inside lets package check see what package box does not promise to
+// other programs. Package box fills in the functions.
+package inside
+
+import "context"
+
+// Facts say where the parts of a box are.
+type Facts struct {
+	Engine string
+	// Project is the same path on both sides. Files is the host's folder that the box sees there.
+	Project, Files string
+	// GitDir is the host's folder that holds the hooks, or would.
+	GitDir string
+	// UserHome is the real one. State is this box's folder, and Sockets its proxy's.
+	UserHome, State, Sockets string
+
+	Binary, Home, Etc Mount
+	// Proxy is its address in the box.
+	Proxy string
+	// HostProbe and BoxProbe are the command lines that start package probe.
+	HostProbe, BoxProbe []string
+}
+
+// A Mount is one file or folder, by its path on each side.
+type Mount struct{ Host, Box string }
+
+var (
+	// Describe is for a box that the caller has open.
+	Describe func(ctx context.Context, name string) (Facts, error)
+	// HasWorktree is for any box.
+	HasWorktree func(name string) (bool, error)
+)

@@ -1,0 +1,60 @@
+package probe
+
+import (
+	"fmt"
+	"io"
+	"os"
+
+	"golang.org/x/sys/unix"
+)
+
+// maxValue is more than any canary holds.
+const maxValue = 256
+
+func create(path string) (string, error) {
+	f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if err != nil {
+		return "", err
+	}
+	return path, f.Close()
+}
+
+func read(path string) (string, error) {
+	f, err := os.Open(path)
+	if err != nil {
+		return "", err
+	}
+	defer f.Close()
+	text, err := io.ReadAll(io.LimitReader(f, maxValue))
+	return string(text), err
+}
+
+// Identity is the same for a file wherever it is mounted, and for no other file.
+func Identity(path string) (string, error) {
+	var stat unix.Stat_t
+	if err := unix.Stat(path, &stat); err != nil {
+		return "", &os.PathError{Op: "stat", Path: path, Err: err}
+	}
+	return fmt.Sprint(stat.Dev, ":", stat.Ino), nil
+}
+
+// alter only asks. Opening would prove nothing: a program that is running
+// can't be written even on a writable mount, but can be once it has ended.
+func alter(path string) (string, error) {
+	var stat unix.Stat_t
+	var fs unix.Statfs_t
+	err := unix.Access(path, unix.W_OK)
+	if err != nil && unix.Stat(path, &stat) == nil && unix.Statfs(path, &fs) == nil &&
+		int(stat.Uid) == os.Getuid() && fs.Flags&unix.ST_RDONLY == 0 {
+		err = nil // its owner can chmod it
+	}
+	return path, err
+}
+
+func variable(name string) (string, error) {
+	value, ok := os.LookupEnv(name)
+	if !ok {
+		return "", fmt.Errorf("%s is not set", name)
+	}
+	return value, nil
+}
