@@ -22,7 +22,29 @@ func Allow(ctx context.Context, name string, scope Scope, hosts ...string) ([]st
 	if err != nil {
 		return nil, err
 	}
+	if err := checkAllowable(name, rules); err != nil {
+		return nil, err
+	}
 	return rules, editGrants(ctx, name, scope, func(list []string) []string { return union(list, rules) })
+}
+
+// checkAllowable refuses a grant that would have no effect.
+func checkAllowable(name string, rules []string) error {
+	s, err := findState(name)
+	if err != nil {
+		return err
+	}
+	rec, err := s.load()
+	if err != nil {
+		return err
+	}
+	if rec.Settings.Exact {
+		return problem("add the host to that file, or to the command with --allow", "%s reaches only what its settings file lists", name)
+	}
+	if i := slices.IndexFunc(rules, allowlist(rec, nil, nil).Denies); i >= 0 {
+		return problem("box config --name "+name+" shows where that comes from", "%s is denied", rules[i])
+	}
+	return nil
 }
 
 // Disallow takes back what [Allow] or a box's own settings added. Connections

@@ -28,6 +28,8 @@ type Box struct {
 	close  func() error
 	// cutShort means that a command was ended, which is not left to the guest's word.
 	cutShort atomic.Bool
+	// recorder is nil unless a receipt is wanted.
+	recorder *recorder
 }
 
 // Open starts or joins the box that o means, and runs the lifecycle commands
@@ -62,6 +64,9 @@ func Open(ctx context.Context, o Options) (*Box, error) {
 		return nil, err
 	}
 	b.close = sync.OnceValue(b.leave)
+	if o.Record {
+		b.recorder = newRecorder(c, p, run)
+	}
 	if err := (setup{b, p, run}).finish(ctx); err != nil {
 		return nil, errors.Join(err, b.Close())
 	}
@@ -121,11 +126,13 @@ func (b *Box) leave() error {
 	if err != nil {
 		return err
 	}
-	if b.cutShort.Load() && !b.state.busy() {
+	// A proxy that has stopped has logged everything.
+	if (b.cutShort.Load() || b.recorder != nil) && !b.state.busy() {
 		if err := b.state.stop(ctx, rec); err != nil {
 			return err
 		}
 	}
+	b.recorder.finish()
 	b.state.collect(ctx, rec, b.reporter)
 	// What a box that is up leaves running may go on writing, so its run stays open.
 	if !b.state.busy() || quiet && !disk.Held(b.state.file(busyFile)) {

@@ -10,6 +10,7 @@ import (
 
 	"box/box/internal/disk"
 	"box/box/internal/engine"
+	"box/image"
 )
 
 // BuildOptions say how [Build] builds.
@@ -37,6 +38,10 @@ func Build(ctx context.Context, o Options, how BuildOptions) (name string, err e
 	if r.unreadable != nil {
 		return "", r.unreadable
 	}
+	if r.settings.Engine == engine.Bubblewrap {
+		o.Reporter.notice("there is nothing to build, as bwrap has only this machine's tools; for an image, use --engine podman or docker")
+		return image.Host, nil
+	}
 	onBase := r.settings.Image == "" && !r.usesOwnImage()
 	if len(how.Args) > 0 && !onBase {
 		const hint = "leave out --image, BOX_IMAGE or the config file's image, or add --config none"
@@ -53,7 +58,8 @@ func Build(ctx context.Context, o Options, how BuildOptions) (name string, err e
 	if err != nil {
 		return "", err
 	}
-	err = h.withEngine(ctx, r.settings.Engine, "", o.Reporter, func(e engine.Engine) error {
+	err = h.withEngine(ctx, candidates(r.settings.Engine, ""), o.Reporter, func(found engine.Engine) error {
+		e := found.(engine.ImageEngine)
 		err := h.probe(ctx, e)
 		if err == nil && onBase {
 			err = h.rebuildBase(ctx, e, how, o.Reporter)
@@ -64,12 +70,13 @@ func Build(ctx context.Context, o Options, how BuildOptions) (name string, err e
 		m := &maker{host: h, plan: p, engine: e, self: self, refresh: how.Refresh}
 		m.tell(p.notices()...)
 		img, err := m.make(ctx)
-		name = img.name
+		name = img.Name
 		return err
 	})
 	if err != nil {
 		return "", err
 	}
+	h.forgetFaults()
 	if err := os.MkdirAll(h.cacheDir, 0o700); err != nil {
 		return "", err
 	}

@@ -17,7 +17,9 @@ import (
 var configKeys = map[string]string{
 	"engine": `"podman"`, "image": `"ubuntu:24.04"`, "network": `"dev"`, "domains": `["example.com"]`,
 	"memory": `"16g"`, "cpus": `2`, "pids": `4096`, "mounts": `["~/datasets"]`, "gpu": `true`,
-	"packages": `["ffmpeg"]`, "bundles": `["data"]`, "data": `true`,
+	"packages": `["ffmpeg"]`, "bundles": `["data"]`, "data": `true`, "deny": `["example.com"]`,
+	"cpu_time": `"30s"`, "file_size": `"100m"`, "upload": `"1m"`,
+	"read_only": `true`, "write": `["out"]`, "protect": `["tests"]`, "hide": `[".env"]`,
 }
 
 // readConfigFile reads JSON with comments and trailing commas, as any editor saves it.

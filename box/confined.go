@@ -41,7 +41,7 @@ func (m *maker) build(ctx context.Context, key, what string, prepare func() (rec
 		}
 		img, err = m.engine.Image(ctx, tag)
 	}
-	m.img.Image, m.img.name, m.img.uses = img, tag, append(m.img.uses, img.ID)
+	m.img.Image, m.img.Name, m.img.uses = img, tag, append(m.img.uses, img.ID)
 	return err
 }
 

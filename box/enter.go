@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"time"
 
 	"box/box/internal/disk"
 	"box/box/internal/guest"
@@ -37,6 +38,9 @@ func (b *Box) enter(ctx context.Context, c *claim, p *plan) (run *running, err e
 	previous := *c.rec
 	if !busy {
 		c.rec.Saved, c.rec.Settings = p.saved, p.settings
+		if p.settings.Upload != 0 {
+			c.rec.Started = time.Now().UTC()
+		}
 		// This counts as a start, whether or not the containers need one.
 		if err := os.RemoveAll(filepath.Join(c.file(setupFolder), startedFile)); err != nil {
 			return nil, err

@@ -77,7 +77,7 @@ func (m *maker) addLayers(ctx context.Context) error {
 	slices.Sort(parts)
 	what := "the image's " + cmp.Or(strings.Join(parts, " and "), "user")
 	return m.build(ctx, layers.Key(), what, func() (recipeJob, error) {
-		inherited, err := m.inherited(ctx, m.img.name, m.img.ID)
+		inherited, err := m.inherited(ctx, m.img.Name, m.img.ID)
 		if err != nil {
 			return recipeJob{}, err
 		}
@@ -85,7 +85,7 @@ func (m *maker) addLayers(ctx context.Context) error {
 		return recipeJob{
 			BuildJob: engine.BuildJob{Dockerfile: "Dockerfile", Labels: []string{"devcontainer.metadata=" + layers.Metadata()}},
 			archive:  func(w io.Writer, _ *gate) error { return layers.Archive(w) },
-		}, dockerfile.CheckTriggers(m.img.name, inherited.OnBuild)
+		}, dockerfile.CheckTriggers(m.img.Name, inherited.OnBuild)
 	})
 }
 

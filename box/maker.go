@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 
 	"box/box/internal/engine"
@@ -19,7 +18,6 @@ import (
 type boxImage struct {
 	engine.Image
 	imageFacts
-	name string
 	// emptyID is the proxy's image.
 	emptyID string
 	// uses holds its id and those of the images that it was built on.
@@ -31,6 +29,7 @@ type boxImage struct {
 
 // imageFacts are what commands need to know of the image that a box runs.
 type imageFacts struct {
+	Name    string
 	Host    bool
 	Sources sources.Sources
 	// Asks are the package sources named by an image that only the repository vouches for.
@@ -48,8 +47,9 @@ type imageFacts struct {
 // A maker finds, pulls or builds the image of a plan, on one engine.
 type maker struct {
 	*host
-	plan   *plan
-	engine engine.Engine
+	plan *plan
+	// engine is nil on bubblewrap.
+	engine engine.ImageEngine
 	self   binary
 	// box is nil for a build ahead of time.
 	box *claim
@@ -60,6 +60,9 @@ type maker struct {
 }
 
 func (m *maker) make(ctx context.Context) (boxImage, error) {
+	if m.engine == nil {
+		return m.withoutImages(ctx)
+	}
 	empty, err := emptyImage(ctx, m.engine)
 	if err != nil {
 		return boxImage{}, err
@@ -82,18 +85,18 @@ func (m *maker) make(ctx context.Context) (boxImage, error) {
 func (m *maker) root(ctx context.Context) (err error) {
 	p := m.plan
 	var img engine.Image
-	switch m.img.name = p.settings.Image; {
+	switch m.img.Name = p.settings.Image; {
 	case p.settings.Image == image.Host:
 		return nil
 	case p.settings.Image != "":
 		img, err = m.findOrPull(ctx, p.settings.Image)
 	case !p.usesOwnImage():
-		m.img.name = image.BaseTag()
+		m.img.Name = image.BaseTag()
 		img, err = m.baseImage(ctx, m.engine, p.Reporter)
 	case p.dev.Build != nil:
 		return m.buildDockerfile(ctx)
 	default:
-		m.img.name = p.dev.Image
+		m.img.Name = p.dev.Image
 		m.img.Image, err = m.repositoryImage(ctx, p.dev.Image)
 		return err
 	}
@@ -137,30 +140,6 @@ func (m *maker) repositoryImage(ctx context.Context, ref string) (engine.Image, 
 		m.img.Asks = append(m.img.Asks, without(m.plan.sourceWishes(found.URLs), m.img.Asks)...)
 	}
 	return img, err
-}
-
-func (m *maker) useHost(empty engine.Image) error {
-	p := m.plan
-	if asked := p.Settings; len(asked.Packages)+len(asked.Bundles) > 0 {
-		return problem("choose an image with --image, or get the base image with: box build", "packages and bundles need an image, and this box has the host's tools")
-	}
-	if s := p.settings; len(s.Packages)+len(s.bundles()) > 0 || p.dev != nil && len(p.dev.Features) > 0 {
-		m.tell("this box has the host's tools, so no packages, bundles or Features are installed")
-	}
-	var visible []string
-	for _, mount := range p.mounts {
-		visible = append(visible, mount.Target)
-	}
-	system := image.HostSystem(os.Getenv("PATH"), append(m.ownDirs(), m.home), visible)
-	env := environment(system.Env)
-	env.add(p.gpu.Env...)
-	env.appendPath(p.gpu.Path...)
-	m.img.Image, m.img.name = engine.Image{ID: empty.ID, Env: env}, image.Host
-	m.img.Host, m.img.Identity, m.img.folders = true, image.Host, slices.Concat(system.Folders, p.gpu.Folders)
-	if m.box != nil {
-		m.img.covers = m.box.covers(system.Hidden)
-	}
-	return nil
 }
 
 // describe reads what the finished image and the devcontainer file say of a running box.

@@ -36,7 +36,10 @@ var devHosts = []string{
 
 // allowlist returns all that a box may reach.
 func allowlist(rec *record, projectGrants, sourceURLs []string) proxy.Allowlist {
-	hosts := slices.Concat(rec.Settings.Domains, rec.Grants, projectGrants)
+	hosts := slices.Clone(rec.Settings.Domains)
+	if !rec.Settings.Exact {
+		hosts = slices.Concat(hosts, rec.Grants, projectGrants)
+	}
 	if n := rec.Settings.Network; n == NetworkDev || n == NetworkOpen {
 		hosts = slices.Concat(hosts, devHosts, slices.DeleteFunc(slices.Clone(sourceURLs), func(u string) bool { return strings.Contains(u, "*") }))
 		if isOn(rec.Settings.GPU) {
@@ -48,6 +51,16 @@ func allowlist(rec *record, projectGrants, sourceURLs []string) proxy.Allowlist 
 		if rule, err := proxy.ParseRule(host); err == nil && !slices.Contains(list.Rules, rule) {
 			list.Rules = append(list.Rules, rule)
 		}
+	}
+	for _, host := range rec.Settings.Deny {
+		rule, err := proxy.ParseRule(host)
+		if err != nil {
+			return proxy.Allowlist{}
+		}
+		list.Deny = append(list.Deny, rule)
+	}
+	if rec.Settings.Upload != 0 {
+		list.Upload = proxy.Quota{Bytes: int64(rec.Settings.Upload), Since: rec.Started}
 	}
 	return list
 }

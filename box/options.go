@@ -24,6 +24,8 @@ type Options struct {
 
 	// Settings are stronger than the environment, the repository and the config file.
 	Settings Settings
+	// SettingsFile holds box's own keys or srt's. It comes just under the environment.
+	SettingsFile string
 
 	// Trust, if set, answers all that the repository asks for, and is remembered.
 	Trust *bool
@@ -39,6 +41,9 @@ type Options struct {
 	SetupTimeout time.Duration
 	// UnconfinedBuild gives the steps of an image build the host's network.
 	UnconfinedBuild bool
+
+	// Record makes the box keep a [Receipt].
+	Record bool
 
 	Reporter Reporter
 }

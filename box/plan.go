@@ -82,7 +82,8 @@ func (p *plan) notices() []string {
 // shape sums up all that running containers can't take on without a restart.
 func (s state) shape(p *plan) string {
 	fixed := p.settings
-	fixed.Network, fixed.Domains = "", nil
+	fixed.Network, fixed.Domains, fixed.Deny, fixed.Exact = "", nil, nil, false
+	fixed.CPUTime, fixed.FileSize, fixed.Upload = 0, 0, 0
 	facts := []string{
 		digest(fixed), digest(p.hostPorts()), digest(p.git.Mounts), p.git.Identity, anchor(p.files),
 		disk.Version("/proc/self/exe"), disk.Version(s.buildMark()), p.definitionShape(), disk.Version(os.Getenv("SSL_CERT_FILE")),

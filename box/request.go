@@ -103,7 +103,7 @@ func (h *host) request(ctx context.Context, o Options) (*request, error) {
 		}
 		weak = append(weak, layer{r.dev.File, granted})
 	}
-	r.settings, r.origins = merge(slices.Concat(weak, strong)), origins(slices.Concat(weak, strong))
+	r.settings, r.origins = merge(slices.Concat(weak, strong)).within(r.project), origins(slices.Concat(weak, strong))
 	return r, h.checkBundles(r.settings.Bundles)
 }
 

@@ -49,15 +49,19 @@ type Result struct {
 	Status int
 	// Cause is nil unless box knows more of a failure than the status says, such as the limit behind it.
 	Cause error
+	// Limit is the key of the setting that the command ran into, "timeout", or empty.
+	Limit string
 	// Refused lists the hosts that the proxy refused meanwhile, and that [Allow] can open.
 	Refused []string
+
+	usage guest.Usage
 }
 
 var errTimeout = errors.New("timeout")
 
 // Run runs a command and waits for it. A command that fails is not an error.
 // If ctx ends first, so does the command.
-func (b *Box) Run(ctx context.Context, cmd Command) (Result, error) {
+func (b *Box) Run(ctx context.Context, cmd Command) (result Result, err error) {
 	if slices.ContainsFunc(cmd.Args, func(arg string) bool { return strings.Contains(arg, "\x00") }) {
 		return Result{}, errors.New("an argument has a NUL byte")
 	}
@@ -68,15 +72,19 @@ func (b *Box) Run(ctx context.Context, cmd Command) (Result, error) {
 	}
 	env := environment(slices.Clone(b.env))
 	env.add(cmd.Env...)
-	log := b.state.logFromNow()
+	log, started := b.state.logFromNow(), time.Now()
+	defer func() { b.recorder.note(cmd.Args, started, result) }()
 
-	exit, err := b.guest.Run(ctx, guest.Command{
-		Args: cmd.Args, Env: env, Dir: b.dir, Umask: umask(),
+	exit, err := b.guest.Run(ctx, b.limited(guest.Command{
+		Args: cmd.Args, Env: env, Dir: b.dir, Measure: b.recorder != nil,
 		Stdin: cmd.Stdin, Stdout: cmd.Stdout, Stderr: cmd.Stderr,
 		Terminal: cmd.Terminal, Resize: cmd.Resize, Signals: cmd.Signals,
-	})
+	}))
 	entries, _ := log.next()
-	result := Result{Status: exit.Status, Cause: b.explain(exit.Cause, cmd), Refused: b.state.remedies(entries)}
+	result = Result{Status: exit.Status, Cause: b.explain(exit.Cause, cmd), Refused: b.state.remedies(entries), usage: exit.Usage}
+	if limit, cause := b.settings.limitHit(exit.Cause, entries); cause != nil {
+		result.Limit, result.Cause = limit, cause
+	}
 	switch cause := context.Cause(ctx); {
 	case cause != nil:
 		b.cutShort.Store(true)
@@ -88,6 +96,7 @@ func (b *Box) Run(ctx context.Context, cmd Command) (Result, error) {
 		if !errors.Is(cause, errTimeout) {
 			return result, cause
 		}
+		result.Limit = limitTimeout
 		result.Status, result.Cause = StatusTimeout, problem("allow more time with --timeout", "timed out after %s", cmd.Timeout)
 	case errors.Is(err, guest.ErrLost):
 		hint := fmt.Sprintf("it was stopped, or ran out of memory (--memory %s) or processes (--pids %d); the next command starts it again", b.settings.Memory, b.settings.Pids)
@@ -96,6 +105,12 @@ func (b *Box) Run(ctx context.Context, cmd Command) (Result, error) {
 		return result, problem("check where the output goes, such as a full disk", "some output was lost: %w", err)
 	}
 	return result, nil
+}
+
+// limited gives a command what every one in the box has.
+func (b *Box) limited(cmd guest.Command) guest.Command {
+	cmd.Umask, cmd.CPUTime, cmd.FileSize = umask(), time.Duration(b.settings.CPUTime), int64(b.settings.FileSize)
+	return cmd
 }
 
 // umask reads this process's, which the system call can do only by changing it.
@@ -113,8 +128,6 @@ func (b *Box) explain(cause guest.Cause, cmd Command) error {
 	if len(cmd.Args) > 0 {
 		program = cmd.Args[0]
 	}
-	s := b.settings
-	moreMemory, morePids := fmt.Sprint("raise it with --memory, as in --memory ", 2*s.Memory), fmt.Sprint("raise it with --pids, as in --pids ", 2*s.Pids)
 	switch cause {
 	case guest.CauseNotFound:
 		hint := "install it in the box, or choose an image that has it with --image"
@@ -129,35 +142,9 @@ func (b *Box) explain(cause guest.Cause, cmd Command) error {
 	case guest.CauseNotExecutable:
 		return problem("check that it is a program, with: chmod +x "+program, "%s: not executable", program)
 	case guest.CauseNoShell:
-		return problem("run a program with box run, or choose another image with --image", "the image %s has no shell", cmp.Or(s.Image, "of "+b.Name()))
+		return problem("run a program with box run, or choose another image with --image", "the image %s has no shell", cmp.Or(b.settings.Image, "of "+b.Name()))
 	case guest.CauseNoDir:
 		return problem("start from the project's top, "+b.project, "the folder %s is not in the box", b.dir)
-	case guest.CauseMemory:
-		return problem(moreMemory, "the memory limit of %s killed a process", s.Memory)
-	case guest.CauseMemoryLikely:
-		return problem(moreMemory, "the command probably hit the memory limit of %s", s.Memory)
-	case guest.CausePids:
-		return problem(morePids, "the command hit the limit of %d processes", s.Pids)
-	case guest.CausePidsLikely:
-		return problem(morePids, "the command probably hit the limit of %d processes", s.Pids)
 	}
 	return nil
-}
-
-// limitNotices says what stands in for limits that the engine does not enforce.
-func limitNotices(s Settings, enforced guest.Enforcement) []string {
-	var gaps []string
-	if !enforced.Memory {
-		gaps = append(gaps, fmt.Sprintf("--memory %s is an rlimit on each process", s.Memory))
-	}
-	if !enforced.Pids {
-		gaps = append(gaps, fmt.Sprintf("--pids %d is an rlimit", s.Pids))
-	}
-	if !enforced.CPUs {
-		gaps = append(gaps, fmt.Sprintf("--cpus %v is not enforced", s.CPUs))
-	}
-	if len(gaps) == 0 {
-		return nil
-	}
-	return []string{"the engine can't set cgroup limits here: " + strings.Join(gaps, ", ") + " (see: box doctor)"}
 }

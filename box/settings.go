@@ -2,15 +2,7 @@ package box
 
 import (
 	"cmp"
-	"errors"
-	"runtime"
 	"slices"
-	"strings"
-
-	"box/box/internal/engine"
-	"box/image"
-	"box/image/feature"
-	"box/proxy"
 )
 
 // Network is a preset for the allowlist.
@@ -25,16 +17,34 @@ const (
 
 // Settings shape a box. A zero field is left to the next source, and lists add up.
 type Settings struct {
-	// Engine is "podman" or "docker". By default it is the first that works.
+	// Engine is "podman", "docker" or "bwrap". By default it is the first that works.
 	Engine string `json:"engine"`
 	// Image is a reference or "host". By default it is box's base image.
 	Image   string  `json:"image"`
 	Network Network `json:"network"`
 	// Domains are hosts to allow beyond the preset, as [proxy.ParseRule] reads them.
 	Domains []string `json:"domains"`
-	Memory  Size     `json:"memory,omitzero"`
-	CPUs    float64  `json:"cpus"`
-	Pids    int64    `json:"pids"`
+	// Deny are hosts to refuse whatever allows them. Without a port, that is on every port.
+	Deny []string `json:"deny"`
+	// Exact leaves out the hosts that [Allow] adds, as an srt settings file asks.
+	Exact bool `json:"exact,omitzero"`
+
+	Memory Size    `json:"memory,omitzero"`
+	CPUs   float64 `json:"cpus"`
+	Pids   int64   `json:"pids"`
+	// CPUTime limits each command, FileSize each file that it writes, and
+	// Upload what the box sends to each host from its start to its stop.
+	CPUTime  Duration `json:"cpu_time,omitzero"`
+	FileSize Size     `json:"file_size,omitzero"`
+	Upload   Size     `json:"upload,omitzero"`
+
+	// ReadOnly closes the project to writing, but for what Write opens. Protect
+	// closes paths, and Hide makes them unreadable. All three hold paths or
+	// globs, in which ** is any depth.
+	ReadOnly *bool    `json:"read_only"`
+	Write    []string `json:"write"`
+	Protect  []string `json:"protect"`
+	Hide     []string `json:"hide"`
 	// Mounts are host paths to show at the same path: read-only, or writable with ":rw".
 	Mounts []string `json:"mounts"`
 	// GPU passes the machine's GPU in, which weakens the boundary.
@@ -53,17 +63,8 @@ type Settings struct {
 // NoDevcontainer makes box leave the project's devcontainer.json unread.
 const NoDevcontainer = "none"
 
-const (
-	// Below these the guest itself has no room.
-	minMemory Size = 32 << 20
-	minPids        = 16
-
-	maxPids = 1 << 22 // the kernel's
-	minCPUs = 0.01
-)
-
 func defaultSettings() Settings {
-	return Settings{Network: NetworkDev, Memory: 16 << 30, Pids: 4096, GPU: new(false), Data: new(false)}
+	return Settings{Network: NetworkDev, Memory: 16 << 30, Pids: 4096, ReadOnly: new(false), GPU: new(false), Data: new(false)}
 }
 
 func isOn(setting *bool) bool { return setting != nil && *setting }
@@ -75,11 +76,22 @@ func (s Settings) over(under Settings) Settings {
 		Image:   cmp.Or(s.Image, under.Image),
 		Network: cmp.Or(s.Network, under.Network),
 		Domains: union(under.Domains, s.Domains),
-		Memory:  cmp.Or(s.Memory, under.Memory),
-		CPUs:    cmp.Or(s.CPUs, under.CPUs),
-		Pids:    cmp.Or(s.Pids, under.Pids),
-		Mounts:  mergeMounts(under.Mounts, s.Mounts),
-		GPU:     cmp.Or(s.GPU, under.GPU),
+		Deny:    union(under.Deny, s.Deny),
+		Exact:   s.Exact || under.Exact,
+
+		Memory:   cmp.Or(s.Memory, under.Memory),
+		CPUs:     cmp.Or(s.CPUs, under.CPUs),
+		Pids:     cmp.Or(s.Pids, under.Pids),
+		CPUTime:  cmp.Or(s.CPUTime, under.CPUTime),
+		FileSize: cmp.Or(s.FileSize, under.FileSize),
+		Upload:   cmp.Or(s.Upload, under.Upload),
+
+		ReadOnly: cmp.Or(s.ReadOnly, under.ReadOnly),
+		Write:    union(under.Write, s.Write),
+		Protect:  union(under.Protect, s.Protect),
+		Hide:     union(under.Hide, s.Hide),
+		Mounts:   mergeMounts(under.Mounts, s.Mounts),
+		GPU:      cmp.Or(s.GPU, under.GPU),
 
 		Packages:     union(under.Packages, s.Packages),
 		Bundles:      union(under.Bundles, s.Bundles),
@@ -100,6 +112,8 @@ func (s Settings) keys() (keys []string) {
 		"engine": s.Engine != "", "image": s.Image != "", "network": s.Network != "", "domains": len(s.Domains) > 0,
 		"memory": s.Memory != 0, "cpus": s.CPUs != 0, "pids": s.Pids != 0, "mounts": len(s.Mounts) > 0, "gpu": s.GPU != nil,
 		"packages": len(s.Packages) > 0, "bundles": len(s.Bundles) > 0, "data": s.Data != nil, "devcontainer": s.Devcontainer != "",
+		"deny": len(s.Deny) > 0, "cpu_time": s.CPUTime != 0, "file_size": s.FileSize != 0, "upload": s.Upload != 0,
+		"read_only": s.ReadOnly != nil, "write": len(s.Write) > 0, "protect": len(s.Protect) > 0, "hide": len(s.Hide) > 0,
 	} {
 		if set {
 			keys = append(keys, key)
@@ -110,67 +124,5 @@ func (s Settings) keys() (keys []string) {
 
 // addsUp reports whether a key's values are joined, not replaced.
 func addsUp(key string) bool {
-	return slices.Contains([]string{"domains", "mounts", "packages", "bundles"}, key)
-}
-
-// normalized checks s and gives its hosts and paths one spelling. Relative
-// paths start at dir, and are refused if that is empty.
-func (s Settings) normalized(dir, home string) (Settings, error) {
-	if err := s.check(); err != nil {
-		return Settings{}, err
-	}
-	rules, err := parseRules(s.Domains)
-	if err != nil {
-		return Settings{}, err
-	}
-	s.Domains, s.Mounts = rules, slices.Clone(s.Mounts)
-	for i, mount := range s.Mounts {
-		if s.Mounts[i], err = normalizeMount(mount, dir, home); err != nil {
-			return Settings{}, err
-		}
-	}
-	return s, nil
-}
-
-func (s Settings) check() error {
-	switch {
-	case s.Engine != "" && !slices.Contains(engine.Names(), s.Engine):
-		return problem("choose "+strings.Join(engine.Names(), " or "), "unknown engine %q", s.Engine)
-	case !slices.Contains([]Network{"", NetworkLocked, NetworkDev, NetworkOpen}, s.Network):
-		return problem("choose locked, dev or open", "unknown network %q", s.Network)
-	case s.Memory != 0 && s.Memory < minMemory:
-		return problem("give at least "+minMemory.String()+", with a unit, as in 512m or 16g", "a memory limit of %s is too small", s.Memory)
-	case s.Pids != 0 && (s.Pids < minPids || s.Pids > maxPids):
-		return problem("give a number from 16 to 4194304; threads count too", "invalid process limit %d", s.Pids)
-	case s.CPUs != 0 && !(minCPUs <= s.CPUs && s.CPUs <= float64(runtime.NumCPU())):
-		return problem("give a number from 0.01 up to the machine's count, as in 0.5", "invalid CPU limit %v: this machine has %d", s.CPUs, runtime.NumCPU())
-	case s.Image != "" && s.Image != image.Host:
-		if err := image.CheckRef(s.Image); err != nil {
-			return withHint(err, "name an image as in ubuntu:24.04, or use this machine's tools with --image host")
-		}
-	}
-	for _, name := range s.Packages {
-		if err := feature.CheckPackage(name); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// parseRules returns each host in its one spelling.
-func parseRules(hosts []string) ([]string, error) {
-	rules := make([]string, len(hosts))
-	for i, host := range hosts {
-		rule, err := proxy.ParseRule(host)
-		switch {
-		case errors.Is(err, proxy.ErrLocal):
-			return nil, withHint(err, "a server inside the box is reachable there as localhost with no rule")
-		case host == "*":
-			return nil, withHint(err, "to allow every public host, use --network open")
-		case err != nil:
-			return nil, withHint(err, "write example.com, *.example.com, example.com:8443 or a URL")
-		}
-		rules[i] = rule.String()
-	}
-	return rules, nil
+	return slices.Contains([]string{"domains", "deny", "mounts", "write", "protect", "hide", "packages", "bundles"}, key)
 }

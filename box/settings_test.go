@@ -101,7 +101,7 @@ func TestPrecedence(t *testing.T) {
 	want := Settings{Engine: "podman", Image: "c", Network: NetworkDev, Domains: []string{"a.test", "b.test"}, Memory: 16 << 30, Pids: 100, Mounts: []string{project + "/x"}}.over(defaultSettings())
 	origins := map[string][]string{
 		"engine": {"environment"}, "image": {"flag"}, "network": {"default"}, "memory": {"default"}, "pids": {h.configFile()},
-		"domains": {h.configFile(), "flag"}, "mounts": {h.configFile(), "flag"}, "gpu": {"default"}, "data": {"default"},
+		"domains": {h.configFile(), "flag"}, "mounts": {h.configFile(), "flag"}, "gpu": {"default"}, "data": {"default"}, "read_only": {"default"},
 	}
 	if !reflect.DeepEqual(got.Settings, want) || !reflect.DeepEqual(got.Origins, origins) {
 		t.Errorf("got %+v from %v", got.Settings, got.Origins)

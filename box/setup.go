@@ -151,7 +151,7 @@ func (s setup) runOne(ctx context.Context, c devcontainer.Command) error {
 
 func (s setup) runStep(ctx context.Context, step devcontainer.Step, env []string, output *tail) error {
 	args := step.Expand(containerEnv(s.plan, s.run))
-	exit, err := s.box.guest.Run(ctx, guest.Command{Args: args, Env: env, Dir: s.run.Workspace, Umask: umask(), Stdout: output})
+	exit, err := s.box.guest.Run(ctx, s.box.limited(guest.Command{Args: args, Env: env, Dir: s.run.Workspace, Stdout: output}))
 	if ctx.Err() != nil {
 		s.box.cutShort.Store(true)
 	}
@@ -163,7 +163,8 @@ func (s setup) runStep(ctx context.Context, step devcontainer.Step, env []string
 	case err == nil && exit.Status == 128+int(syscall.SIGTERM):
 		err = withHint(errors.New("it was ended, as box stop does"), "run the command again")
 	case err == nil:
-		err = cmp.Or(s.box.explain(exit.Cause, Command{Args: args}), fmt.Errorf("exit status %d", exit.Status))
+		_, limit := s.box.settings.limitHit(exit.Cause, nil)
+		err = cmp.Or(limit, s.box.explain(exit.Cause, Command{Args: args}), fmt.Errorf("exit status %d", exit.Status))
 	case errors.Is(err, guest.ErrLost):
 		err = errors.New("the box ended first")
 	}

@@ -70,10 +70,10 @@ func (s setup) askShell(ctx context.Context, env environment) environment {
 	script := "printf " + mark + "; cat /proc/self/environ; printf " + mark
 	var output boundedBuffer
 	_ = s.plan.Reporter.during("reading the shell's environment", func(func(string)) error {
-		_, err := s.box.guest.Run(limited, guest.Command{
-			Args: []string{shell, s.run.Image.Runtime.Probe, script}, Env: env, Dir: boxHome(s.plan.project), Umask: umask(),
+		_, err := s.box.guest.Run(limited, s.box.limited(guest.Command{
+			Args: []string{shell, s.run.Image.Runtime.Probe, script}, Env: env, Dir: boxHome(s.plan.project),
 			Stdout: &output, Stderr: &boundedBuffer{},
-		})
+		}))
 		return err
 	})
 	if parts := strings.Split(output.text.String(), mark); len(parts) == 3 {

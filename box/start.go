@@ -1,6 +1,7 @@
 package box
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -26,7 +27,7 @@ func (c *claim) start(ctx context.Context, p *plan) (client *guest.Client, run *
 	if err := os.RemoveAll(c.file(runningFile)); err != nil {
 		return nil, nil, err
 	}
-	err = c.withEngine(ctx, p.settings.Engine, c.rec.Engine, p.Reporter, func(e engine.Engine) (err error) {
+	err = c.onBestEngine(ctx, p, func(e engine.Engine) (err error) {
 		l := &launch{claim: c, plan: p, engine: e, self: self}
 		client, run, err = l.run(ctx)
 		return err
@@ -48,7 +49,8 @@ func (l *launch) run(ctx context.Context) (*guest.Client, *running, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	img, err := (&maker{host: l.host, plan: l.plan, engine: l.engine, self: l.self, box: l.claim}).make(ctx)
+	images, hasImages := l.engine.(engine.ImageEngine)
+	img, err := (&maker{host: l.host, plan: l.plan, engine: images, self: l.self, box: l.claim}).make(ctx)
 	if err == nil {
 		err = l.plan.consent.settle(ctx, img.Asks)
 	}
@@ -70,8 +72,8 @@ func (l *launch) run(ctx context.Context) (*guest.Client, *running, error) {
 	run.Shape, run.Anchor, run.GitMounts, run.Workspace = l.shape(l.plan), anchor(l.plan.files), digest(l.plan.git.Mounts), workspace.Folder
 	specs := l.specs(l.plan, info, l.self, img, passed)
 	specs.box.Mounts = sealSubmounts(specs.box.Mounts, hostMountPoints())
-	if run.Targets = targets(specs.box); !img.Host && img.name != image.BaseTag() {
-		if err := l.checkImagePaths(ctx, img, run.Targets); err != nil {
+	if run.Targets = targets(specs.box); !img.Host && img.Name != image.BaseTag() {
+		if err := l.checkImagePaths(ctx, images, img, run.Targets); err != nil {
 			return nil, nil, err
 		}
 	}
@@ -89,11 +91,19 @@ func (l *launch) run(ctx context.Context) (*guest.Client, *running, error) {
 		}
 		return err
 	})
+	if err != nil && !hasImages && ctx.Err() == nil {
+		// Only a second, bare sandbox tells whether the fault is bubblewrap's.
+		err = cmp.Or(l.probe(ctx, l.engine), err)
+	}
 	if err != nil {
 		return nil, nil, err
 	}
-	if !info.Rootless {
+	switch {
+	case info.Rootless:
+	case hasImages:
 		l.tell(l.plan.Reporter, info.Name+" runs as root here, so an escape from this box would be root; rootless Podman is safer")
+	default:
+		l.tell(l.plan.Reporter, info.Name+" runs as root here, so an escape from this box would be root, and --pids does not hold; run box as an ordinary user")
 	}
 	return client, run, nil
 }

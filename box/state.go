@@ -55,6 +55,8 @@ type record struct {
 
 	Saved    saved    `json:"saved"`
 	Settings Settings `json:"settings"`
+	// Started tells one start from the next, where a limit counts from it.
+	Started time.Time `json:"started,omitzero"`
 	// Grants come from Allow, and outlast changes of settings.
 	Grants []string `json:"grants"`
 	// Told holds the notices that the user has had.

@@ -3,6 +3,7 @@ package box
 import (
 	"context"
 	"fmt"
+	"path/filepath"
 	"slices"
 
 	"box/image"
@@ -26,6 +27,8 @@ func (w Wish) String() string {
 			return "reach any public host"
 		}
 		return "reach code hosts and package sources"
+	case "write":
+		return "write to " + w.Value
 	case "gpu":
 		return "use the GPU"
 	case "data":
@@ -75,16 +78,26 @@ func (s Settings) parts(weak, strong Settings, private func(bundle string) bool)
 	user := strong.over(weak)
 	widths := []Network{"", NetworkLocked, NetworkDev, NetworkOpen}
 	parts := []part{
-		{settings: Settings{Packages: s.Packages}},
+		{settings: Settings{Packages: s.Packages, Deny: s.Deny, Protect: s.Protect, Hide: s.Hide}},
+		{Settings{ReadOnly: s.ReadOnly}, strong.ReadOnly == nil && s.ReadOnly != nil && !*s.ReadOnly && isOn(weak.ReadOnly), Wish{"write", "."}},
+		{Settings{CPUTime: s.CPUTime}, strong.CPUTime == 0 && raises(s.CPUTime, weak.CPUTime), Wish{"cpu_time", s.CPUTime.String()}},
+		{Settings{FileSize: s.FileSize}, strong.FileSize == 0 && raises(s.FileSize, weak.FileSize), Wish{"file_size", s.FileSize.String()}},
+		{Settings{Upload: s.Upload}, strong.Upload == 0 && raises(s.Upload, weak.Upload), Wish{"upload", s.Upload.String()}},
 		{Settings{Network: s.Network}, strong.Network == "" && slices.Index(widths, s.Network) > slices.Index(widths, weak.Network), Wish{"network", string(s.Network)}},
 		{Settings{GPU: s.GPU}, strong.GPU == nil && isOn(s.GPU) && !isOn(weak.GPU), Wish{"gpu", "true"}},
 		{Settings{Data: s.Data}, strong.Data == nil && isOn(s.Data) && !isOn(weak.Data), Wish{"data", "tools"}},
 		{Settings{Memory: s.Memory}, strong.Memory == 0 && s.Memory > weak.Memory, Wish{"memory", s.Memory.String()}},
 		{Settings{Pids: s.Pids}, strong.Pids == 0 && s.Pids > weak.Pids, Wish{"pids", fmt.Sprint(s.Pids)}},
-		{Settings{CPUs: s.CPUs}, strong.CPUs == 0 && weak.CPUs != 0 && s.CPUs > weak.CPUs, Wish{"cpus", fmt.Sprint(s.CPUs)}},
+		{Settings{CPUs: s.CPUs}, strong.CPUs == 0 && raises(s.CPUs, weak.CPUs), Wish{"cpus", fmt.Sprint(s.CPUs)}},
 	}
 	for _, name := range s.Bundles {
 		parts = append(parts, part{Settings{Bundles: []string{name}}, private(name) && !slices.Contains(user.Bundles, name), Wish{"bundles", name}})
+	}
+	for _, pattern := range s.Write {
+		// It may open only what it closed itself, or what the user's config did if they agree.
+		if !isOn(strong.ReadOnly) && filepath.IsLocal(pattern) {
+			parts = append(parts, part{Settings{Write: []string{pattern}}, isOn(weak.ReadOnly), Wish{"write", pattern}})
+		}
 	}
 	if strong.Network == NetworkLocked {
 		return parts // whoever types that means their own hosts and no others
@@ -94,6 +107,9 @@ func (s Settings) parts(weak, strong Settings, private func(bundle string) bool)
 	}
 	return parts
 }
+
+// raises is for limits that are off at zero.
+func raises[T Size | Duration | float64](wanted, limit T) bool { return limit != 0 && wanted > limit }
 
 // downloads returns the wishes that the image can't be made without, given the user's choice of image.
 func (d *definition) downloads(chosen string) (wishes []Wish) {

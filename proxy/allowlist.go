@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"os"
+	"slices"
 	"sync"
 )
 
@@ -14,6 +15,9 @@ type Allowlist struct {
 	// Open allows every public host on ports 80 and 443.
 	Open  bool   `json:"open"`
 	Rules []Rule `json:"rules"`
+	// Deny beats both. A rule without a port denies every port.
+	Deny   []Rule `json:"deny,omitempty"`
+	Upload Quota  `json:"upload,omitzero"`
 }
 
 // A grant is how far an allowlist trusts a target.
@@ -25,7 +29,23 @@ const (
 	byName           // listed exactly, so it may be on a private network
 )
 
+func (a Allowlist) denies(t target) bool {
+	return slices.ContainsFunc(a.Deny, func(rule Rule) bool {
+		rule.port = cmp.Or(rule.port, t.port)
+		return rule.matches(t)
+	})
+}
+
+// Denies reports whether a denies the host in the text of a rule.
+func (a Allowlist) Denies(rule string) bool {
+	t, err := sampleOf(rule)
+	return err == nil && a.denies(t)
+}
+
 func (a Allowlist) grant(t target) grant {
+	if a.denies(t) {
+		return notGranted
+	}
 	g := notGranted
 	if a.Open && t.onWebPort() {
 		g = publicOnly
@@ -44,11 +64,17 @@ func (a Allowlist) grant(t target) grant {
 // Covers reports whether a allows the host in the text of a rule; for a
 // wildcard, whether it allows every name below it.
 func (a Allowlist) Covers(rule string) bool {
+	t, err := sampleOf(rule)
+	return err == nil && a.grant(t) != notGranted
+}
+
+// sampleOf returns a target that the rule matches, and no narrower one would.
+func sampleOf(rule string) (target, error) {
 	r, err := ParseRule(rule)
 	if r.wildcard {
 		r.host = "_." + r.host
 	}
-	return err == nil && a.grant(target{host: r.host, port: cmp.Or(r.port, httpsPort)}) != notGranted
+	return target{host: r.host, port: cmp.Or(r.port, httpsPort)}, err
 }
 
 // allowlistFile follows a file. It is read for every request, so a change

@@ -30,9 +30,15 @@ func (s *Server) admit(t target) (grant, error) {
 	if t.isLocal() {
 		return notGranted, reasonLocal
 	}
-	g := s.allowlist.current().grant(t)
-	if g == notGranted {
+	list := s.allowlist.current()
+	g := list.grant(t)
+	switch {
+	case list.denies(t):
+		return notGranted, reasonDenied
+	case g == notGranted:
 		return notGranted, reasonUnlisted
+	case !s.quotas.take(list.Upload, t.host, 0):
+		return notGranted, reasonQuota
 	}
 	// Nothing goes out unlogged. Logging this refusal is also the retry.
 	if s.log.failure() != nil {

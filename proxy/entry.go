@@ -46,6 +46,9 @@ func (e Entry) Remedy(list Allowlist) (Rule, bool) {
 	return rule, err == nil && !rule.wildcard
 }
 
+// OverQuota reports whether e was refused for its host's [Quota].
+func (e Entry) OverQuota() bool { return e.Decision == Refused && reason(e.Reason) == reasonQuota }
+
 // ReadLog returns the entries in r and how many bytes they took. It skips
 // damaged lines and leaves an unfinished last line for the next call.
 func ReadLog(r io.Reader) (entries []Entry, n int64, err error) {

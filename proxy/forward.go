@@ -65,6 +65,12 @@ func (s *Server) forward(ctx context.Context, w http.ResponseWriter, r *http.Req
 		return
 	}
 
+	m := s.meter(t)
+	if err := m.take(len(r.Method) + len(r.URL.RequestURI()) + int(headerSize(r.Header))); err != nil {
+		s.explain(w, t, err)
+		return
+	}
+
 	ctx = context.WithValue(ctx, planKey{}, p)
 	// Without this value, ReverseProxy passes a cut-off response on as complete.
 	ctx = context.WithValue(ctx, http.ServerContextKey, r.Context().Value(http.ServerContextKey))
@@ -86,13 +92,16 @@ func (s *Server) forward(ctx context.Context, w http.ResponseWriter, r *http.Req
 			pr.Out.Host = host
 			count.sent.Add(int64(len(r.Method)+len(r.URL.RequestURI())) + headerSize(pr.Out.Header))
 			if pr.Out.Body != nil {
-				pr.Out.Body = countedBody{pr.Out.Body, &count.sent}
+				pr.Out.Body = countedBody{m.body(pr.Out.Body), &count.sent}
+			}
+			if m.limit.Bytes != 0 {
+				pr.Out.Trailer = nil // they would go uncounted
 			}
 		},
 		ModifyResponse: func(resp *http.Response) error {
 			count.received.Add(headerSize(resp.Header))
 			if stream, ok := resp.Body.(io.ReadWriteCloser); ok {
-				resp.Body = countedStream{countedBody{stream, &count.received}, stream, &count.sent}
+				resp.Body = countedStream{countedBody{stream, &count.received}, stream, &count.sent, m}
 			} else {
 				resp.Body = countedBody{resp.Body, &count.received}
 			}
@@ -132,9 +141,13 @@ type countedStream struct {
 	countedBody
 	stream  io.WriteCloser
 	written *atomic.Int64
+	meter   *meter
 }
 
 func (s countedStream) Write(p []byte) (int, error) {
+	if err := s.meter.take(len(p)); err != nil {
+		return 0, err
+	}
 	n, err := s.stream.Write(p)
 	s.written.Add(int64(n))
 	return n, err

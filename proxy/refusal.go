@@ -14,6 +14,8 @@ type reason string
 
 const (
 	reasonUnlisted  reason = "not on the allowlist"
+	reasonDenied    reason = "denied"
+	reasonQuota     reason = "over the upload limit"
 	reasonPrivate   reason = "private address"
 	reasonLocal     reason = "loopback or link-local address"
 	reasonMalformed reason = "malformed request"
@@ -21,6 +23,9 @@ const (
 	reasonNotTLS    reason = "not TLS with a server name"
 	reasonNoLog     reason = "the network log can't be written"
 )
+
+// errOverQuota ends an exchange that was allowed, and is logged as such.
+var errOverQuota = errors.New(string(reasonQuota))
 
 func (r reason) Error() string { return string(r) }
 
@@ -35,6 +40,9 @@ func (s *Server) fail(w http.ResponseWriter, t target, err error) {
 
 func (s *Server) explain(w http.ResponseWriter, t target, err error) {
 	refusal, refused := errors.AsType[reason](err)
+	if errors.Is(err, errOverQuota) {
+		refusal, refused = reasonQuota, true
+	}
 	switch {
 	case !refused:
 		reply(w, http.StatusBadGateway, fmt.Sprintf("box could not reach %s: %v", t, err))

@@ -43,6 +43,7 @@ type Server struct {
 	upstream  atomic.Pointer[func(*url.URL) (*url.URL, error)]
 	transport *http.Transport
 	slots     chan struct{}
+	quotas    quotas
 
 	// exchanges is held for reading by each exchange that has yet to be logged.
 	exchanges sync.RWMutex

@@ -37,7 +37,7 @@ func (s *Server) tunnel(ctx context.Context, w http.ResponseWriter, t target) {
 		return
 	}
 	defer client.Close()
-	x.end(splice(ctx, client, remote, func() ([]byte, error) { return readOpening(client, unread, t) }))
+	x.end(splice(ctx, client, remote, s.meter(t), func() ([]byte, error) { return readOpening(client, unread, t) }))
 }
 
 // tunnelHTTP serves a tunnel to port 80, which Node's fetch asks for, as the
@@ -75,13 +75,13 @@ func establish(w http.ResponseWriter) (net.Conn, *bytes.Reader, error) {
 // splice copies both ways until both sides have finished. Nothing goes to
 // remote before opening has read and approved the client's first bytes; the
 // other way starts at once, because in some protocols the server speaks first.
-func splice(ctx context.Context, client, remote net.Conn, opening func() ([]byte, error)) (sent, received int64, err error) {
+func splice(ctx context.Context, client, remote net.Conn, m *meter, opening func() ([]byte, error)) (sent, received int64, err error) {
 	ctx, abort := context.WithCancel(ctx)
 	defer abort()
 	defer closeWhenDone(ctx, client)()
 	defer closeWhenDone(ctx, remote)()
 
-	pump := func(dst, src net.Conn) int64 {
+	pump := func(dst net.Conn, src io.Reader) int64 {
 		n, err := io.Copy(dst, src)
 		if err != nil || closeWrite(dst) != nil {
 			abort()
@@ -93,13 +93,15 @@ func splice(ctx context.Context, client, remote net.Conn, opening func() ([]byte
 
 	first, err := opening()
 	if err == nil && len(first) > 0 {
-		_, err = remote.Write(first)
+		if err = m.take(len(first)); err == nil {
+			_, err = remote.Write(first)
+		}
 	}
 	if err != nil {
 		abort()
 		return 0, <-done, err
 	}
-	sent = int64(len(first)) + pump(remote, client)
+	sent = int64(len(first)) + pump(remote, m.reader(client))
 	return sent, <-done, nil
 }
 
@@ -124,12 +126,13 @@ func (s *Server) relay(ctx context.Context, client net.Conn, port uint16) {
 	defer s.exchanges.RUnlock()
 	defer client.Close()
 
-	x := s.begin(target{host: "localhost", port: port})
+	t := target{host: "localhost", port: port}
+	x := s.begin(t)
 	remote, err := s.network.Dial(ctx, netip.AddrPortFrom(hostLoopback, port))
 	if err != nil {
 		x.end(0, 0, err)
 		return
 	}
 	defer remote.Close()
-	x.end(splice(ctx, client, remote, func() ([]byte, error) { return nil, nil }))
+	x.end(splice(ctx, client, remote, s.meter(t), func() ([]byte, error) { return nil, nil }))
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"encoding"
 	"fmt"
 	"slices"
 	"strconv"
@@ -22,7 +23,7 @@ func addBoxFlags(cmd *cobra.Command, o *box.Options) {
 	flags.Func("from", "start the worktree at this `ref`; implies --worktree", nonEmpty(&o.From))
 	addImageFlags(cmd, o)
 	addSwitch(cmd, &s.GPU, "gpu", "pass the GPU in, which weakens the boundary")
-	flags.Func("memory", "memory limit, as a `size` (default 16g)", func(value string) error { return s.Memory.UnmarshalText([]byte(value)) })
+	flags.Func("memory", "memory limit, as a `size` (default 16g)", text(&s.Memory))
 	flags.Func("cpus", "CPU limit, as a `number` such as 0.5 (default none)", func(value string) (err error) {
 		if s.CPUs, err = strconv.ParseFloat(value, 64); err != nil || s.CPUs == 0 {
 			return usage("give a number above zero, as in 0.5 or 2", "not a number of CPUs")
@@ -35,6 +36,13 @@ func addBoxFlags(cmd *cobra.Command, o *box.Options) {
 		}
 		return nil
 	})
+	flags.Func("cpu-time", "end a command that has used this `duration` of CPU time", text(&s.CPUTime))
+	flags.Func("file-size", "limit on the `size` of each file written", text(&s.FileSize))
+	flags.Func("upload", "limit on the `size` of all that is sent to each host", text(&s.Upload))
+	addSwitch(cmd, &s.ReadOnly, "read-only", "make the project read-only")
+	flags.StringArrayVar(&s.Write, "write", nil, "with --read-only, leave this `path` writable; repeatable")
+	flags.StringArrayVar(&s.Protect, "protect", nil, "make this `path` or glob read-only; repeatable")
+	flags.StringArrayVar(&s.Hide, "hide", nil, "make this `path` or glob unreadable; repeatable")
 	flags.StringArrayVar(&s.Mounts, "mount", nil, "show a host `path` read-only, or writable as PATH:rw; repeatable")
 	flags.BoolVar(&o.SkipSetup, "skip-setup", false, "don't run the devcontainer's lifecycle commands")
 
@@ -61,6 +69,7 @@ func addImageFlags(cmd *cobra.Command, o *box.Options) {
 		}
 		return commaList(&s.Domains)(value)
 	})
+	flags.Func("deny", "refuse this `host`, whatever allows it; repeatable", commaList(&s.Deny))
 
 	complete(cmd, "image", words("host"))
 	complete(cmd, "network", words("locked", "dev", "open"))
@@ -82,6 +91,10 @@ func addSwitch(cmd *cobra.Command, target **bool, name, help string) {
 	})
 }
 
+func text(target encoding.TextUnmarshaler) func(string) error {
+	return func(value string) error { return target.UnmarshalText([]byte(value)) }
+}
+
 func commaList(target *[]string) func(string) error {
 	return func(value string) error {
 		*target = append(*target, strings.Split(value, ",")...)
@@ -94,8 +107,8 @@ func addEnvFlag(cmd *cobra.Command, o *box.Options) {
 }
 
 func addEngineFlag(cmd *cobra.Command, engine *string) {
-	cmd.Flags().Func("engine", "`engine`: podman or docker (default: the first that works)", nonEmpty(engine))
-	complete(cmd, "engine", words("podman", "docker"))
+	cmd.Flags().Func("engine", "`engine`: podman, docker or bwrap (default: the first that works)", nonEmpty(engine))
+	complete(cmd, "engine", words("podman", "docker", "bwrap"))
 }
 
 // nonEmpty keeps an unset shell variable from quietly meaning the default.

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strconv"
 	"strings"
 	"time"
 
@@ -51,15 +50,7 @@ func (r *runner) addFlags(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.BoolVar(&r.options.Remove, "rm", false, "use a new box and remove it afterwards, unless it holds work")
 	addEnvFlag(cmd, &r.options)
-	flags.Func("timeout", "end the command after this `duration`, as in 30s or 5m", func(value string) (err error) {
-		if _, err := strconv.ParseFloat(value, 64); err == nil {
-			value += "s"
-		}
-		if r.timeout, err = time.ParseDuration(value); err != nil || r.timeout <= 0 {
-			return usage("write it as in 30s, 5m or 1h30m", "not a length of time")
-		}
-		return nil
-	})
+	flags.Func("timeout", "end the command after this `duration`, as in 30s or 5m", text((*box.Duration)(&r.timeout)))
 }
 
 func (r *runner) run(ctx context.Context, signals *signalRouter, args []string) error {

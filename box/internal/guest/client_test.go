@@ -147,7 +147,7 @@ func TestRun(t *testing.T) {
 		args := []string{"echo", "", strings.Repeat("x", 3*argsPerRequest)}
 		var stdout, stderr bytes.Buffer
 		exit, err := c.Run(t.Context(), Command{Args: args, Stdin: strings.NewReader(input), Stdout: &stdout, Stderr: &stderr})
-		if err != nil || exit != (Exit{137, CauseMemory}) {
+		if err != nil || exit != (Exit{Status: 137, Cause: CauseMemory}) {
 			t.Errorf("Run = %+v, %v", exit, err)
 		}
 		if stdout.String() != input || stderr.String() != strings.Join(args, "\x00")+"\x00" {

@@ -21,6 +21,7 @@ type command struct {
 	args, env []string
 	dir       string
 	umask     int
+	rlimits   []rlimit
 }
 
 // A failure is a command that never ran.
@@ -30,7 +31,7 @@ type failure struct {
 }
 
 // launch starts a command as a shell would. With no arguments it starts a shell.
-func (s *server) launch(c command, streams *streams) (int, <-chan syscall.WaitStatus, *failure) {
+func (s *server) launch(c command, streams *streams) (int, <-chan ending, *failure) {
 	if unix.Access(c.dir, unix.X_OK) != nil {
 		return 0, nil, &failure{statusCannotStart, CauseNoDir}
 	}
@@ -52,9 +53,9 @@ func (s *server) launch(c command, streams *streams) (int, <-chan syscall.WaitSt
 	// Children inherit it. Every client is the same user, so a race is harmless.
 	syscall.Umask(c.umask)
 	attr := &syscall.ProcAttr{Dir: c.dir, Env: c.env, Files: streams.descriptors(), Sys: &syscall.SysProcAttr{Setsid: true, Setctty: streams.terminal != nil}}
-	pid, exited, err := s.processes.start(path, c.args, attr, s.limits.rlimits)
+	pid, exited, err := s.processes.start(path, c.args, attr, c.rlimits)
 	if errors.Is(err, syscall.ENOEXEC) && shell != "" {
-		pid, exited, err = s.processes.start(shell, slices.Concat([]string{shell, path}, c.args[1:]), attr, s.limits.rlimits)
+		pid, exited, err = s.processes.start(shell, slices.Concat([]string{shell, path}, c.args[1:]), attr, c.rlimits)
 	}
 	switch {
 	case err == nil:

@@ -3,6 +3,7 @@ package guest
 import (
 	"bytes"
 	"io/fs"
+	"slices"
 	"strconv"
 	"strings"
 	"sync/atomic"
@@ -79,6 +80,7 @@ func (r rlimit) apply(pid int) error {
 // What programs say when an rlimit denies them.
 var (
 	memoryComplaints = []string{"MemoryError", "annot allocate memory", "ut of memory", "bad_alloc", "memory exhausted", "llocation failed", "memory allocation of", "cannot allocate"}
+	fileComplaints   = []string{"ile too large", "ile size limit exceeded", "EFBIG"}
 	pidsComplaints   = []string{"annot fork", "can't fork", "fork: retry", "Resource temporarily unavailable", "can't start new thread", "failed to create new OS thread", "spawn EAGAIN"}
 )
 
@@ -86,11 +88,20 @@ var (
 type watch struct {
 	*limiter
 	oomKills, deniedForks int64
+	fileSize              int64
+	outOfTime             atomic.Bool
 	suspect               atomic.Pointer[Cause]
 }
 
-func (l *limiter) watch() *watch {
-	w := &watch{limiter: l}
+func (w *watch) allRlimits() []rlimit {
+	if w.fileSize == 0 {
+		return w.rlimits
+	}
+	return append(slices.Clip(w.rlimits), rlimit{unix.RLIMIT_FSIZE, w.fileSize})
+}
+
+func (l *limiter) watch(fileSize int64) *watch {
+	w := &watch{limiter: l, fileSize: fileSize}
 	w.oomKills, w.deniedForks = l.events()
 	return w
 }
@@ -120,13 +131,20 @@ func (w *watch) Write(p []byte) (int, error) {
 	if !w.enforced.Pids {
 		look(CausePidsLikely, pidsComplaints)
 	}
+	if w.fileSize != 0 {
+		look(CauseFileSize, fileComplaints)
+	}
 	return len(p), nil
 }
 
 // cause is for a command that failed.
-func (w *watch) cause() Cause {
+func (w *watch) cause(status int) Cause {
 	oomKills, deniedForks := w.events()
 	switch suspect := w.suspect.Load(); {
+	case w.outOfTime.Load():
+		return CauseCPUTime
+	case w.fileSize != 0 && status == 128+int(unix.SIGXFSZ):
+		return CauseFileSize
 	case oomKills > w.oomKills:
 		return CauseMemory
 	case deniedForks > w.deniedForks:

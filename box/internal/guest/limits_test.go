@@ -73,10 +73,10 @@ func TestWatch(t *testing.T) {
 		{nil, cgroupFiles{"memory.events": "oom_kill 2"}, "no such file", ""},
 	} {
 		cgroup := tt.before.writeTo(fstest.MapFS{})
-		w := newLimiter(cgroup, someLimits).watch()
+		w := newLimiter(cgroup, someLimits).watch(0)
 		tt.after.writeTo(cgroup)
 		_, _ = w.Write([]byte(tt.stderr))
-		if got := w.cause(); got != tt.want {
+		if got := w.cause(1); got != tt.want {
 			t.Errorf("after %q and %q: cause %q, want %q", tt.after, tt.stderr, got, tt.want)
 		}
 	}

@@ -1,7 +1,6 @@
 package guest
 
 import (
-	"bytes"
 	"errors"
 	"os"
 	"os/signal"
@@ -17,11 +16,18 @@ import (
 // orphan, and two waiters would take each other's children.
 type processes struct {
 	mu      sync.Mutex
-	waiting map[int]chan<- syscall.WaitStatus
+	waiting map[int]chan<- ending
+}
+
+// An ending is how a process ended.
+type ending struct {
+	syscall.WaitStatus
+	// peakMemory is that of its largest process, however briefly that lived.
+	peakMemory int64
 }
 
 func newProcesses() *processes {
-	p := &processes{waiting: map[int]chan<- syscall.WaitStatus{}}
+	p := &processes{waiting: map[int]chan<- ending{}}
 	children := make(chan os.Signal, 1)
 	signal.Notify(children, syscall.SIGCHLD)
 	go func() {
@@ -37,26 +43,27 @@ func (p *processes) reap() {
 	defer p.mu.Unlock()
 	for {
 		var status syscall.WaitStatus
-		pid, _ := syscall.Wait4(-1, &status, syscall.WNOHANG, nil)
+		var used syscall.Rusage
+		pid, _ := syscall.Wait4(-1, &status, syscall.WNOHANG, &used)
 		if pid <= 0 {
 			return
 		}
 		if exited, ok := p.waiting[pid]; ok {
-			exited <- status
+			exited <- ending{status, used.Maxrss << 10}
 			delete(p.waiting, pid)
 		}
 	}
 }
 
 // start runs a program, and returns a channel for how it ends.
-func (p *processes) start(path string, args []string, attr *syscall.ProcAttr, limits []rlimit) (int, <-chan syscall.WaitStatus, error) {
+func (p *processes) start(path string, args []string, attr *syscall.ProcAttr, limits []rlimit) (int, <-chan ending, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	pid, err := forkExec(path, args, attr, limits)
 	if err != nil {
 		return 0, nil, err
 	}
-	exited := make(chan syscall.WaitStatus, 1)
+	exited := make(chan ending, 1)
 	p.waiting[pid] = exited
 	return pid, exited, nil
 }
@@ -99,13 +106,8 @@ func killTree(leader int) {
 	_ = syscall.Kill(-leader, syscall.SIGSTOP)
 	for grew := true; grew; {
 		grew = false
-		entries, _ := os.ReadDir("/proc")
-		for _, entry := range entries {
-			pid, err := strconv.Atoi(entry.Name())
-			if err != nil || doomed[pid] {
-				continue
-			}
-			if parent, session := lineage(entry.Name()); doomed[parent] || session == leader {
+		for _, pid := range otherProcesses() {
+			if parent, session := lineage(pid); !doomed[pid] && (doomed[parent] || session == leader) {
 				_ = syscall.Kill(pid, syscall.SIGSTOP) // so that it makes no more
 				doomed[pid], grew = true, true
 			}
@@ -116,10 +118,9 @@ func killTree(leader int) {
 	}
 }
 
-func lineage(pid string) (parent, session int) {
-	stat, _ := os.ReadFile("/proc/" + pid + "/stat")
-	// After the name come the state, the parent, the group and the session.
-	if fields := bytes.Fields(stat[bytes.LastIndexByte(stat, ')')+1:]); len(fields) > 3 {
+func lineage(pid int) (parent, session int) {
+	// The state, the parent, the group and the session come first.
+	if fields := statFields(pid); len(fields) > 3 {
 		parent, _ = strconv.Atoi(string(fields[1]))
 		session, _ = strconv.Atoi(string(fields[3]))
 	}

@@ -31,6 +31,8 @@ const (
 	requestHangUp = "hang-up@box"
 	// requestCause comes from the guest, ahead of "exit-status".
 	requestCause = "cause@box"
+	// requestUsage does too, if the command was measured.
+	requestUsage = "usage@box"
 )
 
 type hello struct {
@@ -50,7 +52,12 @@ type start struct {
 	Umask uint32
 	// KillAfter, in milliseconds, backs up the timeout of a client that is suspended.
 	KillAfter uint64
+	// CPUTime, in milliseconds, and FileSize are limits if not zero.
+	CPUTime, FileSize uint64
+	Measure           bool
 }
+
+type usage struct{ CPUMilliseconds, PeakMemory uint64 }
 
 type hangUp struct{ Stderr bool }
 
@@ -88,6 +95,8 @@ const (
 	CauseMemory        Cause = "memory"
 	CauseMemoryLikely  Cause = "memory-likely"
 	CausePids          Cause = "pids"
+	CauseCPUTime       Cause = "cpu-time"
+	CauseFileSize      Cause = "file-size"
 	CausePidsLikely    Cause = "pids-likely"
 )
 

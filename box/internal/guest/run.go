@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"math"
 	"slices"
 	"strings"
 	"sync"
@@ -28,6 +29,10 @@ type Command struct {
 	Args, Env []string
 	Dir       string
 	Umask     uint32
+	// CPUTime and FileSize are limits if not zero. Measure asks for the Usage.
+	CPUTime  time.Duration
+	FileSize int64
+	Measure  bool
 
 	// Stdin may be read once more after the command has ended.
 	Stdin io.Reader
@@ -47,6 +52,7 @@ type Size struct{ Columns, Rows uint16 }
 type Exit struct {
 	Status int
 	Cause  Cause
+	Usage  Usage
 }
 
 // Run runs a command to its end. If ctx ends first, the command gets SIGTERM
@@ -121,7 +127,10 @@ func (cmd Command) send(ctx context.Context, channel ssh.Channel) {
 	if size := cmd.Terminal; size != nil {
 		tell(channel, "pty-req", ssh.Marshal(ptyRequest{Columns: uint32(size.Columns), Rows: uint32(size.Rows)}))
 	}
-	request := start{Dir: cmd.Dir, Merge: cmd.Stderr == nil, Umask: cmd.Umask}
+	request := start{Dir: cmd.Dir, Merge: cmd.Stderr == nil, Umask: cmd.Umask, FileSize: uint64(max(cmd.FileSize, 0)), Measure: cmd.Measure}
+	if cmd.CPUTime > 0 {
+		request.CPUTime = uint64(max(cmd.CPUTime.Milliseconds(), 1))
+	}
 	if deadline, ok := ctx.Deadline(); ok {
 		request.KillAfter = uint64(max(time.Until(deadline.Add(killGrace)).Milliseconds(), 1))
 	}
@@ -169,12 +178,15 @@ func deliver(dst io.Writer, src io.Reader, channel ssh.Channel, which hangUp) (e
 
 func awaitExit(requests <-chan *ssh.Request) (exit *Exit) {
 	var cause Cause
+	var used Usage
 	for request := range requests {
 		switch request.Type {
 		case requestCause:
 			cause = Cause(request.Payload)
+		case requestUsage:
+			decode(request, func(r usage) { used = Usage{milliseconds(r.CPUMilliseconds), int64(r.PeakMemory & math.MaxInt64)} })
 		case "exit-status":
-			decode(request, func(r exitStatus) { exit = &Exit{Status: int(r.Status & 0xff), Cause: cause} })
+			decode(request, func(r exitStatus) { exit = &Exit{Status: int(r.Status & 0xff), Cause: cause, Usage: used} })
 		}
 		_ = request.Reply(false, nil)
 	}

@@ -79,10 +79,18 @@ func (s *session) start(r start) {
 	if list, ok := strings.CutSuffix(s.args.String(), "\x00"); ok {
 		args = strings.Split(list, "\x00")
 	}
-	watch := s.limits.watch()
-	pid, exited, failure := s.launch(command{args: args, env: s.env, dir: r.Dir, umask: int(r.Umask)}, s.streams)
+	watch := s.limits.watch(int64(r.FileSize & math.MaxInt64))
+	var m *meter
+	if r.Measure || r.CPUTime > 0 {
+		m = startMeter(milliseconds(r.CPUTime), func() {
+			watch.outOfTime.Store(true)
+			s.signal(syscall.SIGKILL)
+		})
+	}
+	pid, exited, failure := s.launch(command{args: args, env: s.env, dir: r.Dir, umask: int(r.Umask), rlimits: watch.allRlimits()}, s.streams)
 	s.streams.connect(s.channel, watch)
 	if failure != nil {
+		m.finish()
 		s.streams.finish()
 		s.exit(failure.status, failure.cause)
 		return
@@ -90,8 +98,7 @@ func (s *session) start(r start) {
 	s.pid.Store(int64(pid))
 	go func() {
 		if r.KillAfter > 0 {
-			limit := time.Duration(min(r.KillAfter, math.MaxInt64/1_000_000)) * time.Millisecond
-			defer time.AfterFunc(limit, func() { s.signal(syscall.SIGKILL) }).Stop()
+			defer time.AfterFunc(milliseconds(r.KillAfter), func() { s.signal(syscall.SIGKILL) }).Stop()
 		}
 		result := <-exited
 		s.pid.Store(0)
@@ -99,15 +106,24 @@ func (s *session) start(r start) {
 			killTree(pid)
 		}
 		s.streams.finish()
-		switch {
-		case result.Signaled():
-			s.exit(128+int(result.Signal()), watch.cause())
-		case result.ExitStatus() != 0:
-			s.exit(result.ExitStatus(), watch.cause())
-		default:
+		if used := m.finish(); r.Measure {
+			report := usage{uint64(max(used.CPU.Milliseconds(), 0)), uint64(max(used.PeakMemory, result.peakMemory, 0))}
+			_, _ = s.channel.SendRequest(requestUsage, false, ssh.Marshal(report))
+		}
+		status := result.ExitStatus()
+		if result.Signaled() {
+			status = 128 + int(result.Signal())
+		}
+		if status == 0 {
 			s.exit(0, "")
+		} else {
+			s.exit(status, watch.cause(status))
 		}
 	}()
+}
+
+func milliseconds(n uint64) time.Duration {
+	return time.Duration(min(n, math.MaxInt64/1_000_000)) * time.Millisecond
 }
 
 func (s *session) exit(status int, cause Cause) {
