@@ -18,13 +18,13 @@ import (
 var errNoBase = errors.New("the base image could not be built")
 
 // failureMark exists while the base image is known not to build on an engine.
-func (h *host) failureMark(e engine.Engine) string {
+func (h *host) failureMark(e engine.ImageEngine) string {
 	return filepath.Join(h.cacheDir, "no-base-"+e.Info().Name+"-"+digest(image.BaseTag()))
 }
 
 // baseImage builds the image if needed. It tries once: after a failure it
 // returns errNoBase until Build is called.
-func (h *host) baseImage(ctx context.Context, e engine.Engine, r Reporter) (engine.Image, error) {
+func (h *host) baseImage(ctx context.Context, e engine.ImageEngine, r Reporter) (engine.Image, error) {
 	find := func() (engine.Image, error) {
 		img, err := e.Image(ctx, image.BaseTag())
 		if errors.Is(err, engine.ErrNoImage) && disk.Version(h.failureMark(e)) != "" {
@@ -70,7 +70,7 @@ func (h *host) building(ctx context.Context, r Reporter, build func(detail func(
 	})
 }
 
-func (h *host) buildBase(ctx context.Context, e engine.Engine, o BuildOptions, progress func(string)) error {
+func (h *host) buildBase(ctx context.Context, e engine.ImageEngine, o BuildOptions, progress func(string)) error {
 	hold, err := disk.Hold(h.buildingFile())
 	if err != nil {
 		return err
@@ -92,7 +92,7 @@ func (h *host) buildBase(ctx context.Context, e engine.Engine, o BuildOptions, p
 }
 
 // rebuildBase tries again after a failure, and says why it fails.
-func (h *host) rebuildBase(ctx context.Context, e engine.Engine, o BuildOptions, r Reporter) error {
+func (h *host) rebuildBase(ctx context.Context, e engine.ImageEngine, o BuildOptions, r Reporter) error {
 	var log tail
 	err := h.building(ctx, r, func(detail func(string)) error {
 		log.each = detail

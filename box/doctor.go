@@ -46,6 +46,7 @@ func Doctor(ctx context.Context, chosen string) (Diagnosis, error) {
 	if err := (Settings{Engine: chosen}).check(); err != nil {
 		return Diagnosis{}, err
 	}
+	h.forgetFaults() // the next box goes by what is found now
 	var d Diagnosis
 	r, settingsErr := h.request(ctx, Options{Dir: "/", Settings: Settings{Engine: chosen, Devcontainer: NoDevcontainer}})
 	if settingsErr != nil {
@@ -75,7 +76,7 @@ func (d *Diagnosis) examine(ctx context.Context, h *host, name string, chosen bo
 	system := h.system()
 	e, err := h.connectEngine(ctx, name)
 	if errors.Is(err, engine.ErrNotInstalled) {
-		if name == engine.Podman || chosen {
+		if name == engine.Podman || chosen || name == engine.Bubblewrap && d.Engine == "" {
 			d.add(name, Failing, err.Error(), system.Fix(name, err))
 		}
 		return
@@ -85,12 +86,12 @@ func (d *Diagnosis) examine(ctx context.Context, h *host, name string, chosen bo
 	}
 	switch {
 	case err != nil && d.Engine != "":
-		d.add(name, Warning, "not needed, and can't start a container: "+err.Error(), system.Fix(name, err))
+		d.add(name, Warning, "not needed, and can't start a container: "+system.Explain(name, err), system.Fix(name, err))
 	case err != nil:
-		d.add(name, Failing, "can't start a container: "+err.Error(), system.Fix(name, err))
+		d.add(name, Failing, "can't start a container: "+system.Explain(name, err), system.Fix(name, err))
 	case e.Info().Rootless:
 		d.add(name, Healthy, e.Info().Version+", rootless", "")
-	case name == engine.Podman && os.Getuid() == 0:
+	case name != engine.Docker && os.Getuid() == 0:
 		d.add(name, Warning, e.Info().Version+", as root, so an escape would be root; run box as an ordinary user", "")
 	default:
 		d.add(name, Warning, e.Info().Version+", as root, so an escape would be root; rootless Podman is safer", "")
@@ -100,11 +101,19 @@ func (d *Diagnosis) examine(ctx context.Context, h *host, name string, chosen bo
 	}
 	if err == nil && d.Engine == "" {
 		d.Engine = name
-		if _, err := e.Image(ctx, image.BaseTag()); err != nil {
-			d.add("base image", Warning, fmt.Sprintf("%s is not built", image.BaseTag()), "box build")
-		} else {
-			d.add("base image", Healthy, image.BaseTag(), "")
-		}
+		d.addImage(ctx, e)
+	}
+}
+
+func (d *Diagnosis) addImage(ctx context.Context, e engine.Engine) {
+	images, ok := e.(engine.ImageEngine)
+	if !ok {
+		d.add("images", Warning, "bwrap has none, so boxes use this machine's tools", "")
+		d.add("limits", Warning, "bwrap sets no cgroup, so --memory and --pids are rlimits and --cpus is not enforced", "")
+	} else if _, err := images.Image(ctx, image.BaseTag()); err != nil {
+		d.add("base image", Warning, fmt.Sprintf("%s is not built", image.BaseTag()), "box build")
+	} else {
+		d.add("base image", Healthy, image.BaseTag(), "")
 	}
 }
 

@@ -1,16 +1,14 @@
 package box
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"os"
-	"slices"
-	"strings"
+	"path/filepath"
 	"time"
 
 	"box/box/internal/engine"
+	"box/image"
 )
 
 // The labels of every container.
@@ -22,6 +20,9 @@ const (
 
 const connectTimeout = 90 * time.Second
 
+// sandboxesFolder is beside the boxes' own, so that what has lost its box is still found.
+const sandboxesFolder = ".bwrap"
+
 // An engineFault means that an engine can't run any box, so another is worth trying.
 type engineFault struct{ error }
 
@@ -30,47 +31,12 @@ func (f engineFault) Unwrap() error { return f.error }
 func (h *host) connectEngine(ctx context.Context, name string) (engine.Engine, error) {
 	ctx, cancel := context.WithTimeout(ctx, connectTimeout)
 	defer cancel()
-	e, err := engine.Connect(ctx, name, engine.Host{LookPath: h.lookPath, Environ: h.environ})
+	_, root := image.Empty()
+	e, err := engine.Connect(ctx, name, engine.Host{LookPath: h.lookPath, Environ: h.environ, Sandboxes: filepath.Join(h.stateDir, sandboxesFolder), EmptyRoot: root})
 	if err != nil {
 		return nil, engineFault{err}
 	}
 	return e, nil
-}
-
-// withEngine calls use with the chosen engine, or else with each, the
-// preferred one first, until one is not at fault.
-func (h *host) withEngine(ctx context.Context, chosen, preferred string, r Reporter, use func(engine.Engine) error) error {
-	names := engine.Names()
-	if chosen != "" {
-		names = []string{chosen}
-	} else if i := slices.Index(names, preferred); i > 0 {
-		names = slices.Concat(names[i:i+1], names[:i], names[i+1:])
-	}
-	var faults []string
-	var fix string
-	for _, name := range names {
-		e, err := h.connectEngine(ctx, name)
-		if err == nil {
-			if len(faults) > 0 {
-				r.notice(fmt.Sprintf("%s; trying %s (see: box doctor)", strings.Join(faults, "; "), name))
-			}
-			err = use(e)
-		}
-		if _, isFault := errors.AsType[engineFault](err); !isFault || ctx.Err() != nil {
-			return err
-		}
-		if !errors.Is(err, engine.ErrNotInstalled) {
-			faults = append(faults, fmt.Sprintf("%s can't start a container: %v", name, err))
-			fix = cmp.Or(fix, h.system().Fix(name, err))
-		}
-	}
-	switch {
-	case len(faults) == 0:
-		return problem("install it with: "+h.system().Fix(names[0], engine.ErrNotInstalled), "%s is not installed", strings.Join(names, " or "))
-	case fix == "":
-		return problem("look for the cause with: box doctor", "%s", strings.Join(faults, "; "))
-	}
-	return problem("box doctor has more; first try: "+fix, "%s", strings.Join(faults, "; "))
 }
 
 // owner tells this user's and this state folder's containers from all others.
@@ -108,18 +74,22 @@ func runOnce(ctx context.Context, e engine.Engine, spec engine.Spec) (string, er
 	return output, err
 }
 
-// probe starts a container like a proxy's, which asks the most of an engine.
+// probe starts the kind of container that asks the most of an engine: a
+// proxy's, or on bubblewrap a box's.
 func (h *host) probe(ctx context.Context, e engine.Engine) error {
 	self, err := findSelf()
 	if err != nil {
 		return err
 	}
-	empty, err := emptyImage(ctx, e)
-	if err != nil {
-		return err
+	spec := self.as(roleProbe, "")
+	spec.Labels = state{h, ".probe"}.labels()
+	if images, ok := e.(engine.ImageEngine); ok {
+		empty, err := emptyImage(ctx, images)
+		if err != nil {
+			return err
+		}
+		spec.Image, spec.Online = empty.ID, true
 	}
-	spec := self.as(roleProbe, empty.ID)
-	spec.Online, spec.Labels = true, state{h, ".probe"}.labels()
 	if _, err := runOnce(ctx, e, spec); err != nil {
 		return engineFault{err}
 	}

@@ -27,6 +27,10 @@ func (h *host) passGPU(ctx context.Context, p *plan, e engine.Engine) (engine.GP
 	if !isOn(p.settings.GPU) {
 		return engine.GPU{}, nil
 	}
+	if e.Info().Name == engine.Bubblewrap {
+		// A sandbox has the user's groups and the host's libraries, so the nodes are enough.
+		return engine.GPU{Devices: p.gpu.Paths()}, nil
+	}
 	facts, ok := e.(engine.GPUFacts)
 	if !ok {
 		return engine.GPU{}, fmt.Errorf("%s can't pass a GPU", e.Info().Name)

@@ -12,7 +12,7 @@ import (
 )
 
 // emptyImage needs no download, so a failure is the engine's.
-func emptyImage(ctx context.Context, e engine.Engine) (engine.Image, error) {
+func emptyImage(ctx context.Context, e engine.ImageEngine) (engine.Image, error) {
 	tag, rootfs := image.Empty()
 	img, err := e.Image(ctx, tag)
 	if errors.Is(err, engine.ErrNoImage) {

@@ -42,7 +42,11 @@ func Prune(ctx context.Context, r Reporter) (pruned Pruned, err error) {
 			used = append(used, rec.Images...)
 		}
 	}
-	err = h.onEngine(ctx, os.Getenv("BOX_ENGINE"), func(e engine.Engine) error {
+	err = h.onEngine(ctx, os.Getenv("BOX_ENGINE"), func(found engine.Engine) error {
+		e, ok := found.(engine.ImageEngine)
+		if !ok {
+			return nil
+		}
 		size := func() (int64, error) { return retry(ctx, func() (int64, error) { return e.DiskUsage(ctx) }) }
 		return r.during("removing images", func(func(string)) error {
 			before, _ := size()
@@ -59,7 +63,7 @@ func Prune(ctx context.Context, r Reporter) (pruned Pruned, err error) {
 }
 
 // pruneImages goes round by round, since an image can't go before those built on it.
-func (h *host) pruneImages(ctx context.Context, e engine.Engine, used []string) (removed int, err error) {
+func (h *host) pruneImages(ctx context.Context, e engine.ImageEngine, used []string) (removed int, err error) {
 	gone := map[string]bool{}
 	for last := -1; removed > last; {
 		last = removed
@@ -99,7 +103,7 @@ func keepsImage(tag string) bool {
 	return tag == image.BaseTag() || !strings.HasPrefix(tag, "localhost/box-")
 }
 
-func removeImage(ctx context.Context, e engine.Engine, img engine.StoredImage) error {
+func removeImage(ctx context.Context, e engine.ImageEngine, img engine.StoredImage) error {
 	for _, ref := range append(img.Tags, img.ID) {
 		if err := e.RemoveImage(ctx, ref); err != nil {
 			return err

@@ -32,13 +32,13 @@ func targets(spec engine.Spec) []string {
 
 // checkImagePaths asks the engine, since nothing that runs in the image can be
 // believed before this. The answers are kept, as each takes Podman 60 ms.
-func (l *launch) checkImagePaths(ctx context.Context, img boxImage, targets []string) error {
+func (l *launch) checkImagePaths(ctx context.Context, e engine.ImageEngine, img boxImage, targets []string) error {
 	if l.plan.dev == nil && strings.Count(l.plan.project, "/") > 2 {
 		// Nix links its files in /etc. Engines mount those before a project that lies deeper.
 		targets = append(slices.DeleteFunc(slices.Clone(targets), func(t string) bool { return path.Dir(t) == "/etc" }), "/etc")
 	}
 	cache := filepath.Join(l.cacheDir, "images", img.ID, "paths.json")
-	r := &imageReader{launch: l, image: img.ID}
+	r := &imageReader{launch: l, engine: e, image: img.ID}
 	if readJSON(cache, &r.known) != nil || r.known == nil {
 		r.known = map[string]pathKind{}
 	}
@@ -70,6 +70,7 @@ const (
 // An imageReader looks at an image through a container that never starts.
 type imageReader struct {
 	*launch
+	engine           engine.ImageEngine
 	image, container string
 	known            map[string]pathKind
 }

@@ -27,7 +27,7 @@ type docker struct {
 	cdiDirs []string
 }
 
-func connectDocker(ctx context.Context, host Host) (Engine, error) {
+func connectDocker(ctx context.Context, host Host) (ImageEngine, error) {
 	socket, err := dockerSocket()
 	if err != nil {
 		return nil, err

@@ -1,6 +1,6 @@
-// Package engine puts Podman and Docker behind one small interface. An engine
-// creates, starts, stops, removes, lists and builds. It decides nothing about
-// what a box may do: that is all in the [Spec].
+// Package engine puts Podman, Docker and bubblewrap behind one small interface.
+// An engine creates, starts, stops, removes and lists, and the first two also
+// build. It decides nothing about what a box may do: that is all in the [Spec].
 package engine
 
 import (
@@ -16,12 +16,13 @@ import (
 
 // The engines' names, as users type them.
 const (
-	Podman = "podman"
-	Docker = "docker"
+	Podman     = "podman"
+	Docker     = "docker"
+	Bubblewrap = "bwrap"
 )
 
 // Names lists the engines in order of preference.
-func Names() []string { return []string{Podman, Docker} }
+func Names() []string { return []string{Podman, Docker, Bubblewrap} }
 
 var (
 	// ErrNotInstalled means that there is no sign of the engine on this machine.
@@ -34,7 +35,7 @@ var (
 	ErrNameTaken = errors.New("container name in use")
 )
 
-// An Engine is a connection to Podman or Docker. It is safe for concurrent use.
+// An Engine runs containers. It is safe for concurrent use.
 type Engine interface {
 	Info() Info
 
@@ -49,11 +50,17 @@ type Engine interface {
 	Remove(ctx context.Context, id string) error
 	// List returns the containers, running or not, with all the KEY=VALUE labels.
 	List(ctx context.Context, labels ...string) ([]Container, error)
+	// Changes lists the paths in which a container's root differs from its image.
+	Changes(ctx context.Context, id string) ([]string, error)
+}
+
+// An ImageEngine is Podman or Docker. Any other engine ignores a spec's image,
+// and gives each container the [Host]'s EmptyRoot.
+type ImageEngine interface {
+	Engine
 
 	// Lstat looks at a file of a container that need not have started.
 	Lstat(ctx context.Context, id, path string) (fs.FileMode, error)
-	// Changes lists the paths in which a container's root differs from its image.
-	Changes(ctx context.Context, id string) ([]string, error)
 
 	Image(ctx context.Context, ref string) (Image, error)
 	Inherited(ctx context.Context, id string) (Inherited, error)
@@ -88,6 +95,12 @@ func (i Info) Major() int {
 	first, _, _ := strings.Cut(i.Version, ".")
 	major, _ := strconv.Atoi(first)
 	return major
+}
+
+func (i Info) atLeast(major, minor int) bool {
+	var has [2]int
+	_, _ = fmt.Sscanf(i.Version, "%d.%d", &has[0], &has[1])
+	return has[0] > major || has[0] == major && has[1] >= minor
 }
 
 // A Container is one entry of a listing.
@@ -125,6 +138,10 @@ type Host struct {
 	LookPath func(name string) (string, error)
 	// Environ returns the environment for such a program.
 	Environ func() []string
+	// Sandboxes is a private folder for bubblewrap's records of its containers.
+	Sandboxes string
+	// EmptyRoot is a tar archive of a few folders, links and small files.
+	EmptyRoot []byte
 }
 
 // Connect connects to the named engine, starting Podman's service if needed.
@@ -134,6 +151,8 @@ func Connect(ctx context.Context, name string, host Host) (Engine, error) {
 		return connectPodman(ctx, host)
 	case Docker:
 		return connectDocker(ctx, host)
+	case Bubblewrap:
+		return connectBubblewrap(ctx, host)
 	}
 	return nil, fmt.Errorf("unknown engine %q", name)
 }

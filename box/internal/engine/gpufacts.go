@@ -10,7 +10,7 @@ import (
 	"strings"
 )
 
-// GPUFacts is what decides whether an engine can pass a GPU on. Both engines
+// GPUFacts is what decides whether an engine can pass a GPU on. Podman and Docker
 // are one; it is apart from [Info] because the answers take time.
 type GPUFacts interface {
 	Info() Info

@@ -28,7 +28,7 @@ type podman struct {
 	oneAtATime bool
 }
 
-func connectPodman(ctx context.Context, host Host) (Engine, error) {
+func connectPodman(ctx context.Context, host Host) (ImageEngine, error) {
 	m := inspectMachine(os.DirFS("/"), os.Getuid())
 	svc, err := findService(ctx, host, m)
 	if err != nil {

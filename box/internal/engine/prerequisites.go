@@ -35,7 +35,7 @@ func (s System) Prerequisites() []Prerequisite {
 	if s.UID == 0 {
 		return nil
 	}
-	return []Prerequisite{s.subordinateIDs(), s.userNamespaces(), s.appArmor(), s.networkHelper(), s.delegation()}
+	return []Prerequisite{s.subordinateIDs(), s.userNamespaces(), s.appArmor("podman"), s.networkHelper(), s.delegation()}
 }
 
 func (s System) subordinateIDs() Prerequisite {
@@ -80,16 +80,16 @@ func (s System) userNamespaces() Prerequisite {
 	return p
 }
 
-func (s System) appArmor() Prerequisite {
+func (s System) appArmor(name string) Prerequisite {
 	p := Prerequisite{Name: "AppArmor"}
-	program, err := s.LookPath("podman")
+	program, err := s.LookPath(name)
 	if err != nil || read(s.Root, "proc/sys/kernel/apparmor_restrict_unprivileged_userns") != "1" {
 		return p
 	}
-	const profile = "etc/apparmor.d/box-podman"
-	if !strings.Contains(read(s.Root, "etc/apparmor.d/podman")+read(s.Root, profile), program) {
+	profile := "etc/apparmor.d/box-" + name
+	if !strings.Contains(read(s.Root, "etc/apparmor.d/"+name)+read(s.Root, "etc/apparmor.d/"+name+"-userns-restrict")+read(s.Root, profile), program) {
 		p.Problem = "no profile lets " + program + " create user namespaces"
-		p.Fix = fmt.Sprintf(`echo 'abi <abi/4.0>, profile box-podman %q flags=(unconfined) { userns, }' | sudo tee /%s && sudo apparmor_parser -r /%[2]s`, program, profile)
+		p.Fix = fmt.Sprintf(`echo 'abi <abi/4.0>, profile box-%s %q flags=(unconfined) { userns, }' | sudo tee /%s && sudo apparmor_parser -r /%[3]s`, name, program, profile)
 	}
 	return p
 }
@@ -130,6 +130,10 @@ func (s System) Fix(name string, err error) string {
 		return "unset DOCKER_HOST CONTAINER_HOST  # or: " + s.Install("podman")
 	case errors.Is(err, ErrNotInstalled) && name == Podman:
 		return s.Install("podman")
+	case errors.Is(err, ErrNotInstalled) && name == Bubblewrap:
+		return s.Install("bubblewrap")
+	case name == Bubblewrap:
+		return s.blockedNamespaces(name, err).Fix
 	case errors.Is(err, ErrNotInstalled):
 		return s.Install("docker.io")
 	case name == Docker && errors.Is(err, fs.ErrPermission):

@@ -26,6 +26,9 @@ func (m Machine) Pass(ctx context.Context, a Access, e engine.GPUFacts) (g engin
 	return g, nil
 }
 
+// Paths returns the paths of all the nodes.
+func (a Access) Paths() []string { return pathsOf(slices.Concat(a.AMD, a.NVIDIA)) }
+
 // passGroups returns the groups that a box needs, if the engine can give them.
 func (m Machine) passGroups(ctx context.Context, nodes []Node, e engine.GPUFacts) ([]int, error) {
 	info := e.Info()

@@ -1,0 +1,134 @@
+package engine
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"time"
+)
+
+// bubblewrap has no service to remember its containers, so each is a [sandbox]
+// in a folder. It has no images either: every root is the same, and read-only.
+type bubblewrap struct {
+	program string
+	info    Info
+	dir     string
+	rootfs  []byte
+}
+
+func connectBubblewrap(ctx context.Context, host Host) (Engine, error) {
+	program, err := host.LookPath("bwrap")
+	if err != nil {
+		return nil, ErrNotInstalled
+	}
+	output, err := exec.CommandContext(ctx, program, "--version").Output()
+	if err != nil {
+		return nil, fmt.Errorf("%s --version: %w", program, err)
+	}
+	version := strings.TrimPrefix(strings.TrimSpace(string(output)), "bubblewrap ")
+	info := Info{Name: Bubblewrap, Version: version, Rootless: os.Getuid() != 0, UID: os.Getuid(), GID: os.Getgid()}
+	if !info.atLeast(0, 5) {
+		return nil, fmt.Errorf("its version is %s, and box needs 0.5 or later", version)
+	}
+	return &bubblewrap{program: program, info: info, dir: host.Sandboxes, rootfs: host.EmptyRoot}, nil
+}
+
+func (b *bubblewrap) Info() Info { return b.info }
+
+func (b *bubblewrap) sandbox(id string) sandbox { return sandbox(filepath.Join(b.dir, id)) }
+
+func (b *bubblewrap) Create(_ context.Context, spec Spec) (string, error) {
+	text, err := json.Marshal(spec)
+	if err == nil {
+		err = os.MkdirAll(b.dir, 0o700)
+	}
+	if err != nil {
+		return "", err
+	}
+	id := strings.ToLower(rand.Text())
+	return id, os.WriteFile(b.sandbox(id).file(specFile), text, 0o600)
+}
+
+// Start returns before the sandbox is set up. If that fails, it stops, and its output says why.
+func (b *bubblewrap) Start(_ context.Context, id string) error {
+	s := b.sandbox(id)
+	if s.running() {
+		return nil
+	}
+	spec, err := s.spec()
+	if err != nil {
+		return err
+	}
+	call, err := bwrapRequest(spec, b.info, b.rootfs, os.DirFS("/"))
+	if err != nil {
+		return err
+	}
+	return s.start(b.program, call)
+}
+
+func (b *bubblewrap) Wait(ctx context.Context, id string) (int, error) {
+	s := b.sandbox(id)
+	if err := s.await(ctx); err != nil {
+		return 0, err
+	}
+	if code := s.status().ExitCode; code != nil {
+		return *code, nil
+	}
+	return 1, nil // bubblewrap reports nothing if it fails itself, or is killed
+}
+
+func (b *bubblewrap) Output(_ context.Context, id string) (string, error) {
+	return b.sandbox(id).output()
+}
+
+func (b *bubblewrap) Stop(ctx context.Context, id string, grace time.Duration) error {
+	s := b.sandbox(id)
+	if grace > 0 && s.end(ctx, syscall.SIGTERM, grace) == nil {
+		return nil
+	}
+	return s.end(ctx, syscall.SIGKILL, killTimeout)
+}
+
+func (b *bubblewrap) Remove(ctx context.Context, id string) error {
+	if err := b.Stop(ctx, id, 0); err != nil {
+		return err
+	}
+	return b.sandbox(id).remove()
+}
+
+func (b *bubblewrap) List(_ context.Context, labels ...string) (found []Container, err error) {
+	entries, err := os.ReadDir(b.dir)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	for _, entry := range entries {
+		id, ok := strings.CutSuffix(entry.Name(), specFile)
+		if !ok {
+			continue
+		}
+		// One that can't be read is being made or removed.
+		if spec, err := b.sandbox(id).spec(); err == nil && hasLabels(spec, labels) {
+			found = append(found, Container{ID: id, Running: b.sandbox(id).running(), Labels: spec.Labels})
+		}
+	}
+	return found, nil
+}
+
+func hasLabels(spec Spec, labels []string) bool {
+	for key, value := range pairs(labels) {
+		if spec.Labels[key] != value {
+			return false
+		}
+	}
+	return true
+}
+
+func (*bubblewrap) Changes(context.Context, string) ([]string, error) { return nil, nil }

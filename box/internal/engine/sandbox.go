@@ -1,0 +1,131 @@
+package engine
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"strings"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+// A sandbox is the common start of the paths of a bubblewrap container's files.
+// Two are locked before its processes start, and those inherit the locks. So it
+// is known to run exactly while it does, whatever happens to its client or the machine.
+type sandbox string
+
+const (
+	specFile   = ".json"
+	statusFile = ".status" // only bubblewrap has it open, so nothing inside can unlock it
+	outputFile = ".log"    // PID 1 has it open too, in case bubblewrap is killed
+)
+
+// killTimeout covers a process that is slow to leave the kernel.
+const killTimeout = 30 * time.Second
+
+// sandboxStatus is what bubblewrap has reported so far.
+type sandboxStatus struct {
+	PID       int    `json:"child-pid"`
+	Namespace uint64 `json:"pid-namespace"`
+	ExitCode  *int   `json:"exit-code"`
+}
+
+func (s sandbox) file(suffix string) string { return string(s) + suffix }
+
+func (s sandbox) spec() (spec Spec, err error) {
+	text, err := os.ReadFile(s.file(specFile))
+	if err == nil {
+		err = json.Unmarshal(text, &spec)
+	}
+	return spec, err
+}
+
+func (s sandbox) status() (status sandboxStatus) {
+	text, _ := os.ReadFile(s.file(statusFile))
+	for line := range strings.Lines(string(text)) {
+		_ = json.Unmarshal([]byte(line), &status) // the last may be half written
+	}
+	return status
+}
+
+func (s sandbox) output() (string, error) {
+	f, err := os.Open(s.file(outputFile))
+	if err != nil {
+		return "", err
+	}
+	defer f.Close()
+	text, err := io.ReadAll(io.LimitReader(f, maxLogBytes))
+	lines := strings.Split(strings.TrimSpace(string(text)), "\n")
+	return strings.Join(lines[max(0, len(lines)-5):], "\n"), err
+}
+
+func (s sandbox) running() bool { return locked(s.file(statusFile)) || locked(s.file(outputFile)) }
+
+func locked(path string) bool {
+	f, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer f.Close()
+	lock := unix.Flock_t{Type: unix.F_WRLCK}
+	return unix.FcntlFlock(f.Fd(), unix.F_OFD_GETLK, &lock) != nil || lock.Type != unix.F_UNLCK
+}
+
+// signal reports whether it reached PID 1, which may not have started yet.
+func (s sandbox) signal(sig syscall.Signal) bool {
+	status := s.status()
+	if status.PID <= 0 || status.ExitCode != nil {
+		return false
+	}
+	// The handle is to one process, so what is checked after this holds for the signal.
+	process, err := os.FindProcess(status.PID)
+	if err != nil {
+		return false
+	}
+	defer func() { _ = process.Release() }()
+	var namespace unix.Stat_t
+	err = unix.Stat(fmt.Sprintf("/proc/%d/ns/pid", status.PID), &namespace)
+	return err == nil && namespace.Ino == status.Namespace && s.running() && process.Signal(sig) == nil
+}
+
+// end signals PID 1, whose end is that of every process in the sandbox, and waits.
+func (s sandbox) end(ctx context.Context, sig syscall.Signal, patience time.Duration) error {
+	ctx, cancel := context.WithTimeoutCause(ctx, patience, errors.New("the sandbox does not end; it may belong to another machine or container"))
+	defer cancel()
+	if err := until(ctx, func() bool { return !s.running() || s.signal(sig) }); err != nil {
+		return err
+	}
+	return s.await(ctx)
+}
+
+func (s sandbox) await(ctx context.Context) error {
+	return until(ctx, func() bool { return !s.running() })
+}
+
+// until polls, because a wait for a lock can't be cancelled.
+func until(ctx context.Context, done func() bool) error {
+	for began := time.Now(); !done(); {
+		select {
+		case <-time.After(min(max(time.Since(began)/8, 250*time.Microsecond), 50*time.Millisecond)):
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		}
+	}
+	return nil
+}
+
+// remove takes the spec last, so that what is half removed is still listed.
+func (s sandbox) remove() error {
+	for _, suffix := range []string{statusFile, outputFile, specFile} {
+		if err := os.Remove(s.file(suffix)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+	}
+	return nil
+}
