@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/rogpeppe/go-internal/testscript"
@@ -54,9 +55,10 @@ func commands() map[string]func(*testscript.TestScript, bool, []string) {
 	return table
 }
 
-// needs closed|podman|docker|one-engine|new-node|PROGRAM... skips a script that
+// needs closed|ENGINE|images|one-engine|new-node|PROGRAM... skips a script that
 // can't run here. In CI, a missing program fails it. one-engine is for what no
-// engine has a say in, which a run on several engines needn't repeat.
+// engine has a say in, which a run on several engines needn't repeat: the first
+// runs it or, with images on the same line, the first that has those.
 func (s *script) needs(ts *testscript.TestScript, _ bool, args []string) {
 	for _, need := range args {
 		switch need {
@@ -64,12 +66,18 @@ func (s *script) needs(ts *testscript.TestScript, _ bool, args []string) {
 			if s.fixtures == nil {
 				s.t.Skip(`needs the closed network that "make test" sets up for root`)
 			}
-		case "podman", "docker":
+		case "podman", "docker", "bwrap":
 			if s.engine.name != need {
 				s.t.Skip("is about " + need)
 			}
+		case "images":
+			if s.engine.name == "bwrap" {
+				s.t.Skip()
+			}
 		case "one-engine":
-			if os.Getenv("BOX_E2E_REPEAT") != "" {
+			if slices.ContainsFunc(strings.Fields(os.Getenv("BOX_E2E_DONE")), func(engine string) bool {
+				return engine != "bwrap" || !slices.Contains(args, "images")
+			}) {
 				s.t.Skip()
 			}
 		case "new-node":

@@ -21,6 +21,9 @@ type engine struct {
 }
 
 func openEngine(t *testing.T, name string) (*engine, error) {
+	if name == "bwrap" {
+		return openBubblewrap()
+	}
 	e := &engine{name: name, rootful: os.Getuid() == 0}
 	info, err := e.run("info")
 	switch {

@@ -16,7 +16,7 @@ import (
 func (s *script) containers(ts *testscript.TestScript, neg bool, args []string) {
 	var list []container
 	ts.Check(poll(func() (err error) {
-		list, err = s.engine.containers(s.name)
+		list, err = s.list()
 		ts.Check(err)
 		for _, c := range list {
 			if len(args) > 0 && c.state != args[0] {
@@ -33,9 +33,17 @@ func (s *script) containers(ts *testscript.TestScript, neg bool, args []string) 
 	}
 }
 
+func (s *script) list() ([]container, error) {
+	if s.engine.name == "bwrap" {
+		return s.sandboxes(), nil
+	}
+	return s.engine.containers(s.name)
+}
+
 // remove-containers removes the script's containers behind box's back.
 func (s *script) removeContainers(*testscript.TestScript, bool, []string) {
-	list, _ := s.engine.containers(s.name)
+	s.removeSandboxes() // also those of a box that fell back
+	list, _ := s.list()
 	for _, c := range list {
 		_, _ = s.engine.run("stop", "-t", "0", c.id)
 		_, _ = s.engine.run("rm", "-f", c.id)

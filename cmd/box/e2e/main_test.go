@@ -38,6 +38,7 @@ type script struct {
 	// name is the project's. It starts the name of every box and fixture
 	// domain of this script, and of no other.
 	name         string
+	stateDir     string
 	signalled    *exec.Cmd
 	terminal     *terminal
 	imported     bool
@@ -50,7 +51,7 @@ func TestScripts(t *testing.T) {
 	if os.Getenv("BOX_E2E_CLOSED") != "" {
 		hosts = serveFixtures(t)
 	}
-	names := []string{"podman", "docker"}
+	names := []string{"bwrap", "podman", "docker"}
 	if name := os.Getenv("BOX_E2E_ENGINE"); name != "" {
 		names = []string{name}
 	}
@@ -92,7 +93,7 @@ func binaries(t *testing.T) string {
 func (s *suite) setUp(env *testscript.Env) error {
 	subject := strings.ReplaceAll(strings.TrimPrefix(filepath.Base(env.WorkDir), "script-"), "_", "")
 	name := subject + strings.ToLower(rand.Text()[:4])
-	state := &script{suite: s, t: env.T(), name: name}
+	state := &script{suite: s, t: env.T(), name: name, stateDir: env.WorkDir + "/home/.local/state/box"}
 	env.Values[scriptKey{}] = state
 
 	home, unpacked := filepath.Join(env.WorkDir, "home"), filepath.Join(env.WorkDir, "project")
@@ -112,7 +113,7 @@ func (s *suite) setUp(env *testscript.Env) error {
 		"HOME="+home, "XDG_STATE_HOME="+home+"/.local/state", "XDG_CONFIG_HOME="+home+"/.config",
 		"XDG_RUNTIME_DIR="+os.Getenv("XDG_RUNTIME_DIR"), // shared, as the engine is
 		// For the scripts' own use.
-		"BIN="+s.bin, "PROJECT="+env.Cd, "NAME="+name, "BOX="+name+"-1", "STATE="+home+"/.local/state/box",
+		"BIN="+s.bin, "PROJECT="+env.Cd, "NAME="+name, "BOX="+name+"-1", "STATE="+state.stateDir,
 		"UID="+strconv.Itoa(os.Getuid()), "NODE="+os.Getenv("BOX_E2E_NODE"), "STAND_INS="+os.Getenv("BOX_E2E_STAND_INS"))
 	env.Vars = append(env.Vars, s.engine.vars(env.WorkDir)...)
 	if s.fixtures != nil {
@@ -143,7 +144,7 @@ func (s *script) cleanUp() {
 
 func (s *suite) condition(name string) (bool, error) {
 	switch name {
-	case "podman", "docker":
+	case "podman", "docker", "bwrap":
 		return s.engine.name == name, nil
 	case "rootful":
 		return s.engine.rootful, nil
