@@ -62,7 +62,7 @@ func Resolve(ctx context.Context, o Options) (Config, error) {
 	c := Config{
 		Project: r.project, Settings: r.settings, Origins: r.origins, File: h.configFile(),
 		ProjectDomains: union(projects.Domains[r.project]), Image: cmp.Or(r.settings.Image, image.BaseTag()),
-		Features: []string{}, Setup: []devcontainer.Command{}, Ignored: []Omitted{}, Unsupported: []Omitted{},
+		Features: []string{}, Setup: []devcontainer.Command{}, Ignored: append([]Omitted{}, r.ignored...), Unsupported: []Omitted{},
 		Granted: append([]Wish{}, r.consent.granted...), Withheld: append([]Wish{}, r.consent.withheld()...),
 	}
 	if r.dev != nil {

@@ -106,7 +106,7 @@ func (l *launch) guestConfig(run *running, workspace string) (config guest.Confi
 	p, home := l.plan, boxHome(l.plan.project)
 	config = run.guestConfig()
 	config.Limits = guest.Limits{Memory: int64(p.settings.Memory), Pids: p.settings.Pids, CPUs: p.settings.CPUs}
-	config.Scratch, config.Targets = []string{"/tmp", "/dev/shm"}, run.Targets
+	config.Scratch, config.Targets = []string{"/tmp", "/dev/shm", "/var/tmp"}, run.Targets
 	config.Borrows = []guest.Borrow{
 		{From: run.Image.Account.Home, To: home, Version: run.ImageID},
 		{From: feature.SkillsDir, To: home + "/.claude/skills", Version: run.ImageID, Shallow: true},
@@ -120,6 +120,13 @@ func (l *launch) guestConfig(run *running, workspace string) (config guest.Confi
 	anchored := []engine.Mount{{Source: p.files, Target: p.project}}
 	for _, m := range p.git.Mounts {
 		anchored = append(anchored, engine.Mount(m))
+	}
+	// The host image's folders may be links, and no box can change those.
+	anchored = l.restrict(p, boxImage{}, anchored)
+	if len(p.access.Hidden) > 0 {
+		if err := l.makeMasks(); err != nil {
+			return config, err
+		}
 	}
 	for _, m := range lastPerTarget(append(anchored, twins(anchored, p.project, workspace)...)) {
 		a, anchorErr := guest.NewAnchor(m.Source, m.Target)

@@ -8,9 +8,6 @@ import (
 	"box/box/internal/disk"
 )
 
-// quotePattern returns the pattern that matches just this path.
-var quotePattern = strings.NewReplacer(`\`, `\\`, `*`, `\*`, `?`, `\?`, `[`, `\[`).Replace
-
 // patterns returns the settings that hold patterns of paths.
 func (s *Settings) patterns() []*[]string { return []*[]string{&s.Write, &s.Protect, &s.Hide} }
 
@@ -22,19 +19,19 @@ func normalizePattern(pattern, dir, home string) (string, error) {
 	}
 	switch {
 	case pattern == "~" || strings.HasPrefix(pattern, "~/"):
-		return path.Join(quotePattern(home), pattern[1:]), nil
+		return path.Join(disk.QuoteGlob(home), pattern[1:]), nil
 	case path.IsAbs(pattern) && !strings.ContainsAny(pattern, `\*?[`):
 		// The project is known by its physical path.
-		return path.Join(quotePattern(disk.Resolve(path.Dir(path.Clean(pattern)))), path.Base(pattern)), nil
+		return path.Join(disk.QuoteGlob(disk.Resolve(path.Dir(path.Clean(pattern)))), path.Base(pattern)), nil
 	case path.IsAbs(pattern):
 		return path.Clean(pattern), nil
 	}
-	return path.Join(quotePattern(dir), pattern), nil
+	return path.Join(disk.QuoteGlob(dir), pattern), nil
 }
 
 // within makes the patterns that lie in the project relative to it, and the others absolute.
 func (s Settings) within(project string) Settings {
-	top := quotePattern(project)
+	top := disk.QuoteGlob(project)
 	for _, list := range s.patterns() {
 		patterns := slices.Clone(*list)
 		for i, pattern := range patterns {

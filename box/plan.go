@@ -27,8 +27,9 @@ type plan struct {
 	upstream proxy.Upstream
 	gpu      gpu.Access
 	// These are known once the box is. files is the folder that it sees as the project.
-	files string
-	git   worktree.Layout
+	files  string
+	git    worktree.Layout
+	access fileAccess
 }
 
 func (h *host) plan(ctx context.Context, r *request) (*plan, error) {
@@ -55,7 +56,7 @@ func (h *host) plan(ctx context.Context, r *request) (*plan, error) {
 
 // planImage is as much of a plan as building its image takes.
 func (h *host) planImage(ctx context.Context, r *request) (p *plan, err error) {
-	if err := r.consent.require(ctx, r.dev.downloads(r.settings.Image)...); err != nil {
+	if err := r.consent.require(ctx, r.dev.downloads(r.settings)...); err != nil {
 		return nil, err
 	}
 	r.consent.remind()
@@ -73,7 +74,7 @@ func (p *plan) notices() []string {
 		return nil
 	}
 	notices := slices.Concat(p.dev.notices, ignoredNotices("ignored", p.dev.Ignored), ignoredNotices("left out", p.omissions(p.mounts)))
-	if p.dev.namesImage() && !p.usesOwnImage() {
+	if p.dev.namesImage() && !p.usesOwnImage() && p.settings.Engine != engine.Bubblewrap {
 		notices = append(notices, "using the image "+p.settings.Image+" in place of the one in "+p.dev.File)
 	}
 	return notices
@@ -88,6 +89,9 @@ func (s state) shape(p *plan) string {
 		digest(fixed), digest(p.hostPorts()), digest(p.git.Mounts), p.git.Identity, anchor(p.files),
 		disk.Version("/proc/self/exe"), disk.Version(s.buildMark()), p.definitionShape(), disk.Version(os.Getenv("SSL_CERT_FILE")),
 	}
+	if p.access.Tree.Project != "" {
+		facts = append(facts, digest(p.access.Plan))
+	}
 	if isOn(p.settings.GPU) {
 		facts = append(facts, digest(p.gpu))
 	}
@@ -95,7 +99,7 @@ func (s state) shape(p *plan) string {
 		// It decides which of the image's sources are worth asking for.
 		facts = append(facts, string(p.settings.Network))
 	}
-	if p.settings.Image == image.Host || p.settings.Image == "" {
+	if p.settings.Image == image.Host || p.settings.Image == "" || p.settings.Engine == engine.Bubblewrap {
 		facts = append(facts, os.Getenv("PATH"))
 	}
 	for _, m := range p.mounts {

@@ -18,6 +18,8 @@ import (
 type saved struct {
 	Flags Settings `json:"flags"`
 	Env   Settings `json:"env"`
+	// File is what Options.SettingsFile held.
+	File Settings `json:"file,omitzero"`
 }
 
 // A request is Options, checked and combined with every other source of settings.
@@ -29,6 +31,8 @@ type request struct {
 	saved    saved
 	settings Settings
 	origins  map[string][]string
+	// ignored is what the settings file asks for in vain.
+	ignored []Omitted
 
 	// dev is nil if no devcontainer.json applies.
 	dev     *definition
@@ -87,14 +91,25 @@ func (h *host) request(ctx context.Context, o Options) (*request, error) {
 	if r.dev != nil && flags.Devcontainer != "" {
 		flags.Devcontainer = r.dev.File
 	}
-	r.saved = saved{Flags: flags.over(before.Flags), Env: env.over(before.Env)}
+	r.saved = saved{Flags: flags.over(before.Flags), Env: env.over(before.Env), File: before.File}
+	if o.SettingsFile != "" {
+		if r.saved.File, err = h.readSettingsFile(r); err != nil {
+			return nil, err
+		}
+	}
+	if r.saved.File.Exact {
+		file = file.narrowed()
+	}
 	r.consent = &consent{host: h, request: r, file: cmp.Or(r.config().File, inForce.Devcontainer)}
 
 	if r.dev.namesImage() {
 		file.Image = "" // a default for projects that name none
 	}
 	weak := []layer{{"default", defaultSettings()}, {h.configFile(), file}, {"the running box", inForce}}
-	strong := []layer{{"box " + o.Name, before.Env}, {"environment", env}, {"box " + o.Name, before.Flags}, {"flag", flags}}
+	strong := []layer{
+		{cmp.Or(o.SettingsFile, "box "+o.Name), r.saved.File}, {"box " + o.Name, before.Env},
+		{"environment", env}, {"box " + o.Name, before.Flags}, {"flag", flags},
+	}
 	if r.dev != nil {
 		h.dropUnknownBundles(r.dev)
 		granted, err := r.negotiate(ctx, merge(weak), merge(strong))
@@ -104,6 +119,14 @@ func (h *host) request(ctx context.Context, o Options) (*request, error) {
 		weak = append(weak, layer{r.dev.File, granted})
 	}
 	r.settings, r.origins = merge(slices.Concat(weak, strong)).within(r.project), origins(slices.Concat(weak, strong))
+	for _, o := range r.ignored {
+		if !h.readOnly {
+			r.Reporter.notice(fmt.Sprintf("%s: ignored %s: %s", r.SettingsFile, o.Field, o.Reason))
+		}
+	}
+	if len(flags.Write) > 0 && !isOn(r.settings.ReadOnly) {
+		return nil, problem("add --read-only; for a path outside the project, use --mount PATH:rw", "--write opens part of a read-only project, and this one is writable")
+	}
 	return r, h.checkBundles(r.settings.Bundles)
 }
 

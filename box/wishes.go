@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"box/box/internal/engine"
 	"box/image"
 	"box/image/feature"
 )
@@ -62,7 +63,7 @@ func (r *request) negotiate(ctx context.Context, weak, strong Settings) (Setting
 			wishes = append(wishes, p.wish)
 		}
 	}
-	if err := r.consent.settle(ctx, append(wishes, r.dev.downloads(strong.over(weak).Image)...)); err != nil {
+	if err := r.consent.settle(ctx, append(wishes, r.dev.downloads(strong.over(weak))...)); err != nil {
 		return Settings{}, err
 	}
 	granted := Settings{Devcontainer: r.dev.File}
@@ -95,7 +96,7 @@ func (s Settings) parts(weak, strong Settings, private func(bundle string) bool)
 	}
 	for _, pattern := range s.Write {
 		// It may open only what it closed itself, or what the user's config did if they agree.
-		if !isOn(strong.ReadOnly) && filepath.IsLocal(pattern) {
+		if !isOn(strong.ReadOnly) && !strong.Exact && filepath.IsLocal(pattern) {
 			parts = append(parts, part{Settings{Write: []string{pattern}}, isOn(weak.ReadOnly), Wish{"write", pattern}})
 		}
 	}
@@ -111,13 +112,13 @@ func (s Settings) parts(weak, strong Settings, private func(bundle string) bool)
 // raises is for limits that are off at zero.
 func raises[T Size | Duration | float64](wanted, limit T) bool { return limit != 0 && wanted > limit }
 
-// downloads returns the wishes that the image can't be made without, given the user's choice of image.
-func (d *definition) downloads(chosen string) (wishes []Wish) {
-	if d == nil || chosen == image.Host {
+// downloads returns the wishes that the image can't be made without, given the user's settings.
+func (d *definition) downloads(user Settings) (wishes []Wish) {
+	if d == nil || user.Image == image.Host || user.Engine == engine.Bubblewrap {
 		return nil
 	}
 	for _, ref := range d.images {
-		if repository := image.Repository(ref); chosen == "" && !image.WellKnown(image.Registry(repository)) {
+		if repository := image.Repository(ref); user.Image == "" && !image.WellKnown(image.Registry(repository)) {
 			wishes = append(wishes, Wish{"image", repository})
 		}
 	}

@@ -63,6 +63,16 @@ func printConfig(c box.Config) error {
 		rows = append(rows, []string{"domains", strings.Join(c.ProjectDomains, " "), "box allow --project"})
 	}
 	rows = append(rows, row("memory", s.Memory.String()), row("cpus", cpus), row("pids", fmt.Sprint(s.Pids)), row("mounts", strings.Join(s.Mounts, " ")))
+	// Few boxes have these.
+	for _, r := range [][]string{
+		row("deny", strings.Join(s.Deny, " ")), row("cpu_time", s.CPUTime.String()), row("file_size", s.FileSize.String()), row("upload", s.Upload.String()),
+		row("read_only", fmt.Sprint(*s.ReadOnly)), row("write", strings.Join(s.Write, " ")),
+		row("protect", strings.Join(s.Protect, " ")), row("hide", strings.Join(s.Hide, " ")),
+	} {
+		if r[2] != "default" {
+			rows = append(rows, r)
+		}
+	}
 	if err := printTable(rows); err != nil {
 		return err
 	}

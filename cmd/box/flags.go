@@ -21,6 +21,7 @@ func addBoxFlags(cmd *cobra.Command, o *box.Options) {
 	flags.BoolVar(&o.New, "new", false, "make another box for this project")
 	flags.BoolVar(&o.Worktree, "worktree", false, "make a box with a git worktree of its own, on the branch box/NAME")
 	flags.Func("from", "start the worktree at this `ref`; implies --worktree", nonEmpty(&o.From))
+	flags.Func("settings", "read settings from this `file`, in box's form or srt's", nonEmpty(&o.SettingsFile))
 	addImageFlags(cmd, o)
 	addSwitch(cmd, &s.GPU, "gpu", "pass the GPU in, which weakens the boundary")
 	flags.Func("memory", "memory limit, as a `size` (default 16g)", text(&s.Memory))

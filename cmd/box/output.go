@@ -41,14 +41,22 @@ func reporter() box.Reporter {
 	return box.Reporter{Notice: func(text string) { say("%s", text) }, Progress: progress.update}
 }
 
-// printJSON escapes what JSON lets through but a terminal would act on.
 func printJSON[T any](v T, indent string) error {
+	text, err := formatJSON(v, indent)
+	if err == nil {
+		_, err = fmt.Print(text)
+	}
+	return err
+}
+
+// formatJSON escapes what JSON lets through but a terminal would act on.
+func formatJSON[T any](v T, indent string) (string, error) {
 	var text strings.Builder
 	encoder := json.NewEncoder(&text)
 	encoder.SetEscapeHTML(false)
 	encoder.SetIndent("", indent)
 	if err := encoder.Encode(v); err != nil {
-		return err
+		return "", err
 	}
 	var safe strings.Builder
 	for _, r := range text.String() {
@@ -58,8 +66,7 @@ func printJSON[T any](v T, indent string) error {
 			safe.WriteRune(r)
 		}
 	}
-	_, err := fmt.Print(safe.String())
-	return err
+	return safe.String(), nil
 }
 
 func printTable(rows [][]string) error {

@@ -22,7 +22,8 @@ func newRun(signals *signalRouter) *cobra.Command {
 The exit status is the command's; 128+N for a signal, 124 for a timeout, 125
 if box itself failed, and 126 or 127 as in a shell.`,
 		Example: `  box run -- npm test
-  box run --rm --network locked --timeout 30s -- ./install.sh
+  box run --rm --network locked --read-only --write out --timeout 30s -- ./verify.sh
+  box run --hide .env --report run.json -- ./install.sh
   box run --from origin/feature -- make test
   box run --allow api.example.com --env API_KEY -- python fetch.py
   box run --image golang:1 --mount ~/datasets -- go test ./...`,
@@ -35,6 +36,7 @@ if box itself failed, and 126 or 127 as in a shell.`,
 		},
 	}
 	r.addFlags(cmd)
+	cmd.Flags().BoolVar(&r.screen, "screen", false, "refuse a command line that deletes, kills, or uses disks, sudo, the network or eval")
 	cmd.Flags().SetInterspersed(false) // later flags are the command's
 	return cmd
 }
@@ -43,6 +45,8 @@ if box itself failed, and 126 or 127 as in a shell.`,
 type runner struct {
 	options box.Options
 	timeout time.Duration
+	report  string
+	screen  bool
 }
 
 func (r *runner) addFlags(cmd *cobra.Command) {
@@ -50,14 +54,32 @@ func (r *runner) addFlags(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.BoolVar(&r.options.Remove, "rm", false, "use a new box and remove it afterwards, unless it holds work")
 	addEnvFlag(cmd, &r.options)
+	flags.Func("report", "write a JSON receipt of the run to this `file`", nonEmpty(&r.report))
 	flags.Func("timeout", "end the command after this `duration`, as in 30s or 5m", text((*box.Duration)(&r.timeout)))
 }
 
 func (r *runner) run(ctx context.Context, signals *signalRouter, args []string) error {
-	r.options.SetupTimeout = r.timeout
-	b, err := open(ctx, r.options)
+	report, err := openReport(r.report)
 	if err != nil {
 		return err
+	}
+	receipt, status, err := r.runInBox(ctx, signals, args)
+	if err := errors.Join(err, report.write(receipt, err)); err != nil {
+		return err
+	}
+	return exitStatus(status)
+}
+
+func (r *runner) runInBox(ctx context.Context, signals *signalRouter, args []string) (_ box.Receipt, status int, err error) {
+	if r.screen {
+		if err := box.Screen(args); err != nil {
+			return box.Receipt{}, 0, err
+		}
+	}
+	r.options.SetupTimeout, r.options.Record = r.timeout, r.report != ""
+	b, err := open(ctx, r.options)
+	if err != nil {
+		return box.Receipt{}, 0, err
 	}
 	result, err := runAttached(ctx, b, box.Command{Args: args, Timeout: r.timeout}, signals)
 	if result.Cause != nil {
@@ -67,14 +89,11 @@ func (r *runner) run(ctx context.Context, signals *signalRouter, args []string) 
 	if closeErr != nil {
 		printError(closeErr)
 	}
-	reportRefused(b.Name(), result.Refused, r.options.Remove)
-	switch {
-	case err != nil:
-		return err
-	case closeErr != nil && result.Status == 0 && !errors.Is(closeErr, box.ErrHasWork):
-		return exitStatus(statusOwnFailure)
+	reportRefused(b.Name(), result.Refused, r.options.Remove || r.options.SettingsFile != "")
+	if closeErr != nil && result.Status == 0 && !errors.Is(closeErr, box.ErrHasWork) {
+		result.Status = statusOwnFailure
 	}
-	return exitStatus(result.Status)
+	return b.Receipt(), result.Status, err
 }
 
 // open takes o.Env as the user typed it.
@@ -97,7 +116,7 @@ func runAttached(ctx context.Context, b *box.Box, cmd box.Command, signals *sign
 	return b.Run(ctx, cmd)
 }
 
-func reportRefused(name string, hosts []string, removed bool) {
+func reportRefused(name string, hosts []string, byFlag bool) {
 	const most = 5
 	if len(hosts) == 0 {
 		return
@@ -107,7 +126,7 @@ func reportRefused(name string, hosts []string, removed bool) {
 	if len(hosts) > most {
 		list, remedy = fmt.Sprintf("%s and %d more", list, len(hosts)-most), "box allow "+name
 	}
-	if removed {
+	if byFlag {
 		remedy = "--allow " + strings.Join(shown, ",")
 	}
 	say("refused %s; allow with: %s", list, remedy)

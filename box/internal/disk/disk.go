@@ -68,6 +68,11 @@ func Within(path, dir string) bool {
 	return path == dir || strings.HasPrefix(path, strings.TrimSuffix(dir, "/")+"/")
 }
 
+var globQuoter = strings.NewReplacer(`\`, `\\`, `*`, `\*`, `?`, `\?`, `[`, `\[`)
+
+// QuoteGlob returns the pattern that matches just this path.
+func QuoteGlob(path string) string { return globQuoter.Replace(path) }
+
 // Resolve follows the symlinks in as much of an absolute path as exists.
 func Resolve(path string) string {
 	if resolved, err := filepath.EvalSymlinks(path); err == nil {

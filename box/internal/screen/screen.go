@@ -1,0 +1,156 @@
+// Package screen reads a command line for the commands that do harm by accident.
+//
+// It is no boundary. It sees neither what a script file holds nor what a
+// program goes on to do, and anyone who wants to can get past it.
+package screen
+
+import (
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+)
+
+var rules = []struct{ name, programs string }{
+	{"delete", "rm rmdir unlink shred truncate"},
+	{"disk", "dd mkfs mkswap fdisk sfdisk parted wipefs mount umount"},
+	{"privilege", "sudo su doas pkexec chown chroot setcap"},
+	{"network", "curl wget nc ncat netcat socat ssh scp sftp rsync telnet ftp"},
+	{"kill", "kill killall pkill reboot shutdown halt poweroff"},
+	{"eval", "eval source ."},
+}
+
+var (
+	shells = strings.Fields("sh bash dash ash ksh zsh")
+	// wrappers run one of their later arguments.
+	wrappers = strings.Fields("builtin busybox command env exec ionice nice nohup setsid stdbuf time timeout watch xargs")
+)
+
+// unknown stands for a word whose value only the shell will know.
+const unknown = "\x00"
+
+// A Refusal names the rule that a command breaks.
+type Refusal struct{ Rule, What string }
+
+func (r Refusal) Error() string { return fmt.Sprintf("the rule %q refuses %s", r.Rule, r.What) }
+
+// Check takes a program and its arguments, and looks into a shell's -c.
+func Check(args []string) error {
+	if len(args) == 0 {
+		return nil
+	}
+	program, rest := path.Base(args[0]), args[1:]
+	if strings.HasPrefix(program, "mkfs.") {
+		program = "mkfs"
+	}
+	for _, rule := range rules {
+		if slices.Contains(strings.Fields(rule.programs), program) {
+			return Refusal{rule.name, program}
+		}
+	}
+	switch {
+	case strings.Contains(program, unknown):
+		return Refusal{"eval", "a command whose name is computed"}
+	case slices.Contains(shells, program):
+		return checkShell(program, rest)
+	case program == "command" && len(rest) > 0 && strings.EqualFold(rest[0], "-v"):
+	case slices.Contains(wrappers, program):
+		return checkWrapped(rest)
+	case program == "find" && slices.Contains(rest, "-delete"):
+		return Refusal{"delete", "find -delete"}
+	case program == "find":
+		for i, arg := range rest {
+			if err := Check(rest[i+1 : min(i+4, len(rest))]); err != nil && (strings.HasPrefix(arg, "-exec") || strings.HasPrefix(arg, "-ok")) {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// checkWrapped passes over settings and numbers. A word after an option may be
+// its value or the program, so it is tried as both.
+func checkWrapped(args []string) error {
+	for i, arg := range args {
+		if arg == "" || strings.Contains(arg, "=") || strings.ContainsAny(arg[:1], "-0123456789") {
+			continue
+		}
+		if err := Check(args[i:]); err != nil || i == 0 || len(args[i-1]) != 2 || args[i-1][0] != '-' || args[i-1] == "--" {
+			return err
+		}
+	}
+	return nil
+}
+
+func checkShell(shell string, args []string) error {
+	hasScript := false
+	for i, arg := range args {
+		switch option := strings.HasPrefix(arg, "-") || strings.HasPrefix(arg, "+"); {
+		case option:
+			hasScript = hasScript || !strings.HasPrefix(arg, "--") && strings.Contains(arg, "c")
+		case i > 0 && strings.HasSuffix(args[i-1], "o") && len(args[i-1]) > 1: // as in -o pipefail
+		case hasScript:
+			return checkScript(arg)
+		default:
+			return nil // a file
+		}
+	}
+	return Refusal{"eval", shell + " with commands from its input"}
+}
+
+func checkScript(script string) (refusal error) {
+	if strings.Contains(script, unknown) {
+		return Refusal{"eval", "a script that is computed"}
+	}
+	file, err := syntax.NewParser().Parse(strings.NewReader(script), "")
+	if err != nil {
+		return Refusal{"syntax", "a script that it can't read: " + err.Error()}
+	}
+	for node := range syntax.Preorder(file) {
+		switch node := node.(type) {
+		case *syntax.CallExpr:
+			args := make([]string, len(node.Args))
+			for i, word := range node.Args {
+				args[i] = literal(word.Parts, false)
+			}
+			refusal = Check(args)
+		case *syntax.Redirect:
+			refusal = checkRedirect(literal(node.Word.Parts, false))
+		}
+		if refusal != nil {
+			break
+		}
+	}
+	return refusal
+}
+
+func checkRedirect(target string) error {
+	for rule, prefixes := range map[string]string{"network": "tcp/ udp/", "disk": "sd hd vd xvd nvme mmcblk mapper/"} {
+		if slices.ContainsFunc(strings.Fields(prefixes), func(prefix string) bool { return strings.HasPrefix(target, "/dev/"+prefix) }) {
+			return Refusal{rule, "a redirection to " + strings.ReplaceAll(target, unknown, "...")}
+		}
+	}
+	return nil
+}
+
+func literal(parts []syntax.WordPart, quoted bool) (text string) {
+	for _, part := range parts {
+		switch part := part.(type) {
+		case *syntax.Lit:
+			if quoted {
+				text += strings.NewReplacer(`\"`, `"`, `\$`, `$`, `\\`, `\`).Replace(part.Value)
+			} else {
+				text += strings.NewReplacer(`\\`, `\`, `\`, ``).Replace(part.Value)
+			}
+		case *syntax.SglQuoted:
+			text += part.Value
+		case *syntax.DblQuoted:
+			text += literal(part.Parts, true)
+		default:
+			text += unknown
+		}
+	}
+	return text
+}

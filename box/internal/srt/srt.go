@@ -1,0 +1,108 @@
+// Package srt reads the settings file of Anthropic's sandbox-runtime.
+//
+// The result allows no more than the file does. Where box has no like rule, it
+// takes the narrower way and names the key.
+package srt
+
+import (
+	"errors"
+	"slices"
+
+	"box/devcontainer/jsonc"
+)
+
+// A Place is where the file is being used.
+type Place struct {
+	Dir, Home, Project string
+	// CheckMount returns why a box can't be shown a path outside the project.
+	CheckMount func(path string) error
+}
+
+// A Policy is the file in box's terms. Paths are absolute; Protect and Hide may hold globs.
+type Policy struct {
+	Allow, Deny []string
+
+	ReadOnly             bool
+	Write, Protect, Hide []string
+	// Mounts end in ":rw" if they are writable.
+	Mounts []string
+
+	Omitted []Omitted
+}
+
+// Omitted is a key or an entry that has no effect.
+type Omitted struct{ Field, Reason string }
+
+// Is tells srt's file from box's, whose "network" is a word.
+func Is(root jsonc.Value) bool {
+	return root.Get("network").Kind() == jsonc.Object || !root.Get("filesystem").IsZero()
+}
+
+type reader struct {
+	Place
+	Policy
+	err error
+}
+
+// Read translates the file.
+func Read(root jsonc.Value, at Place) (Policy, error) {
+	r := &reader{Place: at}
+	r.others("", root, "network", "filesystem", "credentials", "$schema")
+	r.network(root.Get("network"))
+	r.filesystem(root.Get("filesystem"), r.credentials(root.Get("credentials")))
+	return r.Policy, r.err
+}
+
+func (r *reader) omit(field, reason string) { r.Omitted = append(r.Omitted, Omitted{field, reason}) }
+
+func (r *reader) fail(err error) {
+	if r.err == nil {
+		r.err = err
+	}
+}
+
+// others names the keys of an object that say something and are not known.
+func (r *reader) others(prefix string, object jsonc.Value, known ...string) {
+	members, err := object.Members()
+	r.fail(err)
+	for _, m := range members {
+		if slices.Contains(known, m.Key) || isOff(m.Value) {
+			continue
+		}
+		// It may be meant to close something.
+		if key, near := jsonc.Suggest(m.Key, known); near {
+			r.fail(m.Wrap(errors.New("unknown key \"" + m.Key + "\"; did you mean \"" + key + "\"?")))
+		}
+		r.omit(prefix+m.Key, "box has nothing like it")
+	}
+}
+
+func isOff(v jsonc.Value) bool {
+	return slices.Contains([]string{"null", "false", "[]", "{}", `""`}, string(v.JSON()))
+}
+
+// list returns the elements of a list of strings, which may be absent.
+func (r *reader) list(v jsonc.Value) []jsonc.Value {
+	elements := v.Elements()
+	if v.Kind() != jsonc.Array && !v.IsZero() || slices.ContainsFunc(elements, func(e jsonc.Value) bool { return e.Kind() != jsonc.String || e.Text() == "" }) {
+		r.fail(v.Wrap(errors.New("expected a list of strings")))
+		return nil
+	}
+	return elements
+}
+
+// credentials returns the files to hide. No variable enters a box unasked anyway.
+func (r *reader) credentials(object jsonc.Value) (files []jsonc.Value) {
+	r.others("credentials.", object, "files", "envVars")
+	for _, key := range []string{"files", "envVars"} {
+		for _, entry := range object.Get(key).Elements() {
+			if entry.Get("mode").Text() != "deny" {
+				r.omit("credentials."+key, entry.Get("path").Text()+entry.Get("name").Text()+" is withheld, not masked")
+			}
+			if path := entry.Get("path"); path.Text() != "" {
+				files = append(files, path)
+			}
+		}
+	}
+	return files
+}

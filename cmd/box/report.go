@@ -1,0 +1,89 @@
+package main
+
+import (
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"box/box"
+)
+
+// A report is the file of --report. Its folder is opened before the box runs,
+// since the box may be able to write there.
+type report struct {
+	path   string
+	folder *os.Root
+}
+
+func openReport(path string) (r report, err error) {
+	if r.path = path; path == "" || strings.HasPrefix(path, "/dev/") {
+		return r, nil
+	}
+	if r.folder, err = os.OpenRoot(filepath.Dir(path)); err == nil {
+		// An old one must not pass for this run's.
+		if info, statErr := r.folder.Lstat(filepath.Base(path)); statErr == nil && info.IsDir() {
+			err = errors.New("it is a folder")
+		} else if statErr == nil {
+			err = r.folder.Remove(filepath.Base(path))
+		}
+	}
+	if err != nil {
+		return r, &box.Error{Err: fmt.Errorf("can't write the report %s: %w", path, err), Hint: "give --report a file in a folder that exists"}
+	}
+	return r, nil
+}
+
+// write takes box's own failure, if there was one.
+func (r report) write(receipt box.Receipt, failure error) error {
+	if r.path == "" {
+		return nil
+	}
+	full := struct {
+		box.Receipt
+		Error string `json:"error,omitempty"`
+	}{Receipt: receipt}
+	if failure != nil {
+		full.Status, full.Error = statusOwnFailure, failure.Error()
+	}
+	text, err := formatJSON(full, "  ")
+	if err == nil && r.folder == nil {
+		err = appendTo(r.path, text)
+	} else if err == nil {
+		err = r.replace(text)
+	}
+	if err != nil {
+		return &box.Error{Err: fmt.Errorf("can't write the report %s: %w", r.path, err), Hint: "put it where the box can't write"}
+	}
+	return nil
+}
+
+// replace renames, so that it follows no symlink left in the file's place.
+func (r report) replace(text string) error {
+	defer r.folder.Close()
+	opened, openedErr := r.folder.Stat(".")
+	now, nowErr := os.Stat(filepath.Dir(r.path))
+	if openedErr != nil || nowErr != nil || !os.SameFile(opened, now) {
+		return errors.New("its folder was moved or replaced")
+	}
+	draft := ".box-report-" + rand.Text()
+	err := r.folder.WriteFile(draft, []byte(text), 0o666)
+	if err == nil {
+		err = r.folder.Rename(draft, filepath.Base(r.path))
+	}
+	if err != nil {
+		_ = r.folder.Remove(draft)
+	}
+	return err
+}
+
+func appendTo(device, text string) error {
+	f, err := os.OpenFile(device, os.O_WRONLY|os.O_APPEND, 0)
+	if err != nil {
+		return err
+	}
+	_, err = f.WriteString(text)
+	return errors.Join(err, f.Close())
+}
