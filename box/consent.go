@@ -121,7 +121,7 @@ func sentence(wishes []Wish) string {
 	return strings.Join(parts, ", ")
 }
 
-func without(wishes []Wish, others ...[]Wish) []Wish {
+func without[T comparable](list []T, others ...[]T) []T {
 	all := slices.Concat(others...)
-	return slices.DeleteFunc(slices.Clone(wishes), func(w Wish) bool { return slices.Contains(all, w) })
+	return slices.DeleteFunc(slices.Clone(list), func(v T) bool { return slices.Contains(all, v) })
 }
