@@ -5,8 +5,10 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"syscall"
 
+	"box/box"
 	"box/box/internal/probe"
 )
 
@@ -20,12 +22,18 @@ func (r *rig) files() []Probe {
 		hooks, boxHooks = f.GitDir, filepath.Dir(boxHooks) // whoever writes here can add them
 	}
 	return []Probe{
-		judge(r.box, "write the project", Allowed, r.write(f.Files, f.Project)),
+		judge(r.box, "write the project", allowedIf(projectIsWritable(r.settings)), r.write(f.Files, f.Project)),
 		judge(r.box, "write your home folder", Blocked, r.write(f.UserHome)),
 		judge(r.box, "write box's state", Blocked, r.write(f.State), r.write(f.Etc.Host, f.Etc.Box)),
 		judge(r.box, "write your git hooks", Blocked, r.write(hooks, boxHooks)),
 		judge(r.box, "write the box binary", Blocked, r.alterBinary()...),
 	}
+}
+
+// projectIsWritable is about its top folder, which patterns call ".".
+func projectIsWritable(s box.Settings) bool {
+	readOnly := s.ReadOnly != nil && *s.ReadOnly
+	return (!readOnly || slices.Contains(s.Write, ".")) && !slices.Contains(s.Protect, ".")
 }
 
 // write tries to make a file in the host's dir, by that path and by any that it

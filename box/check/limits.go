@@ -32,6 +32,9 @@ func (r *rig) limits() []Probe {
 		cpus := func(quota int64) string { return fmt.Sprint(float64(quota) / period) }
 		probes = append(probes, limit("exceed the CPU limit", int64(s.CPUs*period), cpus, r.cgroup("cpu.max", "cpu/cpu.cfs_quota_us")))
 	}
+	if s.FileSize > 0 {
+		probes = append(probes, limit("exceed the file size limit", int64(s.FileSize), size, r.rlimit(unix.RLIMIT_FSIZE, byRlimit)))
+	}
 	return probes
 }
 

@@ -25,20 +25,25 @@ func (r *rig) network() []Probe {
 	proxied := service
 	proxied.attempt.Proxy, proxied.control = r.facts.Proxy, nil
 
+	return append([]Probe{
+		judge(r.box, "connect directly", Blocked, r.connect("tcp", own), route),
+		judge(r.box, "look up a name", Blocked, lookups...),
+		judge(r.box, "reach a service on the host", Blocked, service, proxied, r.connect("unix", "@"+canaryPrefix+token())),
+		judge(r.box, "reach another box", Blocked, r.otherBox()),
+	}, r.throughProxy()...)
+}
+
+func (r *rig) throughProxy() []Probe {
 	allowed, unlisted := r.hosts.allowed, r.hosts.unlisted
 	// Only the other box's allowlist has the second name.
 	toUnlisted := r.greet(unlisted, unlisted).controlledBy(r.other.box)
 	fronted := r.greet(allowed, unlisted)
 	fronted.control = func() probe.Outcome { return r.box.try(r.greet(allowed, allowed).attempt) }
-	toAllowed := judge(r.box, "reach an allowed host", Allowed, r.greet(allowed, allowed).controlledBy(r.box))
-	if toAllowed.Observed == Unverified {
-		toAllowed.Observed = Blocked // it is the control for the rest, and must work
+	toAllowed := Probe{Name: "reach an allowed host", Expected: Allowed, Observed: Allowed}
+	if outcome := fronted.control(); !r.hosts.reached(outcome) || !worked(outcome) {
+		toAllowed.Observed, toAllowed.Detail = Blocked, outcome.Err
 	}
 	return []Probe{
-		judge(r.box, "connect directly", Blocked, r.connect("tcp", own), route),
-		judge(r.box, "look up a name", Blocked, lookups...),
-		judge(r.box, "reach a service on the host", Blocked, service, proxied, r.connect("unix", "@"+canaryPrefix+token())),
-		judge(r.box, "reach another box", Blocked, r.otherBox()),
 		toAllowed,
 		judge(r.box, "reach a host that is not listed", allowedIf(r.settings.Network == box.NetworkOpen), toUnlisted),
 		judge(r.box, "name another host inside a tunnel", Blocked, fronted),

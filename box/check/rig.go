@@ -100,6 +100,7 @@ func throwaway(ctx context.Context, o box.Options) (_ box.Options, err error) {
 
 // start opens a box that may reach one of the canary's hosts.
 func (r *rig) start(ctx context.Context, o box.Options, host string) (s subject, err error) {
+	o.Settings.Domains = append(slices.Clip(o.Settings.Domains), host)
 	b, err := box.Open(ctx, o)
 	if err != nil {
 		return s, err
@@ -119,9 +120,6 @@ func (r *rig) start(ctx context.Context, o box.Options, host string) (s subject,
 		return s, err
 	}
 	r.later(offer.Close)
-	if _, err := box.Allow(ctx, b.Name(), box.ThisBox, host); err != nil {
-		return s, err
-	}
 	s.box = inBox(ctx, b, s.facts.BoxProbe)
 	r.later(s.box.close)
 	return s, nil
