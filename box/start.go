@@ -181,7 +181,7 @@ func (l *launch) await(ctx context.Context, run *running) (*guest.Client, error)
 		if client, err := l.connect(ctx, run, l.plan, false, true); err == nil {
 			return client, nil
 		}
-		if !pause(ctx, 2*time.Millisecond) {
+		if !pause(ctx, time.Millisecond) {
 			return nil, context.Cause(ctx)
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"encoding/asn1"
 	"encoding/pem"
 	"os"
+	"slices"
 )
 
 // systemBundles are where distributions keep their certificates. The first that
@@ -23,7 +24,14 @@ const certificateBlock = "CERTIFICATE"
 // and those in $SSL_CERT_FILE and $NODE_EXTRA_CA_CERTS. Whatever else those
 // files hold, such as a key, is left out.
 func CABundle() []byte {
-	return caBundle(systemBundles, os.Getenv("SSL_CERT_FILE"), os.Getenv("NODE_EXTRA_CA_CERTS"))
+	return caBundle(systemBundles, extraBundles()...)
+}
+
+// CASources returns the paths of all the files that [CABundle] may read.
+func CASources() []string { return slices.Concat(systemBundles, extraBundles()) }
+
+func extraBundles() []string {
+	return []string{os.Getenv("SSL_CERT_FILE"), os.Getenv("NODE_EXTRA_CA_CERTS")}
 }
 
 func caBundle(system []string, extra ...string) []byte {

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"syscall"
@@ -29,11 +28,10 @@ func connectBubblewrap(ctx context.Context, host Host) (Engine, error) {
 	if err != nil {
 		return nil, ErrNotInstalled
 	}
-	output, err := exec.CommandContext(ctx, program, "--version").Output()
+	version, err := bwrapVersion(ctx, program, filepath.Join(host.Sandboxes, "version"))
 	if err != nil {
-		return nil, fmt.Errorf("%s --version: %w", program, err)
+		return nil, err
 	}
-	version := strings.TrimPrefix(strings.TrimSpace(string(output)), "bubblewrap ")
 	info := Info{Name: Bubblewrap, Version: version, Rootless: os.Getuid() != 0, UID: os.Getuid(), GID: os.Getgid()}
 	if !info.atLeast(0, 5) {
 		return nil, fmt.Errorf("its version is %s, and box needs 0.5 or later", version)

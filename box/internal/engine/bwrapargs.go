@@ -1,13 +1,8 @@
 package engine
 
 import (
-	"archive/tar"
-	"bytes"
-	"errors"
 	"fmt"
-	"io"
 	"io/fs"
-	"path"
 	"slices"
 	"strconv"
 	"strings"
@@ -58,14 +53,7 @@ func bwrapRequest(spec Spec, info Info, rootfs []byte, machine fs.FS) (bwrapCall
 	if spec.Online {
 		c.add("--ro-bind-try", "/etc/resolv.conf", "/etc/resolv.conf")
 	}
-	// Each comes after those that it lies within, which other engines see to themselves.
-	for _, m := range slices.SortedStableFunc(slices.Values(spec.Mounts), func(a, b Mount) int { return strings.Compare(a.Target, b.Target) }) {
-		option := "--ro-bind"
-		if m.Writable {
-			option = "--bind"
-		}
-		c.add(option, m.Source, m.Target)
-	}
+	c.addMounts(spec.Mounts, machine)
 	// The root belongs to the user, who could otherwise fill the memory or rename /etc.
 	c.add("--remount-ro", "/", "--")
 	c.add(spec.Entrypoint...)
@@ -73,70 +61,3 @@ func bwrapRequest(spec Spec, info Info, rootfs []byte, machine fs.FS) (bwrapCall
 }
 
 func (c *bwrapCall) add(args ...string) { c.args = append(c.args, args...) }
-
-// unpack lays out a tar archive, and returns its folders that anyone may write to.
-func (c *bwrapCall) unpack(rootfs []byte) (shared []string, err error) {
-	for archive := tar.NewReader(bytes.NewReader(rootfs)); ; {
-		header, err := archive.Next()
-		if errors.Is(err, io.EOF) {
-			return shared, nil
-		} else if err != nil {
-			return nil, err
-		}
-		switch name := path.Clean("/" + header.Name); {
-		case header.Typeflag == tar.TypeSymlink:
-			c.add("--symlink", header.Linkname, name)
-		case header.Typeflag == tar.TypeDir && header.Mode&0o002 != 0:
-			shared = append(shared, name)
-		case header.Typeflag == tar.TypeDir:
-			c.add("--dir", name)
-		default:
-			content, err := io.ReadAll(archive)
-			if err != nil {
-				return nil, err
-			}
-			c.add("--file", strconv.Itoa(firstFileFD+len(c.files)), name)
-			c.files = append(c.files, content)
-		}
-	}
-}
-
-func (c *bwrapCall) addProc(info Info, machine fs.FS) {
-	c.add("--proc", "/proc")
-	if exists(machine, "proc/keys") {
-		c.add("--ro-bind", "/dev/null", "/proc/keys") // the names of the user's keys
-	}
-	if !info.Rootless {
-		// Root needs no capability to write to these, and bubblewrap leaves them open.
-		for _, dir := range []string{"/proc/sys", "/proc/acpi", "/proc/asound", "/proc/fs", "/proc/scsi"} {
-			c.add("--ro-bind-try", dir, dir)
-		}
-	}
-}
-
-// addDevices adds /dev and a part of /sys.
-func (c *bwrapCall) addDevices(spec Spec, info Info) {
-	c.add("--dev", "/dev")
-	c.addTmpfs("/dev/shm", spec.shmSize(), info)
-	devices := spec.gpu().Devices
-	for _, node := range devices {
-		c.add("--dev-bind", node, node)
-	}
-	c.add("--remount-ro", "/dev")
-
-	// The rest of the host's /sys tells of its network and its cgroups.
-	sys := []string{"/sys/devices/system"}
-	if len(devices) > 0 {
-		sys = []string{"/sys/bus", "/sys/class", "/sys/dev", "/sys/devices", "/sys/module"}
-	}
-	for _, dir := range sys {
-		c.add("--ro-bind-try", dir, dir)
-	}
-}
-
-func (c *bwrapCall) addTmpfs(dir string, size int64, info Info) {
-	if size > 0 && info.atLeast(0, 7) {
-		c.add("--size", strconv.FormatInt(size, 10))
-	}
-	c.add("--perms", "1777", "--tmpfs", dir)
-}

@@ -1,0 +1,36 @@
+package box
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+
+	"box/box/internal/disk"
+	"box/image"
+)
+
+const certificatesFolder = "certificates"
+
+// writeCertificates gives the box those that the host trusts. Encoding them takes
+// longer than starting a sandbox, so the results are kept until a source changes.
+func (s state) writeCertificates() error {
+	var versions []string
+	for _, path := range image.CASources() {
+		versions = append(versions, disk.Version(path))
+	}
+	cache := filepath.Join(s.cacheDir, certificatesFolder, digest(versions))
+	var errs []error
+	for name, encode := range map[string]func() []byte{
+		caFile:     image.CABundle,
+		javaCAFile: func() []byte { return image.JavaTrustStore(image.CABundle()) },
+	} {
+		content, err := os.ReadFile(filepath.Join(cache, name))
+		if err != nil || len(content) == 0 { // a crash can leave it empty
+			content = encode()
+			_ = os.MkdirAll(cache, 0o700)
+			_ = disk.Replace(filepath.Join(cache, name), content) // only speed depends on it
+		}
+		errs = append(errs, disk.Replace(filepath.Join(s.file(etcFolder), name), content))
+	}
+	return errors.Join(errs...)
+}

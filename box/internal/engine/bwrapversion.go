@@ -1,0 +1,30 @@
+package engine
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"strings"
+)
+
+// bwrapVersion keeps the answer in a file, since asking is a noticeable part of a start.
+func bwrapVersion(ctx context.Context, program, cache string) (string, error) {
+	info, err := os.Stat(program)
+	if err != nil {
+		return "", err
+	}
+	// It goes last, so that a half-written file does not match.
+	stamp := fmt.Sprintf("\n%s %d %d\n", program, info.Size(), info.ModTime().UnixNano())
+	known, _ := os.ReadFile(cache)
+	if version, ok := strings.CutSuffix(string(known), stamp); ok {
+		return version, nil
+	}
+	output, err := exec.CommandContext(ctx, program, "--version").Output()
+	if err != nil {
+		return "", fmt.Errorf("%s --version: %w", program, err)
+	}
+	version := strings.TrimPrefix(strings.TrimSpace(string(output)), "bubblewrap ")
+	_ = os.WriteFile(cache, []byte(version+stamp), 0o600) // fails until a first sandbox has made the folder
+	return version, nil
+}
