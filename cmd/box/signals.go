@@ -6,7 +6,12 @@ import (
 	"os/signal"
 	"sync/atomic"
 	"syscall"
+	"time"
 )
+
+// echoTime is how soon a second signal is still the first: timeout(1) sends
+// one to box and one to its group.
+const echoTime = 200 * time.Millisecond
 
 // interrupted is the cause of a context that a signal ended.
 type interrupted syscall.Signal
@@ -29,15 +34,18 @@ func catchSignals() (context.Context, *signalRouter) {
 		}
 	}
 	go func() {
+		var first time.Time
 		for s := range caught {
 			sig := s.(syscall.Signal)
 			if r.pass(sig) {
 				continue
 			}
-			if ctx.Err() != nil {
+			if first.IsZero() {
+				first = time.Now()
+				cancel(interrupted(sig))
+			} else if time.Since(first) > echoTime {
 				os.Exit(128 + int(sig)) // the user won't wait for the clean-up
 			}
-			cancel(interrupted(sig))
 		}
 	}()
 	return ctx, r
