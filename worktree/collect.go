@@ -65,6 +65,7 @@ func (c *collector) run(ctx context.Context) (err error) {
 	if c.index, err = readIndex(c.box, c.last.Config.format()); err != nil {
 		return err
 	}
+	c.index = c.index.unskipped(c.loadConcealment().Skipped["."])
 	head := c.state.refs.resolve("HEAD")
 	position := fmt.Sprint(c.state.refs["HEAD"], " ", head, " ", c.index.staged, " ", c.midRebase())
 	moved := position != c.last.Ledger.Seen && (head != c.last.Refs.resolve("HEAD") || c.index.staged != c.last.Staged)

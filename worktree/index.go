@@ -20,6 +20,8 @@ type index struct {
 	// leaves it alone.
 	staged  string
 	entries []indexEntry
+	// concealed lists the files whose skip-worktree bit was taken out of entries.
+	concealed []string
 }
 
 func readIndex(dir folder, format objectFormat) (index, error) {

@@ -103,17 +103,19 @@ func (p Private) namespace() string    { return "refs/box/" + p.Name }
 func (p Private) pinRef() string       { return p.namespace() + "/pin" }
 func (p Private) registration() string { return "worktrees/box-" + p.Name }
 
-func (p Private) lockFile() string      { return filepath.Join(p.Dir, "lock") }
-func (p Private) pinsFile() string      { return filepath.Join(p.Dir, "pins.json") }
-func (p Private) collectedFile() string { return filepath.Join(p.Dir, "collected.json") }
-func (p Private) reftableFile() string  { return filepath.Join(p.Dir, "reftable.json") }
-func (p Private) baseFolder() string    { return filepath.Join(p.Dir, "base") }
-func (p Private) treesFolder() string   { return filepath.Join(p.Dir, "trees") }
-func (p Private) dotGit() string        { return filepath.Join(p.Project, ".git") }
-func (p Private) gitDir() string        { return filepath.Join(p.Dir, "git") }
-func (p Private) pointerFile() string   { return filepath.Join(p.Dir, "pointer") }
-func (p Private) emptyFolder() string   { return filepath.Join(p.Dir, "empty") }
-func (p Private) parkedFolder() string  { return filepath.Join(p.Dir, "mountpoint") }
-func (p Private) seedsFile() string     { return filepath.Join(p.Dir, "seeds.json") }
-func (p Private) layoutFile() string    { return filepath.Join(p.Dir, "layout.json") }
-func (p Private) userFile() string      { return filepath.Join(p.Dir, "user.json") }
+func (p Private) lockFile() string       { return filepath.Join(p.Dir, "lock") }
+func (p Private) pinsFile() string       { return filepath.Join(p.Dir, "pins.json") }
+func (p Private) collectedFile() string  { return filepath.Join(p.Dir, "collected.json") }
+func (p Private) reftableFile() string   { return filepath.Join(p.Dir, "reftable.json") }
+func (p Private) baseFolder() string     { return filepath.Join(p.Dir, "base") }
+func (p Private) treesFolder() string    { return filepath.Join(p.Dir, "trees") }
+func (p Private) dotGit() string         { return filepath.Join(p.Project, ".git") }
+func (p Private) gitDir() string         { return filepath.Join(p.Dir, "git") }
+func (p Private) pointerFile() string    { return filepath.Join(p.Dir, "pointer") }
+func (p Private) emptyFolder() string    { return filepath.Join(p.Dir, "empty") }
+func (p Private) parkedFolder() string   { return filepath.Join(p.Dir, "mountpoint") }
+func (p Private) seedsFile() string      { return filepath.Join(p.Dir, "seeds.json") }
+func (p Private) layoutFile() string     { return filepath.Join(p.Dir, "layout.json") }
+func (p Private) concealedFile() string  { return filepath.Join(p.Dir, "concealed.json") }
+func (p Private) concealedCache() string { return filepath.Join(p.Dir, "concealed-last.json") }
+func (p Private) userFile() string       { return filepath.Join(p.Dir, "user.json") }

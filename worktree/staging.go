@@ -61,7 +61,7 @@ func (ix index) gitlinks() []string {
 func (s *scratch) byPath(ctx context.Context, ix index) (map[string]staged, error) {
 	if slices.ContainsFunc(ix.entries, func(e indexEntry) bool { return binary.BigEndian.Uint32(e.mode) == modeTree }) {
 		// Git expands a sparse index where none is configured.
-		err := ix.copyTo(s.dir)
+		concealed, err := ix.concealed, ix.copyTo(s.dir)
 		if err == nil {
 			_, err = s.run(ctx, "", "-c", "index.sparse=false", "update-index", "--force-write-index")
 		}
@@ -71,6 +71,7 @@ func (s *scratch) byPath(ctx context.Context, ix index) (map[string]staged, erro
 		if err != nil {
 			return nil, err
 		}
+		ix = ix.unskipped(concealed)
 	}
 	files := make(map[string]staged, len(ix.entries))
 	for _, e := range ix.entries {
@@ -154,7 +155,8 @@ func (p Private) saveBase(ix index) error {
 func (p Private) loadBase(ctx context.Context, s *scratch, last seed) (index, error) {
 	if dir, err := openFolder(p.baseFolder(), nil); err == nil {
 		defer dir.close()
-		if ix, err := readIndex(dir, s.format); err == nil && ix.staged == last.Staged {
+		ix, err := readIndex(dir, s.format)
+		if ix = ix.unskipped(p.loadConcealment().Skipped["."]); err == nil && ix.staged == last.Staged {
 			return ix, nil
 		}
 	}

@@ -129,7 +129,7 @@ func (s Store) sum(ctx context.Context, base string, opts scanOptions) (summary,
 	} else {
 		sum := j.ledger(s.epoch())
 		if open != nil {
-			s.add(ctx, sum, sc.deltas())
+			s.add(ctx, sum, s.reachable(sc.deltas()))
 		}
 		// What the user has put back needs no review.
 		deltas = slices.DeleteFunc(slices.Collect(maps.Values(sum)), func(d delta) bool {

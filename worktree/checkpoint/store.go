@@ -17,6 +17,8 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 )
 
 // Limits on what is recorded. A change to a file past a size limit is still
@@ -62,6 +64,19 @@ type Store struct {
 	Files string // the folder to record
 	Dir   string // where records are kept, out of the box's reach
 	Repo  Repository
+	// Masked lists the files and folders that the box has had no way to write.
+	// What changes in them is no run's work.
+	Masked []string
+}
+
+// reachable leaves out the changes that a box can't have made.
+func (s Store) reachable(deltas []delta) []delta {
+	if len(s.Masked) == 0 {
+		return deltas
+	}
+	return slices.DeleteFunc(slices.Clone(deltas), func(d delta) bool {
+		return slices.ContainsFunc(s.Masked, func(path string) bool { return d.Path == path || strings.HasPrefix(d.Path, path+"/") })
+	})
 }
 
 // What Dir holds.
@@ -139,7 +154,7 @@ func (s Store) record(ctx context.Context, r *run, trust bool) (files int, err e
 			return 0, err
 		}
 		j.touch(deltas)
-		if r != nil {
+		if deltas = s.reachable(deltas); r != nil && len(deltas) > 0 {
 			j.enter(ctx, s, step{Start: r.Start, Epochs: r.Epochs, Deltas: deltas})
 		}
 		if err := s.writeJournal(j); err != nil {

@@ -187,7 +187,7 @@ func TestInterruptedUndoCanBeFinished(t *testing.T) {
 	after := p.tree()
 	u, err := p.PlanUndo(t.Context())
 	p.must(err)
-	if _, err := (Store{p.Files, p.Dir, cancelOnBlobs{p}}).Apply(t.Context(), u); err == nil {
+	if _, err := (Store{Files: p.Files, Dir: p.Dir, Repo: cancelOnBlobs{p}}).Apply(t.Context(), u); err == nil {
 		t.Fatal("no error")
 	}
 	p.equal(p.undo().Redo, false)

@@ -1,0 +1,95 @@
+package worktree
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+)
+
+// skip gives the skip-worktree bit to the tracked files in paths, and takes it from those that had it for this reason.
+func (c *concealer) skip(ctx context.Context, name string, box folder, host *repository, format objectFormat, paths []string) error {
+	ix, err := readIndex(box, format)
+	if err != nil {
+		return err
+	}
+	// The bits that the user has set are left alone.
+	var theirs []string
+	if host != nil {
+		hosts, _ := readIndex(host.own, format)
+		theirs = hosts.skipped()
+	}
+	hidden := without(ix.filesIn(paths), theirs)
+	ours := without(unique(c.state.Skipped[name], hidden), theirs)
+	set, unset := without(hidden, ix.skipped()), without(without(ours, hidden), without(ours, ix.skipped()))
+
+	// Saved first, or a crash would send the bits to the host.
+	c.state.Skipped[name] = ours
+	if err := saveJSON(c.concealedFile(), c.state); err != nil || len(set)+len(unset) == 0 {
+		return err
+	}
+	s, err := c.boxScratch(baseConfig(format), box, host)
+	if err != nil {
+		return err
+	}
+	defer s.close()
+	err = ix.copyTo(s.dir)
+	for flag, files := range map[string][]string{"--skip-worktree": set, "--no-skip-worktree": unset} {
+		if err == nil && len(files) > 0 {
+			_, err = s.run(ctx, strings.Join(files, "\x00")+"\x00", "update-index", "-z", flag, "--stdin")
+		}
+	}
+	next, readErr := s.dir.readFile("index", maxTable)
+	if err := errors.Join(err, readErr); err != nil {
+		return err
+	}
+	next.modified = ix.main.modified // so git still distrusts the entries that it did
+	return box.writeFile("index", next)
+}
+
+func (ix index) skipped() (paths []string) {
+	for _, e := range ix.entries {
+		if e.flags&flagSkipWorktree != 0 {
+			paths = append(paths, string(e.path))
+		}
+	}
+	return paths
+}
+
+// filesIn lists the entries at or below paths, but for conflicts, which can't be skipped.
+func (ix index) filesIn(paths []string) (files []string) {
+	wanted := setOf(paths)
+	for _, e := range ix.entries {
+		if e.flags&flagStage == 0 && e.staged().mode != modeTree && inAny(string(e.path), wanted) {
+			files = append(files, string(e.path))
+		}
+	}
+	return files
+}
+
+func inAny(path string, dirs map[string]bool) bool {
+	for !dirs[path] {
+		slash := strings.LastIndexByte(path, '/')
+		if slash < 0 {
+			return false
+		}
+		path = path[:slash]
+	}
+	return true
+}
+
+// unskipped is the index as if files had no skip-worktree bit. Its bytes stay as they are.
+func (ix index) unskipped(files []string) index {
+	if len(files) == 0 || ix.main.data == nil {
+		return ix
+	}
+	ours := setOf(files)
+	ix.concealed, ix.entries = files, slices.Clone(ix.entries)
+	for i, e := range ix.entries {
+		if ours[string(e.path)] {
+			ix.entries[i].flags &^= flagSkipWorktree
+		}
+	}
+	ix.staged = digestEntries(ix.entries)
+	return ix
+}
