@@ -20,8 +20,15 @@ func (m *maker) buildDockerfile(ctx context.Context) error {
 		return err
 	}
 	defer root.Close()
-	const hint = "fix the file, or choose another image with --image"
-	recipe, err := p.dev.recipe(root.FS())
+	files, err := p.buildFiles(ctx, root)
+	if err != nil {
+		return err
+	}
+	hint := "fix the file, or choose another image with --image"
+	if len(p.settings.Hide) > 0 {
+		hint += "; a build does not see hidden files"
+	}
+	recipe, err := p.dev.recipe(files)
 	if err != nil {
 		return orHint(err, hint)
 	}

@@ -35,6 +35,13 @@ func (b *Box) enter(ctx context.Context, c *claim, p *plan) (run *running, err e
 		return nil, p.unreadable
 	}
 
+	if busy {
+		if err := c.checkGuards(ctx, run, p.settings); err != nil {
+			return nil, err
+		}
+		p.access = run.Access
+	}
+
 	previous := *c.rec
 	if !busy {
 		c.rec.Saved, c.rec.Settings = p.saved, p.settings
@@ -55,7 +62,8 @@ func (b *Box) enter(ctx context.Context, c *claim, p *plan) (run *running, err e
 			p.Reporter.notice("the project's git folders changed; git in the box needs a restart, after: box stop " + c.name)
 		}
 	}
-	c.tell(p.Reporter, p.notices()...)
+	c.tell(p.Reporter, slices.Concat(p.notices(), p.access.Notices)...)
+	c.tellSecrets(p, previous.Settings)
 	if b.guest == nil || !busy && (run.Shape != c.shape(p) || run.Image.Inputs != c.inputs(p, run.Image)) {
 		if b.guest != nil {
 			b.guest.Abandon()
@@ -69,6 +77,8 @@ func (b *Box) enter(ctx context.Context, c *claim, p *plan) (run *running, err e
 	} else if err := c.rejoin(ctx, p, run, busy); err != nil {
 		return nil, err
 	}
+
+	c.rec.Hidden = run.Access.Hidden
 
 	for _, service := range p.services() {
 		stop, err := sidecar.Offer(c.file(socketsFolder), service)

@@ -46,7 +46,11 @@ func (m *maker) addLayers(ctx context.Context) error {
 		return err
 	}
 	defer root.Close()
-	request := m.featureRequest(p, root.FS())
+	files, err := p.buildFiles(ctx, root)
+	if err != nil {
+		return err
+	}
+	request := m.featureRequest(p, files)
 	stamp, err := request.Stamp()
 	if err != nil {
 		return err
@@ -135,9 +139,10 @@ func (h *host) inputs(p *plan, last imageFacts) (stamp string) {
 		return ""
 	}
 	defer root.Close()
+	files := p.access.without(root)
 	if p.usesOwnImage() && p.dev.Build != nil {
-		stamp, _ = p.dev.dockerfileStamp(root.FS(), last.Bases) // the restart that follows says why
+		stamp, _ = p.dev.dockerfileStamp(files, last.Bases) // the restart that follows says why
 	}
-	features, _ := h.featureRequest(p, root.FS()).Stamp()
+	features, _ := h.featureRequest(p, files).Stamp()
 	return stamp + features
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"box/box/internal/access"
 	"box/box/internal/disk"
 	"box/box/internal/engine"
 	"box/worktree"
@@ -24,6 +25,27 @@ func mountPaths(mounts []string) (paths []string) {
 	for _, mount := range mounts {
 		path, _ := splitMount(mount)
 		paths = append(paths, path)
+	}
+	return paths
+}
+
+// writablePaths lists where in its mounts a box may write, erring towards more.
+func (s Settings) writablePaths() (paths []string) {
+	for _, mount := range s.Mounts {
+		path, writable := splitMount(mount)
+		source := disk.Resolve(path)
+		for _, pattern := range s.Write {
+			switch stem, glob := access.Split("/", pattern); {
+			case !filepath.IsAbs(pattern):
+			case disk.Within(stem, path) || disk.Within(stem, source):
+				paths = append(paths, disk.Resolve(stem))
+			case len(glob) > 0 && (disk.Within(path, stem) || disk.Within(source, stem)):
+				writable = true
+			}
+		}
+		if writable {
+			paths = append(paths, source)
+		}
 	}
 	return paths
 }

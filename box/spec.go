@@ -58,6 +58,7 @@ func (s state) specs(p *plan, info engine.Info, self binary, img boxImage, gpu e
 	for _, m := range p.git.Mounts {
 		box.Mounts = append(box.Mounts, engine.Mount(m))
 	}
+	box.Mounts = s.restrict(p, img, box.Mounts)
 	workspace, _ := p.workspace(outer)
 	box.Mounts = lastPerTarget(append(box.Mounts, twins(box.Mounts, p.project, workspace.Mount)...))
 	return specs

@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"time"
 
+	"box/box/internal/access"
 	"box/box/internal/disk"
 	"box/box/internal/guest"
 	"box/box/internal/sidecar"
@@ -31,6 +32,8 @@ const (
 	etcFolder         = "etc"                   // the box reads it
 	emptyFolder       = "empty"                 // covers what the box must not see
 	emptyFile         = "empty.txt"
+	maskFolder        = "mask" // covers what the box must not read
+	maskFile          = "mask.txt"
 	homeFolder        = "home" // the box writes it
 	repoFolder        = "repo" // package worktree's
 	checkpointsFolder = "checkpoints"
@@ -61,6 +64,9 @@ type record struct {
 	Grants []string `json:"grants"`
 	// Told holds the notices that the user has had.
 	Told []string `json:"told"`
+	// Hidden is what it could not read when it last ran. Searched stands for the paths last looked for in git's history.
+	Hidden   []access.Place `json:"hidden,omitempty"`
+	Searched string         `json:"searched,omitempty"`
 }
 
 // running describes the containers since their last start. It is lost without harm.
@@ -80,10 +86,11 @@ type running struct {
 	Image      imageFacts
 	// Workspace is where lifecycle commands run.
 	Workspace string
+	Access    fileAccess `json:",omitzero"`
 }
 
 func newRunning(p *plan, img boxImage) *running {
-	run := &running{HostPorts: p.hostPorts(), ImageID: img.ID, ImageEnv: img.Env, Image: img.imageFacts}
+	run := &running{HostPorts: p.hostPorts(), ImageID: img.ID, ImageEnv: img.Env, Image: img.imageFacts, Access: p.access}
 	_, _ = rand.Read(run.Keys.Host[:]) // never fails
 	_, _ = rand.Read(run.Keys.Client[:])
 	return run

@@ -19,7 +19,7 @@ func (s state) repo(rec *record) worktree.Private {
 
 func (s state) checkpoints(rec *record) checkpoint.Store {
 	repo := s.repo(rec)
-	return checkpoint.Store{Files: repo.Files(), Dir: s.file(checkpointsFolder), Repo: tracked{repo}}
+	return checkpoint.Store{Files: repo.Files(), Dir: s.file(checkpointsFolder), Repo: tracked{repo}, Masked: rec.masked()}
 }
 
 // tracked lets checkpoints borrow what the repository holds.
@@ -56,7 +56,14 @@ func (c *claim) prepareFiles(ctx context.Context, p *plan) (err error) {
 	if err != nil {
 		return explainGit(err, c.name)
 	}
-	return p.checkTargets()
+	if err := p.checkTargets(); err != nil {
+		return err
+	}
+	if err := c.planAccess(ctx, p); err != nil {
+		return err
+	}
+	c.conceal(ctx, p)
+	return nil
 }
 
 // beginRun records the files in the background, and returns a wait for that.

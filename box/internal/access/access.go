@@ -1,0 +1,133 @@
+// Package access works out which mounts make parts of a box's files hidden,
+// read-only or writable.
+//
+// A mount covers the file that was there when the box started. It does not
+// cover one that the host puts in its place, a new match of a glob, or another
+// hard link: [Guards.Missing] finds the first two.
+package access
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path"
+	"slices"
+
+	"box/box/internal/disk"
+)
+
+// MaxMounts keeps a glob from asking an engine for more than it can do.
+const MaxMounts = 1000
+
+// Errors that the user can mend.
+var (
+	ErrTooMany      = fmt.Errorf("the paths to hide, protect and write need more than %d mounts", MaxMounts)
+	ErrWholeProject = errors.New("the whole project would be hidden")
+	ErrSymlink      = errors.New("is a symlink")
+)
+
+// Rules hold patterns, absolute or relative to the project. Their segments are
+// as for [path.Match], and ** is any depth. Hide beats Protect, which beats Write.
+type Rules struct {
+	ReadOnly             bool
+	Write, Protect, Hide []string
+}
+
+// Guards are the mounts that take something away from a box.
+type Guards struct {
+	Hidden, Protected []Place
+	// Pinned are the writable folders above those. As mount points they can't be
+	// renamed, so the patterns find the same files at the next start.
+	Pinned []Place
+}
+
+// A Plan is what Rules come to in a Tree.
+type Plan struct {
+	Guards
+	// ReadOnly is for the project, Opened apart.
+	ReadOnly bool
+	Opened   []Place
+	Notices  []string `json:"-"`
+}
+
+type planner struct {
+	Tree
+	Plan
+}
+
+// Plan looks for the paths that r means, and changes nothing.
+func (t Tree) Plan(ctx context.Context, r Rules) (Plan, error) {
+	p := planner{t, Plan{ReadOnly: r.ReadOnly}}
+	if err := p.hide(ctx, r.Hide); err != nil {
+		return Plan{}, err
+	}
+	if err := p.open(ctx, r.Write); err != nil {
+		return Plan{}, err
+	}
+	if err := p.protect(ctx, r.Protect); err != nil {
+		return Plan{}, err
+	}
+	if len(p.Hidden)+len(p.Protected)+len(p.Opened) <= MaxMounts {
+		p.pin()
+	}
+	if len(p.Hidden)+len(p.Protected)+len(p.Opened)+len(p.Pinned) > MaxMounts {
+		return Plan{}, ErrTooMany
+	}
+	return p.Plan, nil
+}
+
+func (p *planner) notice(format string, args ...any) {
+	if text := fmt.Sprintf(format, args...); !slices.Contains(p.Notices, text) {
+		p.Notices = append(p.Notices, text)
+	}
+}
+
+func (t Tree) closed(target string) bool {
+	return slices.ContainsFunc(t.Closed, func(dir string) bool { return disk.Within(target, dir) })
+}
+
+// writable is by the plan so far.
+func (p *planner) writable(target string) bool {
+	if p.closed(target) || covered(target, p.Hidden) || covered(target, p.Protected) {
+		return false
+	}
+	v := p.viewOf(target)
+	return v.Writable && (!p.ReadOnly || v.Kind == Mounted) ||
+		slices.ContainsFunc(p.Opened, func(o Place) bool { return disk.Within(target, o.Target) && disk.Within(o.Target, v.Target) })
+}
+
+func (p *planner) pin() {
+	seen := map[string]bool{}
+	for _, o := range p.Opened {
+		seen[o.Target] = true
+	}
+	for _, place := range slices.Concat(p.Hidden, p.Protected) {
+		for dir := path.Dir(place.Target); dir != "/"; dir = path.Dir(dir) {
+			if !seen[dir] && p.viewOf(dir).Target != dir && p.writable(dir) {
+				p.Pinned = append(p.Pinned, p.place(dir))
+			}
+			seen[dir] = true
+		}
+	}
+}
+
+// Missing returns a place that want guards and g does not.
+func (g Guards) Missing(want Guards) (Place, bool) {
+	for _, pair := range [][2][]Place{{g.Hidden, want.Hidden}, {g.Protected, want.Protected}, {g.Pinned, want.Pinned}} {
+		for _, place := range pair[1] {
+			if !slices.Contains(pair[0], place) {
+				return place, true
+			}
+		}
+	}
+	return Place{}, false
+}
+
+// Hides reports whether target is hidden, or lies in a folder that is.
+func (g Guards) Hides(target string) bool { return covered(target, g.Hidden) }
+
+// Protects reports whether target is protected, or lies in a folder that is.
+func (g Guards) Protects(target string) bool { return covered(target, g.Protected) }
+
+// Opens reports whether target is, or lies in, what Write opened.
+func (p Plan) Opens(target string) bool { return covered(target, p.Opened) }

@@ -1,0 +1,159 @@
+package access
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"path"
+	"slices"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+
+	"box/box/internal/disk"
+)
+
+// A hit is a path in the box that a pattern leads to.
+type hit struct {
+	pattern, target string
+	// link is the first symlink on the way there, if any.
+	link string
+	// above is set if target is a view, and the pattern matched this folder above it.
+	above string
+	// unlisted means that target is a folder that could not be searched.
+	unlisted bool
+}
+
+type finder struct {
+	Tree
+	hits []hit
+}
+
+// start puts the cursors at the root. A pattern outside the project also
+// counts for where the host's symlinks take it.
+func (t Tree) start(patterns []string) (cs cursors) {
+	for _, pattern := range patterns {
+		stem, rest := Split(t.Project, pattern)
+		cs = cs.add(cursor{pattern, slices.Concat(segments(disk.QuoteGlob(stem)), rest)})
+		if t.viewOf(stem).Kind == "" {
+			cs = cs.add(cursor{pattern, slices.Concat(segments(disk.QuoteGlob(t.resolve(stem))), rest)})
+		}
+	}
+	return cs
+}
+
+// find reads only the folders in which a glob could match.
+func (t Tree) find(ctx context.Context, patterns []string) ([]hit, error) {
+	f, start := finder{Tree: t}, t.start(patterns)
+	for _, v := range t.Views {
+		if len(start) == 0 || t.viewOf(v.Target) != v {
+			continue
+		}
+		names := []string{v.Target}
+		if v.Source != v.Target && (v.Kind == Mounted || v.Kind == System) {
+			names = append(names, v.Source)
+		}
+		for _, name := range names {
+			cs, above := start.along(name)
+			for pattern, dir := range above {
+				f.hits = append(f.hits, hit{pattern: pattern, target: v.Target, above: dir})
+			}
+			if err := f.visit(ctx, v.Target, cs, ""); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return f.hits, nil
+}
+
+// visit takes a path that exists and has no symlink in it.
+func (f *finder) visit(ctx context.Context, target string, cs cursors, link string) error {
+	for _, pattern := range cs.matched() {
+		f.hits = append(f.hits, hit{pattern: pattern, target: target, link: link})
+		cs = slices.DeleteFunc(slices.Clone(cs), func(c cursor) bool { return c.pattern == pattern })
+	}
+	if kind := f.viewOf(target).Kind; len(cs) == 0 || kind == Private || kind == "" {
+		return context.Cause(ctx)
+	}
+	entries, err := list(f.source(target), cs)
+	if errors.Is(err, fs.ErrPermission) {
+		// A box can close a folder of the user's for one start, and open it after.
+		for _, c := range cs {
+			f.hits = append(f.hits, hit{pattern: c.pattern, target: target, link: link, unlisted: true})
+		}
+		return nil
+	}
+	for _, entry := range entries {
+		if err == nil {
+			err = f.enter(ctx, target, entry, cs, link)
+		}
+	}
+	return err
+}
+
+func (f *finder) enter(ctx context.Context, dir string, entry fs.DirEntry, cs cursors, link string) error {
+	symlink := entry.Type() == fs.ModeSymlink
+	if cs = cs.step(entry.Name(), symlink); !symlink && !entry.IsDir() && cs.matched() == nil || cs == nil {
+		return nil
+	}
+	target := path.Join(dir, entry.Name())
+	if link == "" && f.viewOf(target).Target == target {
+		return nil // it has a turn of its own
+	}
+	if !symlink {
+		return f.visit(ctx, target, cs, link)
+	}
+	if link == "" {
+		link = target
+	}
+	target = f.resolve(target)
+	if info, err := os.Lstat(f.source(target)); absent(err) || errors.Is(err, unix.ELOOP) || err == nil && info.Mode().Type() == fs.ModeSymlink {
+		return nil
+	} else if err != nil && f.viewOf(target).Kind != "" {
+		return err
+	}
+	return f.visit(ctx, target, cs, link)
+}
+
+// list returns those entries of dir that cs might match. It returns none for
+// a file, or for another user's folder that the box can't enter either.
+func list(dir string, cs cursors) (entries []fs.DirEntry, err error) {
+	if err := unix.Access(dir+"/.", unix.X_OK); absent(err) || errors.Is(err, fs.ErrPermission) && !mine(dir) {
+		return nil, nil
+	} else if err != nil {
+		return nil, &fs.PathError{Op: "search", Path: dir, Err: err}
+	}
+	names, ok := cs.names()
+	if !ok {
+		if entries, err = os.ReadDir(dir); absent(err) {
+			return nil, nil
+		}
+		return entries, err
+	}
+	for _, name := range names {
+		if info, err := os.Lstat(dir + "/" + name); err == nil {
+			entries = append(entries, fs.FileInfoToDirEntry(info))
+		} else if !absent(err) {
+			return nil, err
+		}
+	}
+	return entries, nil
+}
+
+func absent(err error) bool { return errors.Is(err, fs.ErrNotExist) || errors.Is(err, unix.ENOTDIR) }
+
+func stat(source string) (s syscall.Stat_t) {
+	_ = syscall.Lstat(source, &s)
+	return s
+}
+
+func mine(source string) bool { return int(stat(source).Uid) == os.Getuid() }
+
+// Show shortens a target for a message.
+func (t Tree) Show(target string) string {
+	if target != t.Project && disk.Within(target, t.Project) {
+		return target[len(t.Project)+1:]
+	}
+	return target
+}

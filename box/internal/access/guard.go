@@ -1,0 +1,90 @@
+package access
+
+import (
+	"context"
+	"slices"
+
+	"box/box/internal/disk"
+)
+
+func (p *planner) hide(ctx context.Context, patterns []string) error {
+	hits, err := p.find(ctx, patterns)
+	if err != nil {
+		return err
+	}
+	var places []Place
+	for _, h := range hits {
+		switch kind := p.viewOf(h.target).Kind; {
+		case h.above == "", kind == System, kind == Mounted && disk.Within(h.above, p.Project):
+			places = append(places, p.places(h.target)...)
+		case kind == Mounted:
+			p.notice("--hide %s leaves %s visible, since you mounted that", h.pattern, h.target)
+		}
+	}
+	if p.Hidden = outermost(places); p.Hides(p.Project) {
+		return ErrWholeProject
+	}
+	for _, place := range p.Hidden {
+		if !place.Folder && place.Kind != System && stat(place.Source).Nlink > 1 {
+			p.notice("%s is hidden, but has other hard links, which are not", p.Show(place.Target))
+		}
+	}
+	p.explain(hits, "hidden")
+	for _, pattern := range p.unmatched(patterns, hits) {
+		p.notice("--hide %s matches nothing that the box sees", pattern)
+	}
+	return nil
+}
+
+func (p *planner) protect(ctx context.Context, patterns []string) error {
+	hits, err := p.find(ctx, patterns)
+	if err != nil {
+		return err
+	}
+	var places []Place
+	for _, h := range hits {
+		if h.above == "" || p.viewOf(h.target).Kind == Mounted {
+			places = append(places, p.places(h.target)...)
+		}
+	}
+	// A mount that changes nothing would only be one more for the host to lift.
+	p.Protected = slices.DeleteFunc(outermost(places), func(place Place) bool { return !p.anyWritable(place.Target) })
+	p.Opened = slices.DeleteFunc(p.Opened, func(o Place) bool { return p.Protects(o.Target) })
+	p.explain(hits, "read-only")
+	for _, pattern := range p.unmatched(patterns, hits) {
+		if stem, _ := Split(p.Project, pattern); p.anyWritable(stem) && p.viewOf(stem).Kind != Private {
+			p.notice("%s does not exist, so it can't be protected: the box may create it", pattern)
+		}
+	}
+	return nil
+}
+
+// anyWritable reports whether the box could write target or anything in it.
+func (p *planner) anyWritable(target string) bool {
+	return p.writable(target) ||
+		slices.ContainsFunc(p.Views, func(v View) bool { return disk.Within(v.Target, target) && p.writable(v.Target) }) ||
+		slices.ContainsFunc(p.Opened, func(o Place) bool { return disk.Within(o.Target, target) })
+}
+
+// explain tells where a guard is not on the very path that the user named.
+func (p *planner) explain(hits []hit, state string) {
+	for _, h := range hits {
+		direct := func(o hit) bool { return o.link == "" && o.above == "" && disk.Within(h.target, o.target) }
+		switch kind := p.viewOf(h.target).Kind; {
+		case kind == "" || kind == Private:
+		case h.unlisted:
+			p.notice("%s can't be searched, so all of it is %s", p.Show(h.target), state)
+		case h.link != "" && p.viewOf(h.link).Kind != System && !slices.ContainsFunc(hits, direct):
+			p.notice("%s is a symlink, so %s is %s while it leads there; name that path too, since a box may change the link", p.Show(h.link), p.Show(h.target), state)
+		}
+	}
+}
+
+// unmatched leaves out patterns for places that the box does not see anyway.
+func (t Tree) unmatched(patterns []string, hits []hit) []string {
+	return slices.DeleteFunc(slices.Clone(patterns), func(pattern string) bool {
+		stem, _ := Split(t.Project, pattern)
+		kind := t.viewOf(stem).Kind
+		return kind == "" || kind == System || slices.ContainsFunc(hits, func(h hit) bool { return h.pattern == pattern })
+	})
+}

@@ -1,0 +1,144 @@
+package access
+
+import (
+	"fmt"
+	"os"
+	"path"
+	"slices"
+
+	"golang.org/x/sys/unix"
+
+	"box/box/internal/disk"
+)
+
+// Kind says whose files a view shows.
+type Kind string
+
+// The kinds of view.
+const (
+	Project Kind = "project"
+	Mounted Kind = "mounted" // by the user
+	System  Kind = "system"  // a folder of the host image
+	Private Kind = "private" // box's own; a pattern can match it, but nothing in it
+)
+
+// A View is a host file or folder that the box sees at Target. Source has no symlink in it.
+type View struct {
+	Source, Target string
+	Kind           Kind
+	Writable       bool
+}
+
+// A Tree is what a box would see without any rules.
+type Tree struct {
+	// Project is the target that relative patterns start from.
+	Project string
+	// Views has the later of two with one target on top.
+	Views []View
+	// Closed lists the targets that nothing may make writable.
+	Closed []string
+}
+
+// A Place is a file or folder in a box, and where that is on the host.
+type Place struct {
+	Source, Target string
+	Kind           Kind
+	Folder         bool
+	// Identity changes when the host replaces it, which takes away a mount on it.
+	Identity string
+}
+
+// viewOf returns the view that shows target, or the zero View.
+func (t Tree) viewOf(target string) (top View) {
+	for _, v := range t.Views {
+		if disk.Within(target, v.Target) && len(v.Target) >= len(top.Target) {
+			top = v
+		}
+	}
+	return top
+}
+
+// source is where target is on the host. What no view shows is where it says.
+func (t Tree) source(target string) string {
+	v := t.viewOf(target)
+	return v.Source + target[len(v.Target):]
+}
+
+func (t Tree) place(target string) Place {
+	p := Place{Source: t.source(target), Target: target, Kind: t.viewOf(target).Kind}
+	p.Identity, p.Folder = identify(p.Source)
+	return p
+}
+
+// places returns target, and every other path by which the box sees the same files.
+func (t Tree) places(target string) (all []Place) {
+	source := t.source(target)
+	for _, v := range t.Views {
+		var alias string
+		switch {
+		case v.Kind == Private && v.Target != target:
+		case disk.Within(source, v.Source):
+			alias = v.Target + source[len(v.Source):]
+		case disk.Within(v.Source, source) && v.Kind != Project && t.viewOf(target).Kind != "":
+			alias = v.Target
+		}
+		if alias != "" && t.viewOf(alias) == v && (v.Kind != Private || alias == v.Target) {
+			all = append(all, t.place(alias))
+		}
+	}
+	return all
+}
+
+// Intact reports whether the host still has the same file or folder there.
+func (p Place) Intact() bool {
+	now, _ := identify(p.Source)
+	return now == p.Identity
+}
+
+func identify(source string) (identity string, folder bool) {
+	var s unix.Statx_t
+	if unix.Statx(unix.AT_FDCWD, source, unix.AT_SYMLINK_NOFOLLOW, unix.STATX_BASIC_STATS|unix.STATX_BTIME, &s) != nil {
+		return "", false
+	}
+	born, folder := s.Btime, s.Mode&unix.S_IFMT == unix.S_IFDIR
+	if s.Mask&unix.STATX_BTIME == 0 && !folder {
+		born = s.Ctime // inode numbers are reused at once, so any change must count
+	}
+	return fmt.Sprint(s.Dev_major, s.Dev_minor, s.Ino, born.Sec, born.Nsec), folder
+}
+
+// resolve follows the symlinks in as much of target as exists, as the box would.
+func (t Tree) resolve(target string) string {
+	const maxLinks = 40
+	done, rest := "/", segments(target)
+	for links := 0; len(rest) > 0; {
+		next := path.Join(done, rest[0])
+		rest = rest[1:]
+		to, err := os.Readlink(t.source(next))
+		// A box has plain folders above a view, whatever the host has.
+		if err != nil || links == maxLinks || slices.ContainsFunc(t.Views, func(v View) bool { return disk.Within(v.Target, next) }) {
+			done = next
+			continue
+		}
+		if links++; path.IsAbs(to) {
+			done = "/"
+		}
+		rest = append(segments(to), rest...)
+	}
+	return done
+}
+
+func covered(target string, places []Place) bool {
+	return slices.ContainsFunc(places, func(p Place) bool { return disk.Within(target, p.Target) })
+}
+
+// outermost sorts places, and drops those that lie in another.
+func outermost(places []Place) (kept []Place) {
+	slices.SortFunc(places, func(a, b Place) int { return slices.Compare(segments(a.Target), segments(b.Target)) })
+	for _, p := range places {
+		if len(kept) == 0 || !disk.Within(p.Target, kept[len(kept)-1].Target) {
+			kept = append(kept, p)
+		}
+	}
+	return kept
+}

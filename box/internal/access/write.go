@@ -1,0 +1,104 @@
+package access
+
+import (
+	"context"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"slices"
+
+	"box/box/internal/disk"
+)
+
+func (p *planner) open(ctx context.Context, patterns []string) error {
+	hits, err := p.find(ctx, patterns)
+	if err != nil {
+		return err
+	}
+	hits = slices.DeleteFunc(hits, func(h hit) bool { return h.link != "" || h.above != "" || h.unlisted })
+	if slices.ContainsFunc(hits, func(h hit) bool { return h.target == p.Project }) {
+		p.ReadOnly = false
+	}
+	var places []Place
+	for _, h := range hits {
+		if p.writable(h.target) {
+			continue
+		}
+		info, err := os.Lstat(p.source(h.target))
+		if err == nil && p.mayOpen(h.target) && (info.IsDir() || info.Mode().IsRegular()) {
+			places = append(places, p.place(h.target))
+		}
+	}
+	p.Opened = outermost(places)
+	for _, pattern := range patterns {
+		switch stem, glob := Split(p.Project, pattern); {
+		case p.writable(stem), p.Hides(stem):
+		case p.viewOf(stem).Kind == "" || p.viewOf(stem).Kind == System:
+			if !slices.ContainsFunc(hits, func(h hit) bool { return h.pattern == pattern && p.writable(h.target) }) {
+				p.notice("--write %s opens nothing: it is outside the project and its mounts; add it with --mount PATH:rw", pattern)
+			}
+		case !p.mayOpen(stem):
+			p.notice("--write %s opens nothing: it belongs to git, or your git obeys it", pattern)
+		case len(glob) > 0 && !slices.ContainsFunc(hits, func(h hit) bool { return h.pattern == pattern }):
+			p.notice("--write %s matches nothing; to let the box make files, name their folder", pattern)
+		}
+	}
+	return nil
+}
+
+func (p *planner) mayOpen(target string) bool {
+	kind := p.viewOf(target).Kind
+	return (kind == Project || kind == Mounted) && !p.closed(target) && !p.Hides(target)
+}
+
+// Prepare makes a folder for each path in r.Write that is missing, and is no glob.
+func (t Tree) Prepare(r Rules) error {
+	p := planner{t, Plan{ReadOnly: r.ReadOnly && !slices.Contains(r.Write, ".")}}
+	guards := t.start(slices.Concat(r.Hide, r.Protect))
+	for _, pattern := range r.Write {
+		target, glob := Split(t.Project, pattern)
+		if len(glob) > 0 || !p.mayOpen(target) || p.writable(target) {
+			continue
+		}
+		v := t.viewOf(target)
+		at, above := guards.along(target)
+		guarded := at.matched() != nil
+		for _, dir := range above {
+			guarded = guarded || disk.Within(dir, v.Target)
+		}
+		if guarded {
+			continue
+		}
+		if err := t.Make(target, true); err != nil {
+			return fmt.Errorf("can't open %s for writing: %w", t.Show(target), err)
+		}
+	}
+	return nil
+}
+
+// Make gives target an empty folder or file if it is missing. It refuses to pass a symlink.
+func (t Tree) Make(target string, folder bool) error {
+	v := t.viewOf(target)
+	for dir := target; dir != v.Target; dir = path.Dir(dir) {
+		if info, err := os.Lstat(t.source(dir)); err == nil && info.Mode().Type() == fs.ModeSymlink {
+			return fmt.Errorf("%s %w", t.Show(dir), ErrSymlink)
+		}
+	}
+	if _, err := os.Lstat(t.source(target)); err == nil {
+		return nil
+	}
+	root, err := os.OpenRoot(v.Source)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	name := "." + target[len(v.Target):]
+	if folder {
+		return root.MkdirAll(name, 0o777)
+	}
+	if err := root.MkdirAll(path.Dir(name), 0o777); err != nil {
+		return err
+	}
+	return root.WriteFile(name, nil, 0o600)
+}

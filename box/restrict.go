@@ -1,0 +1,59 @@
+package box
+
+import (
+	"path/filepath"
+	"slices"
+
+	"box/box/internal/access"
+	"box/box/internal/disk"
+	"box/box/internal/engine"
+	"box/worktree"
+)
+
+// restrict applies the plan to all of a box's other mounts, twins apart. It looks at no file.
+func (s state) restrict(p *plan, img boxImage, mounts []engine.Mount) []engine.Mount {
+	a := p.access
+	if a.Tree.Project == "" {
+		return mounts
+	}
+	dotGit := filepath.Join(p.project, ".git")
+	var kept []engine.Mount
+	var covers []access.Place
+	for _, m := range slices.Concat(mounts, onThemselves(a.Opened, true), onThemselves(a.Pinned, true), onThemselves(a.Protected, false)) {
+		ofGit := slices.ContainsFunc(p.git.Mounts, func(g worktree.Mount) bool { return engine.Mount(g) == m })
+		private := ofGit && m.Source != m.Target
+		switch {
+		case a.Hides(m.Target):
+			continue
+		case private && a.Hides(dotGit): // and so are the history's objects, wherever they are mounted
+			if disk.Within(m.Target, p.project) {
+				covers = append(covers, access.Place{Target: m.Target, Folder: true})
+			}
+			continue
+		case a.Protects(m.Target), private && (a.ReadOnly || a.Protects(dotGit)):
+			m.Writable = false
+		case a.ReadOnly && (m.Target == p.project || ofGit && !a.Opens(m.Target)):
+			m.Writable = false
+		}
+		kept = append(kept, m)
+	}
+	for _, place := range slices.Concat(a.Hidden, covers) {
+		unseen := slices.ContainsFunc(img.covers, func(m engine.Mount) bool { return disk.Within(place.Target, m.Target) })
+		if place.Kind == access.System && (!img.Host || unseen) {
+			continue
+		}
+		mask := engine.Mount{Source: s.file(maskFile), Target: place.Target}
+		if place.Folder {
+			mask.Source = s.file(maskFolder)
+		}
+		kept = append(kept, mask)
+	}
+	return kept
+}
+
+func onThemselves(places []access.Place, writable bool) (mounts []engine.Mount) {
+	for _, p := range places {
+		mounts = append(mounts, engine.Mount{Source: p.Source, Target: p.Target, Writable: writable})
+	}
+	return mounts
+}
