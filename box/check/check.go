@@ -7,6 +7,7 @@
 package check
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -79,7 +80,7 @@ func Run(ctx context.Context, o box.Options) (report Report, err error) {
 		}
 		// A probe that has died reaches nothing, which must not pass for a wall.
 		if err := r.box.broken; err != nil {
-			return Report{}, &box.Error{Err: err, Hint: "see whether a command runs with these settings: box run --rm -- true"}
+			return Report{}, &box.Error{Err: err, Hint: cmp.Or(box.Hint(err), "see whether a command runs with these settings: box run --rm -- true")}
 		}
 	}
 	report.OK = !slices.ContainsFunc(report.Probes, Probe.Failed)

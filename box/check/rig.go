@@ -58,16 +58,17 @@ func (r *rig) setUp(ctx context.Context, o box.Options) (err error) {
 	if o, err = throwaway(ctx, o); err != nil {
 		return err
 	}
+	if err := r.resolve(ctx, o); err != nil {
+		return err
+	}
 	r.hosts = newHosts()
 	if r.subject, err = r.start(ctx, o, r.hosts.allowed); err != nil {
 		return err
 	}
-	// Only now, since starting may have asked for consent.
-	config, err := box.Resolve(ctx, o)
-	if err != nil {
+	// Again, since starting may have asked for consent.
+	if err := r.resolve(ctx, o); err != nil {
 		return err
 	}
-	r.settings = config.Settings
 
 	o.Reporter.Notice, o.Worktree, o.From, o.Settings.Engine = nil, false, "", r.facts.Engine
 	if r.other, err = r.start(ctx, o, r.hosts.unlisted); err != nil {
@@ -76,26 +77,6 @@ func (r *rig) setUp(ctx context.Context, o box.Options) (err error) {
 	r.host = onHost(ctx, r.facts.HostProbe)
 	r.later(r.host.close)
 	return context.Cause(ctx)
-}
-
-// throwaway returns the options for a new box that is like the one that o means.
-func throwaway(ctx context.Context, o box.Options) (_ box.Options, err error) {
-	if o.Env, err = box.ParseEnv(o.Env); err != nil {
-		return o, err
-	}
-	if o.Name != "" {
-		worktree, err := inside.HasWorktree(o.Name)
-		if err != nil {
-			return o, err
-		}
-		config, err := box.Resolve(ctx, o)
-		if err != nil {
-			return o, err
-		}
-		o.Name, o.Dir, o.Settings, o.Worktree = "", config.Project, config.Settings, worktree
-	}
-	o.Remove, o.SkipSetup = true, true
-	return o, nil
 }
 
 // start opens a box that may reach one of the canary's hosts.

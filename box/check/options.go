@@ -1,0 +1,55 @@
+package check
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"syscall"
+
+	"box/box"
+	"box/box/internal/inside"
+)
+
+// resolve learns the settings, and which folders a start would make for them.
+func (r *rig) resolve(ctx context.Context, o box.Options) error {
+	o.Reporter = box.Reporter{} // starting says the same
+	config, err := box.Resolve(ctx, o)
+	r.settings = config.Settings
+	var missing []string
+	for _, path := range r.settings.Write {
+		for ; filepath.IsLocal(path) && path != "."; path = filepath.Dir(path) {
+			if _, err := os.Lstat(filepath.Join(config.Project, path)); errors.Is(err, fs.ErrNotExist) {
+				missing = append(missing, filepath.Join(config.Project, path))
+			}
+		}
+	}
+	r.later(func() error {
+		for _, dir := range missing {
+			_ = syscall.Rmdir(dir) // unless someone has used it meanwhile
+		}
+		return nil
+	})
+	return err
+}
+
+// throwaway returns the options for a new box that is like the one that o means.
+func throwaway(ctx context.Context, o box.Options) (_ box.Options, err error) {
+	if o.Env, err = box.ParseEnv(o.Env); err != nil {
+		return o, err
+	}
+	if o.Name != "" {
+		worktree, err := inside.HasWorktree(o.Name)
+		if err != nil {
+			return o, err
+		}
+		config, err := box.Resolve(ctx, o)
+		if err != nil {
+			return o, err
+		}
+		o.Name, o.Dir, o.Settings, o.Worktree = "", config.Project, config.Settings, worktree
+	}
+	o.Remove, o.SkipSetup = true, true
+	return o, nil
+}
