@@ -52,6 +52,9 @@ func Open(ctx context.Context, o Options) (*Box, error) {
 	if err != nil {
 		return nil, err
 	}
+	if c.created {
+		c.workAhead(p)
+	}
 	b := &Box{state: c.state, project: r.project, dir: r.Dir, settings: r.settings, remove: o.Remove, reporter: o.Reporter}
 	run, err := b.enter(ctx, c, p)
 	if err != nil {

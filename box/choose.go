@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"box/box/internal/disk"
+	"box/image"
 	"box/worktree"
 )
 
@@ -25,6 +26,8 @@ type claim struct {
 	created bool
 	// alias, if set, is the name that the proxy's refusals give.
 	alias string
+	// hostSystem, if set, has the host image's folders, found ahead of time.
+	hostSystem func() image.System
 }
 
 var errBusy = errors.New("running with other settings")

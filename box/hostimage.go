@@ -2,7 +2,6 @@ package box
 
 import (
 	"context"
-	"os"
 	"slices"
 	"strings"
 
@@ -67,11 +66,12 @@ func (m *maker) useHost(empty engine.Image) error {
 // mountHost makes the image out of the machine's own folders.
 func (m *maker) mountHost(empty engine.Image) {
 	p := m.plan
-	var visible []string
-	for _, mount := range p.mounts {
-		visible = append(visible, mount.Target)
+	var system image.System
+	if m.box != nil && m.box.hostSystem != nil {
+		system = m.box.hostSystem()
+	} else {
+		system = m.findSystem(p.mounts)
 	}
-	system := image.HostSystem(os.Getenv("PATH"), append(m.ownDirs(), m.home), visible)
 	env := environment(system.Env)
 	env.add(p.gpu.Env...)
 	env.appendPath(p.gpu.Path...)
