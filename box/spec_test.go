@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"box/box/internal/access"
 	"box/box/internal/engine"
 	"box/devcontainer"
 	"box/worktree"
@@ -31,9 +32,17 @@ func TestSpecs(t *testing.T) {
 	second.request = &request{project: p.project, settings: p.settings, dev: &definition{Config: &devcontainer.Config{
 		Workspace: devcontainer.Workspace{Mount: "/workspaces/shop", Folder: "/workspaces/shop"},
 	}}}
+	place := func(name string, folder bool) []access.Place {
+		return []access.Place{{Source: p.project + name, Target: p.project + name, Folder: folder}}
+	}
+	restricted := second
+	restricted.access = fileAccess{access.Tree{Project: p.project}, access.Plan{ReadOnly: true, Opened: place("/out", true), Guards: access.Guards{
+		Hidden: append(place("/.env", false), place("/out/a/holdout", true)...), Protected: place("/out/lock", false), Pinned: place("/out/a", true),
+	}}}
 	podman, static := engine.Info{Name: engine.Podman, Rootless: true}, binary{path: "/bin/box"}
 	for name, specs := range map[string]boxSpecs{
 		"devcontainer-gpu": s.specs(&second, podman, static, img, engine.GPU{Devices: []string{"/dev/kfd"}}),
+		"read-only-hidden": s.specs(&restricted, podman, static, img, engine.GPU{}),
 		"gate":             s.gateSpecs(podman, static, "empty"),
 		"podman-static":    s.specs(p, podman, static, img, engine.GPU{}),
 		"docker-dynamic": s.specs(p, engine.Info{Name: engine.Docker, UID: 1000}, binary{

@@ -2,6 +2,7 @@ package access
 
 import (
 	"context"
+	"fmt"
 	"slices"
 
 	"box/box/internal/disk"
@@ -15,6 +16,8 @@ func (p *planner) hide(ctx context.Context, patterns []string) error {
 	var places []Place
 	for _, h := range hits {
 		switch kind := p.viewOf(h.target).Kind; {
+		case h.link != "" && h.target == p.Project:
+			return fmt.Errorf("%w, since the symlink %s leads to it", ErrWholeProject, p.Show(h.link))
 		case h.above == "", kind == System, kind == Mounted && disk.Within(h.above, p.Project):
 			places = append(places, p.places(h.target)...)
 		case kind == Mounted:

@@ -35,7 +35,7 @@ const (
 	anything   = `\S`
 	privateKey = `PRIVATE KEY-----`
 	// assigned passes over a value that only names a variable.
-	assigned = `\s*=\s*["']?[^\s"'$]`
+	assigned = `[ \t]*=[ \t]*["']?[^\s"'$]`
 )
 
 // evidence returns an expression that a file of this name must match to count,
