@@ -2,7 +2,7 @@
 unexport CMD
 run: export BOX_COMMAND := $(value CMD)
 
-.PHONY: build run test lint
+.PHONY: build run test bench lint
 
 build:
 	@CGO_ENABLED=0 go build -o bin/box ./cmd/box
@@ -14,6 +14,9 @@ run: build
 
 test: build
 	@.ci/test
+
+bench: build
+	@.ci/bench
 
 lint:
 	GOBIN='$(CURDIR)/bin' go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0

@@ -31,7 +31,7 @@ func (f fakeEngine) answer(pattern string, status int, body string) {
 	})
 }
 
-func (f fakeEngine) connect(t *testing.T, name string) Engine {
+func (f fakeEngine) connect(t *testing.T, name string) ImageEngine {
 	t.Helper()
 	dir, err := os.MkdirTemp("", "engine") //nolint:usetesting // A test's name is too long for a socket's path.
 	if err != nil {
@@ -53,7 +53,7 @@ func (f fakeEngine) connect(t *testing.T, name string) Engine {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return e
+	return e.(ImageEngine)
 }
 
 func (f fakeEngine) ServeHTTP(w http.ResponseWriter, r *http.Request) {
