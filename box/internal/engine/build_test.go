@@ -81,7 +81,7 @@ func TestBuildRefuses(t *testing.T) {
 		{"host", holderWith("none", "host"), confined, "route out"},
 		{"default", holderWith("none", ""), confined, "route out"},
 	} {
-		for _, name := range Names() {
+		for _, name := range []string{Podman, Docker} {
 			f, queries := fakeBuilder(tt.holder, "")
 			err := f.connect(t, name).Build(t.Context(), tt.job)
 			if err == nil || !strings.Contains(err.Error(), tt.want) || len(queries) > 0 {
@@ -92,7 +92,7 @@ func TestBuildRefuses(t *testing.T) {
 }
 
 func TestBuildFails(t *testing.T) {
-	for _, name := range Names() {
+	for _, name := range []string{Podman, Docker} {
 		f, _ := fakeBuilder(offlineHolder, `{"stream": "oops\n"} {"error": "exit status 3\n"}`)
 		e := f.connect(t, name)
 		var log string
