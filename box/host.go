@@ -66,11 +66,7 @@ func (h *host) findUntrusted() []string {
 	for _, s := range h.states() {
 		if rec, err := s.load(); err == nil {
 			dirs = append(dirs, rec.Project)
-			for _, mount := range rec.Settings.Mounts {
-				if path, writable := splitMount(mount); writable {
-					dirs = append(dirs, disk.Resolve(path))
-				}
-			}
+			dirs = append(dirs, rec.Settings.writablePaths()...)
 		}
 	}
 	return dirs

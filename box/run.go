@@ -65,6 +65,9 @@ func (b *Box) Run(ctx context.Context, cmd Command) (result Result, err error) {
 	if slices.ContainsFunc(cmd.Args, func(arg string) bool { return strings.Contains(arg, "\x00") }) {
 		return Result{}, errors.New("an argument has a NUL byte")
 	}
+	if err := b.checkMasks(ctx); err != nil {
+		return Result{}, err
+	}
 	if cmd.Timeout > 0 {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeoutCause(ctx, cmd.Timeout, errTimeout)
