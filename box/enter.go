@@ -54,6 +54,13 @@ func (b *Box) enter(ctx context.Context, c *claim, p *plan) (run *running, err e
 		}
 	}
 	if alone || !busy {
+		defer func() {
+			if p.pinned != nil {
+				for _, notice := range p.pinned() {
+					p.Reporter.notice(notice)
+				}
+			}
+		}()
 		if err := c.prepareFiles(ctx, p); err != nil {
 			return nil, err
 		}

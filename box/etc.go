@@ -10,7 +10,6 @@ import (
 	"box/box/internal/disk"
 	"box/box/internal/engine"
 	"box/box/internal/guest"
-	"box/image"
 	"box/image/feature"
 )
 
@@ -71,7 +70,6 @@ func (l *launch) writeEtc(info engine.Info, run *running, workspace string) erro
 		// With these, apt-get update and download work without root.
 		aptConfigFile:       fmt.Sprintf("Dir::State::Lists %q;\nDir::Cache %q;\nAcquire::https::CaInfo %q;\n", home+"/.cache/apt/lists", home+"/.cache/apt", etcDir+"/"+caFile),
 		fetchShimFile:       fetchShim,
-		javaCAFile:          string(image.JavaTrustStore(image.CABundle())),
 		binFolder + "/sudo": sudoShim,
 	} {
 		errs = append(errs, disk.Replace(filepath.Join(etc, name), []byte(content)))
@@ -92,7 +90,7 @@ func (s state) writeProxyFiles() error {
 	// The proxy knows the names that the host knows.
 	hosts, _ := os.ReadFile("/etc/hosts")
 	return errors.Join(err,
-		disk.Replace(filepath.Join(s.file(etcFolder), caFile), image.CABundle()),
+		s.writeCertificates(),
 		disk.Replace(filepath.Join(s.file(filepath.Dir(allowlistFile)), hostsFile), hosts),
 	)
 }

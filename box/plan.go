@@ -27,8 +27,10 @@ type plan struct {
 	upstream proxy.Upstream
 	gpu      gpu.Access
 	// These are known once the box is. files is the folder that it sees as the project.
-	files  string
-	git    worktree.Layout
+	files string
+	git   worktree.Layout
+	// pinned, if set, waits until what the box borrows is safe from git gc.
+	pinned func() (notices []string)
 	access fileAccess
 }
 

@@ -51,7 +51,7 @@ func (c *claim) prepareFiles(ctx context.Context, p *plan) (err error) {
 		c.collect(ctx, c.rec, p.Reporter) // in case the last client was killed
 	}
 	if err == nil {
-		p.git, err = repo.Sync(ctx)
+		p.git, p.pinned, err = repo.SyncAhead(ctx)
 	}
 	if err != nil {
 		return explainGit(err, c.name)

@@ -2,10 +2,13 @@ package worktree
 
 import (
 	"context"
+	"encoding/hex"
 	"fmt"
 	"slices"
 	"strings"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 )
 
 // maxReduced bounds the commits of which git picks the independent ones, in
@@ -54,15 +57,16 @@ func (p Private) pin(ctx context.Context, module string, h *checkout, tips []str
 		return err
 	}
 	defer s.close()
-	if err := held.addTips(ctx, s, tips); err != nil {
+	// Side by side, as they set different fields and every new box waits for them.
+	var group errgroup.Group
+	group.Go(func() error { return held.addTips(ctx, s, tips) })
+	if ix != nil {
+		group.Go(func() error { return held.addIndex(ctx, s, *ix, h.partial()) })
+	}
+	if err := group.Wait(); err != nil {
 		return err
 	}
-	if ix != nil {
-		if err := held.addIndex(ctx, s, *ix, h.partial()); err != nil {
-			return err
-		}
-	}
-	if held.Commit, err = held.write(ctx, s, p.Name); err != nil {
+	if held.Commit, err = held.write(s, p.Name); err != nil {
 		return err
 	}
 	if err := h.publish(s); err != nil {
@@ -109,12 +113,16 @@ func (held *pins) addIndex(ctx context.Context, s *scratch, ix index, partial bo
 	return ctx.Err()
 }
 
-func (held *pins) write(ctx context.Context, s *scratch, name string) (string, error) {
+func (held *pins) write(s *scratch, name string) (string, error) {
 	var text []byte
-	for _, tree := range held.Trees {
-		text = fmt.Appendf(text, "040000 tree %s\t%[1]s\n", tree)
+	for _, tree := range slices.Sorted(slices.Values(held.Trees)) {
+		id, err := hex.DecodeString(tree)
+		if err != nil {
+			return "", err
+		}
+		text = fmt.Appendf(text, "40000 %s\x00%s", tree, id)
 	}
-	tree, err := s.line(ctx, string(text), "mktree")
+	tree, err := s.writeObject("tree", text)
 	if err != nil {
 		return "", err
 	}
@@ -124,5 +132,5 @@ func (held *pins) write(ctx context.Context, s *scratch, name string) (string, e
 	}
 	const who = "box <box@localhost> %[1]d +0000"
 	text = fmt.Appendf(text, "author "+who+"\ncommitter "+who+"\n\nbox: keep what %[2]s borrows\n", time.Now().Unix(), name)
-	return s.line(ctx, string(text), "hash-object", "-t", "commit", "-w", "--stdin")
+	return s.writeObject("commit", text)
 }

@@ -85,19 +85,35 @@ func (s *scratch) bulk(ctx context.Context, stdin string, args ...string) error 
 	return err
 }
 
+// borrowWhole is borrow for the host's objects, which no box writes. Where there
+// is no info/alternates to follow, it spares a link for each folder.
+func (s *scratch) borrowWhole(objects folder) error {
+	if _, err := os.Lstat(objects.path("info/alternates")); !errors.Is(err, os.ErrNotExist) {
+		return s.borrow(objects)
+	}
+	return s.borrowBy(objects, func(view string, _ []string) error { return os.Symlink(objects.path("."), s.dir.path(view)) })
+}
+
 // borrow lets git read the packs and loose objects of an untrusted folder. It
 // links them one folder at a time, to keep git from following info/alternates.
 func (s *scratch) borrow(objects folder) error {
-	objects.watch = nil
-	s.borrowed++
-	view := "borrowed/" + strconv.Itoa(s.borrowed)
-	if err := s.dir.mkdir(view); err != nil {
+	return s.borrowBy(objects, func(view string, names []string) error {
+		err := s.dir.mkdir(view)
+		for _, name := range names {
+			err = errors.Join(err, os.Symlink(objects.path(name), s.dir.path(view+"/"+name)))
+		}
 		return err
-	}
+	})
+}
+
+// borrowBy checks the folders that git will read, and has link show them at view.
+func (s *scratch) borrowBy(objects folder, link func(view string, names []string) error) error {
+	objects.watch = nil
 	entries, err := objects.list(".")
 	if err != nil {
 		return err
 	}
+	var names []string
 	for _, entry := range entries {
 		name := entry.Name()
 		if name != "pack" && len(name) != 2 {
@@ -109,9 +125,12 @@ func (s *scratch) borrow(objects folder) error {
 		if err := onlyRegularFiles(objects.sub(name)); err != nil {
 			return err
 		}
-		if err := os.Symlink(objects.path(name), s.dir.path(view+"/"+name)); err != nil {
-			return err
-		}
+		names = append(names, name)
+	}
+	s.borrowed++
+	view := "borrowed/" + strconv.Itoa(s.borrowed)
+	if err := errors.Join(s.dir.mkdir("borrowed"), link(view, names)); err != nil {
+		return err
 	}
 	s.alternates = fmt.Appendf(s.alternates, "../%s\n", view)
 	return s.dir.write("objects/info/alternates", s.alternates)
@@ -137,7 +156,7 @@ func (p Private) borrowHost(s *scratch, host *repository) error {
 		if err != nil {
 			return err
 		}
-		err = s.borrow(objects)
+		err = s.borrowWhole(objects)
 		objects.close()
 		if err != nil {
 			return err

@@ -8,7 +8,9 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
+	"sync"
 )
 
 // unfollowedTarget is where the private directory goes if .git is a file that
@@ -23,36 +25,70 @@ const unfollowedTarget = "/.box/git"
 // pin what the box borrows. A repository that can't be read is a
 // notice, not an error: .git is covered all the same.
 func (p Private) Sync(ctx context.Context) (Layout, error) {
+	layout, wait, err := p.SyncAhead(ctx)
+	if err != nil {
+		return Layout{}, err
+	}
+	layout.Notices = append(layout.Notices, wait()...)
+	return layout, nil
+}
+
+// SyncAhead is Sync, but pins in the background so that a box can start meanwhile.
+// Unless it fails, call wait before the box runs a command. That returns more notices.
+func (p Private) SyncAhead(ctx context.Context) (layout Layout, wait func() []string, err error) {
 	for _, dir := range []string{p.gitDir(), p.emptyFolder()} {
 		if err := os.MkdirAll(dir, 0o700); err != nil {
-			return Layout{}, err
+			return Layout{}, nil, err
 		}
 	}
 	unlock, err := p.lock(ctx)
 	if err != nil {
-		return Layout{}, err
+		return Layout{}, nil, err
 	}
-	defer unlock()
 	if err := p.makeMountPoint(); err != nil {
-		return Layout{}, fmt.Errorf("make a mount point for .git: %w", err)
+		unlock()
+		return Layout{}, nil, fmt.Errorf("make a mount point for .git: %w", err)
 	}
 	key := fmt.Sprintf("%q %q %q %q", p.Project, p.Dir, p.Readable, userEnvironment())
-	result, ok := loadCached[Layout](p.layoutFile(), key)
-	if !ok {
-		s := syncer{Private: p, watch: watch{}, seeds: p.loadSeeds()}
-		if err := s.run(ctx); err != nil {
-			return Layout{}, err
-		}
-		result = cached[Layout]{key, s.watch, s.layout}
-		if s.retry {
-			result.Key = ""
-		}
-		if err := saveJSON(p.layoutFile(), result); err != nil {
-			return Layout{}, err
+	if result, ok := loadCached[Layout](p.layoutFile(), key); ok {
+		defer unlock()
+		result.Value.Identity = p.identify(result.Value.Mounts)
+		return result.Value, func() []string { return nil }, nil
+	}
+	s := &syncer{Private: p, watch: watch{}, seeds: p.loadSeeds()}
+	if err := s.run(ctx); err != nil {
+		s.host.close()
+		unlock()
+		return Layout{}, nil, err
+	}
+	layout = s.layout
+	layout.Mounts, layout.Notices = slices.Clone(layout.Mounts), slices.Clone(layout.Notices)
+	layout.Identity = p.identify(layout.Mounts)
+	late := make(chan []string, 1)
+	go func() {
+		notices := s.finish(key)
+		s.host.close()
+		unlock()
+		late <- notices
+	}()
+	return layout, sync.OnceValue(func() []string { return <-late }), nil
+}
+
+// finish pins, and only then records that the next Sync has nothing to do.
+func (s *syncer) finish(key string) (notices []string) {
+	for _, pin := range s.pins {
+		if err := pin(); err != nil {
+			s.retry = true
+			notices = append(notices, printable(fmt.Sprintf("a git gc on the host could take history from the box: %v", err)))
 		}
 	}
-	result.Value.Identity = p.identify(result.Value.Mounts)
-	return result.Value, nil
+	if s.retry {
+		key = ""
+	}
+	if err := saveJSON(s.layoutFile(), cached[Layout]{key, s.watch, s.layout}); err != nil {
+		notices = append(notices, printable(fmt.Sprintf("can't record the box's git mounts: %v", err)))
+	}
+	return notices
 }
 
 func (p Private) identify(mounts []Mount) string {
@@ -72,7 +108,10 @@ type syncer struct {
 	watch  watch
 	seeds  map[string]seed
 	layout Layout
-	retry  bool // a step failed, perhaps not for good
+	// host stays open for the pins, which are still to be made.
+	host  *repository
+	pins  []func() error
+	retry bool // a step failed, perhaps not for good
 }
 
 func (s *syncer) run(ctx context.Context) error {
@@ -82,7 +121,7 @@ func (s *syncer) run(ctx context.Context) error {
 	} else if err != nil {
 		s.layout.notice(".git was not followed, so the box has no history: %v", err)
 	}
-	defer host.close()
+	s.host = host
 	if host != nil && !s.Worktree && host.midOperation() {
 		return ErrMidOperation
 	}

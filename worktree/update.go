@@ -25,10 +25,7 @@ func (s *syncer) syncRepository(ctx context.Context, name string, host *reposito
 	if err != nil {
 		return err
 	}
-	if err := s.pinSnapshot(ctx, name, host, now); err != nil {
-		s.retry = true
-		s.layout.notice("a git gc on the host could take history from the box: %v", err)
-	}
+	s.pins = append(s.pins, func() error { return s.pinSnapshot(ctx, name, host, now) })
 	root, err := openFolder(s.gitDir(), nil)
 	if err != nil {
 		return err
