@@ -190,8 +190,11 @@ func (l *launch) await(ctx context.Context, run *running) (*guest.Client, error)
 func inParallel(n int, do func(i int) error) []error {
 	errs := make([]error, n)
 	var wg sync.WaitGroup
-	for i := range n {
+	for i := 1; i < n; i++ {
 		wg.Go(func() { errs[i] = do(i) })
+	}
+	if n > 0 {
+		errs[0] = do(0) // without waiting for a core: a box takes longer to start than its proxy
 	}
 	wg.Wait()
 	return errs
