@@ -98,7 +98,8 @@ func (b *Box) enter(ctx context.Context, c *claim, p *plan) (run *running, err e
 	if isOn(p.settings.GPU) {
 		c.tell(p.Reporter, gpuNotice)
 	}
-	c.tell(p.Reporter, slices.Concat(limitNotices(p.settings, b.guest.Enforced), p.git.Notices, p.consent.notice(p.consent.declined))...)
+	c.tellLimits(p, b.guest.Enforced)
+	c.tell(p.Reporter, slices.Concat(p.git.Notices, p.consent.notice(p.consent.declined))...)
 	return run, c.save(c.rec)
 }
 

@@ -2,9 +2,11 @@ package box
 
 import (
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 
+	"box/box/internal/disk"
 	"box/box/internal/guest"
 	"box/proxy"
 )
@@ -34,11 +36,26 @@ func (s Settings) limitHit(cause guest.Cause, log []proxy.Entry) (key string, er
 		return hit("cpu_time", (2 * s.CPUTime).String(), "the command used up its %s of CPU time", s.CPUTime)
 	case guest.CauseFileSize:
 		return hit("file_size", (2 * s.FileSize).String(), "the command hit the file size limit of %s", s.FileSize)
+	case guest.CauseFileSizeLikely:
+		return hit("file_size", (2 * s.FileSize).String(), "the command probably hit the file size limit of %s", s.FileSize)
 	}
 	if i := slices.IndexFunc(log, proxy.Entry.OverQuota); i >= 0 {
 		return hit(limitUpload, (2 * s.Upload).String(), "the upload limit of %s cut off %s", s.Upload, log[i].Host)
 	}
 	return "", nil
+}
+
+// tellLimits spares a loop of throwaway boxes the same line each time, unless a limit was asked for.
+func (c *claim) tellLimits(p *plan, enforced guest.Enforcement) {
+	notices, usual := limitNotices(p.settings, enforced), defaultSettings()
+	if s := p.settings; p.Remove && len(notices) > 0 && s.Memory == usual.Memory && s.Pids == usual.Pids && s.CPUs == 0 {
+		mark := filepath.Join(c.cacheDir, "told", digest(append(notices, c.rec.Engine)))
+		if disk.Version(mark) != "" {
+			return
+		}
+		writeCache(mark, notices)
+	}
+	c.tell(p.Reporter, notices...)
 }
 
 // limitNotices says what stands in for limits that the engine does not enforce.

@@ -70,12 +70,15 @@ func (h *host) planImage(ctx context.Context, r *request) (p *plan, err error) {
 	return p, context.Cause(ctx)
 }
 
-// notices say where the box departs from its devcontainer file.
-func (p *plan) notices() []string {
-	if p.dev == nil {
-		return nil
+// notices say where the box departs from its settings file and its devcontainer file.
+func (p *plan) notices() (notices []string) {
+	for _, o := range p.ignored {
+		notices = append(notices, p.SettingsFile+": ignored "+o.Field+": "+o.Reason)
 	}
-	notices := slices.Concat(p.dev.notices, ignoredNotices("ignored", p.dev.Ignored), ignoredNotices("left out", p.omissions(p.mounts)))
+	if p.dev == nil {
+		return notices
+	}
+	notices = slices.Concat(notices, p.dev.notices, ignoredNotices("ignored", p.dev.Ignored), ignoredNotices("left out", p.omissions(p.mounts)))
 	if p.dev.namesImage() && !p.usesOwnImage() && p.settings.Engine != engine.Bubblewrap {
 		notices = append(notices, "using the image "+p.settings.Image+" in place of the one in "+p.dev.File)
 	}

@@ -119,15 +119,10 @@ func (h *host) request(ctx context.Context, o Options) (*request, error) {
 		weak = append(weak, layer{r.dev.File, granted})
 	}
 	r.settings, r.origins = merge(slices.Concat(weak, strong)).within(r.project), origins(slices.Concat(weak, strong))
-	for _, o := range r.ignored {
-		if !h.readOnly {
-			r.Reporter.notice(fmt.Sprintf("%s: ignored %s: %s", r.SettingsFile, o.Field, o.Reason))
-		}
-	}
-	if len(flags.Write) > 0 && !isOn(r.settings.ReadOnly) {
+	if len(flags.Write)+len(r.saved.File.Write) > 0 && !r.settings.Exact && !isOn(r.settings.ReadOnly) {
 		return nil, problem("add --read-only; for a path outside the project, use --mount PATH:rw", "--write opens part of a read-only project, and this one is writable")
 	}
-	return r, h.checkBundles(r.settings.Bundles)
+	return r, cmp.Or(r.guardSettingsFile(), h.checkBundles(r.settings.Bundles))
 }
 
 // runningBox returns the record of the box that r would join, or nil.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"box/box"
@@ -19,9 +20,10 @@ type report struct {
 }
 
 func openReport(path string) (r report, err error) {
-	if r.path = path; path == "" || strings.HasPrefix(path, "/dev/") {
+	if r.path = path; path == "" || isStream(path) {
 		return r, nil
 	}
+	_ = os.MkdirAll(filepath.Dir(path), 0o777) //nolint:gosec // The umask decides, and the next call reports.
 	if r.folder, err = os.OpenRoot(filepath.Dir(path)); err == nil {
 		// An old one must not pass for this run's.
 		if info, statErr := r.folder.Lstat(filepath.Base(path)); statErr == nil && info.IsDir() {
@@ -31,9 +33,13 @@ func openReport(path string) (r report, err error) {
 		}
 	}
 	if err != nil {
-		return r, &box.Error{Err: fmt.Errorf("can't write the report %s: %w", path, err), Hint: "give --report a file in a folder that exists"}
+		return r, &box.Error{Err: fmt.Errorf("can't write the report %s: %w", path, err), Hint: "give --report a file that you can write"}
 	}
 	return r, nil
+}
+
+func isStream(path string) bool {
+	return strings.HasPrefix(path, "/dev/fd/") || slices.Contains([]string{"/dev/stdout", "/dev/stderr", "/dev/null", "/dev/tty"}, path)
 }
 
 // write takes box's own failure, if there was one.
@@ -45,6 +51,9 @@ func (r report) write(receipt box.Receipt, failure error) error {
 		box.Receipt
 		Error string `json:"error,omitempty"`
 	}{Receipt: receipt}
+	// Lists stay lists, whatever failed.
+	full.Command, full.Refused, full.FromGuest = orEmpty(full.Command), orEmpty(full.Refused), orEmpty(full.FromGuest)
+	full.Hosts, full.Files = orEmpty(full.Hosts), orEmpty(full.Files)
 	if failure != nil {
 		full.Status, full.Error = statusOwnFailure, failure.Error()
 	}
@@ -59,6 +68,8 @@ func (r report) write(receipt box.Receipt, failure error) error {
 	}
 	return nil
 }
+
+func orEmpty[T any](list []T) []T { return append([]T{}, list...) }
 
 // replace renames, so that it follows no symlink left in the file's place.
 func (r report) replace(text string) error {

@@ -55,6 +55,12 @@ func (r *runner) addFlags(cmd *cobra.Command) {
 	flags.BoolVar(&r.options.Remove, "rm", false, "use a new box and remove it afterwards, unless it holds work")
 	addEnvFlag(cmd, &r.options)
 	flags.Func("report", "write a JSON receipt of the run to this `file`", nonEmpty(&r.report))
+	cmd.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		if report, openErr := openReport(r.report); openErr == nil {
+			_ = report.write(box.Receipt{}, err)
+		}
+		return cmd.Root().FlagErrorFunc()(cmd, err)
+	})
 	flags.Func("timeout", "end the command after this `duration`, as in 30s or 5m", text((*box.Duration)(&r.timeout)))
 }
 

@@ -3,7 +3,6 @@ package dockerfile
 import (
 	"fmt"
 	"io/fs"
-	"regexp"
 	"strconv"
 	"strings"
 )
@@ -13,12 +12,12 @@ import (
 type chmod string
 
 var (
-	chmodSyntax = regexp.MustCompile(`^(|0*[0-7]{1,4}|[ugoa]*[-+=][rwxX]*(,[ugoa]*[-+=][rwxX]*){0,8})$`)
-	chmodClause = regexp.MustCompile(`([ugoa]*)([-+=])([rwxX]*)`)
+	chmodSyntax = lazyRegexp(`^(|0*[0-7]{1,4}|[ugoa]*[-+=][rwxX]*(,[ugoa]*[-+=][rwxX]*){0,8})$`)
+	chmodClause = lazyRegexp(`([ugoa]*)([-+=])([rwxX]*)`)
 )
 
 func parseChmod(text string) (chmod, error) {
-	if !chmodSyntax.MatchString(text) || len(text) > 64 {
+	if !chmodSyntax().MatchString(text) || len(text) > 64 {
 		return "", fmt.Errorf("invalid --chmod=%.80q: want a mode such as 755 or u+x", text)
 	}
 	return chmod(text), nil
@@ -37,7 +36,7 @@ func (c chmod) apply(mode fs.FileMode) fs.FileMode {
 	if bits, ok := c.octal(); ok {
 		return mode.Type() | bits
 	}
-	for _, clause := range chmodClause.FindAllStringSubmatch(string(c), -1) {
+	for _, clause := range chmodClause().FindAllStringSubmatch(string(c), -1) {
 		who := bitsFor(clause[1], "ugoa", 0o700, 0o070, 0o007, 0o777)
 		if who == 0 {
 			who = 0o777

@@ -12,7 +12,6 @@ import (
 	"io/fs"
 	"net/url"
 	"path"
-	"regexp"
 	"strings"
 )
 
@@ -39,21 +38,21 @@ func (s *stage) inline(name, text string, expand bool) (made *extra, err error) 
 }
 
 var (
-	urlScheme = regexp.MustCompile(`^[A-Za-z][\w+.-]*://`)
-	gitSource = regexp.MustCompile(`^(?i:git://|ssh://|git\+|[\w.-]+@[\w.-]+:|https?://[^?#]*\.git/?([?#]|$))`)
-	checksum  = regexp.MustCompile(`^(|sha256:[0-9a-f]{64}|sha384:[0-9a-f]{96}|sha512:[0-9a-f]{128})$`)
+	urlScheme = lazyRegexp(`^[A-Za-z][\w+.-]*://`)
+	gitSource = lazyRegexp(`^(?i:git://|ssh://|git\+|[\w.-]+@[\w.-]+:|https?://[^?#]*\.git/?([?#]|$))`)
+	checksum  = lazyRegexp(`^(|sha256:[0-9a-f]{64}|sha384:[0-9a-f]{96}|sha512:[0-9a-f]{128})$`)
 )
 
 // download returns nil if source is a path.
 func (t transfer) download(source string) (*extra, error) {
 	switch {
-	case t.keyword == "ADD" && gitSource.MatchString(source):
+	case t.keyword == "ADD" && gitSource().MatchString(source):
 		return nil, refuse("use RUN git clone with an https address", "ADD of a git repository would clone it on the host, past the proxy")
-	case !urlScheme.MatchString(source):
+	case !urlScheme().MatchString(source):
 		return nil, nil
 	case t.keyword != "ADD":
 		return nil, refuse("use ADD", "COPY can't read a URL")
-	case !checksum.MatchString(t.checksum):
+	case !checksum().MatchString(t.checksum):
 		return nil, fmt.Errorf("invalid --checksum=%.200q: want sha256:, sha384: or sha512: and the digest in hex", t.checksum)
 	}
 	address, err := url.Parse(source)
@@ -72,7 +71,7 @@ func (s *stage) copyExtra(t transfer, file extra) error {
 	}
 	file.at, file.name, file.mode = s.at, folder+base, t.chmod.apply(file.mode)
 	s.plan.extras = append(s.plan.extras, file)
-	if !bareWord.MatchString(base) {
+	if !bareWord().MatchString(base) {
 		base = "*" // the folder holds nothing else, and the name might read as a pattern
 	}
 	return s.emit(step{text: s.begin("COPY", t) + " " + jsonList([]string{folder + base, quote(t.dest)})})

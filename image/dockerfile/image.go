@@ -1,7 +1,6 @@
 package dockerfile
 
 import (
-	"regexp"
 	"runtime"
 	"slices"
 	"strings"
@@ -55,7 +54,7 @@ func (e *evaluator) image(ref string) (Base, error) {
 // confinement through one of the image's ONBUILD instructions.
 func CheckTriggers(ref string, triggers []string) error {
 	for _, trigger := range triggers {
-		if !plainTrigger.MatchString(trigger) || strings.Contains(trigger, "<<") {
+		if !plainTrigger().MatchString(trigger) || strings.Contains(trigger, "<<") {
 			return refuse("use a variant of the image without ONBUILD, and put its steps in a Dockerfile",
 				"image %q has a trigger that box can't confine: ONBUILD %.200q", ref, trigger)
 		}
@@ -65,7 +64,7 @@ func CheckTriggers(ref string, triggers []string) error {
 
 // plainTrigger matches what every parser reads alike: one line of ASCII, with no
 // flags and no files. The engine runs an image's triggers itself, as written.
-var plainTrigger = regexp.MustCompile(`^(?i:RUN|ENV|LABEL|USER|WORKDIR|EXPOSE|CMD|ENTRYPOINT) +[\w/\[.$]([\t -~]*[!-\[\]-_a-~])?$`)
+var plainTrigger = lazyRegexp(`^(?i:RUN|ENV|LABEL|USER|WORKDIR|EXPOSE|CMD|ENTRYPOINT) +[\w/\[.$]([\t -~]*[!-\[\]-_a-~])?$`)
 
 // followTriggers takes note of what the engine's run of an image's triggers will change.
 func (s *stage) followTriggers(base Base) error {

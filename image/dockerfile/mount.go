@@ -4,7 +4,6 @@ import (
 	"encoding/csv"
 	"fmt"
 	"path"
-	"regexp"
 	"strconv"
 	"strings"
 )
@@ -61,7 +60,7 @@ func (s *stage) mount(text string) (string, error) {
 }
 
 // mountPath matches what needs no quoting in a flag, where builders differ on quotes.
-var mountPath = regexp.MustCompile(`^[\w./@+~-]+$`)
+var mountPath = lazyRegexp(`^[\w./@+~-]+$`)
 
 func (s *stage) attach(m mount) (string, error) {
 	var from, source, target string
@@ -92,7 +91,7 @@ func (s *stage) attach(m mount) (string, error) {
 	if target == "" && s.workdir == "" {
 		return "", refuse("add target=PATH", "the mount has no target")
 	}
-	if target = s.absolute(target); !mountPath.MatchString(target) || !mountPath.MatchString("/"+source) {
+	if target = s.absolute(target); !mountPath().MatchString(target) || !mountPath().MatchString("/"+source) {
 		return "", refuse("use only letters, digits and ./@+~-_ in them", "can't mount %.200q at %.200q", source, target)
 	}
 	s.need("RUN --mount=type="+m.kind, DockerClassic)

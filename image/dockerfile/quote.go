@@ -2,7 +2,6 @@ package dockerfile
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -11,12 +10,12 @@ import (
 // maxLine is below the 64 KiB at which the engines' parsers stop reading.
 const maxLine = 65000
 
-var bareWord = regexp.MustCompile(`^[\w./*][\w./*:@+,-]*$`)
+var bareWord = lazyRegexp(`^[\w./*][\w./*:@+,-]*$`)
 
 // quote returns a word that expands to value. Single quotes are the form that
 // all the builders read alike.
 func quote(value string) string {
-	if bareWord.MatchString(value) {
+	if bareWord().MatchString(value) {
 		return value
 	}
 	return "'" + strings.ReplaceAll(value, "'", `'"'"'`) + "'"

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"io/fs"
 	"path"
-	"regexp"
 	"slices"
 )
 
@@ -73,13 +72,13 @@ func Load(source Source) (*Recipe, error) {
 // Images lists the outside images, once each, as written after ARG expansion.
 func (r *Recipe) Images() []string { return slices.Clone(r.images) }
 
-var imageID = regexp.MustCompile(`^(sha256:)?[0-9a-f]{64}$`)
+var imageID = lazyRegexp(`^(sha256:)?[0-9a-f]{64}$`)
 
 // Bind pins the recipe to one base for each of its images, and finishes vetting it.
 func (r *Recipe) Bind(bases []Base) (*Build, error) {
 	b := &Build{recipe: r, bases: slices.Clone(bases)}
 	for _, base := range bases {
-		if !imageID.MatchString(base.ID) {
+		if !imageID().MatchString(base.ID) {
 			return nil, fmt.Errorf("image %q has the malformed id %q", base.Ref, base.ID)
 		}
 	}

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"maps"
 	"math"
-	"regexp"
 	"runtime"
 	"slices"
 	"strings"
@@ -80,13 +79,13 @@ func (s *scope) expandAll(words []string) (values []string, err error) {
 	return values, nil
 }
 
-var replaceAll = regexp.MustCompile(`\$\{([\pL\pN_]*|.)//`)
+var replaceAll = lazyRegexp(`\$\{([\pL\pN_]*|.)//`)
 
 func (s *scope) process(lex *shell.Lex, word string) (string, error) {
 	if strings.ContainsRune(word, 0) {
 		return "", errors.New("a word contains a NUL byte")
 	}
-	m := &meter{scope: s, read: len(word), power: 1 + len(replaceAll.FindAllStringIndex(word, -1))}
+	m := &meter{scope: s, read: len(word), power: 1 + len(replaceAll().FindAllStringIndex(word, -1))}
 	value, _, err := lex.ProcessWord(word, m)
 	switch {
 	case m.over:

@@ -2,12 +2,11 @@ package dockerfile
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 )
 
-var portList = regexp.MustCompile(`^(?i)( \d+(-\d+)?(/(tcp|udp|sctp))?)+$`)
+var portList = lazyRegexp(`^(?i)( \d+(-\d+)?(/(tcp|udp|sctp))?)+$`)
 
 // configure carries out a USER, WORKDIR, STOPSIGNAL, VOLUME or EXPOSE.
 func (s *stage) configure(in instruction) error {
@@ -24,7 +23,7 @@ func (s *stage) configure(in instruction) error {
 		return nil
 	case "EXPOSE":
 		ports := " " + strings.Join(strings.Fields(strings.Join(values, " ")), " ")
-		if !portList.MatchString(ports) {
+		if !portList().MatchString(ports) {
 			return nil // a box publishes no port by EXPOSE, so odd forms needn't stop it
 		}
 		return s.emit(step{text: "EXPOSE" + ports})

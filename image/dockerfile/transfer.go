@@ -3,7 +3,6 @@ package dockerfile
 import (
 	"fmt"
 	"io/fs"
-	"regexp"
 )
 
 // A transfer is a COPY or ADD with its flags vetted.
@@ -12,7 +11,7 @@ type transfer struct {
 	chmod                                chmod
 }
 
-var owner = regexp.MustCompile(`^([\w.@-]*(:[\w.@-]*)?)$`)
+var owner = lazyRegexp(`^([\w.@-]*(:[\w.@-]*)?)$`)
 
 func (s *stage) readFlags(in instruction) (t transfer, err error) {
 	t.keyword = in.keyword
@@ -23,7 +22,7 @@ func (s *stage) readFlags(in instruction) (t transfer, err error) {
 		case f.name == "from" && t.keyword == "COPY":
 			t.from, err = s.origin(f.value)
 		case f.name == "chown":
-			if t.chown, err = s.scope.expand(f.value); err == nil && !owner.MatchString(t.chown) {
+			if t.chown, err = s.scope.expand(f.value); err == nil && !owner().MatchString(t.chown) {
 				err = fmt.Errorf("invalid --chown=%.80q: want USER or USER:GROUP", t.chown)
 			}
 		case f.name == "chmod":

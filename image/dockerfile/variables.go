@@ -2,15 +2,14 @@ package dockerfile
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 )
 
-var variableName = regexp.MustCompile(`^\w[\w.:/@+-]*$`)
+var variableName = lazyRegexp(`^\w[\w.:/@+-]*$`)
 
 func checkName(name string) error {
-	if !variableName.MatchString(name) {
+	if !variableName().MatchString(name) {
 		return fmt.Errorf("invalid variable name %.80q", name)
 	}
 	return nil

@@ -54,6 +54,12 @@ func Split(project, pattern string) (stem string, rest []string) {
 	return stem, rest
 }
 
+// Holds reports whether an absolute pattern matches target or a folder above it.
+func Holds(pattern, target string) bool {
+	next, above := cursors{}.add(cursor{pattern, segments(pattern)}).along(target)
+	return len(above)+len(next.matched()) > 0
+}
+
 // add also adds what follows a **, which may stand for nothing.
 func (cs cursors) add(c cursor) cursors {
 	if slices.ContainsFunc(cs, func(o cursor) bool { return o.pattern == c.pattern && slices.Equal(o.rest, c.rest) }) {

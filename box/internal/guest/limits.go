@@ -89,7 +89,7 @@ type watch struct {
 	*limiter
 	oomKills, deniedForks int64
 	fileSize              int64
-	outOfTime             atomic.Bool
+	outOfTime             bool
 	suspect               atomic.Pointer[Cause]
 }
 
@@ -132,7 +132,7 @@ func (w *watch) Write(p []byte) (int, error) {
 		look(CausePidsLikely, pidsComplaints)
 	}
 	if w.fileSize != 0 {
-		look(CauseFileSize, fileComplaints)
+		look(CauseFileSizeLikely, fileComplaints)
 	}
 	return len(p), nil
 }
@@ -141,7 +141,7 @@ func (w *watch) Write(p []byte) (int, error) {
 func (w *watch) cause(status int) Cause {
 	oomKills, deniedForks := w.events()
 	switch suspect := w.suspect.Load(); {
-	case w.outOfTime.Load():
+	case w.outOfTime:
 		return CauseCPUTime
 	case w.fileSize != 0 && status == 128+int(unix.SIGXFSZ):
 		return CauseFileSize

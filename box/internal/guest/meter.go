@@ -13,73 +13,100 @@ const (
 	clockTick     = 10 * time.Millisecond // USER_HZ, on every system that Go supports
 )
 
-// Usage is what all of a box's processes used while a command ran. Counting
-// only its descendants would miss any that it orphans.
+// Usage is what a command and all that it started used.
 type Usage struct {
 	CPU time.Duration
 	// PeakMemory is the most that was resident at once, in bytes.
 	PeakMemory int64
 }
 
-// A meter samples /proc, which works with or without a cgroup.
+// A meter samples /proc, which works with or without a cgroup. It counts every
+// process that is not known to be another command's, and so misses no orphan.
 type meter struct {
-	stop chan struct{}
-	done chan Usage
+	// foreign holds the ids of those others, and of their sessions.
+	foreign map[int]bool
+	// tops holds the time of each process that the guest will reap, children included.
+	tops map[int]time.Duration
+	used Usage
 }
 
-// startMeter calls exceeded if limit is not zero and the CPU time passes it.
-func startMeter(limit time.Duration, exceeded func()) *meter {
-	m := &meter{stop: make(chan struct{}), done: make(chan Usage)}
-	before, _ := sample()
-	go func() {
-		var used Usage
-		ticker := time.NewTicker(meterInterval)
-		defer ticker.Stop()
-		for stopped := false; !stopped; {
-			select {
-			case <-ticker.C:
-			case <-m.stop:
-				stopped = true
-			}
-			cpu, memory := sample()
-			used = Usage{max(used.CPU, cpu-before), max(used.PeakMemory, memory)}
-			if limit > 0 && used.CPU > limit && !stopped {
-				exceeded()
-			}
-		}
-		m.done <- used
-	}()
+// newMeter is called before the command starts.
+func newMeter() *meter {
+	m := &meter{foreign: map[int]bool{}, tops: map[int]time.Duration{}}
+	for _, pid := range otherProcesses() {
+		_, session := lineage(pid)
+		m.foreign[pid], m.foreign[session] = true, true
+	}
 	return m
 }
 
-func (m *meter) finish() Usage {
-	if m == nil {
-		return Usage{}
+// follow samples until the leader has ended. If the CPU time passes a limit
+// that is not zero, it kills all that it counted.
+func (m *meter) follow(leader int, exited <-chan ending, commands func() []int, limit time.Duration) (_ ending, exceeded bool) {
+	ticker := time.NewTicker(meterInterval)
+	defer ticker.Stop()
+	for {
+		select {
+		case end := <-exited:
+			m.tops[leader] = end.cpu
+			m.sample()
+			m.used.PeakMemory = max(m.used.PeakMemory, end.peakMemory)
+			return end, exceeded
+		case <-ticker.C:
+		}
+		for _, pid := range commands() {
+			m.foreign[pid] = pid != leader
+		}
+		if counted := m.sample(); limit > 0 && m.used.CPU > limit {
+			exceeded = true
+			for _, pid := range counted {
+				killTree(pid)
+			}
+		}
 	}
-	close(m.stop)
-	return <-m.done
 }
 
 // sample reads parents before their children, so a process that is reaped
-// meanwhile is missed for once rather than counted twice.
-func sample() (cpu time.Duration, memory int64) {
-	var reaped syscall.Rusage
-	_ = syscall.Getrusage(syscall.RUSAGE_CHILDREN, &reaped)
-	cpu = time.Duration(reaped.Utime.Nano() + reaped.Stime.Nano())
+// meanwhile is missed for once rather than counted twice. It returns the tops that live.
+func (m *meter) sample() (tops []int) {
+	const parentField, sessionField, utimeField, cstimeField, rssField = 1, 3, 11, 14, 21
+	var now Usage
 	for _, pid := range otherProcesses() {
-		const utime, cstime, rss = 11, 14, 21
 		fields := statFields(pid)
-		if len(fields) <= rss {
+		if len(fields) <= rssField {
 			continue
 		}
-		for _, field := range fields[utime : cstime+1] {
-			ticks, _ := strconv.ParseInt(string(field), 10, 64)
-			cpu += time.Duration(ticks) * clockTick
+		number := func(field int) int {
+			n, _ := strconv.Atoi(string(fields[field]))
+			return n
 		}
-		pages, _ := strconv.ParseInt(string(fields[rss]), 10, 64)
-		memory += pages * int64(os.Getpagesize())
+		if m.foreign[pid] || m.foreign[number(parentField)] || m.foreign[number(sessionField)] {
+			m.foreign[pid] = true
+			continue
+		}
+		var cpu time.Duration
+		for field := utimeField; field <= cstimeField; field++ {
+			cpu += time.Duration(number(field)) * clockTick
+		}
+		if number(parentField) == os.Getpid() {
+			m.tops[pid], tops = cpu, append(tops, pid)
+		} else {
+			now.CPU += cpu
+		}
+		now.PeakMemory += int64(number(rssField)) * int64(os.Getpagesize())
 	}
-	return cpu, memory
+	for _, cpu := range m.tops {
+		now.CPU += cpu
+	}
+	m.used = Usage{max(m.used.CPU, now.CPU), max(m.used.PeakMemory, now.PeakMemory)}
+	return tops
+}
+
+// ownPeak is what a child seems to have used just by having been the guest for a moment.
+func ownPeak() int64 {
+	var self syscall.Rusage
+	_ = syscall.Getrusage(syscall.RUSAGE_SELF, &self)
+	return self.Maxrss << 10
 }
 
 // otherProcesses lists all but the guest, oldest first unless the ids have wrapped.

@@ -2,12 +2,15 @@ package guest
 
 import (
 	"errors"
+	"maps"
 	"os"
 	"os/signal"
 	"runtime"
+	"slices"
 	"strconv"
 	"sync"
 	"syscall"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
@@ -22,7 +25,8 @@ type processes struct {
 // An ending is how a process ended.
 type ending struct {
 	syscall.WaitStatus
-	// peakMemory is that of its largest process, however briefly that lived.
+	cpu time.Duration
+	// peakMemory is that of its largest process, however briefly that lived, or 0 if that was small.
 	peakMemory int64
 }
 
@@ -49,10 +53,21 @@ func (p *processes) reap() {
 			return
 		}
 		if exited, ok := p.waiting[pid]; ok {
-			exited <- ending{status, used.Maxrss << 10}
+			end := ending{WaitStatus: status, cpu: time.Duration(used.Utime.Nano() + used.Stime.Nano())}
+			if peak := used.Maxrss << 10; peak > ownPeak() {
+				end.peakMemory = peak
+			}
+			exited <- end
 			delete(p.waiting, pid)
 		}
 	}
+}
+
+// commands lists those that run.
+func (p *processes) commands() []int {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return slices.Collect(maps.Keys(p.waiting))
 }
 
 // start runs a program, and returns a channel for how it ends.

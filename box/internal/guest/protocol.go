@@ -87,17 +87,18 @@ type Cause string
 
 // The causes. An rlimit leaves no record, so there the guest can only suspect.
 const (
-	CauseNotFound      Cause = "not-found"
-	CauseNoInterpreter Cause = "no-interpreter"
-	CauseNotExecutable Cause = "not-executable"
-	CauseNoShell       Cause = "no-shell"
-	CauseNoDir         Cause = "no-dir"
-	CauseMemory        Cause = "memory"
-	CauseMemoryLikely  Cause = "memory-likely"
-	CausePids          Cause = "pids"
-	CauseCPUTime       Cause = "cpu-time"
-	CauseFileSize      Cause = "file-size"
-	CausePidsLikely    Cause = "pids-likely"
+	CauseNotFound       Cause = "not-found"
+	CauseNoInterpreter  Cause = "no-interpreter"
+	CauseNotExecutable  Cause = "not-executable"
+	CauseNoShell        Cause = "no-shell"
+	CauseNoDir          Cause = "no-dir"
+	CauseMemory         Cause = "memory"
+	CauseMemoryLikely   Cause = "memory-likely"
+	CausePids           Cause = "pids"
+	CauseCPUTime        Cause = "cpu-time"
+	CauseFileSize       Cause = "file-size"
+	CauseFileSizeLikely Cause = "file-size-likely"
+	CausePidsLikely     Cause = "pids-likely"
 )
 
 // Enforcement says which limits the guest found in its cgroup.

@@ -82,15 +82,11 @@ func (s *session) start(r start) {
 	watch := s.limits.watch(int64(r.FileSize & math.MaxInt64))
 	var m *meter
 	if r.Measure || r.CPUTime > 0 {
-		m = startMeter(milliseconds(r.CPUTime), func() {
-			watch.outOfTime.Store(true)
-			s.signal(syscall.SIGKILL)
-		})
+		m = newMeter()
 	}
 	pid, exited, failure := s.launch(command{args: args, env: s.env, dir: r.Dir, umask: int(r.Umask), rlimits: watch.allRlimits()}, s.streams)
 	s.streams.connect(s.channel, watch)
 	if failure != nil {
-		m.finish()
 		s.streams.finish()
 		s.exit(failure.status, failure.cause)
 		return
@@ -100,14 +96,19 @@ func (s *session) start(r start) {
 		if r.KillAfter > 0 {
 			defer time.AfterFunc(milliseconds(r.KillAfter), func() { s.signal(syscall.SIGKILL) }).Stop()
 		}
-		result := <-exited
+		var result ending
+		if m == nil {
+			result = <-exited
+		} else {
+			result, watch.outOfTime = m.follow(pid, exited, s.processes.commands, milliseconds(r.CPUTime))
+		}
 		s.pid.Store(0)
 		if s.terminated.Load() {
 			killTree(pid)
 		}
 		s.streams.finish()
-		if used := m.finish(); r.Measure {
-			report := usage{uint64(max(used.CPU.Milliseconds(), 0)), uint64(max(used.PeakMemory, result.peakMemory, 0))}
+		if r.Measure {
+			report := usage{uint64(max(m.used.CPU.Milliseconds(), 0)), uint64(max(m.used.PeakMemory, 0))}
 			_, _ = s.channel.SendRequest(requestUsage, false, ssh.Marshal(report))
 		}
 		status := result.ExitStatus()

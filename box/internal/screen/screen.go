@@ -56,6 +56,10 @@ func Check(args []string) error {
 	case slices.Contains(shells, program):
 		return checkShell(program, rest)
 	case program == "command" && len(rest) > 0 && strings.EqualFold(rest[0], "-v"):
+	case program == "trap" && len(rest) > 1 && !strings.HasPrefix(rest[0], "-"):
+		return checkScript(strings.ReplaceAll(rest[0], unknown, "$x"))
+	case program == "timeout" && len(rest) > 0 && rest[0] == unknown:
+		return checkWrapped(rest[1:])
 	case slices.Contains(wrappers, program):
 		return checkWrapped(rest)
 	case program == "find" && slices.Contains(rest, "-delete"):
@@ -77,17 +81,23 @@ func checkWrapped(args []string) error {
 		if arg == "" || strings.Contains(arg, "=") || strings.ContainsAny(arg[:1], "-0123456789") {
 			continue
 		}
-		if err := Check(args[i:]); err != nil || i == 0 || len(args[i-1]) != 2 || args[i-1][0] != '-' || args[i-1] == "--" {
+		if err := Check(args[i:]); err != nil || i == 0 || !mayTakeValue(args[i-1]) {
 			return err
 		}
 	}
 	return nil
 }
 
+func mayTakeValue(arg string) bool {
+	return strings.HasPrefix(arg, "-") && arg != "--" && !strings.Contains(arg, "=")
+}
+
 func checkShell(shell string, args []string) error {
 	hasScript := false
 	for i, arg := range args {
 		switch option := strings.HasPrefix(arg, "-") || strings.HasPrefix(arg, "+"); {
+		case arg == "--version" || arg == "--help":
+			return nil
 		case option:
 			hasScript = hasScript || !strings.HasPrefix(arg, "--") && strings.Contains(arg, "c")
 		case i > 0 && strings.HasSuffix(args[i-1], "o") && len(args[i-1]) > 1: // as in -o pipefail

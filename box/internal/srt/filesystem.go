@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"box/box/internal/access"
 	"box/box/internal/disk"
 	"box/devcontainer/jsonc"
 )
@@ -46,13 +47,7 @@ func (e entry) pattern() string {
 }
 
 // holds reports whether e is the path or a folder above it.
-func (e entry) holds(target string) bool {
-	for ; ; target = path.Dir(target) {
-		if matched, _ := path.Match(e.pattern(), target); matched || target == "/" {
-			return matched
-		}
-	}
-}
+func (e entry) holds(target string) bool { return access.Holds(e.pattern(), target) }
 
 func anyHolds(entries []entry, target string) bool {
 	return slices.ContainsFunc(entries, func(e entry) bool { return e.holds(target) })
@@ -93,6 +88,16 @@ func (r *reader) filesystem(object jsonc.Value, secrets []jsonc.Value) {
 		}
 	}
 	r.Protect, r.Hide = r.applicable(f.denyWrite), r.applicable(f.denyRead)
+	if anyHolds(f.denyRead, r.Project) {
+		for _, folder := range r.System() {
+			if !f.readable(disk.Resolve(folder)) {
+				r.Hide = append(r.Hide, disk.QuoteGlob(folder))
+			}
+		}
+	}
+	if !r.ReadOnly || len(r.Write) > 0 {
+		r.Protect = append(r.Protect, mandatory(r.Dir)...)
+	}
 }
 
 func (r *reader) allowWrite(f rules, e entry) {
@@ -115,7 +120,8 @@ func (r *reader) allowWrite(f rules, e entry) {
 }
 
 func (r *reader) mount(f rules, field string, e entry, mode string) {
-	if e.path == "/tmp" || e.holds(r.Project) || slices.Contains(r.Mounts, e.path+":rw") {
+	if e.path == "/tmp" || e.holds(r.Project) || slices.Contains(r.Mounts, e.path+":rw") ||
+		mode == "" && slices.ContainsFunc(r.System(), func(folder string) bool { return disk.Within(e.path, folder) }) {
 		return // a box has those already
 	}
 	if err := r.CheckMount(e.path); err != nil {

@@ -14,6 +14,8 @@ import (
 // A Place is where the file is being used.
 type Place struct {
 	Dir, Home, Project string
+	// System lists the machine's own folders that a box may see.
+	System func() []string
 	// CheckMount returns why a box can't be shown a path outside the project.
 	CheckMount func(path string) error
 }
@@ -95,9 +97,14 @@ func (r *reader) list(v jsonc.Value) []jsonc.Value {
 func (r *reader) credentials(object jsonc.Value) (files []jsonc.Value) {
 	r.others("credentials.", object, "files", "envVars")
 	for _, key := range []string{"files", "envVars"} {
-		for _, entry := range object.Get(key).Elements() {
+		list := object.Get(key)
+		name := map[string]string{"files": "path", "envVars": "name"}[key]
+		if !list.IsZero() && list.Kind() != jsonc.Array || slices.ContainsFunc(list.Elements(), func(e jsonc.Value) bool { return e.Get(name).Text() == "" }) {
+			r.fail(list.Wrap(errors.New("expected a list of objects, each with a " + name + " and a mode")))
+		}
+		for _, entry := range list.Elements() {
 			if entry.Get("mode").Text() != "deny" {
-				r.omit("credentials."+key, entry.Get("path").Text()+entry.Get("name").Text()+" is withheld, not masked")
+				r.omit("credentials."+key, entry.Get(name).Text()+" is withheld, not masked")
 			}
 			if path := entry.Get("path"); path.Text() != "" {
 				files = append(files, path)

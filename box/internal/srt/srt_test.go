@@ -14,7 +14,7 @@ import (
 func translate(t *testing.T, text string) (string, error) {
 	t.Helper()
 	home := disk.Resolve(t.TempDir())
-	for _, dir := range []string{"shop/out", "shop/src", "data/holdout", ".ssh", "refused"} {
+	for _, dir := range []string{"shop/out", "shop/src/.vscode", "shop/src/a/b/.idea", "data/holdout", ".ssh", "refused"} {
 		if err := os.MkdirAll(home+"/"+dir, 0o700); err != nil {
 			t.Fatal(err)
 		}
@@ -23,7 +23,7 @@ func translate(t *testing.T, text string) (string, error) {
 	if err != nil || !Is(root) {
 		t.Fatalf("%s is not srt's: %v", text, err)
 	}
-	p, err := Read(root, Place{Dir: home + "/shop", Home: home, Project: home + "/shop", CheckMount: func(path string) error {
+	p, err := Read(root, Place{Dir: home + "/shop", Home: home, Project: home + "/shop", System: func() []string { return []string{"/usr", "/opt/tool"} }, CheckMount: func(path string) error {
 		if path == home+"/refused" {
 			return errors.New("no")
 		}
@@ -56,14 +56,16 @@ func TestRead(t *testing.T) {
 		`{"network": {"allowedDomains": ["a.test"], "deniedResolvedAddresses": ["10.0.0.0/8"]}}`:                 "-network.deniedResolvedAddresses",
 		`{"network": {"allowUnixSockets": ["/x"]}, "allowPty": true}`:                                            "-allowPty -network.allowUnixSockets",
 
-		`{"filesystem": {"allowWrite": [".", "/tmp"], "denyWrite": [".env", "src/**"], "denyRead": ["~/.ssh"]}}`: "protect[~/shop/.env ~/shop/src] writable",
-		`{"filesystem": {"allowWrite": ["out/**", "missing", "*.log"]}}`:                                         "write[~/shop/out] -filesystem.allowWrite -filesystem.allowWrite",
-		`{"filesystem": {"allowWrite": ["~"]}}`:                                                                  "writable -filesystem.allowWrite",
+		`{"filesystem": {"allowWrite": [".", "/tmp"], "denyWrite": [".env", "src/**"], "denyRead": ["~/.ssh"]}}`: "protect[~/shop/.env ~/shop/src ~/shop/src/.vscode] writable",
+		`{"filesystem": {"allowWrite": ["out/**", "missing", "*.log"]}}`:                                         "write[~/shop/out] protect[~/shop/src/.vscode] -filesystem.allowWrite -filesystem.allowWrite",
+		`{"filesystem": {"allowWrite": ["~"]}}`:                                                                  "protect[~/shop/src/.vscode] writable -filesystem.allowWrite",
 		`{"filesystem": {"allowWrite": [".", "~/data"], "denyWrite": ["~"]}}`:                                    "",
 		`{"filesystem": {"allowWrite": ["~/data", "~/refused"], "denyWrite": ["~/data/holdout"]}}`:               "protect[~/data/holdout] mount[~/data:rw] -filesystem.allowWrite",
 		`{"filesystem": {"denyRead": ["~", "~/data/holdout", "**/.env"], "allowRead": [".", "~/data"]}}`:         "hide[~/data/holdout ~/shop/**/.env] mount[~/data]",
 		`{"filesystem": {"denyRead": ["~/data"], "allowWrite": ["~/data/holdout"]}}`:                             "-filesystem.allowWrite",
 		`{"filesystem": {"denyRead": ["src", "/usr/share/doc"], "allowRead": ["src/a"]}}`:                        "hide[~/shop/src /usr/share/doc] -filesystem.allowRead",
+		`{"filesystem": {"denyRead": ["/"], "allowRead": [".", "/usr"]}}`:                                        "hide[/opt/tool]",
+		`{"filesystem": {"denyRead": ["/**/data"], "allowWrite": ["~/data/holdout"]}}`:                           "hide[/**/data] -filesystem.allowWrite",
 		`{"filesystem": {}, "credentials": {"files": [{"path": "key", "mode": "mask"}]}}`:                        "hide[~/shop/key] -credentials.files",
 	} {
 		if got, err := translate(t, text); got != want || err != nil {
@@ -78,6 +80,7 @@ func TestRefusals(t *testing.T) {
 		`{"filesystem": {"denyRead": ["~/*"]}}`:                "covers the project",
 		`{"filesystem": {"denyRead": ".env"}}`:                 "expected a list of strings",
 		`{"filesystem": {"denyReed": [".env"]}}`:               `did you mean "denyRead"?`,
+		`{"network": {}, "credentials": {"files": [".env"]}}`:  "each with a path",
 		`{"filesystem": []}`:                                   "expected a JSON object",
 		`{"network": {"deniedDomains": ["evil*.test"]}}`:       "invalid host",
 		`{"network": {"deniedDomains": ["a.test", 7]}}`:        "expected a list of strings",

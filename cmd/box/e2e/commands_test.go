@@ -43,6 +43,7 @@ func commands() map[string]func(*testscript.TestScript, bool, []string) {
 		"term":              (*script).term,
 		"upstream":          (*script).upstream,
 		"user-podman":       (*script).userPodman,
+		"weak-engine":       (*script).weakEngine,
 		"write":             (*script).write,
 	} {
 		table[name] = func(ts *testscript.TestScript, neg bool, args []string) {
