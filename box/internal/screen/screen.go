@@ -65,8 +65,15 @@ func Check(args []string) error {
 	case program == "find" && slices.Contains(rest, "-delete"):
 		return Refusal{"delete", "find -delete"}
 	case program == "find":
-		for i, arg := range rest {
-			if err := Check(rest[i+1 : min(i+4, len(rest))]); err != nil && (strings.HasPrefix(arg, "-exec") || strings.HasPrefix(arg, "-ok")) {
+		return checkFind(rest)
+	}
+	return nil
+}
+
+func checkFind(args []string) error {
+	for ; len(args) > 0; args = args[1:] {
+		if slices.Contains([]string{"-exec", "-execdir", "-ok", "-okdir"}, args[0]) {
+			if err := Check(args[1:]); err != nil {
 				return err
 			}
 		}
@@ -77,11 +84,11 @@ func Check(args []string) error {
 // checkWrapped passes over settings and numbers. A word after an option may be
 // its value or the program, so it is tried as both.
 func checkWrapped(args []string) error {
-	for i, arg := range args {
-		if arg == "" || strings.Contains(arg, "=") || strings.ContainsAny(arg[:1], "-0123456789") {
+	for previous := ""; len(args) > 0; previous, args = args[0], args[1:] {
+		if arg := args[0]; arg == "" || strings.Contains(arg, "=") || strings.ContainsAny(arg[:1], "-0123456789") {
 			continue
 		}
-		if err := Check(args[i:]); err != nil || i == 0 || !mayTakeValue(args[i-1]) {
+		if err := Check(args); err != nil || !mayTakeValue(previous) {
 			return err
 		}
 	}
@@ -93,14 +100,16 @@ func mayTakeValue(arg string) bool {
 }
 
 func checkShell(shell string, args []string) error {
-	hasScript := false
-	for i, arg := range args {
+	hasScript, wantsValue := false, false
+	for _, arg := range args {
 		switch option := strings.HasPrefix(arg, "-") || strings.HasPrefix(arg, "+"); {
 		case arg == "--version" || arg == "--help":
 			return nil
+		case wantsValue:
+			wantsValue = false
 		case option:
+			wantsValue = strings.HasSuffix(arg, "o") // as in -o pipefail
 			hasScript = hasScript || !strings.HasPrefix(arg, "--") && strings.Contains(arg, "c")
-		case i > 0 && strings.HasSuffix(args[i-1], "o") && len(args[i-1]) > 1: // as in -o pipefail
 		case hasScript:
 			return checkScript(arg)
 		default:

@@ -48,7 +48,7 @@ func translate(t *testing.T, text string) (string, error) {
 }
 
 func TestRead(t *testing.T) {
-	for text, want := range map[string]string{
+	for text, want := range map[string]string{ //nolint:gosec // "credentials" is a key of srt's.
 		`{"network": {"allowedDomains": [], "allowLocalBinding": false}}`:                                        "",
 		`{"network": {"allowedDomains": ["*.a.test", "localhost"], "deniedDomains": ["x.a.test", "127.0.0.1"]}}`: "allow[*.a.test] deny[x.a.test] -network.allowedDomains",
 		`{"network": {"allowedDomains": ["a.test"], "deniedDomains": ["*"]}}`:                                    "",
