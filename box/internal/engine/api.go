@@ -80,6 +80,14 @@ func (a *api) Stop(ctx context.Context, id string, grace time.Duration) error {
 
 func (a *api) Remove(ctx context.Context, id string) error {
 	err := a.client.ContainerRemove(ctx, id, container.RemoveOptions{Force: true, RemoveVolumes: true})
+	if cerrdefs.IsConflict(err) && strings.Contains(err.Error(), "already in progress") {
+		removed, errs := a.client.ContainerWait(ctx, id, container.WaitConditionRemoved)
+		select {
+		case <-removed:
+			return nil
+		case err = <-errs:
+		}
+	}
 	if cerrdefs.IsNotFound(err) {
 		return nil
 	}
