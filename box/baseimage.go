@@ -86,7 +86,7 @@ func (h *host) buildBase(ctx context.Context, e engine.ImageEngine, o BuildOptio
 		return err
 	}
 	return e.Build(ctx, engine.BuildJob{
-		Tag: image.BaseTag(), Context: &archive, Dockerfile: "Dockerfile", Labels: []string{h.imageLabel()},
+		Tag: image.BaseTag(), Context: bytes.NewReader(archive.Bytes()), Dockerfile: "Dockerfile", Labels: []string{h.imageLabel()},
 		Args: append(hostProxyArgs(), o.Args...), Unconfined: true, NoCache: o.Refresh, Progress: progress,
 	})
 }

@@ -121,3 +121,22 @@ func TestPodmanBuildEndsWithItsHolder(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestPodmanBuildOutlastsARemovedImage(t *testing.T) {
+	for failure, want := range map[string]int{"getting top layer info: layer not known": 2, "exit status 1": 1} {
+		f, builds := newFakeEngine(), 0
+		f.HandleFunc("/libpod/build", func(w http.ResponseWriter, r *http.Request) {
+			if sent, _ := io.ReadAll(r.Body); strings.Contains(string(sent), "FROM x") {
+				builds++
+			}
+			if builds == 1 {
+				_, _ = io.WriteString(w, `{"error": "`+failure+`"}`)
+			}
+		})
+		archive, _ := io.ReadAll(archiveOf(t, "D", "FROM x"))
+		err := f.connect(t, Podman).Build(t.Context(), BuildJob{Unconfined: true, Dockerfile: "D", Context: strings.NewReader(string(archive))})
+		if builds != want || (err == nil) != (want == 2) {
+			t.Errorf("%s: %d builds, then %v", failure, builds, err)
+		}
+	}
+}

@@ -6,9 +6,11 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"net/url"
 	"strconv"
+	"strings"
 )
 
 // A buildNamespace is Buildah's NamespaceOption.
@@ -59,7 +61,25 @@ func (p *podman) Build(ctx context.Context, job BuildJob) error {
 	return context.Cause(ctx)
 }
 
+// build tries again where Podman fails because some other image was removed as
+// it looked through its cache. The steps that were done are in that cache.
 func (p *podman) build(ctx context.Context, job BuildJob, network buildNamespace) error {
+	const retries = 4
+	err := p.buildOnce(ctx, job, network)
+	archive, rewinds := job.Context.(io.Seeker)
+	for i := 0; i < retries && rewinds && storeChanged(err); i++ {
+		if _, err = archive.Seek(0, io.SeekStart); err == nil {
+			err = p.buildOnce(ctx, job, network)
+		}
+	}
+	return err
+}
+
+func storeChanged(err error) bool {
+	return err != nil && (strings.Contains(err.Error(), "layer not known") || strings.Contains(err.Error(), "image not known"))
+}
+
+func (p *podman) buildOnce(ctx context.Context, job BuildJob, network buildNamespace) error {
 	query := url.Values{
 		"t":          {job.Tag},
 		"dockerfile": {jsonText([]string{job.Dockerfile})},
