@@ -27,9 +27,10 @@ func (p Private) Discard(ctx context.Context) (kept []string, err error) {
 	if kept, err = p.discardRefs(ctx, h); err != nil {
 		return nil, err
 	}
+	err = h.setRef(ctx, p.pinRef(), "", "")
 	names, _ := modules(r.own)
 	for _, name := range names {
-		if module := r.module(name); module != nil {
+		if module := r.module(name); module != nil && name != "." {
 			if h, unreadable := p.read(ctx, module); unreadable == nil {
 				err = errors.Join(err, h.setRef(ctx, p.pinRef(), "", ""))
 			}

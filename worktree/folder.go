@@ -122,7 +122,8 @@ func (f folder) list(name string) ([]fs.DirEntry, error) {
 	if len(entries) == maxEntries {
 		return nil, fmt.Errorf("%q has too many files", name)
 	}
-	if errors.Is(err, io.EOF) {
+	// A folder that is removed while it is open was empty by then.
+	if errors.Is(err, io.EOF) || errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	}
 	return entries, err
