@@ -21,7 +21,7 @@ func TestWhatNeedsConsent(t *testing.T) {
 		flags            Settings
 		want             string
 	}{
-		{repository: `{"domains": ["A.test"], "network": "open", "gpu": true, "data": true}`, want: "[{network open} {gpu true} {data tools} {domains a.test}]"},
+		{repository: `{"domains": ["A.test"], "network": "open", "gpu": true, "data": true}`, want: "[{network open} {gpu true} {data token} {domains a.test}]"},
 		{repository: `{"memory": "17g", "pids": 5000, "cpus": 1}`, want: "[{memory 17g} {pids 5000}]"},
 		{repository: `{"memory": "16g", "pids": 100, "network": "locked", "gpu": false, "packages": ["jq"]}`, want: "[]"},
 		{repository: `{"bundles": ["data", "mine", "theirs"]}`, want: "[{bundles mine}]"},

@@ -40,6 +40,9 @@ func allowlist(rec *record, projectGrants, sourceURLs []string) proxy.Allowlist 
 			hosts = append(hosts, gpuHosts()...)
 		}
 	}
+	if isOn(rec.Settings.Data) {
+		hosts = append(hosts, hubDownloadHosts...)
+	}
 	list := proxy.Allowlist{Open: rec.Settings.Network == NetworkOpen}
 	for _, host := range hosts {
 		if rule, err := proxy.ParseRule(host); err == nil && !slices.Contains(list.Rules, rule) {

@@ -53,7 +53,8 @@ type Settings struct {
 	// Packages are system packages, and Bundles named sets of tools, to add to the image.
 	Packages []string `json:"packages"`
 	Bundles  []string `json:"bundles"`
-	// Data adds the bundle "data".
+	// Data lets commands read from Hugging Face with the user's token, which
+	// stays outside the box. It also adds the bundle "data".
 	Data *bool `json:"data"`
 	// Devcontainer chooses among the project's devcontainer.json files, by
 	// path or by folder, or is [NoDevcontainer].

@@ -33,7 +33,7 @@ func (w Wish) String() string {
 	case "gpu":
 		return "use the GPU"
 	case "data":
-		return "have the data " + w.Value
+		return "read all the private Hugging Face data that your token can, and have the data tools"
 	case "bundles":
 		return "have your bundle " + w.Value
 	case "image":
@@ -77,6 +77,9 @@ func (r *request) negotiate(ctx context.Context, weak, strong Settings) (Setting
 
 func (s Settings) parts(weak, strong Settings, private func(bundle string) bool) []part {
 	user := strong.over(weak)
+	if strong.Network == NetworkLocked && strong.Data == nil && isOn(s.Data) {
+		s.Bundles, s.Data = s.bundles(), nil // the Hub is a way out, and the tools are not
+	}
 	widths := []Network{"", NetworkLocked, NetworkDev, NetworkOpen}
 	parts := []part{
 		{settings: Settings{Packages: s.Packages, Deny: s.Deny, Protect: s.Protect, Hide: s.Hide}},
@@ -86,7 +89,7 @@ func (s Settings) parts(weak, strong Settings, private func(bundle string) bool)
 		{Settings{Upload: s.Upload}, strong.Upload == 0 && raises(s.Upload, weak.Upload), Wish{"upload", s.Upload.String()}},
 		{Settings{Network: s.Network}, strong.Network == "" && slices.Index(widths, s.Network) > slices.Index(widths, weak.Network), Wish{"network", string(s.Network)}},
 		{Settings{GPU: s.GPU}, strong.GPU == nil && isOn(s.GPU) && !isOn(weak.GPU), Wish{"gpu", "true"}},
-		{Settings{Data: s.Data}, strong.Data == nil && isOn(s.Data) && !isOn(weak.Data), Wish{"data", "tools"}},
+		{Settings{Data: s.Data}, strong.Data == nil && isOn(s.Data) && !isOn(weak.Data), Wish{"data", "token"}},
 		{Settings{Memory: s.Memory}, strong.Memory == 0 && s.Memory > weak.Memory, Wish{"memory", s.Memory.String()}},
 		{Settings{Pids: s.Pids}, strong.Pids == 0 && s.Pids > weak.Pids, Wish{"pids", fmt.Sprint(s.Pids)}},
 		{Settings{CPUs: s.CPUs}, strong.CPUs == 0 && raises(s.CPUs, weak.CPUs), Wish{"cpus", fmt.Sprint(s.CPUs)}},

@@ -1,0 +1,43 @@
+package box
+
+import (
+	"slices"
+	"testing"
+)
+
+// A yes to the tools alone, which is all that "data" once gave, doesn't lend the token.
+func TestDataNeedsItsOwnConsent(t *testing.T) {
+	h, project := newTestHost(t)
+	writeCustomizations(t, project, `{"data": true}`)
+	must(t, h.editProjects(t.Context(), func(p projects) { p.Consent[project] = answers{Granted: []Wish{{"data", "tools"}}} }))
+	for _, tt := range []struct {
+		name         string
+		options      Options
+		token, tools bool
+	}{
+		{"the old answer", Options{}, false, false},
+		{"a new one", Options{Trust: new(true)}, true, true},
+		{"locked", Options{Trust: new(true), Settings: Settings{Network: NetworkLocked}}, false, true},
+		{"locked, with the flag", Options{Settings: Settings{Network: NetworkLocked, Data: new(true)}}, true, true},
+	} {
+		tt.options.Dir = project
+		c, err := Resolve(t.Context(), tt.options)
+		must(t, err)
+		if s := c.Settings; isOn(s.Data) != tt.token || slices.Contains(s.bundles(), "data") != tt.tools {
+			t.Errorf("%s: data is %v, and the bundles are %v", tt.name, *s.Data, s.bundles())
+		}
+	}
+}
+
+func TestDataAllowsOnlyTheDownloadHosts(t *testing.T) {
+	settings := Settings{Network: NetworkLocked, Data: new(true), Deny: []string{"cdn-lfs-eu-1.hf.co"}}
+	with, without := allowlist(&record{Settings: settings}, nil, nil), allowlist(&record{Settings: Settings{Network: NetworkLocked}}, nil, nil)
+	for host, want := range map[string]bool{
+		"cdn-lfs.hf.co": true, "us.aws.cdn.hf.co": true, "cas-server.xethub.hf.co": true, "transfer.xethub-eu.hf.co": true,
+		"huggingface.co": false, "hf.co": false, "s3.hf.co": false, "cdn-lfs-eu-1.hf.co": false,
+	} {
+		if with.Covers(host) != want || without.Covers(host) {
+			t.Errorf("%s: allowed with data %v, and without %v", host, with.Covers(host), without.Covers(host))
+		}
+	}
+}
