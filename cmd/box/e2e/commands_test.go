@@ -31,9 +31,11 @@ func commands() map[string]func(*testscript.TestScript, bool, []string) {
 		"eventually":        (*script).eventually,
 		"exited":            (*script).exited,
 		"fill":              (*script).fill,
+		"hub":               (*script).hub,
 		"import-image":      (*script).importImage,
 		"inspect":           (*script).inspect,
 		"needs":             (*script).needs,
+		"provider":          (*script).provider,
 		"registry":          (*script).registry,
 		"remove-containers": (*script).removeContainers,
 		"seen":              (*script).seen,
@@ -85,6 +87,8 @@ func (s *script) needs(ts *testscript.TestScript, _ bool, args []string) {
 			if ts.Getenv("NODE") == "" {
 				s.t.Skip("needs Node.js 24, which is installed with micromamba")
 			}
+		case "claude", "codex", "pi", "hf":
+			s.needsClient(ts, need)
 		default:
 			if s.has(need) {
 				ts.Check(os.RemoveAll(filepath.Join(ts.Getenv("WORK"), mutedFolder, need)))
@@ -95,6 +99,20 @@ func (s *script) needs(ts *testscript.TestScript, _ bool, args []string) {
 			s.t.Skip("needs " + need)
 		}
 	}
+}
+
+// needsClient puts on PATH a program that .ci/install-test-tools installed, and
+// sets its name in capitals to its prefix. The user's own is never used: it may be signed in.
+func (s *script) needsClient(ts *testscript.TestScript, name string) {
+	s.needs(ts, false, []string{"closed"})
+	bin := filepath.Join(os.Getenv("BOX_E2E_CLIENTS"), name, "bin")
+	if _, err := os.Stat(filepath.Join(bin, name)); err != nil && os.Getenv("CI") != "" {
+		ts.Fatalf("%s is missing", name)
+	} else if err != nil {
+		s.t.Skip("needs " + name)
+	}
+	ts.Setenv(strings.ToUpper(name), filepath.Dir(bin))
+	ts.Setenv("PATH", bin+":"+ts.Getenv("PATH"))
 }
 
 func (s *script) has(program string) bool {

@@ -9,7 +9,7 @@ import (
 	"golang.org/x/net/dns/dnsmessage"
 )
 
-// addressOf knows the names under .test and one code host. Registries don't exist.
+// addressOf knows the names under .test, one code host and the Hub. Registries don't exist.
 func addressOf(name string) (address string, ok bool) {
 	switch {
 	case strings.HasPrefix(name, "private."):
@@ -19,7 +19,7 @@ func addressOf(name string) (address string, ok bool) {
 	default:
 		address = publicAddress
 	}
-	return address, strings.HasSuffix(name, ".test") || name == "github.com"
+	return address, strings.HasSuffix(name, ".test") || name == "github.com" || name == "huggingface.co" || strings.HasSuffix(name, ".hf.co")
 }
 
 func (f *fixtures) serveDNS(t *testing.T) {

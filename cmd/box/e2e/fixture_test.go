@@ -28,7 +28,7 @@ const (
 // 7000 a service that answers once its client has finished sending.
 type fixtures struct {
 	caFile string
-	sites  sync.Map // host name to folder
+	sites  sync.Map // host name to http.Handler
 
 	mu     sync.Mutex
 	events []string
@@ -72,8 +72,8 @@ func (f *fixtures) record(format string, args ...any) {
 
 func (f *fixtures) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	f.record("http %s %s authorization=%q", r.Host, r.URL.Path, r.Header.Get("Authorization"))
-	if dir, ok := f.sites.Load(r.Host); ok {
-		http.FileServer(http.Dir(dir.(string))).ServeHTTP(w, r)
+	if site, ok := f.sites.Load(r.Host); ok {
+		site.(http.Handler).ServeHTTP(w, r)
 		return
 	}
 	if r.Header.Get("Upgrade") != "websocket" {
@@ -105,7 +105,7 @@ func countBytes(listener net.Listener) {
 
 // serve HOST DIR makes a fixture host serve a folder. Others say hello.
 func (s *script) serve(ts *testscript.TestScript, _ bool, args []string) {
-	s.fixtures.sites.Store(args[0], ts.MkAbs(args[1]))
+	s.fixtures.sites.Store(args[0], http.FileServer(http.Dir(ts.MkAbs(args[1]))))
 }
 
 // [!] seen REGEXP [COUNT] checks what has reached the fixtures from any script. Events

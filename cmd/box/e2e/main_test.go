@@ -41,6 +41,7 @@ type script struct {
 	stateDir     string
 	signalled    *exec.Cmd
 	terminal     *terminal
+	model        *provider
 	imported     bool
 	stopRegistry func()
 }
