@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"box/box/internal/engine"
+	"box/box/internal/inside"
 	"box/image"
 )
 
@@ -17,7 +18,7 @@ func (m *maker) withoutImages(ctx context.Context) (boxImage, error) {
 	case asked.Image != "" && asked.Image != image.Host:
 		return boxImage{}, problem(hint, "bwrap has only this machine's tools, so it can't run --image %s", asked.Image)
 	case len(asked.Packages)+len(asked.Bundles) > 0:
-		return boxImage{}, problem(hint, "bwrap has only this machine's tools, so it can't add packages or bundles")
+		return boxImage{}, inside.NoImageError{Err: problem(hint, "bwrap has only this machine's tools, so it can't add packages or bundles")}
 	}
 	if parts := m.plan.imageParts(); len(parts) > 0 {
 		m.tell("not applied, as bwrap has only this machine's tools: " + strings.Join(parts, "; "))
@@ -54,7 +55,8 @@ func (p *plan) imageParts() (parts []string) {
 func (m *maker) useHost(empty engine.Image) error {
 	p := m.plan
 	if asked := p.Settings; len(asked.Packages)+len(asked.Bundles) > 0 {
-		return problem("choose an image with --image, or get the base image with: box build", "packages and bundles need an image, and this box has the host's tools")
+		const hint = "choose an image with --image, or get the base image with: box build"
+		return inside.NoImageError{Err: problem(hint, "packages and bundles need an image, and this box has the host's tools")}
 	}
 	if s := p.settings; len(s.Packages)+len(s.bundles()) > 0 || p.dev != nil && len(p.dev.Features) > 0 {
 		m.tell("this box has the host's tools, so no packages, bundles or Features are installed")

@@ -72,6 +72,7 @@ func newRoot(signals *signalRouter) *cobra.Command {
 yours, and whose only way out is a proxy with an allowlist.`,
 		Example: `  box run -- npm test
   box shell
+  box agent claude "fix the flaky test"
   box allow shop-1 example.com
   box diff
   box rm --all`,
@@ -90,7 +91,7 @@ yours, and whose only way out is a proxy with an allowlist.`,
 		return usage("see: "+cmd.CommandPath()+" --help", "%w", err)
 	})
 	root.AddCommand(
-		newRun(signals), newShell(signals), newUp(), newLs(), newStop(), newRm(),
+		newRun(signals), newShell(signals), newAgent(signals), newUp(), newLs(), newStop(), newRm(),
 		newDiff(), newMerge(), newUndo(), newCheckpoint(),
 		newAllow(), newLog(), newConfig(), newBuild(), newPrune(), newCheck(), newDoctor(), newVersion(),
 	)

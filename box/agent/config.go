@@ -1,0 +1,133 @@
+package agent
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"box/box/internal/inside"
+	"box/devcontainer/jsonc"
+)
+
+// rowKeys gives each key of a user's agent an example of its value.
+var rowKeys = map[string]string{
+	"command": `["gemini", "--approval-mode=yolo"]`, "task_args": `["--print"]`, "model_flag": `"--model"`,
+	"locked_args": `["--no-web"]`, "isolate_args": `["--no-hooks"]`, "repo_args": `["--trust"]`, "env": `["NAME=VALUE"]`,
+	"files": `{".agent/settings.json": "{}"}`, "routes": `["gemini"]`, "bundle": `"gemini"`, "output": `"text"`,
+}
+
+// Names returns the built-in agents and the user's own.
+func Names() ([]string, error) {
+	rows, err := table()
+	return slices.Sorted(maps.Keys(rows)), err
+}
+
+func find(name string) (row, error) {
+	rows, err := table()
+	if r, ok := rows[name]; ok || err != nil {
+		return r, err
+	}
+	names := slices.Sorted(maps.Keys(rows))
+	hint := "the agents are " + strings.Join(names, ", ") + `; add your own under "agents" in the config file`
+	if near, ok := jsonc.Suggest(name, names); ok {
+		hint = "did you mean " + near + "?"
+	}
+	return row{}, problem(hint, "unknown agent %q", name)
+}
+
+// table has the built-in rows and the user's, which win.
+func table() (map[string]row, error) {
+	rows := map[string]row{}
+	for _, r := range builtIn {
+		rows[r.name] = r
+	}
+	section, _, err := inside.ConfigSection("agents")
+	if err != nil {
+		return rows, err
+	}
+	own, err := readRows(section)
+	maps.Copy(rows, own)
+	return rows, err
+}
+
+func readRows(section jsonc.Value) (map[string]row, error) {
+	members, err := distinctMembers(section)
+	if err != nil {
+		return nil, err
+	}
+	rows := map[string]row{}
+	for _, m := range members {
+		if rows[m.Key], err = readRow(m); err != nil {
+			return nil, err
+		}
+	}
+	return rows, nil
+}
+
+func distinctMembers(object jsonc.Value) ([]jsonc.Member, error) {
+	members, err := object.Members()
+	if err != nil {
+		return nil, problem(`write it as in "agents": {"NAME": {"command": ["PROGRAM"]}}`, "%w", err)
+	}
+	seen := map[string]bool{}
+	for _, m := range members {
+		if seen[m.Key] {
+			return nil, m.Wrap(problem("keep one of them", "the key %q appears twice", m.Key))
+		}
+		seen[m.Key] = true
+	}
+	return members, nil
+}
+
+func readRow(agent jsonc.Member) (row, error) {
+	r := row{name: agent.Key, check: `command -v "$1" >/dev/null || { echo "$1 is not in the box"; exit 1; }`}
+	members, err := distinctMembers(agent.Value)
+	if err != nil {
+		return r, err
+	}
+	for _, m := range members {
+		if err := r.set(m); err != nil {
+			return r, m.Wrap(err)
+		}
+	}
+	if len(r.Command) == 0 || r.Command[0] == "" {
+		return r, agent.Wrap(problem(`add one, as in "command": `+rowKeys["command"], "the agent %q has no command", r.name))
+	}
+	r.Output = cmp.Or(r.Output, "text")
+	return r, nil
+}
+
+// set decodes one key. What r has so far is sound, so any fault is this key's.
+func (r *row) set(m jsonc.Member) error {
+	example, known := rowKeys[m.Key]
+	if !known {
+		keys := slices.Sorted(maps.Keys(rowKeys))
+		hint := "the keys are " + strings.Join(keys, ", ")
+		if near, ok := jsonc.Suggest(m.Key, keys); ok {
+			hint = fmt.Sprintf("did you mean %q?", near)
+		}
+		return problem(hint, "unknown key %q", m.Key)
+	}
+	hint := fmt.Sprintf("write it as in %q: %s", m.Key, example)
+	if json.Unmarshal(fmt.Appendf(nil, "{%q:%s}", m.Key, m.Value.JSON()), r) != nil {
+		return problem(hint, "wrong kind of value for %q", m.Key)
+	}
+	if _, ok := parsers[r.Output]; !ok && r.Output != "" {
+		return problem("the formats are "+strings.Join(slices.Sorted(maps.Keys(parsers)), ", "), "unknown output format %q", r.Output)
+	}
+	for _, pair := range r.Env {
+		if strings.Index(pair, "=") < 1 {
+			return problem(hint, "%q is not NAME=VALUE", pair)
+		}
+	}
+	for path := range r.Files {
+		if !filepath.IsLocal(path) {
+			return problem(hint, "%q is not a path within the home folder", path)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,116 @@
+package agent
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"strings"
+)
+
+type claudeEvent struct {
+	Type, Subtype, Result string
+	Message               struct{ Content blocks }
+	Errors                [1]string
+	Attempt               int
+	Error                 string
+
+	IsError bool     `json:"is_error"`
+	Cost    *float64 `json:"total_cost_usd"`
+	Usage   struct {
+		Input      int64 `json:"input_tokens"`
+		Output     int64 `json:"output_tokens"`
+		CacheRead  int64 `json:"cache_read_input_tokens"`
+		CacheWrite int64 `json:"cache_creation_input_tokens"`
+	}
+}
+
+// claude reads --output-format stream-json, whose subtype says "success" even after a 401.
+func (t *transcript) claude(line []byte) {
+	switch e := decode[claudeEvent](t, line); {
+	case e.Type == "assistant":
+		t.show(&e.Message.Content)
+	case e.Subtype == "api_retry":
+		t.emit(kindLog, fmt.Sprintf("retry %d after an error from the provider: %s", e.Attempt, e.Error))
+	case e.Type == "result":
+		t.finished, t.failure, t.cost = true, "", e.Cost
+		t.result = cmp.Or(clip(e.Result, maxResult), t.result)
+		t.tokens.add(e.Usage.Input+e.Usage.CacheRead+e.Usage.CacheWrite, e.Usage.CacheRead, e.Usage.Output)
+		if e.IsError || e.Subtype != "success" {
+			t.failure = oneLine(cmp.Or(e.Errors[0], e.Result, e.Subtype, "an error"))
+		}
+	}
+}
+
+type codexEvent struct {
+	Type, Message string
+	Error         struct{ Message string }
+	Item          struct {
+		Type, Text, Message, Command, Query, Tool string
+		Changes                                   [1]struct{ Path string }
+	}
+	Usage struct {
+		Input  int64 `json:"input_tokens"`
+		Cached int64 `json:"cached_input_tokens"`
+		Output int64 `json:"output_tokens"`
+	}
+}
+
+// codex reads exec --json, which has error events in good runs too.
+func (t *transcript) codex(line []byte) {
+	e := decode[codexEvent](t, line)
+	switch item := e.Item; strings.TrimSpace(e.Type + " " + item.Type) {
+	case "turn.started":
+		t.finished = false
+	case "item.completed agent_message":
+		t.say(item.Text)
+	case "item.started command_execution", "item.started mcp_tool_call", "item.completed web_search", "item.completed file_change":
+		t.emit(kindTool, item.Type+" "+cmp.Or(item.Command, item.Tool, item.Query, item.Changes[0].Path))
+	case "error", "item.completed error":
+		t.log([]byte(cmp.Or(e.Message, item.Message)))
+	case "turn.completed":
+		t.finished, t.failure = true, ""
+		t.tokens.add(e.Usage.Input, e.Usage.Cached, e.Usage.Output)
+	case "turn.failed":
+		t.finished, t.failure = true, cmp.Or(oneLine(e.Error.Message), "its turn failed")
+	}
+}
+
+type piEvent struct {
+	Type, ErrorMessage string
+	Message            struct {
+		Role, StopReason, ErrorMessage string
+		Content                        blocks
+		Usage                          struct {
+			Input, Output, CacheRead, CacheWrite int64
+			Cost                                 struct{ Total float64 }
+		}
+	}
+}
+
+// pi reads --mode json. pi exits 0 whatever happened.
+func (t *transcript) pi(line []byte) {
+	// This event repeats the whole conversation, so it may have been cut off.
+	if bytes.HasPrefix(line, []byte(`{"type":"agent_end"`)) {
+		t.finished = true
+		return
+	}
+	e := decode[piEvent](t, line)
+	switch m := &e.Message; {
+	case e.Type == "agent_start":
+		t.finished, t.failure = false, "it gave no answer"
+	case e.Type == "agent_end":
+		t.finished = true
+	case e.Type == "auto_retry_start":
+		t.emit(kindLog, "retry after an error from the provider: "+e.ErrorMessage)
+	case e.Type == "message_end" && m.Role == "assistant":
+		t.show(&m.Content)
+		t.tokens.add(m.Usage.Input+m.Usage.CacheRead+m.Usage.CacheWrite, m.Usage.CacheRead, m.Usage.Output)
+		t.cost = new(*cmp.Or(t.cost, new(0.0)) + min(max(m.Usage.Cost.Total, 0), maxCost))
+		if t.failure = ""; m.StopReason != "stop" {
+			t.failure = oneLine(cmp.Or(m.ErrorMessage, "its last message ended with the reason "+m.StopReason))
+		}
+	}
+}
+
+// maxCost keeps a sum finite, as JSON needs it.
+const maxCost = 1e9

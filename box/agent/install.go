@@ -1,0 +1,128 @@
+package agent
+
+import (
+	"debug/elf"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"box/box"
+	"box/box/internal/inside"
+)
+
+// An install is one way to get an agent's program into a box.
+type install struct {
+	// program starts it there.
+	program []string
+	// mounts are the host's paths that it needs.
+	mounts []string
+	bundle string
+}
+
+func (in install) apply(o *box.Options) {
+	o.Settings.Mounts = slices.Concat(o.Settings.Mounts, in.mounts)
+	if in.bundle != "" {
+		o.Settings.Bundles = append(slices.Clone(o.Settings.Bundles), in.bundle)
+	}
+}
+
+// installs lists the ways, best first: the host's program, then the image's.
+func (r row) installs(project string) []install {
+	find := func(name string) string {
+		path, err := inside.LookPath(project, name)
+		if err == nil {
+			path, _ = filepath.EvalSymlinks(path)
+		}
+		return path
+	}
+	return append(r.onHost(find), install{program: r.Command[:1], bundle: r.Bundle})
+}
+
+// onHost takes a way to find a program's real path, which is "" if there is none.
+func (r row) onHost(find func(name string) string) []install {
+	program := find(r.Command[0])
+	if program == "" {
+		return nil
+	}
+	pkg := packageOf(program)
+	if native := r.findNative(pkg); native != "" {
+		program = native
+	}
+	if pkg == "" || isELF(program) {
+		return []install{{program: []string{program}, mounts: r.withHelpers(program)}}
+	}
+	// The image's Node comes first, as the host's may need libraries that the image lacks.
+	installs := []install{{program: []string{program}, mounts: []string{withDependencies(pkg)}}}
+	if node := find("node"); node != "" {
+		installs = append(installs, install{program: []string{node, program}, mounts: []string{withDependencies(pkg), node}})
+	}
+	return installs
+}
+
+const nodeModules = "/node_modules/"
+
+// packageOf returns the folder of the npm package that holds path, or "".
+func packageOf(path string) string {
+	i := strings.LastIndex(path, nodeModules)
+	if i < 0 {
+		return ""
+	}
+	i += len(nodeModules)
+	parts, depth := strings.Split(path[i:], "/"), 1
+	if strings.HasPrefix(parts[0], "@") {
+		depth = 2
+	}
+	return path[:i] + strings.Join(parts[:min(depth, len(parts))], "/")
+}
+
+// withDependencies widens pkg where those lie beside it. Only npm's global installs nest them.
+func withDependencies(pkg string) string {
+	top, _, _ := strings.Cut(pkg, nodeModules)
+	if slices.ContainsFunc([]string{".package-lock.json", ".pnpm", ".bin"}, func(mark string) bool { return exists(top + nodeModules + mark) }) {
+		return filepath.Clean(top + nodeModules)
+	}
+	return pkg
+}
+
+func (r row) findNative(pkg string) string {
+	for _, pattern := range r.native {
+		if found := glob(pkg, pattern); len(found) > 0 {
+			path, _ := filepath.EvalSymlinks(found[0])
+			return path
+		}
+	}
+	return ""
+}
+
+// withHelpers adds what a native program looks for near itself.
+func (r row) withHelpers(program string) []string {
+	if r.helpers == "" {
+		return []string{program}
+	}
+	bin := filepath.Dir(program)
+	if release := filepath.Dir(bin); filepath.Base(filepath.Dir(release)) == "vendor" || exists(filepath.Join(release, r.name+"-package.json")) {
+		return []string{release}
+	}
+	return append(glob(bin, r.helpers), program)
+}
+
+// glob takes dir literally, and finds nothing if that is "".
+func glob(dir, pattern string) []string {
+	if dir == "" {
+		return nil
+	}
+	literal := strings.NewReplacer(`\`, `\\`, `*`, `\*`, `?`, `\?`, `[`, `\[`).Replace(dir)
+	found, _ := filepath.Glob(filepath.Join(literal, pattern))
+	return found
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}
+
+func isELF(path string) bool {
+	f, err := elf.Open(path)
+	return err == nil && f.Close() == nil
+}

@@ -1,0 +1,139 @@
+package agent
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"box/box"
+)
+
+// A login is one way in which the user may be signed in to a provider.
+type login struct {
+	// It is there if variable is set on the host, or else if file has field.
+	variable string
+	file     hostFile
+	field    string
+	// expiry is the field that says until when, in milliseconds.
+	expiry string
+
+	// route keeps it outside the box, unless it has to be shared.
+	route  box.Route
+	shared *sharing
+
+	// args and files join the row's.
+	args  []string
+	files map[string]string
+}
+
+// sharing is what enters the box of a login that can't stay outside.
+type sharing struct {
+	what, why string
+	env       []string
+	// file is copied to the box's home. fileEnv, if set, names it on both sides.
+	file    hostFile
+	fileEnv string
+	hosts   []string
+}
+
+// chooseLogin returns the first that the host has. A user's agent has routes instead.
+func (r row) chooseLogin(share bool) (login, error) {
+	i := slices.IndexFunc(r.logins, login.present)
+	if len(r.logins) == 0 {
+		return login{}, nil
+	} else if i < 0 {
+		return login{}, problem("set "+r.keyVariables(), "%s has no key", r.name)
+	}
+	l := r.logins[i]
+	if l.shared != nil && !share {
+		instead := "set " + r.keyVariables()
+		if l.variable != "" {
+			instead = "unset " + l.variable + " and " + instead
+		}
+		return login{}, problem(instead+"; or let the box read the login, with --share-login",
+			"%s is signed in with %s (%s), which can't stay outside the box: %s", r.name, l.shared.what, l.source(), l.shared.why)
+	}
+	if until, err := strconv.ParseInt(l.file.field(l.expiry), 10, 64); err == nil && time.UnixMilli(until).Before(time.Now()) {
+		return login{}, problem(l.remedy(r.name), "the login in %s has expired", l.source())
+	}
+	return l, nil
+}
+
+func (l login) present() bool {
+	if l.variable == "" {
+		return l.file.field(l.field) != ""
+	}
+	value := os.Getenv(l.variable)
+	if on, err := strconv.ParseBool(value); err == nil && l.shared != nil {
+		return on
+	}
+	return strings.TrimSpace(value) != ""
+}
+
+// keyVariables lists those that a route can serve, the usual one first.
+func (r row) keyVariables() string {
+	var names []string
+	for _, l := range r.logins {
+		if l.variable == l.route.SecretEnv && strings.HasSuffix(l.variable, "_API_KEY") {
+			names = slices.Insert(names, 0, l.variable)
+		} else if l.variable != "" && l.shared == nil {
+			names = append(names, l.variable)
+		}
+	}
+	return strings.Join(names, " or ")
+}
+
+func (l login) source() string { return cmp.Or(l.variable, l.file.path()) }
+
+// remedy says what to do about a login that no longer works.
+func (l login) remedy(agent string) string {
+	if l.variable != "" {
+		return fmt.Sprintf("check %s, and that it is meant for %s", l.variable, cmp.Or(os.Getenv(l.route.URLEnv), l.route.URL))
+	}
+	return fmt.Sprintf("start %s outside the box to renew it, or set %s", agent, l.route.SecretEnv)
+}
+
+// apply gives a box's options the login's route or hosts.
+func (l login) apply(o *box.Options) {
+	if l.shared != nil {
+		o.Settings.Domains = slices.Concat(o.Settings.Domains, l.shared.hosts)
+	}
+	route := l.route
+	if route.Name == "" {
+		return
+	}
+	route.URL = cmp.Or(os.Getenv(route.URLEnv), route.URL)
+	if route.Secret.Env = l.variable; l.variable == "" {
+		route.Secret.File, route.Secret.Read = l.file.path(), l.read
+	}
+	o.Routes = append(slices.Clone(o.Routes), route)
+}
+
+func (l login) read() (string, error) {
+	if secret := l.file.field(l.field); secret != "" {
+		return secret, nil
+	}
+	return "", fmt.Errorf("%s no longer holds a login", l.source())
+}
+
+// env blanks the variables of r's other logins, which an image might set, and passes on those of a shared one.
+func (l login) env(r row) (env []string) {
+	for _, other := range r.logins {
+		if other.variable != "" && other.variable != l.route.SecretEnv {
+			env = append(env, other.variable+"=")
+		}
+	}
+	if l.shared == nil {
+		return env
+	}
+	for _, name := range append([]string{l.variable}, l.shared.env...) {
+		if value := os.Getenv(name); value != "" {
+			env = append(env, name+"="+value)
+		}
+	}
+	return env
+}

@@ -1,0 +1,76 @@
+package agent
+
+import "box/box"
+
+// anthropic is the route to the Messages API, for a secret that the agent reads from variable.
+func anthropic(variable string) box.Route {
+	r := box.Route{
+		Name: "anthropic", URL: "https://api.anthropic.com", Header: "Authorization", Prefix: "Bearer ",
+		Allow:  []string{"POST /v1/messages", "POST /v1/messages/count_tokens", "GET /v1/models", "GET /v1/models/*"},
+		URLEnv: "ANTHROPIC_BASE_URL", SecretEnv: variable,
+	}
+	if variable == "ANTHROPIC_API_KEY" {
+		r.Header, r.Prefix = "X-Api-Key", ""
+	}
+	return r
+}
+
+var openAI = box.Route{
+	Name: "openai", URL: "https://api.openai.com/v1", Header: "Authorization", Prefix: "Bearer ",
+	Allow:  []string{"POST /responses", "POST /responses/compact", "POST /chat/completions", "GET /models"},
+	URLEnv: "OPENAI_BASE_URL", SecretEnv: "OPENAI_API_KEY",
+}
+
+var (
+	claudeLoginFile = hostFile{"CLAUDE_CONFIG_DIR", ".claude", ".credentials.json"}
+	codexLoginFile  = hostFile{"CODEX_HOME", ".codex", "auth.json"}
+	piLoginFile     = hostFile{"PI_CODING_AGENT_DIR", ".pi/agent", "auth.json"}
+)
+
+// The order is Claude Code's own.
+var claudeLogins = []login{
+	{variable: "CLAUDE_CODE_USE_BEDROCK", shared: &sharing{
+		what: "Amazon Bedrock", why: "each request is signed with your AWS keys",
+		env: []string{"AWS_REGION", "AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN", "AWS_BEARER_TOKEN_BEDROCK"},
+	}},
+	{variable: "CLAUDE_CODE_USE_VERTEX", shared: &sharing{
+		what: "Google Vertex AI", why: "the agent itself trades your Google credentials for tokens",
+		env:  []string{"CLOUD_ML_REGION", "ANTHROPIC_VERTEX_PROJECT_ID"},
+		file: hostFile{"CLOUDSDK_CONFIG", ".config/gcloud", "application_default_credentials.json"}, fileEnv: "GOOGLE_APPLICATION_CREDENTIALS",
+	}},
+	{variable: "CLAUDE_CODE_USE_FOUNDRY", shared: &sharing{
+		what: "Microsoft Foundry", why: "box has no route for it",
+		env: []string{"ANTHROPIC_FOUNDRY_RESOURCE", "ANTHROPIC_FOUNDRY_BASE_URL", "ANTHROPIC_FOUNDRY_API_KEY"},
+	}},
+	{variable: "ANTHROPIC_AUTH_TOKEN", route: anthropic("ANTHROPIC_AUTH_TOKEN")},
+	{variable: "ANTHROPIC_API_KEY", route: anthropic("ANTHROPIC_API_KEY")},
+	{variable: "CLAUDE_CODE_OAUTH_TOKEN", route: anthropic("CLAUDE_CODE_OAUTH_TOKEN")},
+	{file: claudeLoginFile, field: "claudeAiOauth.accessToken", expiry: "claudeAiOauth.expiresAt", route: anthropic("CLAUDE_CODE_OAUTH_TOKEN")},
+}
+
+var codexProvider = map[string]string{".codex/config.toml": codexRouted}
+
+var codexLogins = []login{
+	{variable: "CODEX_API_KEY", route: openAI, files: codexProvider},
+	{variable: "OPENAI_API_KEY", route: openAI, files: codexProvider},
+	{file: codexLoginFile, field: "OPENAI_API_KEY", route: openAI, files: codexProvider},
+	{file: codexLoginFile, field: "tokens.access_token", shared: &sharing{
+		what: "ChatGPT", why: "the agent reads and renews its tokens itself",
+		file: codexLoginFile, hosts: []string{"chatgpt.com", "auth.openai.com"},
+	}},
+}
+
+var piLogins = []login{
+	{
+		variable: "ANTHROPIC_API_KEY", route: anthropic("ANTHROPIC_API_KEY"), args: []string{"--provider", "anthropic"},
+		files: map[string]string{".pi/agent/models.json": `{"providers": {"anthropic": {"baseUrl": "${ANTHROPIC_BASE_URL}"}}}`},
+	},
+	{
+		variable: "OPENAI_API_KEY", route: openAI, args: []string{"--provider", "openai"},
+		files: map[string]string{".pi/agent/models.json": `{"providers": {"openai": {"baseUrl": "${OPENAI_BASE_URL}"}}}`},
+	},
+	{
+		file: piLoginFile, field: "*.type", files: map[string]string{".pi/agent/models.json": `{"providers": {}}`},
+		shared: &sharing{what: "pi's /login", why: "the agent reads and renews its tokens itself", file: piLoginFile},
+	},
+}

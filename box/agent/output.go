@@ -1,0 +1,61 @@
+package agent
+
+import (
+	"bytes"
+	"strings"
+	"sync"
+)
+
+// What an agent's output may cost the host.
+const (
+	maxLine   = 8 << 20
+	maxResult = 64 << 10
+	maxEvent  = 2 << 10
+	maxDetail = 400
+)
+
+// lines passes on each line that is written to it, cut off at maxLine.
+type lines struct {
+	// mu is shared with the program's other output.
+	mu      *sync.Mutex
+	each    func(line []byte)
+	pending []byte
+}
+
+func (l *lines) Write(p []byte) (int, error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for part := range bytes.Lines(p) {
+		text, ended := bytes.CutSuffix(part, []byte("\n"))
+		l.pending = append(l.pending, text[:min(len(text), maxLine-len(l.pending))]...)
+		if ended {
+			l.each(l.pending)
+			l.pending = l.pending[:0]
+		}
+	}
+	return len(p), nil
+}
+
+// flush ends a last line that has no newline.
+func (l *lines) flush() {
+	if len(l.pending) > 0 {
+		_, _ = l.Write([]byte("\n"))
+	}
+}
+
+// head keeps the start of what is written to it.
+type head []byte
+
+func (h *head) Write(p []byte) (int, error) {
+	*h = append(*h, p[:min(len(p), maxResult-len(*h))]...)
+	return len(p), nil
+}
+
+func clip(text string, limit int) string {
+	if len(text) > limit {
+		text = text[:limit] + "…"
+	}
+	return strings.ToValidUTF8(text, "")
+}
+
+func oneLine(text string) string { return strings.Join(strings.Fields(clip(text, maxDetail)), " ") }

@@ -1,0 +1,88 @@
+package agent
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"strings"
+)
+
+// A transcript is what an agent has said of its run so far.
+type transcript struct {
+	emit func(kind, text string)
+
+	result  string
+	tokens  Tokens
+	cost    *float64
+	lastLog string
+	// finished means that its last turn came to an end, and failure, if set, that it was a bad one.
+	finished bool
+	failure  string
+}
+
+// parsers take an agent's stdout a line at a time.
+var parsers = map[string]func(*transcript, []byte){
+	"claude": (*transcript).claude, "codex": (*transcript).codex, "pi": (*transcript).pi, "text": (*transcript).text,
+}
+
+func (t *transcript) say(message string) {
+	if strings.TrimSpace(message) != "" {
+		t.result = clip(message, maxResult)
+		t.emit(kindMessage, message)
+	}
+}
+
+func (t *transcript) log(line []byte) {
+	t.lastLog = cmp.Or(oneLine(string(line)), t.lastLog)
+	t.emit(kindLog, string(line))
+}
+
+// decode logs a line that is not JSON. A field of an unexpected type is left
+// empty, so that a new version of an agent costs no more than that field.
+func decode[T any](t *transcript, line []byte) (event T) {
+	if !bytes.HasPrefix(line, []byte("{")) {
+		t.log(line)
+	}
+	_ = json.Unmarshal(line, &event)
+	return event
+}
+
+// text is for a program that has no events. Its result is the end of its output.
+func (t *transcript) text(line []byte) {
+	t.emit(kindMessage, string(line))
+	t.result += clip(string(line), maxResult) + "\n"
+	if len(t.result) > maxEvent {
+		t.result = strings.ToValidUTF8(t.result[len(t.result)-maxEvent:], "")
+	}
+}
+
+// A block is a part of a message, as Claude Code and pi write it.
+type block struct {
+	Type, Text, Name string
+	Input, Arguments toolInput
+}
+
+// toolInput has the arguments that best sum up a call.
+type toolInput struct {
+	Command, Path, Pattern, URL, Query, Description string
+
+	FilePath string `json:"file_path"`
+}
+
+func (in toolInput) String() string {
+	return cmp.Or(in.Command, in.FilePath, in.Pattern, in.Path, in.URL, in.Query, in.Description)
+}
+
+// blocks holds no more of them than a message can sensibly have: each costs far more than its text.
+type blocks [64]block
+
+func (t *transcript) show(content *blocks) {
+	for _, b := range content {
+		switch b.Type {
+		case "text":
+			t.say(b.Text)
+		case "tool_use", "toolCall":
+			t.emit(kindTool, b.Name+" "+cmp.Or(b.Input.String(), b.Arguments.String()))
+		}
+	}
+}

@@ -1,0 +1,165 @@
+package agent
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"time"
+
+	"box/box"
+	"box/box/internal/inside"
+	"box/proxy"
+)
+
+// A Status is how a run ended.
+type Status string
+
+// The statuses.
+const (
+	Finished    Status = "finished"
+	Failed      Status = "failed"
+	TimedOut    Status = "timeout"
+	Interrupted Status = "interrupted"
+)
+
+// A Report says what an agent did.
+type Report struct {
+	Box    string `json:"box"`
+	Agent  string `json:"agent"`
+	Status Status `json:"status"`
+	// ExitCode is 0 only for Finished. Otherwise it is 1, [box.StatusTimeout], or 128+N for a signal.
+	ExitCode int `json:"exit_code"`
+	// Error says why it did not finish, and Hint what to do about that.
+	Error string `json:"error"`
+	Hint  string `json:"hint"`
+	// Result is the agent's last message.
+	Result string `json:"result"`
+
+	// Branch is empty if the work is in the project's own folder and branch.
+	Branch  string           `json:"branch"`
+	Commits []box.Commit     `json:"commits"`
+	Files   []box.FileChange `json:"files"`
+	// Uncommitted counts the files in the worktree that no commit has yet, or is -1.
+	Uncommitted int `json:"uncommitted"`
+	// Refs hold its stashes, side branches and detached commits.
+	Refs []string `json:"refs"`
+	// Review and Merge are commands for the next steps, or empty.
+	Review string `json:"review"`
+	Merge  string `json:"merge"`
+
+	Hosts   []box.Traffic `json:"hosts"`
+	Refused []string      `json:"refused"`
+
+	Tokens Tokens `json:"tokens"`
+	// CostUSD is the agent's own estimate, or nil if it gives none.
+	CostUSD *float64 `json:"cost_usd"`
+	Seconds float64  `json:"seconds"`
+}
+
+// Tokens are counted by the agent. Cached is the part of Input that was read from a cache.
+type Tokens struct {
+	Input  int64 `json:"input"`
+	Cached int64 `json:"cached"`
+	Output int64 `json:"output"`
+}
+
+func (t *Tokens) add(input, cached, output int64) {
+	t.Input, t.Cached, t.Output = t.Input+input, t.Cached+cached, t.Output+output
+}
+
+// finish closes the box, so that its commits are back. With an error, the report lacks some of the work.
+func (s *Session) finish(ctx context.Context, end ending, t *transcript) (Report, error) {
+	r := Report{
+		Box: s.Name(), Agent: s.row.name, Result: strings.TrimSpace(t.result), Tokens: t.tokens, CostUSD: t.cost,
+		Seconds: time.Since(end.started).Round(time.Millisecond).Seconds(),
+		Commits: []box.Commit{}, Files: []box.FileChange{}, Refs: []string{}, Hosts: []box.Traffic{}, Refused: []string{},
+	}
+	end.interruption = context.Cause(ctx)
+	ctx = context.WithoutCancel(ctx)
+	err := errors.Join(s.Close(), s.addWork(ctx, &r))
+	end.keyRefused = s.addTraffic(ctx, &r)
+
+	var why error
+	if r.Status, r.ExitCode, why = end.verdict(t); errors.Is(why, errKeyRefused) {
+		why = s.keyProblem()
+	}
+	if why == nil && err != nil {
+		r.Status, r.ExitCode, why = Failed, 1, err
+	}
+	if why != nil {
+		r.Error, r.Hint = why.Error(), box.Hint(why)
+	}
+	if err == nil && s.job.Box.Remove {
+		s.remove(ctx, &r)
+	}
+	return r, err
+}
+
+func (s *Session) addWork(ctx context.Context, r *Report) error {
+	work, err := box.PreviewMerge(ctx, r.Box, s.job.Box.Reporter)
+	if err != nil {
+		return err
+	}
+	r.Commits, r.Files, r.Refs, r.Uncommitted = work.Commits, work.Files, work.Refs, work.Uncommitted
+	if len(r.Commits)+len(r.Files)+len(r.Refs) > 0 {
+		r.Review = "box diff " + r.Box + " --full"
+	}
+	if work.Waiting || work.Uncommitted > 0 {
+		r.Merge = "box merge " + r.Box
+	}
+	hasWorktree, err := inside.HasWorktree(r.Box)
+	if hasWorktree || work.Waiting {
+		r.Branch = "box/" + r.Box
+	}
+	return err
+}
+
+// addTraffic reports whether the provider's last answer was to refuse the key.
+func (s *Session) addTraffic(ctx context.Context, r *Report) (keyRefused bool) {
+	sums := map[string]box.Traffic{}
+	for e, err := range box.Log(ctx, r.Box, false) {
+		switch {
+		case err != nil || e.Time.Before(s.opened):
+		case e.Decision == proxy.Refused:
+			r.Refused = append(r.Refused, e.Host)
+		default:
+			sum := sums[e.Host]
+			sums[e.Host] = box.Traffic{Host: e.Host, BytesSent: sum.BytesSent + e.BytesSent, BytesReceived: sum.BytesReceived + e.BytesReceived}
+			if s.ownsRoute(e.Route) && e.Status != 0 {
+				keyRefused = e.Unauthorized()
+			}
+		}
+	}
+	for _, sum := range sums {
+		r.Hosts = append(r.Hosts, sum)
+	}
+	slices.SortFunc(r.Hosts, func(a, b box.Traffic) int {
+		return cmp.Or(cmp.Compare(b.BytesSent, a.BytesSent), cmp.Compare(a.Host, b.Host))
+	})
+	slices.Sort(r.Refused)
+	r.Refused = slices.Compact(r.Refused)
+	return keyRefused
+}
+
+func (s *Session) keyProblem() error {
+	if s.login.route.Name == "" {
+		return problem("check the secret of the route "+strings.Join(s.row.Routes, " or ")+" in the config file", "the provider refused the key (HTTP 401)")
+	}
+	return problem(s.login.remedy(s.row.name), "the provider refused the key in %s (HTTP 401)", s.login.source())
+}
+
+// remove keeps a box that holds work, as box rm does. Commits outlast it, on their branch.
+func (s *Session) remove(ctx context.Context, r *Report) {
+	if err := box.Remove(ctx, r.Box, false, s.job.Box.Reporter); err != nil {
+		s.notice("%v", err)
+		return
+	}
+	r.Review, r.Merge = "", ""
+	if len(r.Commits) == 0 {
+		r.Branch = ""
+	} else if r.Branch != "" {
+		r.Review, r.Merge = "git log --patch .."+r.Branch, "git merge "+r.Branch
+	}
+}

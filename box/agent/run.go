@@ -1,0 +1,125 @@
+package agent
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"box/box"
+)
+
+// An Event is one step of an agent's work. Its text is the agent's own.
+type Event struct {
+	Time time.Time `json:"time"`
+	// Kind is "message", "tool", or "log" for whatever else the program says.
+	Kind string `json:"kind"`
+	Text string `json:"text"`
+}
+
+const (
+	kindMessage = "message"
+	kindTool    = "tool"
+	kindLog     = "log"
+)
+
+// Run gives the agent its task, waits for it, and closes the box. An agent that
+// fails, or that ctx ends, is not an error: the report says so. progress may be nil.
+func (s *Session) Run(ctx context.Context, progress func(Event)) (Report, error) {
+	if strings.TrimSpace(s.job.Task) == "" {
+		return Report{}, errors.Join(problem("say what the agent should do", "the task is empty"), s.Close())
+	}
+	var mu sync.Mutex
+	t := &transcript{emit: func(kind, text string) {
+		if text = strings.TrimSpace(text); text != "" && progress != nil {
+			progress(Event{time.Now().UTC(), kind, clip(text, maxEvent)})
+		}
+	}}
+	parse := parsers[s.row.Output]
+	stdout := &lines{mu: &mu, each: func(line []byte) { parse(t, line) }}
+	stderr := &lines{mu: &mu, each: t.log}
+	cmd := s.command(true)
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(s.job.Task), stdout, stderr
+
+	end := ending{started: time.Now()}
+	watched, stop := s.watchKey(ctx, end.started)
+	end.result, end.err = s.box.Run(watched, cmd)
+	stop()
+	stdout.flush()
+	stderr.flush()
+	t.finished = t.finished || s.row.Output == "text"
+	return s.finish(ctx, end, t)
+}
+
+// Interact has run connect the agent's own interface to a terminal, and then
+// closes the box. The report has no result, tokens or cost.
+func (s *Session) Interact(ctx context.Context, run func(*box.Box, box.Command) (box.Result, error)) (Report, error) {
+	end := ending{started: time.Now()}
+	end.result, end.err = run(s.box, s.command(false))
+	return s.finish(ctx, end, &transcript{finished: true})
+}
+
+// args are box's own for the program, before they are expanded.
+func (s *Session) args(unattended bool) []string {
+	r := s.row
+	when := func(condition bool, args ...string) []string {
+		if condition {
+			return args
+		}
+		return nil
+	}
+	return slices.Concat(r.Command[1:], when(unattended, r.TaskArgs...), s.login.args,
+		when(!s.job.RepoSettings, r.IsolateArgs...), when(s.job.RepoSettings, r.RepoArgs...),
+		when(s.locked, r.LockedArgs...), when(s.job.Model != "", r.ModelFlag))
+}
+
+func (s *Session) command(unattended bool) box.Command {
+	cmd := box.Command{Args: slices.Clone(s.program), Env: s.login.env(s.row), Timeout: s.job.Timeout}
+	for _, arg := range s.args(unattended) {
+		cmd.Args = append(cmd.Args, s.expand(arg, verbatim))
+	}
+	if s.job.Model != "" {
+		cmd.Args = append(cmd.Args, s.job.Model)
+	}
+	cmd.Args = append(cmd.Args, s.job.Args...)
+	for _, pair := range s.row.Env {
+		cmd.Env = append(cmd.Env, s.expand(pair, verbatim))
+	}
+	if shared := s.login.shared; shared != nil && shared.fileEnv != "" {
+		cmd.Env = append(cmd.Env, shared.fileEnv+"="+s.sharedFile)
+	}
+	// The user's own variables have the last word.
+	cmd.Env = append(cmd.Env, s.job.Box.Env...)
+	return cmd
+}
+
+// keyGrace is how long an agent may go on retrying with a key that is refused.
+const keyGrace = 2 * time.Second
+
+var errKeyRefused = errors.New("the key was refused")
+
+// watchKey ends the context once the provider has accepted nothing for keyGrace after refusing the key.
+func (s *Session) watchKey(ctx context.Context, since time.Time) (_ context.Context, stop func()) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	go func() {
+		var timer *time.Timer
+		for e := range box.Log(ctx, s.Name(), true) {
+			switch {
+			case e.Time.Before(since) || !s.ownsRoute(e.Route):
+			case e.Unauthorized() && timer == nil:
+				timer = time.AfterFunc(keyGrace, func() { cancel(errKeyRefused) })
+			case !e.Unauthorized() && timer != nil:
+				timer.Stop()
+				timer = nil
+			}
+		}
+	}()
+	return ctx, func() { cancel(nil) }
+}
+
+// ownsRoute reports whether the route of that name leads to the agent's provider.
+func (s *Session) ownsRoute(name string) bool {
+	return name != "" && (name == s.login.route.Name || slices.Contains(s.row.Routes, name))
+}

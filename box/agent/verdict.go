@@ -1,0 +1,59 @@
+package agent
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"syscall"
+	"time"
+
+	"box/box"
+)
+
+// An ending is what the host saw of a run.
+type ending struct {
+	started time.Time
+	result  box.Result
+	err     error
+	// interruption is why the caller's context ended, if it did.
+	interruption error
+	keyRefused   bool
+}
+
+// A signalError is a context's cause that knows which signal it stands for.
+type signalError interface {
+	error
+	Signal() syscall.Signal
+}
+
+// verdict calls a run finished only if the host and the agent both say so.
+func (e ending) verdict(t *transcript) (_ Status, exitCode int, why error) {
+	status := e.result.Status
+	switch {
+	case e.err != nil && e.interruption != nil:
+		sig := syscall.SIGINT
+		if cause, ok := errors.AsType[signalError](e.interruption); ok {
+			sig = cause.Signal()
+		}
+		return Interrupted, 128 + int(sig), fmt.Errorf("it was stopped: %w", e.interruption)
+	case e.err != nil:
+		return Failed, 1, e.err
+	case e.result.Limit == "timeout":
+		return TimedOut, box.StatusTimeout, e.result.Cause
+	case status == 0 && t.finished && t.failure == "":
+		return Finished, 0, nil
+	case e.keyRefused:
+		return Failed, 1, errKeyRefused
+	case e.result.Cause != nil:
+		return Failed, 1, e.result.Cause
+	case status > 128 && status <= 128+lastSignal:
+		return Interrupted, status, fmt.Errorf("it was ended by a signal: %s", syscall.Signal(status-128))
+	case t.finished && t.failure != "":
+		return Failed, 1, errors.New(t.failure)
+	case status != 0:
+		return Failed, 1, fmt.Errorf("it exited with status %d: %s", status, cmp.Or(t.lastLog, "no reason given"))
+	}
+	return Failed, 1, errors.New("it exited without saying that it had finished")
+}
+
+const lastSignal = 64

@@ -1,0 +1,156 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"io"
+	"os"
+	"strings"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"box/box"
+	"box/box/agent"
+)
+
+func newAgent(signals *signalRouter) *cobra.Command {
+	var a agentRunner
+	cmd := &cobra.Command{
+		Use:   "agent AGENT [TASK|-] [flags] [-- AGENT-ARGS...]",
+		Short: "Run a coding agent in a box, with its key kept outside",
+		Long: `Run claude, codex, pi or an agent from your config file, with its prompts off,
+on a new worktree. With a task it works unattended and then reports; - reads the
+task from stdin. Without one it is interactive.
+
+The exit status is 0 only if the agent finished; 124 for a timeout, 128+N for a
+signal, and 1 for any other failure.`,
+		Example: `  box agent claude "fix the flaky test"
+  box agent codex --network locked --timeout 30m - <task.md
+  box agent claude --here
+  box agent claude --json "update the docs" -- --max-turns 20`,
+		DisableFlagsInUseLine: true,
+		ValidArgsFunction:     completeAgents,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if err := a.readArgs(cmd, args); err != nil {
+				return err
+			}
+			return a.run(cmd.Context(), signals)
+		},
+	}
+	flags := cmd.Flags()
+	flags.BoolVar(&a.job.Here, "here", false, "work in the project's own folder, not on a new worktree")
+	flags.Func("model", "the `model` to use, as the agent names it", nonEmpty(&a.job.Model))
+	flags.BoolVar(&a.asJSON, "json", false, "print the report as JSON")
+	flags.BoolVar(&a.job.RepoSettings, "repo-settings", false, "apply the repository's hooks, MCP servers and extensions for the agent")
+	flags.BoolVar(&a.job.ShareLogin, "share-login", false, "let the box read a login that can't stay outside")
+	a.addFlags(cmd)
+	return cmd
+}
+
+type agentRunner struct {
+	runner
+	job    agent.Job
+	asJSON bool
+}
+
+func completeAgents(_ *cobra.Command, args []string, _ string) (names []cobra.Completion, _ cobra.ShellCompDirective) {
+	if len(args) == 0 {
+		names, _ = agent.Names()
+	}
+	return names, cobra.ShellCompDirectiveNoFileComp
+}
+
+func (a *agentRunner) readArgs(cmd *cobra.Command, args []string) (err error) {
+	if dash := cmd.ArgsLenAtDash(); dash >= 0 {
+		args, a.job.Args = args[:dash], args[dash:]
+	}
+	switch {
+	case len(args) == 0:
+		return usage(`name one, as in: box agent claude "fix the flaky test"`, "no agent to run")
+	case len(args) > 2:
+		return usage("put the task in quotes, and the agent's own arguments after --", "unexpected argument %q", args[2])
+	case a.job.Here && (a.options.Worktree || a.options.From != ""):
+		return usage("give one or the other", "--here works in place, and --worktree and --from don't")
+	}
+	if a.job.Agent = args[0]; len(args) == 2 {
+		a.job.Task, err = readTask(cmd.Context(), args[1])
+		return err
+	}
+	if !isTerminal(os.Stdin) || !isTerminal(os.Stdout) {
+		return usage("give a task, or - to read it from stdin", "%s can't be interactive without a terminal", a.job.Agent)
+	}
+	return nil
+}
+
+func readTask(ctx context.Context, task string) (string, error) {
+	const most = 8 << 20
+	if task == "-" {
+		if isTerminal(os.Stdin) {
+			say("type the task, and end it with Ctrl-D")
+		}
+		var text []byte
+		done := make(chan error, 1)
+		go func() {
+			var err error
+			text, err = io.ReadAll(io.LimitReader(os.Stdin, most+1))
+			done <- err
+		}()
+		select {
+		case <-ctx.Done():
+			return "", context.Cause(ctx)
+		case err := <-done:
+			if task = string(text); err != nil {
+				return "", err
+			}
+		}
+	}
+	switch {
+	case strings.TrimSpace(task) == "":
+		return "", usage("say what the agent should do, or leave the task out to talk to it", "the task is empty")
+	case len(task) > most:
+		return "", usage("put the material in the project, and name its file in the task", "the task is over %d MiB", most>>20)
+	}
+	return task, nil
+}
+
+func (a *agentRunner) run(ctx context.Context, signals *signalRouter) error {
+	receipt, err := openReport(a.report)
+	if err != nil {
+		return err
+	}
+	s, err := a.open(ctx)
+	if err != nil {
+		return errors.Join(err, receipt.write(box.Receipt{}, err))
+	}
+	report, err := a.work(ctx, s, signals)
+	if err != nil && err.Error() != report.Error {
+		printError(err)
+	}
+	printed := printAgentReport(report, a.asJSON)
+	if err := receipt.write(s.Receipt(), nil); err != nil {
+		return err
+	}
+	return printed
+}
+
+func (a *agentRunner) open(ctx context.Context) (_ *agent.Session, err error) {
+	job := a.job
+	job.Box, job.Timeout = a.options, a.timeout
+	job.Box.SetupTimeout, job.Box.Record = a.timeout, a.report != ""
+	if job.Box.Env, err = box.ParseEnv(job.Box.Env); err != nil {
+		return nil, err
+	}
+	return agent.Open(ctx, job)
+}
+
+func (a *agentRunner) work(ctx context.Context, s *agent.Session, signals *signalRouter) (agent.Report, error) {
+	if a.job.Task == "" {
+		return s.Interact(ctx, func(b *box.Box, cmd box.Command) (box.Result, error) { return runAttached(ctx, b, cmd, signals) })
+	}
+	say("%s is working in %s", a.job.Agent, s.Name())
+	return s.Run(ctx, printAgentEvent)
+}
+
+// Signal lets a report tell which one stopped the agent.
+func (i interrupted) Signal() syscall.Signal { return syscall.Signal(i) }

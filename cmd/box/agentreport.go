@@ -1,0 +1,111 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"strings"
+	"time"
+
+	"box/box/agent"
+)
+
+// printAgentEvent indents all that an agent says, so that none of it can pass for box's own words.
+func printAgentEvent(e agent.Event) {
+	text := e.Text
+	if e.Kind == "tool" {
+		const most = 160
+		if text = "> " + strings.Join(strings.Fields(text), " "); len(text) > most {
+			text = strings.ToValidUTF8(text[:most], "") + "…"
+		}
+	}
+	progress.interrupt(func() { fmt.Fprint(os.Stderr, indented(text)) })
+}
+
+func indented(text string) string {
+	var b strings.Builder
+	for line := range strings.Lines(text) {
+		line = strings.ReplaceAll(strings.TrimRight(line, "\r\n"), "\t", "    ")
+		b.WriteString(strings.TrimRight("  "+escape(line), " ") + "\n")
+	}
+	return b.String()
+}
+
+// printAgentReport returns the report's exit status as an error.
+func printAgentReport(r agent.Report, asJSON bool) (err error) {
+	if asJSON {
+		err = printJSON(r, "  ")
+	} else {
+		err = printAgentSections(r)
+	}
+	if r.Error != "" {
+		say("error: %s did not finish: %s", r.Agent, strings.ReplaceAll(r.Error, "\n", "; "))
+	}
+	if r.Hint != "" {
+		say("hint: %s", r.Hint)
+	}
+	if err != nil || r.ExitCode == 0 {
+		return err
+	}
+	return exitStatus(r.ExitCode)
+}
+
+func printAgentSections(r agent.Report) error {
+	fmt.Println(escape(agentSummary(r)))
+	fmt.Print(indented(r.Result))
+
+	commits, files := plural(len(r.Commits), "commit"), plural(len(r.Files), "changed file")
+	if r.Branch != "" {
+		commits += " on " + r.Branch
+	}
+	if marked := len(markedFiles(r.Files)); marked > 0 {
+		files += fmt.Sprintf(", %d of which may run on the host (!)", marked)
+	}
+	if r.Uncommitted > 0 {
+		files += fmt.Sprintf("; %d not committed, which box merge offers to commit", r.Uncommitted)
+	}
+	hosts := section{title: plural(len(r.Hosts), "host") + " reached"}
+	for _, h := range r.Hosts {
+		hosts.rows = append(hosts.rows, []string{h.Host, "sent " + byteCount(h.BytesSent), "received " + byteCount(h.BytesReceived)})
+	}
+	sections := []section{{commits, commitRows(r.Commits)}, {files, fileRows(r.Files)}, hosts}
+	if len(r.Refused) > 0 {
+		sections = append(sections, section{plural(len(r.Refused), "host") + " refused", column(r.Refused)})
+	}
+	if len(r.Refs) > 0 {
+		sections = append(sections, section{"other work; see it with git log", column(r.Refs)})
+	}
+	if r.Review != "" {
+		sections = append(sections, section{title: "review: " + r.Review})
+	}
+	if r.Merge != "" {
+		sections = append(sections, section{title: "merge:  " + r.Merge})
+	}
+	return printSections(sections...)
+}
+
+func agentSummary(r agent.Report) string {
+	outcome := string(r.Status)
+	switch r.Status {
+	case agent.TimedOut:
+		outcome = "timed out"
+	case agent.Interrupted:
+		outcome = "was interrupted"
+	case agent.Finished, agent.Failed:
+	}
+	took := time.Duration(r.Seconds * float64(time.Second)).Round(time.Second / 10)
+	text := fmt.Sprintf("%s %s in %s after %s", r.Agent, outcome, r.Box, took)
+	if r.Tokens != (agent.Tokens{}) {
+		text += fmt.Sprintf("; %d tokens in, %d out", r.Tokens.Input, r.Tokens.Output)
+	}
+	if r.CostUSD != nil {
+		text += fmt.Sprintf("; $%.2f", *r.CostUSD)
+	}
+	return text
+}
+
+func column(cells []string) (rows [][]string) {
+	for _, cell := range cells {
+		rows = append(rows, []string{cell})
+	}
+	return rows
+}
