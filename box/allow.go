@@ -97,7 +97,7 @@ func editGrants(ctx context.Context, name string, scope Scope, edit func([]strin
 			kept := edit(flags)
 			dropped := func(d string) bool { return slices.Contains(flags, d) && !slices.Contains(kept, d) }
 			rec.Saved.Flags.Domains = slices.DeleteFunc(rec.Saved.Flags.Domains, dropped)
-			rec.Settings.Domains = slices.DeleteFunc(rec.Settings.Domains, func(d string) bool { return dropped(d) && !slices.Contains(file.Domains, d) })
+			rec.Settings.Domains = slices.DeleteFunc(rec.Settings.Domains, func(d string) bool { return dropped(d) && !slices.Contains(file.settings.Domains, d) })
 		})
 	}
 	rec, err := s.load()

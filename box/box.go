@@ -18,6 +18,7 @@ type Box struct {
 	project  string
 	dir      string
 	env      []string
+	routes   []liveRoute
 	settings Settings
 	remove   bool
 	reporter Reporter
@@ -71,6 +72,10 @@ func Open(ctx context.Context, o Options) (*Box, error) {
 		b.recorder = newRecorder(c, p, run)
 	}
 	if err := (setup{b, p, run}).finish(ctx); err != nil {
+		return nil, errors.Join(err, b.Close())
+	}
+	// Only now, so that the repository's lifecycle commands go without them.
+	if err := b.offerRoutes(p.routes, o.Env); err != nil {
 		return nil, errors.Join(err, b.Close())
 	}
 	return b, nil

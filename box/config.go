@@ -18,6 +18,8 @@ type Config struct {
 	File string `json:"file"`
 	// ProjectDomains are the hosts allowed for all of the project's boxes.
 	ProjectDomains []string `json:"project_domains"`
+	// Routes are those of the config file, by name. They hold no secret's value.
+	Routes map[string]Route `json:"routes"`
 
 	// Image is empty if it is built from Dockerfile, a path within the project.
 	Image      string   `json:"image"`
@@ -64,6 +66,10 @@ func Resolve(ctx context.Context, o Options) (Config, error) {
 		ProjectDomains: union(projects.Domains[r.project]), Image: cmp.Or(r.settings.Image, image.BaseTag()),
 		Features: []string{}, Setup: []devcontainer.Command{}, Ignored: append([]Omitted{}, r.ignored...), Unsupported: []Omitted{},
 		Granted: append([]Wish{}, r.consent.granted...), Withheld: append([]Wish{}, r.consent.withheld()...),
+	}
+	c.Routes = map[string]Route{}
+	for _, route := range r.user.routes {
+		c.Routes[route.Name] = route
 	}
 	if r.dev != nil {
 		c.describe(r, r.omissions(mounts))

@@ -22,19 +22,54 @@ var configKeys = map[string]string{
 	"read_only": `true`, "write": `["out"]`, "protect": `["tests"]`, "hide": `[".env"]`,
 }
 
+// sections are the keys that only the user's config file may have: they say where secrets go.
+var sections = []string{"agents", "hub", "routes"}
+
+const sectionReason = "only your own config file can have it"
+
+// A userConfig is the user's config file.
+type userConfig struct {
+	settings  Settings
+	routes    []Route
+	root, hub jsonc.Value
+}
+
 // readConfigFile reads JSON with comments and trailing commas, as any editor saves it.
-func readConfigFile(path, home string) (Settings, error) {
+func readConfigFile(path, home string) (c userConfig, err error) {
 	text, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
-		return Settings{}, nil
+		return c, nil
 	} else if err != nil {
-		return Settings{}, withHint(err, "make the file readable, or move it away")
+		return c, withHint(err, "make the file readable, or move it away")
 	}
-	root, err := jsonc.Parse(path, text)
+	if c.root, err = jsonc.Parse(path, text); err != nil {
+		return c, withHint(err, objectHint)
+	}
+	c.settings, err = readSettings(c.root, func(m jsonc.Member) (Settings, error) {
+		switch section, near := jsonc.Suggest(m.Key, sections); {
+		case m.Key == section && near:
+			return Settings{}, nil
+		case near:
+			return Settings{}, unknownKey(m.Key, sections)
+		}
+		return readSetting(m, home)
+	})
 	if err != nil {
-		return Settings{}, withHint(err, objectHint)
+		return c, err
 	}
-	return readSettings(root, func(m jsonc.Member) (Settings, error) { return readSetting(m, home) })
+	c.hub = c.root.Get("hub")
+	c.routes, err = readRoutes(c.root.Get("routes"))
+	return c, err
+}
+
+func (h *host) readConfig() (userConfig, error) { return readConfigFile(h.configFile(), h.home) }
+
+func unknownKey(key string, known []string) error {
+	hint := "the keys are " + strings.Join(known, ", ")
+	if meant, ok := jsonc.Suggest(key, known); ok {
+		hint = fmt.Sprintf("did you mean %q?", meant)
+	}
+	return problem(hint, "unknown key %q", key)
 }
 
 const objectHint = `settings are one JSON object, as in {"network": "dev", "domains": ["example.com"]}`

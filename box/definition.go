@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"runtime"
+	"slices"
 	"strings"
 
 	"box/devcontainer"
@@ -114,6 +115,8 @@ func (d *definition) readWish(m jsonc.Member) (Settings, error) {
 		return ignore("only you can choose it, with --engine")
 	case m.Key == "mounts":
 		return ignore("only you can show a host path, with --mount")
+	case slices.Contains(sections, m.Key):
+		return ignore(sectionReason)
 	case !known && !near: // perhaps a later version's, or another tool's
 		return ignore("box has no such setting")
 	}

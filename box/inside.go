@@ -8,9 +8,34 @@ import (
 
 	"box/box/internal/disk"
 	"box/box/internal/inside"
+	"box/devcontainer/jsonc"
 )
 
-func init() { inside.Describe, inside.HasWorktree = describeInside, hasWorktree }
+func init() {
+	inside.Describe, inside.HasWorktree = describeInside, hasWorktree
+	inside.StateFolder, inside.ConfigSection = stateFolder, configSection
+}
+
+func stateFolder(name string) (string, error) {
+	s, err := findState(name)
+	if err != nil {
+		return "", err
+	}
+	if !s.exists() {
+		return "", s.notFound()
+	}
+	return s.file(""), nil
+}
+
+func configSection(key string) (jsonc.Value, bool, error) {
+	h, err := newHost()
+	if err != nil {
+		return jsonc.Value{}, false, err
+	}
+	c, err := h.readConfig()
+	section := c.root.Get(key)
+	return section, !section.IsZero(), err
+}
 
 func hasWorktree(name string) (bool, error) {
 	s, err := findState(name)

@@ -36,6 +36,10 @@ type Options struct {
 	// Env adds variables, as NAME=VALUE, to this client's commands and to the
 	// devcontainer's lifecycle commands. The box does not keep them.
 	Env []string
+	// Routes last as long as this client, and serve its commands. UseRoutes adds
+	// those of the user's config file, by name.
+	Routes    []Route
+	UseRoutes []string
 	// SkipSetup leaves out the lifecycle commands. SetupTimeout, if not zero, limits them.
 	SkipSetup    bool
 	SetupTimeout time.Duration

@@ -26,6 +26,7 @@ type plan struct {
 	sources  sources.Sources
 	upstream proxy.Upstream
 	gpu      gpu.Access
+	routes   []liveRoute
 	// These are known once the box is. files is the folder that it sees as the project.
 	files string
 	git   worktree.Layout
@@ -48,11 +49,15 @@ func (h *host) plan(ctx context.Context, r *request) (*plan, error) {
 			return nil, err
 		}
 	}
+	routes, err := h.planRoutes(ctx, r, mounts)
+	if err != nil {
+		return nil, err
+	}
 	p, err := h.planImage(ctx, r)
 	if err != nil {
 		return nil, err
 	}
-	p.mounts, p.gpu = mounts, access
+	p.mounts, p.gpu, p.routes = mounts, access, routes
 	return p, nil
 }
 

@@ -28,6 +28,7 @@ type request struct {
 	project string
 	// worktree is the folder of the named box's worktree, if it has one.
 	worktree string
+	user     userConfig
 	saved    saved
 	settings Settings
 	origins  map[string][]string
@@ -66,10 +67,10 @@ func (h *host) request(ctx context.Context, o Options) (*request, error) {
 	if err != nil {
 		return nil, fmt.Errorf("BOX_ENGINE or BOX_IMAGE: %w", err)
 	}
-	file, err := readConfigFile(h.configFile(), h.home)
-	if err != nil {
+	if r.user, err = h.readConfig(); err != nil {
 		return nil, err
 	}
+	file := r.user.settings
 	var before saved
 	if o.Name != "" {
 		if before, err = h.adopt(r); err != nil {

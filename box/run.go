@@ -65,6 +65,11 @@ func (b *Box) Run(ctx context.Context, cmd Command) (result Result, err error) {
 	if slices.ContainsFunc(cmd.Args, func(arg string) bool { return strings.Contains(arg, "\x00") }) {
 		return Result{}, errors.New("an argument has a NUL byte")
 	}
+	for _, route := range b.routes {
+		if err := route.checkEnv(cmd.Env); err != nil {
+			return Result{}, err
+		}
+	}
 	if err := b.checkMasks(ctx); err != nil {
 		return Result{}, err
 	}

@@ -65,7 +65,7 @@ func TestConfigFileAsEditorsSaveIt(t *testing.T) {
 	want := Settings{Memory: 2 << 30, Domains: []string{"example.com"}, Mounts: []string{h.home + "/data:rw"}}.over(Settings{})
 	for _, variant := range []string{text, "\ufeff" + text, strings.ReplaceAll(text, "\n", "\r\n"), utf16} {
 		write(t, h.configFile(), variant)
-		if got, err := readConfigFile(h.configFile(), h.home); !reflect.DeepEqual(got, want) {
+		if got, err := readConfigFile(h.configFile(), h.home); !reflect.DeepEqual(got.settings, want) {
 			t.Errorf("%q gives %+v, %v", variant, got, err)
 		}
 	}

@@ -24,7 +24,13 @@ func (h *host) readSettingsFile(r *request) (s Settings, err error) {
 	if err == nil && srt.Is(root) {
 		s, err = h.translateSRT(r, root)
 	} else if err == nil {
-		s, err = readSettings(root, func(m jsonc.Member) (Settings, error) { return readSetting(m, h.home) })
+		s, err = readSettings(root, func(m jsonc.Member) (Settings, error) {
+			if slices.Contains(sections, m.Key) {
+				r.ignored = append(r.ignored, Omitted{m.Key, sectionReason})
+				return Settings{}, nil
+			}
+			return readSetting(m, h.home)
+		})
 	}
 	return s, orHint(err, "fix the file; docs/settings.md has both forms")
 }

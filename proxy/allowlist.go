@@ -18,6 +18,9 @@ type Allowlist struct {
 	// Deny beats both. A rule without a port denies every port.
 	Deny   []Rule `json:"deny,omitempty"`
 	Upload Quota  `json:"upload,omitzero"`
+
+	// intact means that it was read whole, so that Deny and Upload can be believed.
+	intact bool
 }
 
 // A grant is how far an allowlist trusts a target.
@@ -96,7 +99,7 @@ func (f *allowlistFile) current() Allowlist {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if !bytes.Equal(text, f.text) {
-		var list Allowlist
+		list := Allowlist{intact: true}
 		if json.Unmarshal(text, &list) != nil {
 			list = Allowlist{}
 		}

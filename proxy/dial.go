@@ -88,7 +88,7 @@ func (s *Server) lookup(ctx context.Context, t target) ([]netip.Addr, error) {
 func (s *Server) connect(ctx context.Context, t target, g grant) (net.Conn, error) {
 	ctx, cancel := context.WithTimeout(ctx, connectTimeout)
 	defer cancel()
-	via, err := s.route(ctx, "https", t, g)
+	via, err := s.upstreamFor(ctx, "https", t, g)
 	if err != nil {
 		return nil, err
 	}

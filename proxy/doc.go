@@ -5,6 +5,9 @@
 // match it, resolve it once, check the address, dial that address, and compare
 // the TLS server name. A refused name is never looked up.
 //
+// A [Route] is the one exception: the proxy reads those requests, and adds a
+// secret that the box never has.
+//
 // It checks names, not contents: a box can still send its project
 // to an allowed host.
 package proxy

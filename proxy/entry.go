@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"net/http"
 	"sync"
 	"time"
 )
@@ -28,6 +29,11 @@ type Entry struct {
 	Reason        string    `json:"reason"`
 	BytesSent     int64     `json:"bytes_sent"`
 	BytesReceived int64     `json:"bytes_received"`
+	// These are set for a request to a [Route]. Path has no query, and Status is the service's.
+	Route  string `json:"route,omitempty"`
+	Method string `json:"method,omitempty"`
+	Path   string `json:"path,omitempty"`
+	Status int    `json:"status,omitempty"`
 	// Count is how many lines this one stands for, once the log has been folded.
 	Count int64 `json:"count,omitempty"`
 }
@@ -48,6 +54,11 @@ func (e Entry) Remedy(list Allowlist) (Rule, bool) {
 
 // OverQuota reports whether e was refused for its host's [Quota].
 func (e Entry) OverQuota() bool { return e.Decision == Refused && reason(e.Reason) == reasonQuota }
+
+// Unauthorized reports whether a route's service answered its secret with 401.
+func (e Entry) Unauthorized() bool {
+	return e.Status == http.StatusUnauthorized && e.Reason != noteBare
+}
 
 // ReadLog returns the entries in r and how many bytes they took. It skips
 // damaged lines and leaves an unfinished last line for the next call.
@@ -81,8 +92,14 @@ type exchange struct {
 }
 
 func (s *Server) begin(t target) *exchange {
-	entry := Entry{Decision: Allowed, Host: t.host, Port: t.port, Reason: "still open"}
-	return &exchange{log: s.log, entry: entry, timer: time.AfterFunc(stillOpenAfter, func() { s.log.add(entry) })}
+	return s.beginEntry(Entry{Host: t.host, Port: t.port})
+}
+
+func (s *Server) beginEntry(e Entry) *exchange {
+	e.Decision = Allowed
+	open := e
+	open.Reason = "still open"
+	return &exchange{log: s.log, entry: e, timer: time.AfterFunc(stillOpenAfter, func() { s.log.add(open) })}
 }
 
 // end logs the outcome. Only its first call counts.
@@ -90,7 +107,7 @@ func (x *exchange) end(sent, received int64, err error) {
 	x.once.Do(func() {
 		x.timer.Stop()
 		e := x.entry
-		e.Reason, e.BytesSent, e.BytesReceived = "", sent, received
+		e.BytesSent, e.BytesReceived = sent, received
 		if refusal, ok := errors.AsType[reason](err); ok {
 			e.Decision, e.Reason, e.BytesSent = Refused, string(refusal), 0
 		} else if err != nil {

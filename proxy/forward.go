@@ -21,6 +21,8 @@ type plan struct {
 	target target
 	grant  grant
 	via    *url.URL
+	// dial, if set, is the only way to the target.
+	dial func() (net.Conn, error)
 }
 
 type planKey struct{}
@@ -37,6 +39,9 @@ func (s *Server) newTransport() *http.Transport {
 			ctx, cancel := context.WithTimeout(ctx, connectTimeout)
 			defer cancel()
 			p := planOf(ctx)
+			if p.dial != nil {
+				return p.dial()
+			}
 			if p.via != nil {
 				return s.dialUpstream(ctx, p.via)
 			}
@@ -58,7 +63,7 @@ func (s *Server) forward(ctx context.Context, w http.ResponseWriter, r *http.Req
 	p := plan{target: t}
 	var err error
 	if p.grant, err = s.admit(t); err == nil {
-		p.via, err = s.route(ctx, scheme, t, p.grant)
+		p.via, err = s.upstreamFor(ctx, scheme, t, p.grant)
 	}
 	if err != nil {
 		s.fail(w, t, err)

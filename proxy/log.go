@@ -91,6 +91,7 @@ func (l *Log) fold() error {
 		})
 		for i := maxFoldedLines; i < len(totals); i++ {
 			totals[i].Host, totals[i].Port, totals[i].Reason = "*", 0, "other hosts"
+			totals[i].Route, totals[i].Status = "", 0
 		}
 		totals = total(totals)
 	}
@@ -102,12 +103,12 @@ func (l *Log) fold() error {
 	return l.file.Truncate(l.size)
 }
 
-// total merges the entries that differ only in time and bytes.
+// total merges the entries that differ only in time, bytes, method and path.
 func total(entries []Entry) []Entry {
 	var totals []Entry
 	index := map[Entry]int{}
 	for _, e := range entries {
-		key := Entry{Decision: e.Decision, Host: e.Host, Port: e.Port, Reason: e.Reason}
+		key := Entry{Decision: e.Decision, Host: e.Host, Port: e.Port, Reason: e.Reason, Route: e.Route, Status: e.Status}
 		i, ok := index[key]
 		if !ok {
 			i, index[key] = len(totals), len(totals)

@@ -22,6 +22,12 @@ const (
 	reasonOtherName reason = "another name inside the tunnel"
 	reasonNotTLS    reason = "not TLS with a server name"
 	reasonNoLog     reason = "the network log can't be written"
+
+	reasonNoRoute   reason = "no such route, or its command has ended"
+	reasonNoRule    reason = "not allowed by the route"
+	reasonAmbiguous reason = "servers differ on what it means"
+	reasonUpgrade   reason = "a route can't switch protocols"
+	reasonNoList    reason = "the allowlist is damaged"
 )
 
 // errOverQuota ends an exchange that was allowed, and is logged as such.
@@ -58,12 +64,7 @@ func (s *Server) explain(w http.ResponseWriter, t target, err error) {
 // reply puts message in the status line too, since that is all that most
 // clients show of a failed CONNECT. net/http can't write such a line.
 func reply(w http.ResponseWriter, status int, message string) {
-	message = strings.Map(func(r rune) rune {
-		if r < ' ' || r > '~' {
-			return '?'
-		}
-		return r
-	}, message)
+	message = printable(message)
 	conn, _, err := http.NewResponseController(w).Hijack()
 	if err != nil {
 		return
@@ -75,4 +76,13 @@ func reply(w http.ResponseWriter, status int, message string) {
 	// Closing with a request body unread would reset the connection and lose the reply.
 	_ = closeWrite(conn)
 	_, _ = io.Copy(io.Discard, conn)
+}
+
+func printable(message string) string {
+	return strings.Map(func(r rune) rune {
+		if r < ' ' || r > '~' {
+			return '?'
+		}
+		return r
+	}, message)
 }

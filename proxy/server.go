@@ -32,6 +32,8 @@ type Config struct {
 	Allowlist string
 	Log       *Log
 	Network   Network
+	// Routes may be nil.
+	Routes Routes
 }
 
 // A Server is the HTTP proxy of one box.
@@ -42,8 +44,11 @@ type Server struct {
 	network   Network
 	upstream  atomic.Pointer[func(*url.URL) (*url.URL, error)]
 	transport *http.Transport
-	slots     chan struct{}
-	quotas    quotas
+	routes    Routes
+	// routed has connections of its own, which the allowlist has not cleared.
+	routed *http.Transport
+	slots  chan struct{}
+	quotas quotas
 
 	// exchanges is held for reading by each exchange that has yet to be logged.
 	exchanges sync.RWMutex
@@ -51,8 +56,8 @@ type Server struct {
 
 // NewServer returns a server that connects directly until [Server.SetUpstream].
 func NewServer(c Config) *Server {
-	s := &Server{box: c.Box, log: c.Log, network: c.Network, slots: make(chan struct{}, maxConnections)}
-	s.transport = s.newTransport()
+	s := &Server{box: c.Box, log: c.Log, network: c.Network, routes: c.Routes, slots: make(chan struct{}, maxConnections)}
+	s.transport, s.routed = s.newTransport(), s.newTransport()
 	s.allowlist.path, s.allowlist.onChange = c.Allowlist, s.transport.CloseIdleConnections
 	s.SetUpstream(Upstream{})
 	return s
@@ -73,6 +78,7 @@ func (s *Server) Serve(ctx context.Context, l *net.TCPListener) error {
 	s.exchanges.Lock()
 	defer s.exchanges.Unlock()
 	s.transport.CloseIdleConnections()
+	s.routed.CloseIdleConnections()
 	return err
 }
 
@@ -92,6 +98,10 @@ func (s *Server) handle(ctx context.Context, w http.ResponseWriter, r *http.Requ
 	s.exchanges.RLock()
 	defer s.exchanges.RUnlock()
 
+	if self, ok := addressedToProxy(r); ok {
+		s.serveSelf(ctx, w, r, self)
+		return
+	}
 	t, err := targetOf(r)
 	if err != nil {
 		s.fail(w, target{host: clip(r.Host)}, reasonMalformed)

@@ -37,8 +37,8 @@ func (s *Server) SetUpstream(u Upstream) {
 	s.upstream.Store(&choose)
 }
 
-// route returns the upstream proxy for t, or nil to go direct.
-func (s *Server) route(ctx context.Context, scheme string, t target, g grant) (*url.URL, error) {
+// upstreamFor returns the upstream proxy for t, or nil to go direct.
+func (s *Server) upstreamFor(ctx context.Context, scheme string, t target, g grant) (*url.URL, error) {
 	via, err := (*s.upstream.Load())(&url.URL{Scheme: scheme, Host: t.String()})
 	if via == nil || g == byName {
 		return via, err

@@ -3,6 +3,8 @@ package main
 import (
 	"cmp"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -77,7 +79,15 @@ func printConfig(c box.Config) error {
 		return err
 	}
 	fmt.Println()
-	return printTable(append([][]string{{"project", c.Project}, {"config file", c.File}}, devcontainerRows(c)...))
+	return printTable(slices.Concat([][]string{{"project", c.Project}, {"config file", c.File}}, routeRows(c), devcontainerRows(c)))
+}
+
+func routeRows(c box.Config) (rows [][]string) {
+	for _, name := range slices.Sorted(maps.Keys(c.Routes)) {
+		r := c.Routes[name]
+		rows = append(rows, []string{"--route " + name, fmt.Sprintf("%s with %s: %s", r.URL, r.Secret, strings.Join(r.Allow, "; "))})
+	}
+	return rows
 }
 
 func devcontainerRows(c box.Config) (rows [][]string) {

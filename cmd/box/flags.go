@@ -3,6 +3,7 @@ package main
 import (
 	"encoding"
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -105,6 +106,14 @@ func commaList(target *[]string) func(string) error {
 
 func addEnvFlag(cmd *cobra.Command, o *box.Options) {
 	cmd.Flags().StringArrayVarP(&o.Env, "env", "e", nil, "set `NAME=VALUE`, or pass on NAME; repeatable")
+}
+
+func addRouteFlag(cmd *cobra.Command, o *box.Options) {
+	cmd.Flags().Func("route", "use the credential route with this `name` in your config file; repeatable", commaList(&o.UseRoutes))
+	complete(cmd, "route", func(cmd *cobra.Command, _ []string, _ string) ([]cobra.Completion, cobra.ShellCompDirective) {
+		config, _ := box.Resolve(cmd.Context(), box.Options{Settings: box.Settings{Devcontainer: box.NoDevcontainer}})
+		return slices.Sorted(maps.Keys(config.Routes)), cobra.ShellCompDirectiveNoFileComp
+	})
 }
 
 func addEngineFlag(cmd *cobra.Command, engine *string) {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/dustin/go-humanize"
@@ -51,6 +52,16 @@ func formatEntry(e proxy.Entry) string {
 	detail := e.Reason
 	if detail == "" || e.BytesSent > 0 {
 		detail = "sent " + byteCount(e.BytesSent) + ", received " + byteCount(e.BytesReceived)
+	}
+	if e.Route != "" {
+		request := strings.TrimSpace(fmt.Sprintf("route %s: %s %s", e.Route, e.Method, e.Path))
+		if e.Status != 0 {
+			request += fmt.Sprint(" ", e.Status)
+		}
+		if e.Reason != "" && e.Reason != detail {
+			request += ", " + e.Reason
+		}
+		detail = request + ", " + detail
 	}
 	if e.Count > 1 {
 		detail += fmt.Sprintf(" (%d times)", e.Count)

@@ -54,6 +54,7 @@ func (r *runner) addFlags(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.BoolVar(&r.options.Remove, "rm", false, "use a new box and remove it afterwards, unless it holds work")
 	addEnvFlag(cmd, &r.options)
+	addRouteFlag(cmd, &r.options)
 	flags.Func("report", "write a JSON receipt of the run to this `file`", nonEmpty(&r.report))
 	cmd.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		if report, openErr := openReport(r.report); openErr == nil {

@@ -1,8 +1,12 @@
-// Package inside lets package check see what package box does not promise to
+// Package inside lets packages check and agent see what package box does not promise to
 // other programs. Package box fills in the functions.
 package inside
 
-import "context"
+import (
+	"context"
+
+	"box/devcontainer/jsonc"
+)
 
 // Facts say where the parts of a box are.
 type Facts struct {
@@ -29,4 +33,8 @@ var (
 	Describe func(ctx context.Context, name string) (Facts, error)
 	// HasWorktree is for any box.
 	HasWorktree func(name string) (bool, error)
+	// StateFolder is for a box that exists.
+	StateFolder func(name string) (string, error)
+	// ConfigSection returns the value of a key of the user's config file, if it has one.
+	ConfigSection func(key string) (jsonc.Value, bool, error)
 )

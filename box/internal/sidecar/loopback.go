@@ -59,7 +59,11 @@ type Service struct {
 
 // Offer lets the proxy whose sockets are in dir reach one service, until stop is called.
 func Offer(dir string, service Service) (stop func() error, err error) {
-	path := filepath.Join(dir, offerPrefix(service.Port)+rand.Text())
+	return offer(filepath.Join(dir, offerPrefix(service.Port)+rand.Text()), service.relay)
+}
+
+// offer serves each connection to a socket at path, with a context that stop ends.
+func offer(path string, serve func(context.Context, *net.UnixConn)) (stop func() error, err error) {
 	l, err := disk.Listen(path)
 	if err != nil {
 		return nil, err
@@ -71,7 +75,7 @@ func Offer(dir string, service Service) (stop func() error, err error) {
 			if err != nil {
 				return
 			}
-			go service.relay(ctx, conn)
+			go serve(ctx, conn)
 		}
 	}()
 	return func() error {

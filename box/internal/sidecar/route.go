@@ -1,0 +1,143 @@
+package sidecar
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"box/box/internal/disk"
+	"box/proxy"
+)
+
+// The first byte of a connection to a route's socket says what the proxy wants.
+// After a lease, a further byte means that the secret was rejected.
+const (
+	wantLease  = 'l'
+	wantBare   = 'b'
+	wantStream = 's'
+)
+
+// A Route is one client's credential route. The proxy asks for it with every
+// request and keeps nothing, so it ends with that client.
+type Route struct {
+	proxy.Route
+	Placeholder string
+	// Loopback is set if the service is on the host's. Nothing but the route leads there.
+	Loopback *Service
+	// Current returns the secret. Its errors stay on the host.
+	Current func(context.Context) (string, error)
+	// Rejected hears that the service refused the secret.
+	Rejected func()
+}
+
+type lease struct {
+	proxy.Route
+	Loopback, Failed bool
+}
+
+// socketName hashes both parts, since the box chooses them.
+func socketName(name, placeholder string) string {
+	hash := func(s string) string { return fmt.Sprintf("%.12x", sha256.Sum256([]byte(s))) }
+	if placeholder == "" {
+		return "route-" + hash(name)
+	}
+	return "route-" + hash(name) + hash(placeholder)
+}
+
+// OfferRoute lets the proxy whose sockets are in dir use r, until stop is called.
+func OfferRoute(dir string, r Route) (stop func() error, err error) {
+	return offer(filepath.Join(dir, socketName(r.Name, r.Placeholder)), r.serve)
+}
+
+func (r Route) serve(ctx context.Context, conn *net.UnixConn) {
+	defer conn.Close()
+	defer context.AfterFunc(ctx, func() { _ = conn.Close() })()
+	var want [1]byte
+	if _, err := conn.Read(want[:]); err != nil {
+		return
+	}
+	answer := lease{Route: r.Route, Loopback: r.Loopback != nil}
+	switch {
+	case want[0] == wantStream && r.Loopback != nil:
+		r.Loopback.relay(ctx, conn)
+		return
+	case want[0] == wantLease:
+		secret, err := r.Current(ctx)
+		answer.Secret, answer.Failed = secret, err != nil
+	}
+	text, _ := json.Marshal(answer)
+	_, _ = conn.Write(text)
+	if _, err := conn.Read(want[:]); err == nil {
+		r.Rejected()
+		_, _ = conn.Write(want[:])
+		_, _ = io.Copy(io.Discard, conn)
+	}
+}
+
+// routesIn finds the routes that clients offer in dir.
+func routesIn(dir string) proxy.Routes {
+	return func(ctx context.Context, name, placeholder string, revoke func()) (proxy.Lease, error) {
+		want := byte(wantLease)
+		if placeholder == "" {
+			want = wantBare
+		}
+		entries, _ := os.ReadDir(dir)
+		for _, entry := range entries {
+			if strings.HasPrefix(entry.Name(), socketName(name, placeholder)) {
+				path := filepath.Join(dir, entry.Name())
+				if conn, err := ask(path, want); err == nil {
+					return takeLease(ctx, conn, path, revoke)
+				}
+			}
+		}
+		return proxy.Lease{}, proxy.ErrNoRoute
+	}
+}
+
+func ask(path string, want byte) (net.Conn, error) {
+	conn, err := disk.Dial(path)
+	if err != nil {
+		return nil, err
+	}
+	if _, err := conn.Write([]byte{want}); err != nil {
+		return nil, errors.Join(err, conn.Close())
+	}
+	return conn, nil
+}
+
+// takeLease keeps conn open until ctx is done, to learn if the client goes first.
+func takeLease(ctx context.Context, conn net.Conn, path string, revoke func()) (proxy.Lease, error) {
+	context.AfterFunc(ctx, func() { _ = conn.Close() })
+	var answer lease
+	if json.NewDecoder(conn).Decode(&answer) != nil {
+		return proxy.Lease{}, proxy.ErrNoRoute
+	} else if answer.Failed {
+		return proxy.Lease{}, errors.New("its secret can't be read on the host")
+	}
+	heard := make(chan struct{})
+	go func() {
+		_, _ = conn.Read(make([]byte, 1))
+		close(heard)
+		_, _ = io.Copy(io.Discard, conn)
+		revoke()
+	}()
+	l := proxy.Lease{Route: answer.Route, Rejected: func() {
+		_, _ = conn.Write([]byte{0})
+		select { // so that the box's next try finds the old secret forgotten
+		case <-heard:
+		case <-time.After(controlTimeout):
+		}
+	}}
+	if answer.Loopback {
+		l.Dial = func() (net.Conn, error) { return ask(path, wantStream) }
+	}
+	return l, nil
+}

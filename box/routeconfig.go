@@ -1,0 +1,80 @@
+package box
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"box/devcontainer/jsonc"
+)
+
+// routeKeys gives each key of a route an example of its value.
+var routeKeys = map[string]string{
+	"url": `"https://api.example.com"`, "header": `"X-Api-Key"`, "prefix": `"token "`,
+	"secret": `{"env": "API_KEY"}, {"file": "~/.api-key"} or {"command": ["gh", "auth", "token"]}`,
+	"allow":  `["GET,HEAD /repos/**"]`, "refusal": `"this route is for reading"`,
+	"url_env": `"API_URL"`, "secret_env": `"API_KEY"`, "placeholder": `"sk-"`,
+}
+
+// readRoutes reads the config file's "routes".
+func readRoutes(section jsonc.Value) (routes []Route, err error) {
+	members, err := distinctMembers(section, nil)
+	if err != nil {
+		return nil, err
+	}
+	for _, m := range members {
+		route, err := readRoute(m)
+		if err != nil {
+			return nil, err
+		}
+		routes = append(routes, route)
+	}
+	return routes, nil
+}
+
+func readRoute(m jsonc.Member) (Route, error) {
+	r := Route{Name: m.Key}
+	fields, err := distinctMembers(m.Value, slices.Sorted(maps.Keys(routeKeys)))
+	if err != nil {
+		return r, err
+	}
+	for _, f := range fields {
+		if json.Unmarshal(fmt.Appendf(nil, "{%q:%s}", f.Key, f.Value.JSON()), &r) != nil {
+			return r, f.Wrap(problem(fmt.Sprintf("write it as in %q: %s", f.Key, routeKeys[f.Key]), "wrong kind of value for %q", f.Key))
+		}
+	}
+	if _, err := distinctMembers(m.Value.Get("secret"), []string{"command", "env", "file"}); err != nil {
+		return r, err
+	}
+	_, err = r.parse()
+	if fault, ok := errors.AsType[routeError](err); ok && !m.Value.Get(fault.key).IsZero() {
+		return r, m.Value.Get(fault.key).Wrap(err)
+	}
+	if err == nil && r.Secret.sources() == 0 {
+		err = problem(`add "secret": `+routeKeys["secret"], "the route %s has no secret", r.Name)
+	}
+	if err != nil {
+		return r, m.Wrap(err)
+	}
+	return r, nil
+}
+
+// distinctMembers refuses a key that appears twice or, if known is set, is not in it.
+func distinctMembers(object jsonc.Value, known []string) ([]jsonc.Member, error) {
+	members, err := object.Members()
+	if err != nil {
+		return nil, withHint(err, `write it as in "routes": {"NAME": {"url": ...}}; docs/credentials.md has the keys`)
+	}
+	seen := map[string]bool{}
+	for _, m := range members {
+		if seen[m.Key] {
+			return nil, m.Wrap(problem("keep one of them", "the key %q appears twice", m.Key))
+		}
+		if seen[m.Key] = true; known != nil && !slices.Contains(known, m.Key) {
+			return nil, m.Wrap(unknownKey(m.Key, known))
+		}
+	}
+	return members, nil
+}

@@ -1,0 +1,106 @@
+package proxy
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/base64"
+	"errors"
+	"net"
+	"net/http"
+	"net/url"
+	"regexp"
+	"strings"
+)
+
+// A Route is a service that a box reaches at /NAME on the proxy's own address.
+// The proxy passes on the requests that Allow lists, with Secret in Header.
+type Route struct {
+	Name           string
+	URL            string
+	Header, Prefix string
+	// Secret may be empty, and then nothing is added.
+	Secret string
+	Allow  []Permit
+	// Hub allows, in place of Allow, the requests that read from a Hugging Face Hub.
+	Hub bool
+	// Refusal is added to the message for a request that Allow does not list.
+	Refusal string
+}
+
+// A Lease is a route as it stands for one request.
+type Lease struct {
+	Route
+	// Dial reaches a service on the host's loopback. It is nil for any other.
+	Dial func() (net.Conn, error)
+	// Rejected is called if the service answers the secret with 401.
+	Rejected func()
+}
+
+// Routes finds the route that a placeholder belongs to, or with an empty one,
+// any of that name but without its secret. The lease lasts until ctx is done;
+// if the route goes away first, revoke is called.
+type Routes func(ctx context.Context, name, placeholder string, revoke func()) (Lease, error)
+
+// ErrNoRoute is what [Routes] returns when nobody offers the route.
+var ErrNoRoute error = reasonNoRoute
+
+const placeholderMark = "box-placeholder-"
+
+var placeholderPattern = regexp.MustCompile(placeholderMark + "[A-Z2-7]{26}")
+
+// NewPlaceholder returns a value that the proxy recognises anywhere in a header.
+func NewPlaceholder() string { return placeholderMark + rand.Text()[:26] }
+
+// placeholderIn looks in every header, since clients differ on where a key goes.
+func placeholderIn(h http.Header) string {
+	if encoded, ok := strings.CutPrefix(h.Get("Authorization"), "Basic "); ok {
+		decoded, _ := base64.StdEncoding.DecodeString(encoded)
+		if found := placeholderPattern.Find(decoded); found != nil {
+			return string(found)
+		}
+	}
+	for _, values := range h {
+		if found := placeholderPattern.FindString(strings.Join(values, " ")); found != "" {
+			return found
+		}
+	}
+	return ""
+}
+
+// A service is the base URL of a route. Its path does not end in a slash.
+type service struct {
+	target
+	scheme, authority, path string
+}
+
+// CheckRouteURL says what is wrong with the URL of a route, without quoting it: it may hold a password.
+func CheckRouteURL(raw string) error {
+	_, err := parseService(raw)
+	return err
+}
+
+func parseService(raw string) (service, error) {
+	u, err := url.Parse(raw)
+	switch {
+	case err != nil || u.Scheme != "https" && u.Scheme != "http":
+		return service{}, errors.New("it is not an https or http URL")
+	case u.User != nil || strings.ContainsAny(raw, "?#"):
+		return service{}, errors.New("it has a user name, a query or a fragment")
+	}
+	t, err := parseTarget(u.Host, defaultPort(u.Scheme))
+	if addr, ok := t.addr(); ok && t.isLocal() && !addr.IsLoopback() {
+		err = errors.New("link-local and reserved addresses are always refused")
+	}
+	s := service{target: t, scheme: u.Scheme, authority: t.String(), path: strings.TrimRight(u.EscapedPath(), "/")}
+	if t.port == defaultPort(u.Scheme) {
+		s.authority = s.authority[:strings.LastIndexByte(s.authority, ':')]
+	}
+	return s, err
+}
+
+// below returns the rest of u's path, if u lies under s.
+func (s service) below(u *url.URL) (string, bool) {
+	t, err := parseTarget(u.Host, defaultPort(u.Scheme))
+	rest, ok := strings.CutPrefix(u.EscapedPath(), s.path)
+	return rest, err == nil && t == s.target && u.Scheme == s.scheme && ok && (rest == "" || rest[0] == '/')
+}
