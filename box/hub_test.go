@@ -2,6 +2,7 @@ package box
 
 import (
 	"slices"
+	"strings"
 	"testing"
 )
 
@@ -38,6 +39,40 @@ func TestDataAllowsOnlyTheDownloadHosts(t *testing.T) {
 	} {
 		if with.Covers(host) != want || without.Covers(host) {
 			t.Errorf("%s: allowed with data %v, and without %v", host, with.Covers(host), without.Covers(host))
+		}
+	}
+}
+
+func TestHubTokenIsWhereHfKeepsIt(t *testing.T) {
+	h, _ := newTestHost(t)
+	for _, name := range []string{"HF_TOKEN", "HUGGING_FACE_HUB_TOKEN", "HF_TOKEN_PATH", "HF_HOME", "XDG_CACHE_HOME"} {
+		t.Setenv(name, "")
+	}
+	// Each variable beats those before it.
+	for _, tt := range []struct{ name, value, want string }{
+		{"HF_TOKEN", "", "the file " + h.home + "/.cache/huggingface/token"},
+		{"XDG_CACHE_HOME", "/cache", "the file /cache/huggingface/token"},
+		{"HF_HOME", "~/hf/", "the file " + h.home + "/hf/token"},
+		{"HF_TOKEN_PATH", "$XDG_CACHE_HOME/key", "the file /cache/key"},
+		{"HUGGING_FACE_HUB_TOKEN", "old", "the variable HUGGING_FACE_HUB_TOKEN"},
+		{"HF_TOKEN", "new", "the variable HF_TOKEN"},
+	} {
+		t.Setenv(tt.name, tt.value)
+		if got := h.hubToken().String(); got != tt.want {
+			t.Errorf("with %s=%s the token is %s, want %s", tt.name, tt.value, got, tt.want)
+		}
+	}
+}
+
+func TestBadHubIsNamedButNotQuoted(t *testing.T) {
+	h, project := newTestHost(t)
+	t.Setenv("HF_ENDPOINT", "")
+	for _, value := range []string{`""`, `true`, `"hub.test"`, `"https://me:password@hub.test"`} {
+		write(t, h.configFile(), `{"hub": `+value+`}`)
+		r, err := h.request(t.Context(), Options{Dir: project})
+		must(t, err)
+		if _, err = h.hubRoute(r); err == nil || !strings.Contains(err.Error(), "config.json:1") || strings.Contains(err.Error(), "password") {
+			t.Errorf("the hub %s gave %v", value, err)
 		}
 	}
 }

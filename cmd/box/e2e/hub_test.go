@@ -64,6 +64,7 @@ func (h mockHub) handler() http.Handler {
 		"POST " + repo + "/preupload/main":       `{"files": [{"path": "note.txt", "uploadMode": "regular", "shouldIgnore": false}]}`,
 		"POST " + repo + "/commit/main":          `{"commitUrl": "` + h.url + `/team/model/commit/1", "commitOid": "1"}`,
 		"POST " + repo + "/batch":                `{}`,
+		"GET " + repo + "/xet-write-token":       `{"accessToken": "for-writing"}`,
 		"GET " + repo + "/xet-write-token/{rev}": `{"accessToken": "for-writing"}`,
 	} {
 		api.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
@@ -107,13 +108,17 @@ func listHubFiles(w http.ResponseWriter, files []string) {
 	_ = json.NewEncoder(w).Encode(entries)
 }
 
-// tree has two pages, and links to the second by the Hub's own address.
+// tree has two pages. For datasets the link to the second is the public Hub's, as a mirror may leave it.
 func (h mockHub) tree(w http.ResponseWriter, r *http.Request) {
 	if r.FormValue("cursor") != "" {
 		listHubFiles(w, hubFiles[2:])
 		return
 	}
-	w.Header().Set("Link", fmt.Sprintf(`<%s%s?recursive=true&cursor=2>; rel="next"`, h.url, r.URL.EscapedPath()))
+	base := h.url
+	if r.PathValue("kind") == "datasets" {
+		base = "https://huggingface.co"
+	}
+	w.Header().Set("Link", fmt.Sprintf(`<%s%s?recursive=true&cursor=2>; rel="next"`, base, r.URL.EscapedPath()))
 	listHubFiles(w, hubFiles[:2])
 }
 
