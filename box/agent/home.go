@@ -9,7 +9,6 @@ import (
 	"maps"
 	"os"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -25,38 +24,70 @@ type unfitError string
 
 func (e unfitError) Error() string { return string(e) }
 
-// furnish checks that the program can run, and writes its files. Commands in
-// the box do the writing, since the home may be full of symlinks.
-func (s *Session) furnish(ctx context.Context) error {
+var errRepoFile = errors.New("the repository's settings for the agent can't be hidden")
+
+// furnish checks that the program can run, and writes its files.
+func (s *Session) furnish(ctx context.Context) (err error) {
 	files := map[string]string{}
 	maps.Copy(files, s.row.Files)
 	maps.Copy(files, s.login.files)
 	templates := slices.Concat(s.args(true), s.row.Env, slices.Collect(maps.Values(files)), slices.Collect(maps.Values(s.row.answers)))
-	if err := s.readValues(ctx, strings.Join(templates, " ")+"${HOME}"); err != nil {
+	if s.values, err = s.readVariables(ctx, templates); err != nil {
 		return err
+	}
+	if s.isolates() {
+		if _, err := s.shell(ctx, `: <"$1"`, "", s.row.repoFile); err == nil {
+			return errRepoFile
+		}
 	}
 	if _, err := s.shell(ctx, s.row.check, "", s.program...); err != nil {
 		return err
 	}
-	const write = `umask 077; mkdir -p "${1%/*}" && cat >"$1.$$" && mv -f "$1.$$" "$1"`
-	put := func(script, name, content string) error {
-		if _, err := s.shell(ctx, script, content, path.Join(s.values["HOME"], name)); err != nil {
-			return problem("use another box, with --new", "can't write ~/%s in %s: %s", name, s.Name(), err.Error())
-		}
-		return nil
-	}
-	var err error
 	for name, template := range files {
-		err = errors.Join(err, put(write, name, s.expand(template, quoted)))
+		if err := s.write(ctx, name, s.values.expand(template, quoted)); err != nil {
+			return err
+		}
 	}
 	for name, template := range s.row.answers {
-		err = errors.Join(err, put(`[ -s "$1" ] && exit; `+write, name, s.expand(template, quoted)))
+		old, _ := s.shell(ctx, `cat "$1"`, "", s.inHome(name)) // a new box has none
+		if err := s.write(ctx, name, string(mergeJSON([]byte(old), []byte(s.values.expand(template, quoted))))); err != nil {
+			return err
+		}
 	}
-	if err != nil || s.login.shared == nil {
-		return err
+	return s.shareLogin(ctx)
+}
+
+func (s *Session) inHome(name string) string { return path.Join(s.values["HOME"], name) }
+
+// write leaves the writing to a command in the box, since the home may be full of symlinks.
+func (s *Session) write(ctx context.Context, name, content string) error {
+	const script = `umask 077; mkdir -p "${1%/*}" && cat >"$1.$$" && mv -f "$1.$$" "$1"`
+	_, err := s.shell(ctx, script, content, s.inHome(name))
+	if why, ok := errors.AsType[unfitError](err); ok {
+		return problem("use another box, with --new", "can't write ~/%s in %s: %s", name, s.Name(), string(why))
 	}
+	return err
+}
+
+// mergeJSON puts over on top of under, member by member where both are objects.
+func mergeJSON(under, over json.RawMessage) json.RawMessage {
+	var merged, members map[string]json.RawMessage
+	if json.Unmarshal(over, &members) != nil || json.Unmarshal(under, &merged) != nil || merged == nil {
+		return over
+	}
+	for key, value := range members {
+		merged[key] = mergeJSON(merged[key], value)
+	}
+	text, _ := json.Marshal(merged) // all of it was just parsed
+	return text
+}
+
+func (s *Session) shareLogin(ctx context.Context) error {
 	shared := s.login.shared
-	s.notice("the box can read your %s login, and send it to any host that it may reach", shared.what)
+	if shared == nil {
+		return nil
+	}
+	s.notice("the box can read your login (%s), and send it to any host that it may reach", shared.what)
 	if shared.file.name == "" {
 		return nil
 	}
@@ -64,8 +95,8 @@ func (s *Session) furnish(ctx context.Context) error {
 	if err != nil {
 		return problem("sign in again outside the box", "can't read the login: %w", err)
 	}
-	s.sharedFile = path.Join(s.values["HOME"], shared.file.inHome())
-	return put(write, shared.file.inHome(), string(content))
+	s.sharedFile = s.inHome(shared.file.inHome())
+	return s.write(ctx, shared.file.inHome(), string(content))
 }
 
 // takeBackLogin spares later commands in the box the sight of a shared login.
@@ -77,40 +108,6 @@ func (s *Session) takeBackLogin() {
 		s.notice("your login is still in %s, at %s: %v", s.Name(), s.sharedFile, err)
 	}
 	s.sharedFile = ""
-}
-
-var reference = regexp.MustCompile(`\$\{[A-Za-z_]\w*\}`)
-
-// readValues asks the box for the variables that text refers to.
-func (s *Session) readValues(ctx context.Context, text string) error {
-	references := slices.Compact(slices.Sorted(slices.Values(reference.FindAllString(text, -1))))
-	output, err := s.shell(ctx, `printf '%s\0' "`+strings.Join(references, `" "`)+`"`, "")
-	if err != nil {
-		return err
-	}
-	values := strings.Split(output, "\x00")
-	if len(values) <= len(references) {
-		return unfitError("the image's sh did not answer")
-	}
-	s.values = map[string]string{}
-	for i, ref := range references {
-		s.values[nameIn(ref)] = values[i]
-	}
-	return nil
-}
-
-func nameIn(reference string) string { return reference[len("${") : len(reference)-len("}")] }
-
-func (s *Session) expand(template string, escape func(string) string) string {
-	return reference.ReplaceAllStringFunc(template, func(ref string) string { return escape(s.values[nameIn(ref)]) })
-}
-
-func verbatim(value string) string { return value }
-
-// quoted fits value between the double quotes of JSON, TOML or YAML.
-func quoted(value string) string {
-	text, _ := json.Marshal(value) // a string can't fail
-	return string(text[1 : len(text)-1])
 }
 
 // shell returns the start of a script's output. If the script fails, the error is an unfitError.

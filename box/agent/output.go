@@ -47,7 +47,7 @@ func (l *lines) flush() {
 type head []byte
 
 func (h *head) Write(p []byte) (int, error) {
-	*h = append(*h, p[:min(len(p), maxResult-len(*h))]...)
+	*h = append(*h, p[:min(len(p), maxLine-len(*h))]...)
 	return len(p), nil
 }
 

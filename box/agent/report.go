@@ -78,7 +78,7 @@ func (s *Session) finish(ctx context.Context, end ending, t *transcript) (Report
 	}
 	end.interruption = context.Cause(ctx)
 	ctx = context.WithoutCancel(ctx)
-	err := errors.Join(s.Close(), s.addWork(ctx, &r))
+	err := errors.Join(s.leaveBox(), s.addWork(ctx, &r))
 	end.keyRefused = s.addTraffic(ctx, &r)
 
 	var why error

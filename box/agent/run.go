@@ -33,8 +33,12 @@ func (s *Session) Run(ctx context.Context, progress func(Event)) (Report, error)
 	}
 	var mu sync.Mutex
 	t := &transcript{emit: func(kind, text string) {
-		if text = strings.TrimSpace(text); text != "" && progress != nil {
-			progress(Event{time.Now().UTC(), kind, clip(text, maxEvent)})
+		e := Event{time.Now().UTC(), kind, clip(strings.TrimSpace(text), maxEvent)}
+		if e.Text == "" {
+			return
+		}
+		if s.journal.add(e); progress != nil {
+			progress(e)
 		}
 	}}
 	parse := parsers[s.row.Output]
@@ -50,7 +54,8 @@ func (s *Session) Run(ctx context.Context, progress func(Event)) (Report, error)
 	stdout.flush()
 	stderr.flush()
 	t.finished = t.finished || s.row.Output == "text"
-	return s.finish(ctx, end, t)
+	report, err := s.finish(ctx, end, t)
+	return report, errors.Join(err, s.journal.finish(report))
 }
 
 // Interact has run connect the agent's own interface to a terminal, and then
@@ -78,14 +83,14 @@ func (s *Session) args(unattended bool) []string {
 func (s *Session) command(unattended bool) box.Command {
 	cmd := box.Command{Args: slices.Clone(s.program), Env: s.login.env(s.row), Timeout: s.job.Timeout}
 	for _, arg := range s.args(unattended) {
-		cmd.Args = append(cmd.Args, s.expand(arg, verbatim))
+		cmd.Args = append(cmd.Args, s.values.expand(arg, verbatim))
 	}
 	if s.job.Model != "" {
 		cmd.Args = append(cmd.Args, s.job.Model)
 	}
 	cmd.Args = append(cmd.Args, s.job.Args...)
 	for _, pair := range s.row.Env {
-		cmd.Env = append(cmd.Env, s.expand(pair, verbatim))
+		cmd.Env = append(cmd.Env, s.values.expand(pair, verbatim))
 	}
 	if shared := s.login.shared; shared != nil && shared.fileEnv != "" {
 		cmd.Env = append(cmd.Env, shared.fileEnv+"="+s.sharedFile)

@@ -35,8 +35,10 @@ type row struct {
 	native []string
 	// helpers matches the programs that must lie beside that.
 	helpers string
-	// answers are files like Files, but the agent's own to change from then on.
+	// answers are merged into JSON files of the home that the agent keeps for itself.
 	answers map[string]string
+	// repoFile is a file in the current folder that no argument keeps from applying.
+	repoFile string
 	// logins are tried in order.
 	logins []login
 }
@@ -60,7 +62,8 @@ var builtIn = []row{{
 		".claude/box.json": `{"skipDangerousModePermissionPrompt": true, "env": {"ANTHROPIC_BASE_URL": "${ANTHROPIC_BASE_URL}"}}`,
 	},
 	answers: map[string]string{
-		".claude/.claude.json": `{"hasCompletedOnboarding": true, "projects": {"${PWD}": {"hasTrustDialogAccepted": true}}}`,
+		".claude/.claude.json": `{"hasCompletedOnboarding": true, "projects": {"${PWD}": {"hasTrustDialogAccepted": true}},
+			"customApiKeyResponses": {"approved": ["${ANTHROPIC_API_KEY: -20}"]}}`,
 	},
 	logins: claudeLogins,
 }, {
@@ -86,6 +89,7 @@ var builtIn = []row{{
 	ModelFlag:   "--model",
 	IsolateArgs: []string{"--no-extensions"},
 	Env:         []string{"PI_CODING_AGENT_DIR=${HOME}/.pi/agent", "PI_OFFLINE=1"},
+	repoFile:    ".pi/settings.json", // it can put a command before each of pi's
 	logins:      piLogins,
 }}
 

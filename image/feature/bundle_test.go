@@ -8,22 +8,23 @@ import (
 
 func TestBundles(t *testing.T) {
 	dir, elsewhere := t.TempDir(), t.TempDir()
-	if got := Bundles(dir + "/absent"); len(got) != 1 || got[0].Name != "data" || !got[0].BuiltIn || got[0].Description == "" {
-		t.Errorf("built in: %v", got)
+	shipped := Bundles(dir + "/absent")
+	if len(shipped) != 4 || slices.ContainsFunc(shipped, func(b Bundle) bool { return !b.BuiltIn || b.Description == "" }) {
+		t.Fatalf("built in: %v", shipped)
 	}
 	write(t, dir+"/data/"+definitionFile, `{"description": "mine"}`)
 	write(t, dir+"/notes.txt", "")
 	write(t, dir+"/.git/HEAD", "")
 	write(t, elsewhere+"/skills/review/SKILL.md", "")
 	must(t, os.Symlink(elsewhere, dir+"/review"))
-	if got, want := Bundles(dir), []Bundle{{"data", "mine", false}, {"review", "", false}}; !slices.Equal(got, want) {
+	if got, want := Bundles(dir), []Bundle{shipped[0], shipped[1], {"data", "mine", false}, shipped[3], {"review", "", false}}; !slices.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)
 	}
 	for _, tt := range []struct{ name, want string }{
 		{"data", ""},
 		{"review", ""},
 		{"dtaa", "did you mean data?"},
-		{"rust", "the bundles are: data, review"},
+		{"rust", "the bundles are: claude, codex, data, pi, review"},
 		{"notes.txt", "no bundle"},
 		{"review/skills", "no bundle"},
 		{"..", "no bundle"},

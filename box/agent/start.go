@@ -1,0 +1,94 @@
+package agent
+
+import (
+	"context"
+	"errors"
+	"path/filepath"
+	"slices"
+
+	"box/box"
+	"box/box/internal/inside"
+	"box/worktree"
+)
+
+// plan does all that needs no box.
+func (s *Session) plan(ctx context.Context) (o box.Options, err error) {
+	if s.row, err = find(s.job.Agent); err != nil {
+		return o, err
+	}
+	if s.job.Model != "" && s.row.ModelFlag == "" {
+		return o, problem(`give it a "model_flag" in the config file, or put its own flag after --`, "box can't choose a model for %s", s.row.name)
+	}
+	if s.login, err = s.row.chooseLogin(s.job.ShareLogin); err != nil {
+		return o, err
+	}
+	o = s.job.Box
+	if s.job.Here && (o.Worktree || o.From != "") {
+		return o, problem("give one or the other", "--here works in place, and --worktree and --from don't")
+	}
+	names, err := box.Names()
+	if err != nil {
+		return o, err
+	}
+	known := slices.Contains(names, o.Name)
+	// The report needs the box, so the session does the removing.
+	o.New, o.Remove = o.New || o.Remove, false
+	o.Worktree = o.Worktree || !s.job.Here && !known
+	s.fresh = !known && (o.Name != "" || o.New || o.Worktree)
+	o.UseRoutes = slices.Concat(o.UseRoutes, s.row.Routes)
+	s.login.apply(&o)
+	if s.isolates() && o.From == "" && exists(filepath.Join(o.Dir, s.row.repoFile)) {
+		s.hideRepoFile(&o)
+	}
+
+	quiet := o
+	quiet.Reporter = box.Reporter{} // Open will say the same
+	config, err := box.Resolve(ctx, quiet)
+	s.project, s.locked = config.Project, config.Settings.Network == box.NetworkLocked
+	return o, err
+}
+
+// isolates reports whether there is a file of the repository's that the agent must not read.
+func (s *Session) isolates() bool { return s.row.repoFile != "" && !s.job.RepoSettings }
+
+func (s *Session) hideRepoFile(o *box.Options) {
+	o.Settings.Hide = append(slices.Clone(o.Settings.Hide), s.row.repoFile)
+}
+
+// start leaves no new box behind if it fails.
+func (s *Session) start(ctx context.Context, o box.Options, in install) (err error) {
+	in.apply(&o)
+	if s.box, err = box.Open(ctx, o); err != nil {
+		return err
+	}
+	s.program = in.program
+	if err = s.furnish(ctx); err == nil && s.job.Task != "" {
+		s.journal, err = openJournal(s.Name())
+	}
+	if err == nil {
+		return nil
+	}
+	cleanup := s.Close()
+	if cleanup == nil && s.fresh {
+		cleanup = box.Remove(context.WithoutCancel(ctx), s.Name(), true, box.Reporter{})
+	}
+	return errors.Join(err, cleanup)
+}
+
+// explain puts a failure to start into the terms of box agent. unfit is why the host's program was passed over.
+func (s *Session) explain(err error, in install, unfit error) error {
+	switch {
+	case errors.Is(err, worktree.ErrNoRepository), errors.Is(err, worktree.ErrUnborn):
+		return problem("let it work in this folder with --here; or give it a branch to start from, with git init and a first commit", "%w", err)
+	case in.bundle == "" || !errors.As(err, new(inside.NoImageError)):
+		return err
+	}
+	hint := "install it, or choose an image with --image on podman or docker"
+	if s.row.npm != "" {
+		hint = "install it with: npm install --global " + s.row.npm
+	}
+	if unfit != nil {
+		return problem(hint, "this machine's %s can't run in the box (%w), and the box has no image to add another to", s.row.name, unfit)
+	}
+	return problem(hint, "%s is not on your PATH, and the box has no image to add it to", s.row.name)
+}

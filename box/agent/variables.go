@@ -1,0 +1,58 @@
+package agent
+
+import (
+	"context"
+	"encoding/json"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// variables are a box's, by name.
+type variables map[string]string
+
+// reference is ${NAME}, or as in bash ${NAME: -N} for its last N bytes.
+var reference = regexp.MustCompile(`\$\{([A-Za-z_]\w*)(?:: -(\d+))?\}`)
+
+// readVariables asks the box for HOME, and for those that the templates refer to.
+func (s *Session) readVariables(ctx context.Context, templates []string) (variables, error) {
+	names := []string{"HOME"}
+	for _, match := range reference.FindAllStringSubmatch(strings.Join(templates, "\n"), -1) {
+		if !slices.Contains(names, match[1]) {
+			names = append(names, match[1])
+		}
+	}
+	output, err := s.shell(ctx, `printf '%s\0' "$`+strings.Join(names, `" "$`)+`"`, "")
+	if err != nil {
+		return nil, err
+	}
+	values := strings.SplitN(output, "\x00", len(names)+1)
+	if len(values) <= len(names) {
+		return nil, unfitError("the image's sh did not answer")
+	}
+	v := variables{}
+	for i, name := range names {
+		v[name] = values[i]
+	}
+	return v, nil
+}
+
+func (v variables) expand(template string, escape func(string) string) string {
+	return reference.ReplaceAllStringFunc(template, func(text string) string {
+		match := reference.FindStringSubmatch(text)
+		value := v[match[1]]
+		if n, err := strconv.Atoi(match[2]); err == nil && n < len(value) {
+			value = value[len(value)-n:]
+		}
+		return escape(value)
+	})
+}
+
+func verbatim(value string) string { return value }
+
+// quoted fits value between the double quotes of JSON, TOML or YAML.
+func quoted(value string) string {
+	text, _ := json.Marshal(value) // a string can't fail
+	return string(text[1 : len(text)-1])
+}
