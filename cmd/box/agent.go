@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"strings"
@@ -28,10 +29,17 @@ signal, and 1 for any other failure.`,
 		Example: `  box agent claude "fix the flaky test"
   box agent codex --network locked --timeout 30m - <task.md
   box agent claude --here
+  box agent claude --detach "port the tests to pytest"
   box agent claude --json "update the docs" -- --max-turns 20`,
 		DisableFlagsInUseLine: true,
 		ValidArgsFunction:     completeAgents,
 		RunE: func(cmd *cobra.Command, args []string) error {
+			if a.detach {
+				var err error
+				if a.background, err = detach(signals); a.background == nil || err != nil {
+					return err
+				}
+			}
 			if err := a.readArgs(cmd, args); err != nil {
 				return err
 			}
@@ -41,6 +49,7 @@ signal, and 1 for any other failure.`,
 	flags := cmd.Flags()
 	flags.BoolVar(&a.job.Here, "here", false, "work in the project's own folder, not on a new worktree")
 	flags.Func("model", "the `model` to use, as the agent names it", nonEmpty(&a.job.Model))
+	flags.BoolVarP(&a.detach, "detach", "d", false, "print the box's name and work in the background; see box attach and box wait")
 	flags.BoolVar(&a.asJSON, "json", false, "print the report as JSON")
 	flags.BoolVar(&a.job.RepoSettings, "repo-settings", false, "apply the repository's hooks, MCP servers and extensions for the agent")
 	flags.BoolVar(&a.job.ShareLogin, "share-login", false, "let the box read a login that can't stay outside")
@@ -52,6 +61,9 @@ type agentRunner struct {
 	runner
 	job    agent.Job
 	asJSON bool
+	detach bool
+	// background is set in the process that will leave the terminal.
+	background *detachment
 }
 
 func completeAgents(_ *cobra.Command, args []string, _ string) (names []cobra.Completion, _ cobra.ShellCompDirective) {
@@ -70,6 +82,10 @@ func (a *agentRunner) readArgs(cmd *cobra.Command, args []string) (err error) {
 		return usage(`name one, as in: box agent claude "fix the flaky test"`, "no agent to run")
 	case len(args) > 2:
 		return usage("put the task in quotes, and the agent's own arguments after --", "unexpected argument %q", args[2])
+	case a.detach && len(args) == 1:
+		return usage("give a task, or - to read it from stdin", "an agent can't be interactive in the background")
+	case a.detach && a.options.Remove:
+		return usage("remove the box after box wait, with box rm", "--rm would remove the report before anyone has read it")
 	case a.job.Here && (a.options.Worktree || a.options.From != ""):
 		return usage("give one or the other", "--here works in place, and --worktree and --from don't")
 	}
@@ -123,6 +139,11 @@ func (a *agentRunner) run(ctx context.Context, signals *signalRouter) error {
 	if err != nil {
 		return errors.Join(err, receipt.write(box.Receipt{}, err))
 	}
+	if a.background != nil {
+		if err := a.leave(s.Name()); err != nil {
+			return errors.Join(err, s.Close())
+		}
+	}
 	report, err := a.work(ctx, s, signals)
 	if err != nil && err.Error() != report.Error {
 		printError(err)
@@ -142,6 +163,21 @@ func (a *agentRunner) open(ctx context.Context) (_ *agent.Session, err error) {
 		return nil, err
 	}
 	return agent.Open(ctx, job)
+}
+
+func (a *agentRunner) leave(name string) (err error) {
+	if a.asJSON {
+		err = printJSON(struct {
+			Box string `json:"box"`
+		}{name}, "")
+	} else {
+		_, err = fmt.Println(name)
+	}
+	if err != nil {
+		return err
+	}
+	say("%s is working in the background; follow it with: box attach %s", a.job.Agent, name)
+	return a.background.leave()
 }
 
 func (a *agentRunner) work(ctx context.Context, s *agent.Session, signals *signalRouter) (agent.Report, error) {

@@ -91,7 +91,8 @@ yours, and whose only way out is a proxy with an allowlist.`,
 		return usage("see: "+cmd.CommandPath()+" --help", "%w", err)
 	})
 	root.AddCommand(
-		newRun(signals), newShell(signals), newAgent(signals), newUp(), newLs(), newStop(), newRm(),
+		newRun(signals), newShell(signals), newUp(), newLs(), newStop(), newRm(),
+		newAgent(signals), newAttach(), newWait(),
 		newDiff(), newMerge(), newUndo(), newCheckpoint(),
 		newAllow(), newLog(), newConfig(), newBuild(), newPrune(), newCheck(), newDoctor(), newVersion(),
 	)

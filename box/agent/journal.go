@@ -1,0 +1,101 @@
+package agent
+
+import (
+	"encoding/json"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"time"
+
+	"box/box/internal/disk"
+	"box/box/internal/inside"
+)
+
+// Each unattended run has a folder in its box's state, which only the host writes.
+const (
+	runsFolder = "agents"
+	liveFile   = "live" // held for as long as the run lasts
+	eventsFile = "events.jsonl"
+	reportFile = "report.json"
+)
+
+// maxJournal keeps an agent that never stops talking from filling the disk.
+const maxJournal = 16 << 20
+
+// A journal records a run for other processes to follow.
+type journal struct {
+	dir    string
+	live   io.Closer
+	events *os.File
+	size   int
+}
+
+// openJournal also forgets the box's runs that are over.
+func openJournal(name string) (*journal, error) {
+	state, err := inside.StateFolder(name)
+	if err != nil {
+		return nil, err
+	}
+	return newJournal(filepath.Join(state, runsFolder))
+}
+
+func newJournal(runs string) (_ *journal, err error) {
+	if err := os.MkdirAll(runs, 0o700); err != nil {
+		return nil, err
+	}
+	// A run gets its name only once it is held, or it would look killed.
+	draft, err := os.MkdirTemp(runs, ".")
+	if err != nil {
+		return nil, err
+	}
+	j := &journal{dir: filepath.Join(runs, time.Now().UTC().Format("20060102T150405.000000000"))}
+	if j.live, err = disk.Hold(filepath.Join(draft, liveFile)); err != nil {
+		return nil, err
+	}
+	if j.events, err = os.Create(filepath.Join(draft, eventsFile)); err != nil {
+		return nil, errors.Join(err, j.live.Close())
+	}
+	if err := os.Rename(draft, j.dir); err != nil {
+		j.close()
+		return nil, err
+	}
+	for _, dir := range listRuns(runs) {
+		if !isLive(dir) {
+			_ = os.RemoveAll(dir)
+		}
+	}
+	return j, nil
+}
+
+// listRuns returns the folders oldest first.
+func listRuns(runs string) []string {
+	dirs, _ := filepath.Glob(disk.QuoteGlob(runs) + "/[0-9]*")
+	return dirs
+}
+
+func isLive(dir string) bool { return disk.Held(filepath.Join(dir, liveFile)) }
+
+// add drops what it can't write: progress is not worth ending a run for.
+func (j *journal) add(e Event) {
+	if line, err := json.Marshal(e); err == nil && j.size < maxJournal {
+		n, _ := j.events.Write(append(line, '\n'))
+		j.size += n
+	}
+}
+
+// finish also closes the journal.
+func (j *journal) finish(r Report) error {
+	defer j.close()
+	text, err := json.Marshal(r)
+	if err == nil {
+		err = disk.ReplaceDurably(filepath.Join(j.dir, reportFile), text)
+	}
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil // the box was removed
+	}
+	return err
+}
+
+func (j *journal) close() { _, _ = j.events.Close(), j.live.Close() }
