@@ -76,7 +76,8 @@ func (h *host) planImage(ctx context.Context, r *request) (p *plan, err error) {
 }
 
 // notices say where the box departs from its settings file and its devcontainer file.
-func (p *plan) notices() (notices []string) {
+func (p *plan) notices() []string {
+	notices := p.hubNotices()
 	for _, o := range p.ignored {
 		notices = append(notices, p.SettingsFile+": ignored "+o.Field+": "+o.Reason)
 	}

@@ -11,7 +11,7 @@ import (
 )
 
 // routeKeys gives each key of a route an example of its value.
-var routeKeys = map[string]string{
+var routeKeys = map[string]string{ //nolint:gosec // They are examples.
 	"url": `"https://api.example.com"`, "header": `"X-Api-Key"`, "prefix": `"token "`,
 	"secret": `{"env": "API_KEY"}, {"file": "~/.api-key"} or {"command": ["gh", "auth", "token"]}`,
 	"allow":  `["GET,HEAD /repos/**"]`, "refusal": `"this route is for reading"`,

@@ -85,10 +85,15 @@ type fixture struct {
 
 func newFixture(t *testing.T, origin net.Addr, rules ...string) *fixture {
 	t.Helper()
+	return newRoutedFixture(t, origin, nil, rules...)
+}
+
+func newRoutedFixture(t *testing.T, origin net.Addr, routes Routes, rules ...string) *fixture {
+	t.Helper()
 	f := &fixture{t: t, dir: t.TempDir(), network: &fakeNetwork{origin: origin.String()}}
 	log, err := OpenLog(filepath.Join(f.dir, "log"))
 	must(t, err)
-	f.Server = NewServer(Config{Box: "demo", Allowlist: filepath.Join(f.dir, "allowlist"), Log: log, Network: f.network})
+	f.Server = NewServer(Config{Box: "demo", Allowlist: filepath.Join(f.dir, "allowlist"), Log: log, Network: f.network, Routes: routes})
 	f.allow(rules...)
 
 	l := listen(t)

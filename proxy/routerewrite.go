@@ -9,6 +9,7 @@ import (
 	"net/url"
 	"regexp"
 	"strings"
+	"sync/atomic"
 )
 
 // shouldRetry is the header by which the providers' clients learn that trying again is no use.
@@ -39,8 +40,21 @@ func (c *call) rewrite(pr *httputil.ProxyRequest) {
 		out.Header.Set(c.Header, c.Prefix+c.Secret)
 	}
 	if out.Body != nil {
-		out.Body = countedBody{c.meter.body(out.Body), &c.count.sent}
+		out.Body = watchedBody{countedBody{c.meter.body(out.Body), &c.count.sent}, &c.uploaded}
 	}
+}
+
+type watchedBody struct {
+	io.ReadCloser
+	ended *atomic.Bool
+}
+
+func (b watchedBody) Read(p []byte) (int, error) {
+	n, err := b.ReadCloser.Read(p)
+	if err == io.EOF {
+		b.ended.Store(true)
+	}
+	return n, err
 }
 
 // roundTrip returns an answer, or an error, that is fit for the box to see.
@@ -94,6 +108,9 @@ var linkTarget = regexp.MustCompile(`<[^>]*>`)
 
 // relink keeps redirects and links within the service on the route.
 func (c *call) relink(h http.Header, asked *url.URL) {
+	if c.Hub {
+		adoptHubLinks(h, c.URL)
+	}
 	for i, location := range h["Location"] {
 		h["Location"][i] = c.inBox(location, asked)
 	}

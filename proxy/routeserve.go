@@ -10,6 +10,7 @@ import (
 	"net/http/httputil"
 	"regexp"
 	"strings"
+	"sync/atomic"
 )
 
 // noteBare marks, in the log, a request that was passed on without the secret.
@@ -43,6 +44,8 @@ type call struct {
 	plan  plan
 	meter *meter
 	count traffic
+	// uploaded means that the request's body has been read to its end.
+	uploaded atomic.Bool
 }
 
 func (s *Server) serveRoute(serverCtx context.Context, w http.ResponseWriter, r *http.Request, self target) {
@@ -89,6 +92,10 @@ func (s *Server) serveRoute(serverCtx context.Context, w http.ResponseWriter, r 
 			resp, err := c.roundTrip(s.routed, out.WithContext(context.WithValue(ctx, planKey{}, c.plan)))
 			if err == nil {
 				x.entry.Status = resp.StatusCode
+			}
+			// In full duplex, net/http drops without warning a connection whose request outlasts its answer.
+			if out.Body != nil && !c.uploaded.Load() {
+				w.Header().Set("Connection", "close")
 			}
 			return resp, err
 		}),
@@ -151,6 +158,10 @@ func (c *call) explain(w http.ResponseWriter, e Entry, err error) {
 		status = http.StatusUpgradeRequired // on which Codex falls back at once
 	} else if refusal == reasonNoRule && c.Refusal != "" {
 		message += ": " + c.Refusal
+	}
+	if url, ok := xetRefusal(e.Route, c.path); ok && c.Hub && refusal == reasonNoRule {
+		status = http.StatusSeeOther
+		w.Header().Set("Location", url)
 	}
 	message = printable(message)
 	w.Header().Set("X-Error-Message", message)

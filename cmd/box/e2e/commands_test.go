@@ -36,6 +36,7 @@ func commands() map[string]func(*testscript.TestScript, bool, []string) {
 		"inspect":           (*script).inspect,
 		"needs":             (*script).needs,
 		"provider":          (*script).provider,
+		"redirect":          (*script).redirect,
 		"registry":          (*script).registry,
 		"remove-containers": (*script).removeContainers,
 		"seen":              (*script).seen,
