@@ -79,3 +79,9 @@ func adoptHubLinks(h http.Header, mirror string) {
 		h["Link"][i] = strings.ReplaceAll(links, "<https://huggingface.co/api/", "<"+strings.TrimRight(mirror, "/")+"/api/")
 	}
 }
+
+// xetRefusal returns a URL that is refused too, and says why, if the path asks
+// for an upload token. Of an error, hf's Xet client prints only the status and the last URL.
+func xetRefusal(route, path string) (url string, ok bool) {
+	return "/" + route + "/box-refused-the-upload/--data-allows-only-reading", strings.Contains(path, "/xet-write-token")
+}
