@@ -61,7 +61,7 @@ func addImageFlags(cmd *cobra.Command, o *box.Options) {
 	addConsentFlag(cmd, o)
 	flags.Func("package", "add the system package `name` to the image; repeatable", commaList(&s.Packages))
 	flags.Func("bundle", "add the bundle of tools `name` to the image; repeatable", commaList(&s.Bundles))
-	addSwitch(cmd, &s.Data, "data", "add the tools for tables, plots and Hugging Face")
+	addSwitch(cmd, &s.Data, "data", "read your private Hugging Face data, and add the tools for tables and plots")
 	flags.BoolVar(&o.UnconfinedBuild, "unconfined-build", false, "let the steps of an image build use your network")
 	flags.Func("network", "`preset`: locked, dev (the default) or open", nonEmpty((*string)(&s.Network)))
 	flags.Func("allow", "also allow this `host`; repeatable", func(value string) error {

@@ -46,7 +46,7 @@ func (h mockHub) handler() http.Handler {
 	const repo = "/api/{kind}/{owner}/{name}"
 	for _, pattern := range []string{repo, repo + "/revision/{revision}"} {
 		api.HandleFunc("GET "+pattern, func(w http.ResponseWriter, r *http.Request) {
-			_, _ = fmt.Fprintf(w, `{"id": "%s/%s", "sha": %q}`, r.PathValue("owner"), r.PathValue("name"), hubCommit)
+			_ = json.NewEncoder(w).Encode(map[string]string{"id": r.PathValue("owner") + "/" + r.PathValue("name"), "sha": hubCommit})
 		})
 	}
 	api.HandleFunc("GET "+repo+"/tree/{rest...}", h.tree)
@@ -132,6 +132,7 @@ func (h mockHub) pathsInfo(w http.ResponseWriter, r *http.Request) {
 	listHubFiles(w, slices.DeleteFunc(asked.Paths, func(file string) bool { return !slices.Contains(hubFiles, file) }))
 }
 
+//nolint:gosec // a mock, which redirects as it is asked
 func (h mockHub) resolve(w http.ResponseWriter, r *http.Request, repo, file string) {
 	if strings.Count(repo, "/") == 1 {
 		repo = "models/" + repo
@@ -162,5 +163,5 @@ func serveHubFile(w http.ResponseWriter, file string) {
 	maps.Copy(w.Header(), http.Header{
 		"X-Repo-Commit": {hubCommit}, "Etag": {strconv.Quote(hubHash(file))}, "Content-Length": {strconv.Itoa(len(hubContent(file)))},
 	})
-	_, _ = io.WriteString(w, hubContent(file))
+	_, _ = io.WriteString(w, hubContent(file)) //nolint:gosec // not for a browser
 }

@@ -24,7 +24,7 @@ func (h mockHub) readToken(w http.ResponseWriter, _ *http.Request) {
 func (h mockHub) storageHandler() http.Handler {
 	content, hash := hubContent("shard.xet"), hubHash("shard.xet")
 	// A version, the stored size in three bytes, the compression, and the full size.
-	size := byte(len(content))
+	size := byte(len(content)) //nolint:gosec // one short line
 	block := append([]byte{0, size, 0, 0, 0, size, 0, 0}, content...)
 
 	mux := http.NewServeMux()
