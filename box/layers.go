@@ -61,7 +61,7 @@ func (m *maker) addLayers(ctx context.Context) error {
 	layers := feature.Layers{
 		Base: m.img.ID, BaseUser: m.img.User, BaseMetadata: m.img.Metadata, Packages: p.settings.Packages,
 		ContainerUser: cmp.Or(users.ContainerUser, m.img.User, "root"), RemoteUser: cmp.Or(users.RemoteUser, m.img.User, "root"),
-		UID: info.UID, GID: info.GID, Env: p.sources.Env, Label: m.imageLabel(),
+		UID: info.UID, GID: info.GID, Env: p.buildEnv(), Label: m.imageLabel(),
 	}
 	if layers.Features, err = m.resolveFeatures(ctx, request); err != nil {
 		return err
@@ -145,4 +145,15 @@ func (h *host) inputs(p *plan, last imageFacts) (stamp string) {
 	}
 	features, _ := h.featureRequest(p, files).Stamp()
 	return stamp + features
+}
+
+// buildEnv names the host's mirrors. A build has no file of npm's settings, so its registry goes in a variable.
+func (p *plan) buildEnv() []string {
+	env := slices.Clone(p.sources.Env)
+	for _, line := range p.sources.Npmrc {
+		if url, ok := strings.CutPrefix(line, "registry="); ok {
+			env = append(env, "NPM_CONFIG_REGISTRY="+url)
+		}
+	}
+	return env
 }
