@@ -63,8 +63,10 @@ func (t *transcript) codex(line []byte) {
 		t.finished = false
 	case "item.completed agent_message":
 		t.say(item.Text)
-	case "item.started command_execution", "item.started mcp_tool_call", "item.completed web_search", "item.completed file_change":
-		t.emit(kindTool, item.Type+" "+cmp.Or(item.Command, item.Tool, item.Query, item.Changes[0].Path))
+	case "item.started command_execution":
+		t.emit(kindTool, item.Command)
+	case "item.started mcp_tool_call", "item.completed web_search", "item.completed file_change":
+		t.emit(kindTool, item.Type+" "+cmp.Or(item.Tool, item.Query, item.Changes[0].Path))
 	case "error", "item.completed error":
 		t.log([]byte(cmp.Or(e.Message, item.Message)))
 	case "turn.completed":

@@ -1,7 +1,7 @@
 package agent
 
 import (
-	"debug/elf"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -122,7 +122,14 @@ func exists(path string) bool {
 	return err == nil
 }
 
+const elfMagic = "\x7fELF"
+
 func isELF(path string) bool {
-	f, err := elf.Open(path)
-	return err == nil && f.Close() == nil
+	f, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer f.Close()
+	start, _ := io.ReadAll(io.LimitReader(f, int64(len(elfMagic))))
+	return string(start) == elfMagic
 }

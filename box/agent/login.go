@@ -74,17 +74,17 @@ func (l login) present() bool {
 	return strings.TrimSpace(value) != ""
 }
 
-// keyVariables lists those that a route can serve, the usual one first.
+// keyVariables lists those that a route can serve, the usual ones first.
 func (r row) keyVariables() string {
-	var names []string
+	var usual, others []string
 	for _, l := range r.logins {
 		if l.variable == l.route.SecretEnv && strings.HasSuffix(l.variable, "_API_KEY") {
-			names = slices.Insert(names, 0, l.variable)
+			usual = append(usual, l.variable)
 		} else if l.variable != "" && l.shared == nil {
-			names = append(names, l.variable)
+			others = append(others, l.variable)
 		}
 	}
-	return strings.Join(names, " or ")
+	return strings.Join(append(usual, others...), " or ")
 }
 
 func (l login) source() string { return cmp.Or(l.variable, l.file.path()) }

@@ -56,7 +56,7 @@ func Open(ctx context.Context, job Job) (*Session, error) {
 	s := &Session{job: job, opened: time.Now()}
 	o, err := s.plan(ctx)
 	if err != nil {
-		return nil, err
+		return nil, s.explain(err, install{}, nil)
 	}
 	var unfit error
 	for _, in := range s.row.installs(s.project) {

@@ -1,0 +1,116 @@
+package agent
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"box/box"
+)
+
+// cleanHost gives the test an empty home, and none of the machine's own logins.
+func cleanHost(t *testing.T) (home string) {
+	home = t.TempDir()
+	t.Setenv("HOME", home)
+	for _, l := range slices.Concat(claudeLogins, codexLogins, piLogins) {
+		for _, name := range []string{l.variable, l.file.variable, l.route.URLEnv} {
+			if name != "" {
+				t.Setenv(name, "")
+			}
+		}
+	}
+	return home
+}
+
+func writeFile(t *testing.T, path, text string) {
+	t.Helper()
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		t.Fatal(err)
+	}
+	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
+		t.Fatal(err)
+	}
+}
+
+func builtInRow(name string) row {
+	return builtIn[slices.IndexFunc(builtIn, func(r row) bool { return r.name == name })]
+}
+
+func TestChooseLogin(t *testing.T) {
+	const (
+		subscription = `.claude/.credentials.json={"claudeAiOauth": {"accessToken": "t", "expiresAt": 99999999999999}}`
+		chatGPT      = `.codex/auth.json={"OPENAI_API_KEY": null, "tokens": {"access_token": "t"}}`
+	)
+	for _, tt := range []struct {
+		agent string
+		// host has variables, and files in the home, whose names start with a dot.
+		host  []string
+		share bool
+		want  string
+	}{
+		{"claude", nil, false, "no key; set ANTHROPIC_API_KEY or ANTHROPIC_AUTH_TOKEN or CLAUDE_CODE_OAUTH_TOKEN"},
+		{"claude", []string{"ANTHROPIC_API_KEY= ", "OPENAI_API_KEY=k"}, true, "no key"},
+		{"claude", []string{"ANTHROPIC_API_KEY=k", subscription}, false, "ANTHROPIC_API_KEY as X-Api-Key to https://api.anthropic.com"},
+		{"claude", []string{"ANTHROPIC_API_KEY=k", "ANTHROPIC_AUTH_TOKEN=t", "ANTHROPIC_BASE_URL=https://gateway.test/a"}, false, "AUTH_TOKEN as Authorization to https://gateway.test/a"},
+		{"claude", []string{subscription}, false, ".credentials.json as Authorization"},
+		{"claude", []string{strings.Replace(subscription, "99999999999999", "1000", 1)}, false, "has expired; start claude outside"},
+		{"claude", []string{".claude/.credentials.json={"}, false, "no key"},
+		{"claude", []string{"CLAUDE_CODE_USE_BEDROCK=1", "ANTHROPIC_API_KEY=k"}, false, "AWS keys; unset CLAUDE_CODE_USE_BEDROCK"},
+		{"claude", []string{"CLAUDE_CODE_USE_BEDROCK=0", "ANTHROPIC_API_KEY=k"}, false, "ANTHROPIC_API_KEY as"},
+		{"claude", []string{"CLAUDE_CODE_USE_VERTEX=true"}, true, "shared Google"},
+		{"codex", nil, false, "set OPENAI_API_KEY or CODEX_API_KEY"},
+		{"codex", []string{"OPENAI_API_KEY=k", "CODEX_API_KEY=c"}, false, "CODEX_API_KEY as Authorization to https://api.openai.com/v1"},
+		{"codex", []string{`.codex/auth.json={"OPENAI_API_KEY": "k"}`}, false, "auth.json as Authorization"},
+		{"codex", []string{chatGPT}, false, "--share-login"},
+		{"codex", []string{chatGPT}, true, "shared ChatGPT"},
+		{"codex", []string{chatGPT, "OPENAI_API_KEY=k"}, true, "OPENAI_API_KEY as"},
+		{"pi", []string{"OPENAI_API_KEY=k"}, false, "OPENAI_API_KEY as"},
+		{"pi", []string{`.pi/agent/auth.json={}`}, false, "set ANTHROPIC_API_KEY or OPENAI_API_KEY"},
+		{"pi", []string{`.pi/agent/auth.json={"anthropic": {"type": "oauth"}}`}, false, "--share-login"},
+	} {
+		home := cleanHost(t)
+		for _, entry := range tt.host {
+			if name, value, _ := strings.Cut(entry, "="); name[0] == '.' {
+				writeFile(t, filepath.Join(home, name), value)
+			} else {
+				t.Setenv(name, value)
+			}
+		}
+		var o box.Options
+		var got string
+		l, err := builtInRow(tt.agent).chooseLogin(tt.share)
+		switch l.apply(&o); {
+		case err != nil:
+			got = fmt.Sprintf("%v; %s", err, box.Hint(err))
+		case l.shared != nil:
+			got = "shared " + l.shared.what
+		default:
+			got = fmt.Sprintf("%s as %s to %s", o.Routes[0].Secret, o.Routes[0].Header, o.Routes[0].URL)
+		}
+		if !strings.Contains(got, tt.want) {
+			t.Errorf("%s with %q: got %q, want %q", tt.agent, tt.host, got, tt.want)
+		}
+	}
+}
+
+func TestRenewedLoginIsPickedUp(t *testing.T) {
+	path := filepath.Join(cleanHost(t), ".claude/.credentials.json")
+	writeFile(t, path, `{"claudeAiOauth": {"accessToken": "old"}}`)
+	l, err := builtInRow("claude").chooseLogin(false)
+	if err != nil {
+		t.Fatal(err)
+	}
+	var o box.Options
+	l.apply(&o)
+	writeFile(t, path, `{"claudeAiOauth": {"accessToken": "new"}}`)
+	if got, err := o.Routes[0].Secret.Read(); got != "new" {
+		t.Errorf("got %q, %v", got, err)
+	}
+	writeFile(t, path, `{}`)
+	if _, err := o.Routes[0].Secret.Read(); err == nil {
+		t.Error("no error after signing out")
+	}
+}
