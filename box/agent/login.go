@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"box/box"
+	"box/proxy"
 )
 
 // A login is one way in which the user may be signed in to a provider.
@@ -56,6 +57,11 @@ func (r row) chooseLogin(share bool) (login, error) {
 		}
 		return login{}, problem(instead+"; or let the box read the login, with --share-login",
 			"%s is signed in with %s (%s), which can't stay outside the box: %s", r.name, l.shared.what, l.source(), l.shared.why)
+	}
+	if base := os.Getenv(l.route.URLEnv); base != "" {
+		if err := proxy.CheckRouteURL(base); err != nil {
+			return login{}, problem("unset it, or write it as in "+l.route.URL, "invalid %s: %w", l.route.URLEnv, err)
+		}
 	}
 	if until, err := strconv.ParseInt(l.file.field(l.expiry), 10, 64); err == nil && time.UnixMilli(until).Before(time.Now()) {
 		return login{}, problem(l.remedy(r.name), "the login in %s has expired", l.source())

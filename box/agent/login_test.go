@@ -55,6 +55,7 @@ func TestChooseLogin(t *testing.T) {
 		{"claude", []string{"ANTHROPIC_API_KEY= ", "OPENAI_API_KEY=k"}, true, "no key"},
 		{"claude", []string{"ANTHROPIC_API_KEY=k", subscription}, false, "ANTHROPIC_API_KEY as X-Api-Key to https://api.anthropic.com"},
 		{"claude", []string{"ANTHROPIC_API_KEY=k", "ANTHROPIC_AUTH_TOKEN=t", "ANTHROPIC_BASE_URL=https://gateway.test/a"}, false, "AUTH_TOKEN as Authorization to https://gateway.test/a"},
+		{"claude", []string{"ANTHROPIC_API_KEY=k", "ANTHROPIC_BASE_URL=gateway.test"}, false, "invalid ANTHROPIC_BASE_URL"},
 		{"claude", []string{subscription}, false, ".credentials.json as Authorization"},
 		{"claude", []string{strings.Replace(subscription, "99999999999999", "1000", 1)}, false, "has expired; start claude outside"},
 		{"claude", []string{".claude/.credentials.json={"}, false, "no key"},

@@ -15,7 +15,7 @@ func anthropic(variable string) box.Route {
 	return r
 }
 
-var openAI = box.Route{
+var openAI = box.Route{ //nolint:gosec // It holds a variable's name.
 	Name: "openai", URL: "https://api.openai.com/v1", Header: "Authorization", Prefix: "Bearer ",
 	Allow:  []string{"POST /responses", "POST /responses/compact", "POST /chat/completions", "GET /models"},
 	URLEnv: "OPENAI_BASE_URL", SecretEnv: "OPENAI_API_KEY",

@@ -122,12 +122,13 @@ func (s *Session) addTraffic(ctx context.Context, r *Report) (keyRefused bool) {
 	for e, err := range box.Log(ctx, r.Box, false) {
 		switch {
 		case err != nil || e.Time.Before(s.opened):
+		case e.Decision == proxy.Refused && e.Route != "": // it is the request that was refused, not its host
 		case e.Decision == proxy.Refused:
 			r.Refused = append(r.Refused, e.Host)
 		default:
 			sum := sums[e.Host]
 			sums[e.Host] = box.Traffic{Host: e.Host, BytesSent: sum.BytesSent + e.BytesSent, BytesReceived: sum.BytesReceived + e.BytesReceived}
-			if s.ownsRoute(e.Route) && e.Status != 0 {
+			if s.toProvider(e) {
 				keyRefused = e.Unauthorized()
 			}
 		}
@@ -145,7 +146,7 @@ func (s *Session) addTraffic(ctx context.Context, r *Report) (keyRefused bool) {
 
 func (s *Session) keyProblem() error {
 	if s.login.route.Name == "" {
-		return problem("check the secret of the route "+strings.Join(s.row.Routes, " or ")+" in the config file", "the provider refused the key (HTTP 401)")
+		return problem("check the secret of the route "+s.row.Routes[0]+" in the config file", "the provider refused the key (HTTP 401)")
 	}
 	return problem(s.login.remedy(s.row.name), "the provider refused the key in %s (HTTP 401)", s.login.source())
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"box/box"
+	"box/proxy"
 )
 
 // An Event is one step of an agent's work. Its text is the agent's own.
@@ -61,8 +62,12 @@ func (s *Session) Run(ctx context.Context, progress func(Event)) (Report, error)
 // Interact has run connect the agent's own interface to a terminal, and then
 // closes the box. The report has no result, tokens or cost.
 func (s *Session) Interact(ctx context.Context, run func(*box.Box, box.Command) (box.Result, error)) (Report, error) {
+	cmd := s.command(false)
+	if s.row.terminalArgs != nil {
+		cmd.Args = slices.Insert(cmd.Args, len(s.program), s.row.terminalArgs(ctx, s)...)
+	}
 	end := ending{started: time.Now()}
-	end.result, end.err = run(s.box, s.command(false))
+	end.result, end.err = run(s.box, cmd)
 	return s.finish(ctx, end, &transcript{finished: true})
 }
 
@@ -110,9 +115,9 @@ func (s *Session) watchKey(ctx context.Context, since time.Time) (_ context.Cont
 	ctx, cancel := context.WithCancelCause(ctx)
 	go func() {
 		var timer *time.Timer
-		for e := range box.Log(ctx, s.Name(), true) {
+		for e, err := range box.Log(ctx, s.Name(), true) {
 			switch {
-			case e.Time.Before(since) || !s.ownsRoute(e.Route):
+			case err != nil || e.Time.Before(since) || !s.toProvider(e):
 			case e.Unauthorized() && timer == nil:
 				timer = time.AfterFunc(keyGrace, func() { cancel(errKeyRefused) })
 			case !e.Unauthorized() && timer != nil:
@@ -124,7 +129,7 @@ func (s *Session) watchKey(ctx context.Context, since time.Time) (_ context.Cont
 	return ctx, func() { cancel(nil) }
 }
 
-// ownsRoute reports whether the route of that name leads to the agent's provider.
-func (s *Session) ownsRoute(name string) bool {
-	return name != "" && (name == s.login.route.Name || slices.Contains(s.row.Routes, name))
+// toProvider reports whether e is an answer from the agent's provider. Of a user's routes, that is the first.
+func (s *Session) toProvider(e proxy.Entry) bool {
+	return e.Status != 0 && (e.Route == s.login.route.Name || slices.Index(s.row.Routes, e.Route) == 0)
 }

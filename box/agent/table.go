@@ -1,5 +1,7 @@
 package agent
 
+import "context"
+
 // A row is all that box knows of one agent. The exported fields are the keys of
 // a user's own. In arguments, variables and files, ${NAME} is the box's variable.
 type row struct {
@@ -39,6 +41,8 @@ type row struct {
 	answers map[string]string
 	// repoFile is a file in the current folder that no argument keeps from applying.
 	repoFile string
+	// terminalArgs, if set, gives more arguments for an interactive run.
+	terminalArgs func(context.Context, *Session) []string
 	// logins are tried in order.
 	logins []login
 }
@@ -80,6 +84,8 @@ var builtIn = []row{{
 	Env:        []string{"CODEX_HOME=${HOME}/.codex"},
 	Files:      map[string]string{".codex/config.toml": codexSettings},
 	logins:     codexLogins,
+
+	terminalArgs: codexTrust,
 }, {
 	name: "pi", npm: "@mariozechner/pi-coding-agent", Bundle: "pi", Output: "pi",
 	check: `"$@" --version`,
