@@ -54,6 +54,11 @@ func (s *Session) furnish(ctx context.Context) (err error) {
 			return err
 		}
 	}
+	if s.row.prepare != nil {
+		if s.prepared, err = s.row.prepare(ctx, s); err != nil {
+			return err
+		}
+	}
 	return s.shareLogin(ctx)
 }
 

@@ -62,12 +62,8 @@ func (s *Session) Run(ctx context.Context, progress func(Event)) (Report, error)
 // Interact has run connect the agent's own interface to a terminal, and then
 // closes the box. The report has no result, tokens or cost.
 func (s *Session) Interact(ctx context.Context, run func(*box.Box, box.Command) (box.Result, error)) (Report, error) {
-	cmd := s.command(false)
-	if s.row.terminalArgs != nil {
-		cmd.Args = slices.Insert(cmd.Args, len(s.program), s.row.terminalArgs(ctx, s)...)
-	}
 	end := ending{started: time.Now()}
-	end.result, end.err = run(s.box, cmd)
+	end.result, end.err = run(s.box, s.command(false))
 	return s.finish(ctx, end, &transcript{finished: true})
 }
 
@@ -93,7 +89,7 @@ func (s *Session) command(unattended bool) box.Command {
 	if s.job.Model != "" {
 		cmd.Args = append(cmd.Args, s.job.Model)
 	}
-	cmd.Args = append(cmd.Args, s.job.Args...)
+	cmd.Args = slices.Concat(cmd.Args, s.prepared, s.job.Args)
 	for _, pair := range s.row.Env {
 		cmd.Env = append(cmd.Env, s.values.expand(pair, verbatim))
 	}

@@ -13,7 +13,7 @@ import (
 // A Job says which agent to run, on what, and in what box.
 type Job struct {
 	Agent string
-	// Task is for [Session.Run].
+	// Task is for [Session.Run]. Without one, the box is made ready for [Session.Interact].
 	Task string
 	// Model, if set, replaces the agent's default. Args follow box's own arguments.
 	Model string
@@ -45,6 +45,8 @@ type Session struct {
 	program []string
 	// journal is nil without a task.
 	journal *journal
+	// prepared are the arguments from the row's prepare.
+	prepared []string
 	// values are the box's variables that the row mentions.
 	values variables
 	// sharedFile is the path in the box of a login to take out again.

@@ -41,8 +41,8 @@ type row struct {
 	answers map[string]string
 	// repoFile is a file in the current folder that no argument keeps from applying.
 	repoFile string
-	// terminalArgs, if set, gives more arguments for an interactive run.
-	terminalArgs func(context.Context, *Session) []string
+	// prepare, if set, does what depends on the project, and may give more arguments.
+	prepare func(context.Context, *Session) ([]string, error)
 	// logins are tried in order.
 	logins []login
 }
@@ -69,7 +69,8 @@ var builtIn = []row{{
 		".claude/.claude.json": `{"hasCompletedOnboarding": true, "projects": {"${PWD}": {"hasTrustDialogAccepted": true}},
 			"customApiKeyResponses": {"approved": ["${ANTHROPIC_API_KEY: -20}"]}}`,
 	},
-	logins: claudeLogins,
+	logins:  claudeLogins,
+	prepare: prepareClaude,
 }, {
 	name: "codex", npm: "@openai/codex", Bundle: "codex", Output: "codex",
 	check:   `"$@" --version`,
@@ -80,12 +81,11 @@ var builtIn = []row{{
 	TaskArgs:   []string{"exec", "--json", "--skip-git-repo-check"},
 	ModelFlag:  "--model",
 	LockedArgs: []string{"--config", `web_search="disabled"`},
-	RepoArgs:   []string{"--trust", "--dangerously-bypass-hook-trust"},
+	RepoArgs:   []string{"--dangerously-bypass-hook-trust"},
 	Env:        []string{"CODEX_HOME=${HOME}/.codex"},
 	Files:      map[string]string{".codex/config.toml": codexSettings},
 	logins:     codexLogins,
-
-	terminalArgs: codexTrust,
+	prepare:    prepareCodex,
 }, {
 	name: "pi", npm: "@mariozechner/pi-coding-agent", Bundle: "pi", Output: "pi",
 	check: `"$@" --version`,

@@ -15,9 +15,9 @@ type variables map[string]string
 // reference is ${NAME}, or as in bash ${NAME: -N} for its last N bytes.
 var reference = regexp.MustCompile(`\$\{([A-Za-z_]\w*)(?:: -(\d+))?\}`)
 
-// readVariables asks the box for HOME, and for those that the templates refer to.
+// readVariables asks the box for HOME and PWD, and for those that the templates refer to.
 func (s *Session) readVariables(ctx context.Context, templates []string) (variables, error) {
-	names := []string{"HOME"}
+	names := []string{"HOME", "PWD"}
 	for _, match := range reference.FindAllStringSubmatch(strings.Join(templates, "\n"), -1) {
 		if !slices.Contains(names, match[1]) {
 			names = append(names, match[1])
