@@ -241,3 +241,36 @@ func TestRouteAnswersBeforeTheBody(t *testing.T) {
 		expect(t, status, "401 Unauthorized")
 	}
 }
+
+// Two commands in one box share the proxy, and each one's way to the host ends with it.
+func TestRouteKeepsLoopbackConnectionsApart(t *testing.T) {
+	origin := serveHTTP(t, func(http.ResponseWriter, *http.Request) {})
+	var dials atomic.Int32
+	f := newRoutedFixture(t, origin, func(context.Context, string, string, func()) (Lease, error) {
+		return Lease{
+			Route: Route{Name: "api", URL: "http://localhost:8080", Allow: permitsOf(t, "GET /**")},
+			Dial:  func() (net.Conn, error) { dials.Add(1); return net.Dial("tcp", origin.String()) },
+		}, nil
+	})
+	for range 3 {
+		status, _ := f.get("http://" + f.addr + "/api/v1")
+		wantIn(t, status, "200")
+	}
+	expect(t, dials.Load(), 3)
+}
+
+func TestHubStorageOnItsOwnHostIsLeftOffTheRoute(t *testing.T) {
+	c := call{Lease: Lease{Route: Route{Name: "hub", Hub: true}}, self: target{host: "127.0.0.1", port: 1}}
+	var err error
+	c.service, err = parseService("https://hub.test")
+	must(t, err)
+	asked := httptest.NewRequest(http.MethodHead, "https://hub.test/team/set/resolve/main/a", nil)
+	for location, want := range map[string]string{
+		"/team/new/resolve/main/a":                 "/hub/team/new/resolve/main/a",
+		"https://hub.test/team/new/resolve/main/a": "http://127.0.0.1:1/hub/team/new/resolve/main/a",
+		"/storage/lfs/ab12?signature=x":            "https://hub.test/storage/lfs/ab12?signature=x",
+		"https://hub.test/storage/lfs/ab12":        "https://hub.test/storage/lfs/ab12",
+	} {
+		expect(t, c.inBox(location, asked), want)
+	}
+}

@@ -28,6 +28,8 @@ func (c *call) rewrite(pr *httputil.ProxyRequest) {
 	// ReverseProxy has taken out of the query what admitCall could not parse.
 	out.URL = &url.URL{Scheme: c.service.scheme, Host: c.service.authority, Path: path, RawPath: escaped, RawQuery: out.URL.RawQuery}
 	out.Host, out.Trailer = c.service.authority, nil
+	// What Dial returns ends with this lease's owner, so no other request may take it over.
+	out.Close = c.Dial != nil
 	for key, values := range out.Header {
 		name := strings.ReplaceAll(key, "_", "-") // the same to CGI and its heirs
 		if dropped.MatchString(name) || strings.EqualFold(name, c.Header) || strings.Contains(strings.Join(values, " "), placeholderMark) {
@@ -81,7 +83,7 @@ func (c *call) roundTrip(transport http.RoundTripper, out *http.Request) (*http.
 	}
 	resp.Header.Del("Set-Cookie") // a session is as good as the secret
 	scrub.header(resp.Header)
-	c.relink(resp.Header, out.URL)
+	c.relink(resp.Header, out)
 	// A new value, since the transport adds the trailers to its own.
 	return &http.Response{StatusCode: resp.StatusCode, Header: resp.Header, ContentLength: resp.ContentLength, Body: struct {
 		io.Reader
@@ -107,7 +109,7 @@ func decoded(resp *http.Response, body io.Reader) (io.Reader, error) {
 var linkTarget = regexp.MustCompile(`<[^>]*>`)
 
 // relink keeps redirects and links within the service on the route.
-func (c *call) relink(h http.Header, asked *url.URL) {
+func (c *call) relink(h http.Header, asked *http.Request) {
 	if c.Hub {
 		adoptHubLinks(h, c.URL)
 	}
@@ -122,13 +124,15 @@ func (c *call) relink(h http.Header, asked *url.URL) {
 }
 
 // inBox leaves a relative reference relative, since hf follows only those with its token.
-func (c *call) inBox(reference string, asked *url.URL) string {
+func (c *call) inBox(reference string, asked *http.Request) string {
 	ref, err := url.Parse(reference)
 	if err != nil {
 		return reference
 	}
-	u := asked.ResolveReference(ref)
+	u := asked.URL.ResolveReference(ref)
 	rest, ok := c.service.below(u)
+	// A team's server may keep its files on its own host, where the route would refuse them.
+	ok = ok && (!c.Hub || c.permits(asked.Method, rest) == nil)
 	if !ok && ref.IsAbs() {
 		return reference
 	} else if !ok {
