@@ -84,7 +84,8 @@ func (p *plan) notices() []string {
 	if p.dev == nil {
 		return notices
 	}
-	notices = slices.Concat(notices, p.dev.notices, ignoredNotices("ignored", p.dev.Ignored), ignoredNotices("left out", p.omissions(p.mounts)))
+	ignored := slices.DeleteFunc(slices.Clone(p.dev.Ignored), p.routeProvides)
+	notices = slices.Concat(notices, p.dev.notices, ignoredNotices("ignored", ignored), ignoredNotices("left out", p.omissions(p.mounts)))
 	if p.dev.namesImage() && !p.usesOwnImage() && p.settings.Engine != engine.Bubblewrap {
 		notices = append(notices, "using the image "+p.settings.Image+" in place of the one in "+p.dev.File)
 	}

@@ -39,8 +39,8 @@ type Route struct {
 	env []string
 }
 
-// BaseURL is where commands in a box find the service.
-func (r Route) BaseURL() string { return fmt.Sprintf("http://127.0.0.1:%d/%s", proxyPort, r.Name) }
+// baseURL is where commands in a box find the service.
+func (r Route) baseURL() string { return fmt.Sprintf("http://127.0.0.1:%d/%s", proxyPort, r.Name) }
 
 var (
 	routeName    = regexp.MustCompile(`^[a-z0-9][a-z0-9-]{0,62}$`)

@@ -9,6 +9,7 @@ import (
 
 	"box/box/internal/engine"
 	"box/box/internal/sidecar"
+	"box/devcontainer"
 	"box/proxy"
 )
 
@@ -86,6 +87,13 @@ func (r Route) variables() []string {
 	return []string{r.SecretEnv, r.URLEnv}
 }
 
+// routeProvides reports whether o is a variable of the host's that a route
+// stands in for. The usual advice, to pass it with --env, would be refused.
+func (p *plan) routeProvides(o devcontainer.Omitted) bool {
+	name := strings.TrimSuffix(strings.TrimPrefix(o.Field, "${localEnv:"), "}")
+	return name != o.Field && slices.ContainsFunc(p.routes, func(l liveRoute) bool { return slices.Contains(l.variables(), name) })
+}
+
 func (r Route) checkClash(others []Route, s Settings) error {
 	for _, other := range others {
 		if other.Name == r.Name {
@@ -131,7 +139,7 @@ func (b *Box) offerRoutes(routes []liveRoute, own []string) error {
 		env.add(l.env...)
 		env.set(l.Placeholder+offer.Placeholder, l.SecretEnv)
 		if l.URLEnv != "" {
-			env.set(l.BaseURL(), l.URLEnv)
+			env.set(l.baseURL(), l.URLEnv)
 		}
 	}
 	env.add(own...)
