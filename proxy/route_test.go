@@ -116,7 +116,9 @@ func TestRouteVerifiesTLS(t *testing.T) {
 	origin.Config.ErrorLog = discard
 	origin.StartTLS()
 	defer origin.Close()
-	wantIn(t, newRoute(t, "https://example.com", origin.Listener.Addr()).raw("GET /api/v1/a"), "502", "certificate")
+	f := newRoute(t, "https://example.com", origin.Listener.Addr())
+	wantIn(t, f.raw("GET /api/v1/a"), "502", "certificate")
+	expect(t, f.entries()[0].BytesSent, 0)
 }
 
 func TestRouteHidesEchoes(t *testing.T) {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"net/http"
+	"net/http/httptrace"
 	"net/http/httputil"
 	"net/url"
 	"regexp"
@@ -37,7 +38,7 @@ func (c *call) rewrite(pr *httputil.ProxyRequest) {
 		}
 	}
 	out.Header.Set("Accept-Encoding", "identity") // so that the answer can be scrubbed
-	c.count.sent.Add(int64(len(out.Method)+len(out.URL.RequestURI())) + headerSize(out.Header))
+	c.head = int64(len(out.Method)+len(out.URL.RequestURI())) + headerSize(out.Header)
 	if c.Secret != "" {
 		out.Header.Set(c.Header, c.Prefix+c.Secret)
 	}
@@ -62,7 +63,8 @@ func (b watchedBody) Read(p []byte) (int, error) {
 // roundTrip returns an answer, or an error, that is fit for the box to see.
 func (c *call) roundTrip(transport http.RoundTripper, out *http.Request) (*http.Response, error) {
 	scrub := newScrubber(c.Secret)
-	resp, err := transport.RoundTrip(out)
+	trace := &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { c.count.sent.Add(c.head) }}
+	resp, err := transport.RoundTrip(out.WithContext(httptrace.WithClientTrace(out.Context(), trace)))
 	if err != nil {
 		if text := scrub.text(err.Error()); text != err.Error() { // it quotes a malformed answer
 			err = errors.New(text)

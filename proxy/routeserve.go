@@ -44,6 +44,8 @@ type call struct {
 	plan  plan
 	meter *meter
 	count traffic
+	// head is the size of the request but for its body and the secret. It counts once there is a connection.
+	head int64
 	// uploaded means that the request's body has been read to its end.
 	uploaded atomic.Bool
 }
