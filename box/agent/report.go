@@ -79,7 +79,9 @@ func (s *Session) finish(ctx context.Context, end ending, t *transcript) (Report
 	end.interruption = context.Cause(ctx)
 	ctx = context.WithoutCancel(ctx)
 	err := errors.Join(s.leaveBox(), s.addWork(ctx, &r))
-	end.keyRefused = s.addTraffic(ctx, &r)
+	if end.keyRefused = s.addTraffic(ctx, &r); end.keyRefused && s.row.Output == "text" {
+		t.finished = false // it has no way to say so
+	}
 
 	var why error
 	if r.Status, r.ExitCode, why = end.verdict(t); errors.Is(why, errKeyRefused) {

@@ -106,19 +106,20 @@ const keyGrace = 2 * time.Second
 
 var errKeyRefused = errors.New("the key was refused")
 
-// watchKey ends the context once the provider has accepted nothing for keyGrace after refusing the key.
+// watchKey ends the context once the provider has done nothing but refuse the key for keyGrace.
 func (s *Session) watchKey(ctx context.Context, since time.Time) (_ context.Context, stop func()) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	go func() {
-		var timer *time.Timer
+		var first time.Time
 		for e, err := range box.Log(ctx, s.Name(), true) {
 			switch {
 			case err != nil || e.Time.Before(since) || !s.toProvider(e):
-			case e.Unauthorized() && timer == nil:
-				timer = time.AfterFunc(keyGrace, func() { cancel(errKeyRefused) })
-			case !e.Unauthorized() && timer != nil:
-				timer.Stop()
-				timer = nil
+			case !e.Unauthorized():
+				first = time.Time{}
+			case first.IsZero():
+				first = e.Time
+			case e.Time.Sub(first) > keyGrace:
+				cancel(errKeyRefused)
 			}
 		}
 	}()
