@@ -119,7 +119,7 @@ func (p *provider) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if status != http.StatusOK {
 		w.Header().Set("Content-Type", "application/json")
 		w.WriteHeader(status)
-		_, _ = fmt.Fprintf(w, `{"type": "error", "error": {"type": "invalid_request_error", "message": %s}}`, quote(complaint))
+		_, _ = fmt.Fprintf(w, `{"type": "error", "error": {"type": "invalid_request_error", "message": %s}}`, quote(complaint)) //nolint:gosec // JSON, for an agent
 		return
 	}
 	w.Header().Set("Content-Type", "text/event-stream")
