@@ -27,14 +27,13 @@ func stateFolder(name string) (string, error) {
 	return s.file(""), nil
 }
 
-func configSection(key string) (jsonc.Value, bool, error) {
+func configSection(key string) (jsonc.Value, error) {
 	h, err := newHost()
 	if err != nil {
-		return jsonc.Value{}, false, err
+		return jsonc.Value{}, err
 	}
 	c, err := h.readConfig()
-	section := c.root.Get(key)
-	return section, !section.IsZero(), err
+	return c.root.Get(key), err
 }
 
 func hasWorktree(name string) (bool, error) {

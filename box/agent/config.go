@@ -45,7 +45,7 @@ func table() (map[string]row, error) {
 	for _, r := range builtIn {
 		rows[r.name] = r
 	}
-	section, _, err := inside.ConfigSection("agents")
+	section, err := inside.ConfigSection("agents")
 	if err != nil {
 		return rows, err
 	}

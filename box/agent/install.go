@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"box/box"
+	"box/box/internal/disk"
 	"box/box/internal/inside"
 )
 
@@ -112,8 +113,7 @@ func glob(dir, pattern string) []string {
 	if dir == "" {
 		return nil
 	}
-	literal := strings.NewReplacer(`\`, `\\`, `*`, `\*`, `?`, `\?`, `[`, `\[`).Replace(dir)
-	found, _ := filepath.Glob(filepath.Join(literal, pattern))
+	found, _ := filepath.Glob(filepath.Join(disk.QuoteGlob(dir), pattern))
 	return found
 }
 

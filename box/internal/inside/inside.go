@@ -35,6 +35,6 @@ var (
 	HasWorktree func(name string) (bool, error)
 	// StateFolder is for a box that exists.
 	StateFolder func(name string) (string, error)
-	// ConfigSection returns the value of a key of the user's config file, if it has one.
-	ConfigSection func(key string) (jsonc.Value, bool, error)
+	// ConfigSection returns the value of a key of the user's config file, or the zero Value.
+	ConfigSection func(key string) (jsonc.Value, error)
 )
