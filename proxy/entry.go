@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"net/http"
+	"strings"
 	"sync"
 	"time"
 )
@@ -60,6 +61,13 @@ func (e Entry) Unauthorized() bool {
 	return e.Status == http.StatusUnauthorized && e.Reason != noteBare
 }
 
+// Unreachable reports whether e's host was allowed, and the proxy could not get through to it.
+func (e Entry) Unreachable() bool {
+	return strings.HasPrefix(e.Reason, noteFailed) && e.BytesSent+e.BytesReceived == 0
+}
+
+const noteFailed = "failed: "
+
 // ReadLog returns the entries in r and how many bytes they took. It skips
 // damaged lines and leaves an unfinished last line for the next call.
 func ReadLog(r io.Reader) (entries []Entry, n int64, err error) {
@@ -111,7 +119,7 @@ func (x *exchange) end(sent, received int64, err error) {
 		if refusal, ok := errors.AsType[reason](err); ok {
 			e.Decision, e.Reason, e.BytesSent = Refused, string(refusal), 0
 		} else if err != nil {
-			e.Reason = "failed: " + clip(err.Error())
+			e.Reason = noteFailed + clip(err.Error())
 		}
 		x.log.add(e)
 	})

@@ -123,14 +123,14 @@ func (s *Session) addTraffic(ctx context.Context, r *Report) (keyRefused bool) {
 	sums := map[string]box.Traffic{}
 	for e, err := range box.Log(ctx, r.Box, false) {
 		switch {
-		case err != nil || e.Time.Before(s.opened):
+		case err != nil || e.Time.Before(s.opened) || e.Unreachable():
 		case e.Decision == proxy.Refused && e.Route != "": // it is the request that was refused, not its host
 		case e.Decision == proxy.Refused:
 			r.Refused = append(r.Refused, e.Host)
 		default:
 			sum := sums[e.Host]
 			sums[e.Host] = box.Traffic{Host: e.Host, BytesSent: sum.BytesSent + e.BytesSent, BytesReceived: sum.BytesReceived + e.BytesReceived}
-			if s.toProvider(e) {
+			if s.toProvider(e) && e.Status != 0 {
 				keyRefused = e.Unauthorized()
 			}
 		}

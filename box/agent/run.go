@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"box/box"
-	"box/proxy"
 )
 
 // An Event is one step of an agent's work. Its text is the agent's own.
@@ -49,7 +48,11 @@ func (s *Session) Run(ctx context.Context, progress func(Event)) (Report, error)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(s.job.Task), stdout, stderr
 
 	end := ending{started: time.Now()}
-	watched, stop := s.watchKey(ctx, end.started)
+	watched, stop := s.watchProvider(ctx, end.started, func(text string) {
+		mu.Lock()
+		defer mu.Unlock()
+		t.emit(kindLog, text)
+	})
 	end.result, end.err = s.box.Run(watched, cmd)
 	stop()
 	stdout.flush()
@@ -99,34 +102,4 @@ func (s *Session) command(unattended bool) box.Command {
 	// The user's own variables have the last word.
 	cmd.Env = append(cmd.Env, s.job.Box.Env...)
 	return cmd
-}
-
-// keyGrace is how long an agent may go on retrying with a key that is refused.
-const keyGrace = 2 * time.Second
-
-var errKeyRefused = errors.New("the key was refused")
-
-// watchKey ends the context once the provider has done nothing but refuse the key for keyGrace.
-func (s *Session) watchKey(ctx context.Context, since time.Time) (_ context.Context, stop func()) {
-	ctx, cancel := context.WithCancelCause(ctx)
-	go func() {
-		var first time.Time
-		for e, err := range box.Log(ctx, s.Name(), true) {
-			switch {
-			case err != nil || e.Time.Before(since) || !s.toProvider(e):
-			case !e.Unauthorized():
-				first = time.Time{}
-			case first.IsZero():
-				first = e.Time
-			case e.Time.Sub(first) > keyGrace:
-				cancel(errKeyRefused)
-			}
-		}
-	}()
-	return ctx, func() { cancel(nil) }
-}
-
-// toProvider reports whether e is an answer from the agent's provider. Of a user's routes, that is the first.
-func (s *Session) toProvider(e proxy.Entry) bool {
-	return e.Status != 0 && (e.Route == s.login.route.Name || slices.Index(s.row.Routes, e.Route) == 0)
 }
