@@ -80,5 +80,8 @@ func (c *Client) Leave() (quiet bool) {
 	return err == nil && ssh.Unmarshal(answer, &f) == nil && f.Quiet
 }
 
+// Wait returns when the connection has ended, as it does when the box stops.
+func (c *Client) Wait() { _ = c.conn.Wait() }
+
 // Abandon disconnects without waiting for the guest.
 func (c *Client) Abandon() { _ = c.raw.Close() }

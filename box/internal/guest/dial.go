@@ -8,13 +8,15 @@ import (
 	"io"
 	"net"
 	"strconv"
+	"sync"
 	"syscall"
+	"time"
 
 	"golang.org/x/crypto/ssh"
 )
 
 // Dial connects to a port on the box's loopback. The connection ends with the
-// client, and has no half-close. If nothing listens, the error is ECONNREFUSED.
+// client. It is a [*Conn]. If nothing listens, the error is ECONNREFUSED.
 func (c *Client) Dial(ctx context.Context, port uint16) (net.Conn, error) {
 	ctx, cancel := context.WithTimeout(ctx, answerTimeout)
 	defer cancel()
@@ -27,18 +29,59 @@ func (c *Client) Dial(ctx context.Context, port uint16) (net.Conn, error) {
 		}
 		return nil, fmt.Errorf("connecting to port %d in the box: %w", port, reason)
 	}
-	// A channel has no deadlines, and its Read outlasts Close until the guest
-	// agrees. A pipe in between leaves both to the host.
-	ours, theirs := net.Pipe()
+	return newConn(channel.(halfCloser)), nil
+}
+
+type halfCloser interface {
+	io.ReadWriteCloser
+	CloseWrite() error
+}
+
+// A Conn is a connection into a box. A channel has no deadlines, and its Read
+// outlasts Close until the guest agrees. A pipe each way leaves both to the host.
+type Conn struct {
+	net.Conn
+	out    net.Conn
+	closed func()
+}
+
+func newConn(channel halfCloser) *Conn {
+	in, fromBox := net.Pipe()
+	out, toBox := net.Pipe()
+	closed := make(chan struct{})
 	go func() {
 		defer channel.Close()
-		_, _ = io.Copy(channel, theirs)
+		_, _ = io.Copy(channel, toBox)
+		_ = channel.CloseWrite()
 		// After a failed write there may still be an answer to read.
-		_, _ = io.Copy(io.Discard, theirs)
+		_ = toBox.Close()
+		<-closed
 	}()
 	go func() {
-		defer theirs.Close()
-		_, _ = io.Copy(theirs, channel)
+		defer fromBox.Close()
+		_, _ = io.Copy(fromBox, channel)
 	}()
-	return ours, nil
+	return &Conn{Conn: in, out: out, closed: sync.OnceFunc(func() { close(closed) })}
+}
+
+func (c *Conn) Write(p []byte) (int, error) { return c.out.Write(p) }
+
+// CloseWrite tells the server that nothing more is coming, and keeps listening.
+func (c *Conn) CloseWrite() error { return c.out.Close() }
+
+// Close ends the connection, after what has been written.
+func (c *Conn) Close() error {
+	c.closed()
+	return errors.Join(c.out.Close(), c.Conn.Close())
+}
+
+// SetWriteDeadline implements [net.Conn].
+func (c *Conn) SetWriteDeadline(t time.Time) error { return c.out.SetWriteDeadline(t) }
+
+// SetDeadline implements [net.Conn]. One direction may have ended already.
+func (c *Conn) SetDeadline(t time.Time) error {
+	if read, write := c.SetReadDeadline(t), c.SetWriteDeadline(t); write != nil {
+		return read
+	}
+	return nil
 }

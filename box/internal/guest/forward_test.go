@@ -63,6 +63,23 @@ func TestDial(t *testing.T) {
 	}
 }
 
+func TestDialHalfCloses(t *testing.T) {
+	c := fakeGuest{offer: forward}.mustConnect(t)
+	conn, err := c.Dial(t.Context(), serveOnce(t, func(conn net.Conn) {
+		n, _ := io.Copy(io.Discard, conn)
+		_, _ = fmt.Fprint(conn, "got ", n)
+	}))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer conn.Close()
+	_, _ = io.WriteString(conn, "hello")
+	_ = conn.(*Conn).CloseWrite()
+	if got, err := io.ReadAll(conn); string(got) != "got 5" {
+		t.Errorf("the answer was %q, %v", got, err)
+	}
+}
+
 func TestDialEnds(t *testing.T) {
 	for name, end := range map[string]func(*Client, net.Conn){
 		"the connection": func(_ *Client, conn net.Conn) { _ = conn.Close() },
