@@ -15,8 +15,8 @@ const (
 	WholeProject       // every box of the project, also those made later
 )
 
-// Allow lets a box reach hosts, at once if it is running. It takes what
-// [proxy.ParseRule] does, and returns the hosts as they were stored.
+// Allow lets a box reach hosts, at once if it is running. It takes them as
+// in [Settings.Domains], and returns them as they were stored.
 func Allow(ctx context.Context, name string, scope Scope, hosts ...string) ([]string, error) {
 	rules, err := parseRules(hosts)
 	if err != nil {

@@ -26,13 +26,27 @@ type Config struct {
 	Dockerfile string   `json:"dockerfile"`
 	Features   []string `json:"features"`
 	// Setup holds the file's lifecycle commands. The image and Features may add more.
-	Setup []devcontainer.Command `json:"setup"`
+	Setup []SetupCommand `json:"setup"`
 
 	// Granted is what the repository asks for and gets, and Withheld the rest.
 	Granted     []Wish    `json:"granted"`
 	Withheld    []Wish    `json:"withheld"`
 	Ignored     []Omitted `json:"ignored"`
 	Unsupported []Omitted `json:"unsupported"`
+}
+
+// A SetupCommand is one lifecycle command, whose steps run side by side.
+type SetupCommand struct {
+	// Stage is its key in devcontainer.json, and From the file that has it.
+	Stage string      `json:"stage"`
+	From  string      `json:"from"`
+	Steps []SetupStep `json:"steps"`
+}
+
+// A SetupStep is one process. It has a Name if its command is written as an object.
+type SetupStep struct {
+	Name string   `json:"name,omitempty"`
+	Args []string `json:"args"`
 }
 
 // Omitted is something that a project asks for and box does not do.
@@ -64,7 +78,7 @@ func Resolve(ctx context.Context, o Options) (Config, error) {
 	c := Config{
 		Project: r.project, Settings: r.settings, Origins: r.origins, File: h.configFile(),
 		ProjectDomains: union(projects.Domains[r.project]), Image: cmp.Or(r.settings.Image, image.BaseTag()),
-		Features: []string{}, Setup: []devcontainer.Command{}, Ignored: append([]Omitted{}, r.ignored...), Unsupported: []Omitted{},
+		Features: []string{}, Setup: []SetupCommand{}, Ignored: append([]Omitted{}, r.ignored...), Unsupported: []Omitted{},
 		Granted: append([]Wish{}, r.consent.granted...), Withheld: append([]Wish{}, r.consent.withheld()...),
 	}
 	c.Routes = map[string]Route{}
@@ -91,7 +105,13 @@ func (c *Config) describe(r *request, unsupported []devcontainer.Omitted) {
 		c.Features = append(c.Features, f.Ref)
 	}
 	runtime, _ := r.dev.Apply("")
-	c.Setup = append(c.Setup, runtime.Commands...)
+	for _, command := range runtime.Commands {
+		steps := []SetupStep{}
+		for _, step := range command.Steps {
+			steps = append(steps, SetupStep(step))
+		}
+		c.Setup = append(c.Setup, SetupCommand{string(command.Stage), command.From, steps})
+	}
 	for _, o := range r.dev.Ignored {
 		c.Ignored = append(c.Ignored, Omitted(o))
 	}

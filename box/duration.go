@@ -8,6 +8,7 @@ import (
 // Duration is a length of time above zero, written as in "30s" or "1h30m".
 type Duration time.Duration
 
+// String returns the form that [Duration.UnmarshalText] reads.
 func (d Duration) String() string { return time.Duration(d).String() }
 
 // MarshalText implements [encoding.TextMarshaler].

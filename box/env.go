@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"box/box/internal/disk"
+	"box/box/internal/inside"
 )
 
 // inherited are the only variables of the host's that enter a box unasked.
@@ -138,13 +139,15 @@ func withOwnEnv(env environment, name string, p *plan, run *running) environment
 	return env
 }
 
-// ParseEnv turns each NAME into NAME=VALUE, with the value that it has in this
+func init() { inside.ExpandEnv = expandEnv }
+
+// expandEnv turns each NAME into NAME=VALUE, with the value that it has in this
 // process, and checks each NAME=VALUE.
-func ParseEnv(entries []string) ([]string, error) {
+func expandEnv(entries []string) ([]string, error) {
 	var env environment
 	for _, entry := range entries {
 		name, value, ok := strings.Cut(entry, "=")
-		if name == "" || strings.ContainsAny(name, " \t\n") || strings.Contains(entry, "\x00") {
+		if !isVariable(entry) {
 			return nil, problem("write NAME=VALUE, or NAME to pass on its value", "invalid variable name %q", name)
 		}
 		if !ok {
@@ -155,4 +158,19 @@ func ParseEnv(entries []string) ([]string, error) {
 		env.set(value, name)
 	}
 	return env, nil
+}
+
+// checkPairs takes no bare name, since whoever chooses a command may not be owed the host's variables.
+func checkPairs(pairs []string) error {
+	for _, pair := range pairs {
+		if name, _, ok := strings.Cut(pair, "="); !ok || !isVariable(pair) {
+			return problem("write NAME=VALUE", "invalid variable %q", name)
+		}
+	}
+	return nil
+}
+
+func isVariable(entry string) bool {
+	name, _, _ := strings.Cut(entry, "=")
+	return name != "" && !strings.ContainsAny(name, " \t\n") && !strings.Contains(entry, "\x00")
 }

@@ -8,6 +8,8 @@ import (
 var (
 	// ErrNotFound means that there is no box of that name.
 	ErrNotFound = errors.New("no such box")
+	// ErrClosed means that a [Box] was used after its Close.
+	ErrClosed = errors.New("the box is closed")
 	// ErrHasWork means that a box was kept because it holds work, or might.
 	ErrHasWork = errors.New("kept")
 )

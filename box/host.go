@@ -124,27 +124,3 @@ func userName() string {
 	}
 	return name
 }
-
-// Pager returns the user's pager, or nil if there is none. Like every program
-// that box runs on the host, it is never one that a box could have written.
-func Pager() *exec.Cmd {
-	h, err := newHost()
-	if err != nil {
-		return nil
-	}
-	pager, set := os.LookupEnv("PAGER")
-	if !set {
-		pager = "less"
-	}
-	words := strings.Fields(pager)
-	if len(words) == 0 {
-		return nil
-	}
-	path, err := h.lookPath(words[0])
-	if err != nil {
-		return nil
-	}
-	cmd := exec.Command(path, words[1:]...)
-	cmd.Dir, cmd.Env = "/", append([]string{"LESS=FRX"}, h.environ()...) // the user's LESS comes later, and wins
-	return cmd
-}

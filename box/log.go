@@ -59,8 +59,8 @@ func (c *logCursor) next() ([]proxy.Entry, error) {
 
 // Log yields a box's network log, oldest first. With follow it then waits for
 // more, until ctx is done or the box is removed.
-func Log(ctx context.Context, name string, follow bool) iter.Seq2[proxy.Entry, error] {
-	return func(yield func(proxy.Entry, error) bool) {
+func Log(ctx context.Context, name string, follow bool) iter.Seq2[LogEntry, error] {
+	return func(yield func(LogEntry, error) bool) {
 		s, err := findState(name)
 		if err == nil && !s.exists() {
 			err = s.notFound()
@@ -70,7 +70,7 @@ func Log(ctx context.Context, name string, follow bool) iter.Seq2[proxy.Entry, e
 			cursor.path = s.file(logFile)
 			entries, err = cursor.next()
 			for _, e := range entries {
-				if !yield(e, nil) {
+				if !yield(logEntry(e), nil) {
 					return
 				}
 			}
@@ -78,7 +78,7 @@ func Log(ctx context.Context, name string, follow bool) iter.Seq2[proxy.Entry, e
 				return
 			}
 		}
-		yield(proxy.Entry{}, err)
+		yield(LogEntry{}, err)
 	}
 }
 

@@ -2,7 +2,6 @@ package box
 
 import (
 	"debug/elf"
-	"errors"
 	"io"
 	"os"
 	"path"
@@ -20,9 +19,11 @@ type binary struct {
 	libraries []engine.Mount
 }
 
+var errNoInit = problem("make box.Init() the first call in main, or in TestMain", "the program has not called box.Init")
+
 func findSelf() (binary, error) {
 	if !initialized {
-		return binary{}, errors.New("the program must call box.Init first")
+		return binary{}, errNoInit
 	}
 	program, err := os.Executable()
 	if err != nil {

@@ -22,7 +22,8 @@ type Settings struct {
 	// Image is a reference or "host". By default it is box's base image.
 	Image   string  `json:"image"`
 	Network Network `json:"network"`
-	// Domains are hosts to allow beyond the preset, as [proxy.ParseRule] reads them.
+	// Domains are hosts to allow beyond the preset: "example.com", "*.example.com",
+	// either with ":port", an IP address, or a URL.
 	Domains []string `json:"domains"`
 	// Deny are hosts to refuse whatever allows them. Without a port, that is on every port.
 	Deny []string `json:"deny"`

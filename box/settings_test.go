@@ -14,11 +14,11 @@ func TestParseSize(t *testing.T) {
 		"512m": "512m", "16 GB": "16g", "1.5G": "1536m", "2GiB": "2g", "1024k": "1m", "1000": "1000",
 		"": "", "g": "", "-1g": "", "0": "", "1,5g": "", "lots": "", "NaN": "", "Inf": "", "1e30": "", "1gm": "",
 	} {
-		size, err := ParseSize(in)
+		size, err := parseSize(in)
 		if want == "" {
 			wantProblem(t, err, "512m")
 		} else if size.String() != want {
-			t.Errorf("ParseSize(%q) = %v, %v; want %s", in, size, err, want)
+			t.Errorf("parseSize(%q) = %v, %v; want %s", in, size, err, want)
 		}
 	}
 }

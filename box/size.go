@@ -6,7 +6,7 @@ import (
 	"strings"
 )
 
-// Size is a number of bytes.
+// Size is a number of bytes, written as in "512m", "1.5G" or "16 GB". Units are powers of 1024.
 type Size int64
 
 const (
@@ -14,8 +14,7 @@ const (
 	maxSize   = 1 << 50
 )
 
-// ParseSize reads sizes such as "512m", "1.5G" and "16 GB". Units are powers of 1024.
-func ParseSize(s string) (Size, error) {
+func parseSize(s string) (Size, error) {
 	text := strings.TrimSuffix(strings.TrimSuffix(strings.ToLower(strings.TrimSpace(s)), "ib"), "b")
 	scale := 1.0
 	for i, unit := range sizeUnits {
@@ -31,7 +30,7 @@ func ParseSize(s string) (Size, error) {
 	return 0, withHint(fmt.Errorf("invalid size %q", s), "write a number and a unit, as in 512m or 16g")
 }
 
-// String returns the shortest exact form that [ParseSize] reads.
+// String returns the shortest exact form that [Size.UnmarshalText] reads.
 func (s Size) String() string {
 	unit := ""
 	for _, next := range sizeUnits {
@@ -48,6 +47,6 @@ func (s Size) MarshalText() ([]byte, error) { return []byte(s.String()), nil }
 
 // UnmarshalText implements [encoding.TextUnmarshaler].
 func (s *Size) UnmarshalText(text []byte) (err error) {
-	*s, err = ParseSize(string(text))
+	*s, err = parseSize(string(text))
 	return err
 }

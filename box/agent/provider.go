@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"box/box"
-	"box/proxy"
 )
 
 // keyGrace is how long an agent may go on retrying with a key that is refused.
@@ -48,6 +47,6 @@ func (s *Session) watchProvider(ctx context.Context, since time.Time, tell func(
 }
 
 // toProvider reports whether e is a request to the agent's provider. Of a user's routes, that is the first.
-func (s *Session) toProvider(e proxy.Entry) bool {
+func (s *Session) toProvider(e box.LogEntry) bool {
 	return e.Route != "" && (e.Route == s.login.route.Name || slices.Index(s.row.Routes, e.Route) == 0)
 }

@@ -10,7 +10,6 @@ import (
 
 	"box/box"
 	"box/box/internal/inside"
-	"box/proxy"
 )
 
 // A Status is how a run ended.
@@ -124,8 +123,8 @@ func (s *Session) addTraffic(ctx context.Context, r *Report) (keyRefused bool) {
 	for e, err := range box.Log(ctx, r.Box, false) {
 		switch {
 		case err != nil || e.Time.Before(s.opened) || e.Unreachable():
-		case e.Decision == proxy.Refused && e.Route != "": // it is the request that was refused, not its host
-		case e.Decision == proxy.Refused:
+		case e.Decision == box.DecisionRefused && e.Route != "": // it is the request that was refused, not its host
+		case e.Decision == box.DecisionRefused:
 			r.Refused = append(r.Refused, e.Host)
 		default:
 			sum := sums[e.Host]

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"box/box"
+	"box/box/internal/inside"
 )
 
 // A Job says which agent to run, on what, and in what box.
@@ -54,7 +55,10 @@ type Session struct {
 }
 
 // Open checks the agent and its key, and only then starts the box and furnishes its home.
-func Open(ctx context.Context, job Job) (*Session, error) {
+func Open(ctx context.Context, job Job) (_ *Session, err error) {
+	if job.Box.Env, err = inside.ExpandEnv(job.Box.Env); err != nil {
+		return nil, err
+	}
 	s := &Session{job: job, opened: time.Now()}
 	o, err := s.plan(ctx)
 	if err != nil {

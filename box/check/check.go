@@ -54,9 +54,9 @@ type Report struct {
 
 // Run checks a new box with the settings that o leads to; with a Name, those of
 // that box, which is left alone. It runs no lifecycle commands, and removes
-// all that it made, also if ctx ends. Entries of o.Env may be bare names.
+// all that it made, also if ctx ends.
 //
-// While it runs, this process has the variable BOX_CHECK_CANARY.
+// While it runs, this process has the variable BOX_CHECK_CANARY, so run one at a time.
 func Run(ctx context.Context, o box.Options) (report Report, err error) {
 	r := new(rig)
 	defer func() { err = errors.Join(err, r.takeDown()) }()

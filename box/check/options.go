@@ -36,7 +36,7 @@ func (r *rig) resolve(ctx context.Context, o box.Options) error {
 
 // throwaway returns the options for a new box that is like the one that o means.
 func throwaway(ctx context.Context, o box.Options) (_ box.Options, err error) {
-	if o.Env, err = box.ParseEnv(o.Env); err != nil {
+	if o.Env, err = inside.ExpandEnv(o.Env); err != nil {
 		return o, err
 	}
 	if o.Name != "" {

@@ -155,13 +155,10 @@ func (a *agentRunner) run(ctx context.Context, signals *signalRouter) error {
 	return printed
 }
 
-func (a *agentRunner) open(ctx context.Context) (_ *agent.Session, err error) {
+func (a *agentRunner) open(ctx context.Context) (*agent.Session, error) {
 	job := a.job
 	job.Box, job.Timeout = a.options, a.timeout
 	job.Box.SetupTimeout, job.Box.Record = a.timeout, a.report != ""
-	if job.Box.Env, err = box.ParseEnv(job.Box.Env); err != nil {
-		return nil, err
-	}
 	return agent.Open(ctx, job)
 }
 

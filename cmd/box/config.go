@@ -97,7 +97,7 @@ func devcontainerRows(c box.Config) (rows [][]string) {
 	for _, command := range c.Setup {
 		for _, step := range command.Steps {
 			line, _ := strings.CutPrefix(strings.Join(step.Args, " "), "/bin/sh -c ")
-			rows = append(rows, []string{"runs", string(command.Stage) + ": " + line})
+			rows = append(rows, []string{"runs", command.Stage + ": " + line})
 		}
 	}
 	for _, w := range c.Granted {

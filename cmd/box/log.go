@@ -11,7 +11,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"box/box"
-	"box/proxy"
 )
 
 func newLog() *cobra.Command {
@@ -48,7 +47,7 @@ func newLog() *cobra.Command {
 	return cmd
 }
 
-func formatEntry(e proxy.Entry) string {
+func formatEntry(e box.LogEntry) string {
 	detail := e.Reason
 	if detail == "" || e.BytesSent > 0 {
 		detail = "sent " + byteCount(e.BytesSent) + ", received " + byteCount(e.BytesReceived)

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"os"
+	"os/exec"
 	"strings"
 	"syscall"
 
@@ -32,8 +33,26 @@ func showPatch(ctx context.Context, name string) error {
 	return page(func(w io.Writer) error { return renderPatch(w, text, os.Getenv("NO_COLOR") == "") })
 }
 
+// findPager returns nil if the user has none.
+func findPager() *exec.Cmd {
+	line, set := os.LookupEnv("PAGER")
+	if !set {
+		line = "less"
+	}
+	words := strings.Fields(line)
+	if len(words) == 0 {
+		return nil
+	}
+	pager, err := box.HostCommand(words[0], words[1:]...)
+	if err != nil {
+		return nil
+	}
+	pager.Env = append([]string{"LESS=FRX"}, pager.Env...) // the user's LESS comes later, and wins
+	return pager
+}
+
 func page(write func(io.Writer) error) error {
-	pager := box.Pager()
+	pager := findPager()
 	if pager == nil {
 		return write(os.Stdout)
 	}

@@ -31,6 +31,8 @@ type Mount struct{ Host, Box string }
 var (
 	// Describe is for a box that the caller has open.
 	Describe func(ctx context.Context, name string) (Facts, error)
+	// ExpandEnv gives each bare name in Options.Env its value.
+	ExpandEnv func(entries []string) ([]string, error)
 	// HasWorktree is for any box.
 	HasWorktree func(name string) (bool, error)
 	// StateFolder is for a box that exists.
