@@ -1,0 +1,124 @@
+package mcp
+
+import (
+	"context"
+	"errors"
+	"sync"
+
+	"box/box"
+	"box/box/internal/inside"
+)
+
+const maxNotices = 20
+
+// A held box stays open between calls, so that what runs in it goes on. After
+// an undo or a failure, the next command opens it again.
+type held struct {
+	name     string
+	reporter box.Reporter
+	notices  chan string
+	// check, if set, can refuse to open the box.
+	check func(context.Context, box.Options) error
+
+	mu      sync.Mutex
+	options box.Options
+	box     *box.Box
+	opened  bool
+	running int
+}
+
+func newHeld(o box.Options, check func(context.Context, box.Options) error) *held {
+	h := &held{name: o.Name, notices: make(chan string, maxNotices), check: check}
+	tellUser := o.Reporter.Notice
+	o.Reporter.Notice = func(text string) {
+		if tellUser != nil {
+			tellUser(text)
+		}
+		select {
+		case h.notices <- text:
+		default:
+		}
+	}
+	h.options, h.reporter = o, o.Reporter
+	return h
+}
+
+// news returns the notices that the agent has not had.
+func (h *held) news() (notices []string) {
+	for {
+		select {
+		case text := <-h.notices:
+			notices = append(notices, text)
+		default:
+			return notices
+		}
+	}
+}
+
+// use calls work with the box open. Many can use it at once.
+func (h *held) use(ctx context.Context, work func(*box.Box) error) error {
+	b, err := h.enter(ctx)
+	if err != nil {
+		return err
+	}
+	err = work(b)
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if h.running--; err == nil || ctx.Err() != nil || h.running > 0 {
+		return err
+	}
+	// It was stopped, or has lost a mask. A new start mends both.
+	return problem("call again: the box restarts, without its background processes", "%w", errors.Join(err, h.letGo()))
+}
+
+func (h *held) enter(ctx context.Context) (*box.Box, error) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if h.box == nil {
+		if err := h.open(ctx); err != nil {
+			return nil, err
+		}
+	}
+	h.running++
+	return h.box, nil
+}
+
+func (h *held) open(ctx context.Context) (err error) {
+	if h.opened && !h.exists() {
+		return problem("call create for another; with --name, the user must restart this server", "%s was removed", h.name)
+	}
+	if h.check != nil {
+		if err := h.check(ctx, h.options); err != nil {
+			return err
+		}
+	}
+	h.box, err = box.Open(ctx, h.options)
+	if h.exists() { // as it also does after a failed setup
+		h.opened, h.options.New, h.options.Worktree, h.options.From = true, false, false, ""
+	}
+	return err
+}
+
+func (h *held) exists() bool {
+	_, err := inside.StateFolder(h.name)
+	return err == nil
+}
+
+// idle calls work while no command runs in the box, and lets none start.
+func (h *held) idle(work func() error) error {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if h.running > 0 {
+		return problem("wait for it or cancel it, then call again", "a command is running in %s", h.name)
+	}
+	return work()
+}
+
+// letGo needs h.mu.
+func (h *held) letGo() error {
+	b := h.box
+	if h.box = nil; b == nil {
+		return nil
+	}
+	return b.Close()
+}

@@ -1,0 +1,107 @@
+// Package mcp serves boxes to an agent over the Model Context Protocol.
+//
+// The server's options are a ceiling: a tool can narrow them and never widen
+// them, reaches no box but the server's own, and answers no question of consent.
+// It confines only what the agent does through these tools.
+package mcp
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"sync"
+	"time"
+
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"box/box"
+)
+
+const (
+	defaultTimeout = 2 * time.Minute
+	defaultMaximum = 30 * time.Minute
+)
+
+// Options shape a server.
+type Options struct {
+	// Box is the most that any box gets. With a Name, that is the only box.
+	Box box.Options
+	// Timeout is the longest that a command may be given, by default 30 minutes.
+	Timeout time.Duration
+	// Version is told to the client.
+	Version string
+}
+
+type server struct {
+	ceiling ceiling
+	timeout time.Duration
+
+	mu      sync.Mutex
+	boxes   []*held
+	opening int
+}
+
+// Serve answers one client until in ends or ctx is done. It then ends what
+// runs in its boxes, and leaves the boxes and their work.
+func Serve(ctx context.Context, in io.ReadCloser, out io.WriteCloser, o Options) error {
+	s := &server{timeout: cmp.Or(o.Timeout, defaultMaximum)}
+	o.Box.SetupTimeout = cmp.Or(o.Box.SetupTimeout, s.timeout)
+	var err error
+	if s.ceiling, err = newCeiling(ctx, o.Box); err != nil {
+		return err
+	}
+	if o.Box.Name != "" {
+		s.boxes = []*held{newHeld(s.ceiling.options, s.ceiling.unchanged)}
+	}
+	protocol := sdk.NewServer(&sdk.Implementation{Name: "box", Version: o.Version}, &sdk.ServerOptions{
+		Instructions: instructions,
+		Capabilities: &sdk.ServerCapabilities{Tools: &sdk.ToolCapabilities{}},
+	})
+	s.addTools(ctx, protocol)
+	err = protocol.Run(ctx, &sdk.IOTransport{Reader: in, Writer: out})
+	if errors.Is(err, io.EOF) {
+		err = nil
+	} else if err != nil && ctx.Err() == nil {
+		err = problem("start box mcp from an MCP client, which speaks JSON-RPC on stdin and stdout", "lost the client: %w", err)
+	}
+	return errors.Join(err, s.close())
+}
+
+// close is for all boxes at once, since a client waits only seconds before it kills its server.
+func (s *server) close() error {
+	boxes := s.all()
+	errs := make([]error, len(boxes))
+	var group sync.WaitGroup
+	for i, h := range boxes {
+		group.Go(func() { errs[i] = h.idle(h.letGo) })
+	}
+	group.Wait()
+	return errors.Join(errs...)
+}
+
+// handler makes a tool of call, which ends when the server does.
+func handler[In, Out any](serving context.Context, call func(context.Context, In) (Out, error)) sdk.ToolHandlerFor[In, Out] {
+	return func(ctx context.Context, _ *sdk.CallToolRequest, in In) (*sdk.CallToolResult, Out, error) {
+		ctx, cancel := context.WithCancel(ctx)
+		defer cancel()
+		defer context.AfterFunc(serving, cancel)()
+		out, err := call(ctx, in)
+		if err != nil {
+			err = errors.New(explain(err))
+		}
+		return nil, out, err
+	}
+}
+
+func explain(err error) string {
+	if hint := box.Hint(err); hint != "" {
+		return err.Error() + "\nhint: " + hint
+	}
+	return err.Error()
+}
+
+func problem(hint, format string, args ...any) error {
+	return &box.Error{Err: fmt.Errorf(format, args...), Hint: hint}
+}
