@@ -28,9 +28,9 @@ type Command struct {
 	// Timeout, if not zero, ends the command.
 	Timeout time.Duration
 
-	// Stdin may be read once more after the command has ended.
+	// A nil Stdin is empty. Another may be read once more after the command has ended.
 	Stdin io.Reader
-	// A nil Stderr sends both outputs to Stdout, in order.
+	// A nil Stdout discards. If Stderr is nil or the same writer, both outputs go to Stdout, in order.
 	Stdout, Stderr io.Writer
 
 	// Terminal, if set, is the first size of a terminal for stdin and stdout.
@@ -40,8 +40,8 @@ type Command struct {
 	Signals <-chan syscall.Signal
 }
 
-// TerminalSize has the fields Columns and Rows.
-type TerminalSize = guest.Size
+// A TerminalSize counts characters.
+type TerminalSize = struct{ Columns, Rows uint16 }
 
 // A Result is how a command ended.
 type Result struct {
@@ -60,10 +60,14 @@ type Result struct {
 var errTimeout = errors.New("timeout")
 
 // Run runs a command and waits for it. A command that fails is not an error.
-// If ctx ends first, so does the command.
+// If ctx ends first, so does the command, and the error is its cause. A Write
+// that is still blocked some seconds after that is left behind.
 func (b *Box) Run(ctx context.Context, cmd Command) (result Result, err error) {
 	if slices.ContainsFunc(cmd.Args, func(arg string) bool { return strings.Contains(arg, "\x00") }) {
 		return Result{}, errors.New("an argument has a NUL byte")
+	}
+	if err := cmp.Or(b.checkOpen(), context.Cause(ctx), checkPairs(cmd.Env)); err != nil {
+		return Result{}, err
 	}
 	for _, route := range b.routes {
 		if err := route.checkEnv(cmd.Env); err != nil {
@@ -94,6 +98,8 @@ func (b *Box) Run(ctx context.Context, cmd Command) (result Result, err error) {
 		result.Limit, result.Cause = limit, cause
 	}
 	switch cause := context.Cause(ctx); {
+	case b.closed.Load() && (err != nil || exit.Status > 128):
+		return result, b.checkOpen()
 	case cause != nil:
 		b.cutShort.Store(true)
 		if errors.Is(err, guest.ErrLost) { // the guest did not comply

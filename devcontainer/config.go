@@ -6,6 +6,8 @@
 // widen a box survives reading. Image and Feature references are passed on as
 // written: whether to fetch them is the caller's decision. Where the
 // specification and the reference CLI differ, the package follows the CLI.
+//
+// It is a part of box, not of its promised API, and may change in any version.
 package devcontainer
 
 import (

@@ -10,4 +10,6 @@
 //
 // It checks names, not contents: a box can still send its project
 // to an allowed host.
+//
+// It is a part of box, not of its promised API, and may change in any version.
 package proxy

@@ -11,4 +11,6 @@
 //
 // It does not protect the project's files, new nested repositories among them,
 // and a box can read every object of the host's repository, stashed ones included.
+//
+// It is a part of box, not of its promised API, and may change in any version.
 package worktree

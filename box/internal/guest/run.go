@@ -45,8 +45,8 @@ type Command struct {
 	Signals  <-chan syscall.Signal
 }
 
-// Size is a terminal's.
-type Size struct{ Columns, Rows uint16 }
+// Size is a terminal's. It is an alias, so that callers can name the type without this package.
+type Size = struct{ Columns, Rows uint16 }
 
 // Exit is how the guest says that a command ended.
 type Exit struct {
@@ -60,15 +60,26 @@ type Exit struct {
 func (c *Client) Run(ctx context.Context, cmd Command) (Exit, error) {
 	finished := make(chan struct{})
 	defer close(finished)
-	gaveUp := make(chan struct{})
-	defer context.AfterFunc(ctx, func() {
+	late := func(d time.Duration) bool {
 		select {
 		case <-finished:
-		case <-time.After(2 * killGrace):
+			return false
+		case <-time.After(d):
+			return true
+		}
+	}
+	blocked := make(chan struct{})
+	defer context.AfterFunc(ctx, func() {
+		if late(killGrace + killGrace/2) {
+			close(blocked)
+		}
+		if late(killGrace / 2) {
 			c.Abandon()
-			close(gaveUp)
 		}
 	})()
+	if cmd.merged() {
+		cmd.Stderr = nil
+	}
 
 	channel, requests, err := c.conn.OpenChannel("session", nil)
 	if err != nil {
@@ -80,8 +91,8 @@ func (c *Client) Run(ctx context.Context, cmd Command) (Exit, error) {
 	var outErr, errErr error
 	var reading sync.WaitGroup
 	reading.Go(func() { exit = awaitExit(requests) })
-	reading.Go(func() { outErr = deliver(cmd.Stdout, channel, channel, hangUp{}) })
-	reading.Go(func() { errErr = deliver(cmd.Stderr, channel.Stderr(), channel, hangUp{Stderr: true}) })
+	reading.Go(func() { outErr = deliver(impatient(cmd.Stdout, blocked), channel, channel, hangUp{}) })
+	reading.Go(func() { errErr = deliver(impatient(cmd.Stderr, blocked), channel.Stderr(), channel, hangUp{Stderr: true}) })
 
 	cmd.send(ctx, channel)
 	go func() {
@@ -92,19 +103,10 @@ func (c *Client) Run(ctx context.Context, cmd Command) (Exit, error) {
 	}()
 	go cmd.steer(ctx, channel, finished)
 
-	read := make(chan struct{})
-	go func() {
-		reading.Wait()
-		close(read)
-	}()
-	select {
-	case <-read:
-		if exit != nil {
-			return *exit, errors.Join(outErr, errErr)
-		}
-	case <-gaveUp: // an output may be blocked
+	if reading.Wait(); exit == nil {
+		return Exit{}, ErrLost
 	}
-	return Exit{}, ErrLost
+	return *exit, errors.Join(outErr, errErr)
 }
 
 // tell sends a request without waiting. A broken channel shows as a missing exit status.
@@ -146,9 +148,17 @@ func (cmd Command) steer(ctx context.Context, channel ssh.Channel, finished <-ch
 	var kill <-chan time.Time
 	for {
 		select {
-		case sig := <-cmd.Signals:
+		case sig, open := <-cmd.Signals:
+			if !open {
+				cmd.Signals = nil
+				continue
+			}
 			signal(sig)
-		case size := <-cmd.Resize:
+		case size, open := <-cmd.Resize:
+			if !open {
+				cmd.Resize = nil
+				continue
+			}
 			tell(channel, "window-change", ssh.Marshal(windowChange{Columns: uint32(size.Columns), Rows: uint32(size.Rows)}))
 		case <-cancelled:
 			signal(syscall.SIGTERM)

@@ -73,7 +73,7 @@ func TestScripts(t *testing.T) {
 	}
 }
 
-// binaries returns a folder with box, and with box-dynamic if there is a C compiler.
+// binaries returns a folder with box and the outside module's programs, and with box-dynamic if there is a C compiler.
 func binaries(t *testing.T) string {
 	if dir := os.Getenv("BOX_E2E_BIN"); dir != "" {
 		return dir
@@ -88,6 +88,9 @@ func binaries(t *testing.T) string {
 		t.Fatalf("go build: %v\n%s", err, output)
 	}
 	_, _ = build("box-dynamic", "1") // its script skips without it
+	if output, err := exec.Command("testdata/outside/build", dir).CombinedOutput(); err != nil {
+		t.Fatalf("building the outside module: %v\n%s", err, output)
+	}
 	return dir
 }
 
