@@ -23,10 +23,14 @@ type Box struct {
 	remove   bool
 	reporter Reporter
 
-	guest  *guest.Client
-	hold   io.Closer
-	offers []func() error
-	close  func() error
+	guest     *guest.Client
+	hold      io.Closer
+	offers    []func() error
+	close     func() error
+	closed    atomic.Bool
+	published hostSides
+	// stopPorts is nil until those are served.
+	stopPorts func()
 	// cutShort means that a command was ended, which is not left to the guest's word.
 	cutShort atomic.Bool
 	// recorder is nil unless a receipt is wanted.
@@ -36,8 +40,23 @@ type Box struct {
 // Open starts or joins the box that o means, and runs the lifecycle commands
 // that are due. If it fails before those, it leaves no box that it made. A box
 // that is already running is joined without any engine call.
-func Open(ctx context.Context, o Options) (*Box, error) {
+func Open(ctx context.Context, o Options) (_ *Box, err error) {
+	if !initialized {
+		return nil, errNoInit
+	}
 	h, err := newHost()
+	if err != nil {
+		return nil, err
+	}
+	if o.Env, err = expandEnv(o.Env); err != nil {
+		return nil, err
+	}
+	published, err := takePorts(o)
+	defer func() {
+		if err != nil {
+			published.close()
+		}
+	}()
 	if err != nil {
 		return nil, err
 	}
@@ -49,6 +68,9 @@ func Open(ctx context.Context, o Options) (*Box, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := p.checkHostPorts(); err != nil {
+		return nil, err
+	}
 	c, err := h.choose(ctx, r)
 	if err != nil {
 		return nil, err
@@ -56,7 +78,7 @@ func Open(ctx context.Context, o Options) (*Box, error) {
 	if c.created {
 		c.workAhead(p)
 	}
-	b := &Box{state: c.state, project: r.project, dir: r.Dir, settings: r.settings, remove: o.Remove, reporter: o.Reporter}
+	b := &Box{state: c.state, project: r.project, dir: r.Dir, settings: r.settings, remove: o.Remove, reporter: o.Reporter, published: published}
 	run, err := b.enter(ctx, c, p)
 	if err != nil {
 		b.disconnect()
@@ -78,6 +100,12 @@ func Open(ctx context.Context, o Options) (*Box, error) {
 	if err := b.offerRoutes(p.routes, o.Env); err != nil {
 		return nil, errors.Join(err, b.Close())
 	}
+	if err := b.shareHostPorts(o.HostPorts); err != nil {
+		return nil, errors.Join(err, b.Close())
+	}
+	if b.stopPorts, err = b.servePorts(); err != nil {
+		return nil, errors.Join(err, b.Close())
+	}
 	return b, nil
 }
 
@@ -96,6 +124,9 @@ func (b *Box) Name() string { return b.state.name }
 
 // Keep makes the box run on after Close, until [Stop].
 func (b *Box) Keep(ctx context.Context) error {
+	if err := b.checkOpen(); err != nil {
+		return err
+	}
 	lock, err := b.state.lock(ctx)
 	if err != nil {
 		return err
@@ -114,9 +145,21 @@ func (b *Box) Keep(ctx context.Context) error {
 
 // Close lets go of the box. If nobody else uses it, every process in it has
 // ended when Close returns, its commits are back, and its containers stop a few seconds later.
+// A Run that is under way ends with [ErrClosed]. Another Close returns what the first did.
 func (b *Box) Close() error { return b.close() }
 
+func (b *Box) checkOpen() error {
+	if b.closed.Load() {
+		return fmt.Errorf("%s: %w", b.Name(), ErrClosed)
+	}
+	return nil
+}
+
 func (b *Box) leave() error {
+	b.closed.Store(true)
+	if b.stopPorts != nil {
+		b.stopPorts()
+	}
 	ctx := context.Background()
 	lock, err := b.state.lock(ctx)
 	if err != nil {

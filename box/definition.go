@@ -115,6 +115,10 @@ func (d *definition) readWish(m jsonc.Member) (Settings, error) {
 		return ignore("only you can choose it, with --engine")
 	case m.Key == "mounts":
 		return ignore("only you can show a host path, with --mount")
+	case slices.Contains([]string{"host_port", "host_ports", "host-port", "hostPorts"}, m.Key):
+		return ignore("only you can let a box reach a port of this machine, with --host-port")
+	case m.Key == "publish" || m.Key == "ports":
+		return ignore("only you can open a port on this machine, with --publish")
 	case slices.Contains(sections, m.Key):
 		return ignore(sectionReason)
 	case !known && !near: // perhaps a later version's, or another tool's

@@ -88,7 +88,7 @@ func (b *Box) enter(ctx context.Context, c *claim, p *plan) (run *running, err e
 	c.rec.Hidden = run.Access.Hidden
 
 	for _, service := range p.services() {
-		stop, err := sidecar.Offer(c.file(socketsFolder), service)
+		stop, err := sidecar.Offer(c.file(socketsFolder), service, nil)
 		if err != nil {
 			return nil, err
 		}
@@ -122,7 +122,8 @@ func (s state) staleNotice() string {
 // connect reaches the guest of containers that are running.
 func (c *claim) connect(ctx context.Context, run *running, p *plan, busy, alone bool) (*guest.Client, error) {
 	sockets := c.file(socketsFolder)
-	if err := sidecar.Configure(sockets, sidecar.Config{Box: cmp.Or(c.alias, c.name), Upstream: p.upstream, Joining: busy && !alone, HostPorts: run.HostPorts}); err != nil {
+	config := sidecar.Config{Box: cmp.Or(c.alias, c.name), Upstream: p.upstream, UpstreamPorts: p.upstreamPorts(), Joining: busy && !alone, HostPorts: run.HostPorts}
+	if err := sidecar.Configure(sockets, config); err != nil {
 		return nil, err
 	}
 	conn, err := disk.Dial(filepath.Join(sockets, sidecar.GuestSocket))

@@ -66,7 +66,7 @@ func (m *maker) openGate(ctx context.Context) (_ *gate, err error) {
 	}
 	g.network = run.Containers[0]
 	for _, service := range p.services() {
-		stop, err := sidecar.Offer(g.file(socketsFolder), service)
+		stop, err := sidecar.Offer(g.file(socketsFolder), service, nil)
 		if err != nil {
 			return nil, err
 		}

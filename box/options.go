@@ -33,13 +33,18 @@ type Options struct {
 	// Its answer is remembered. If it is nil, the box goes without.
 	Ask func(ctx context.Context, file string, wishes []Wish) (yes bool, err error)
 
-	// Env adds variables, as NAME=VALUE, to this client's commands and to the
-	// devcontainer's lifecycle commands. The box does not keep them.
+	// Env adds variables to this client's commands and to the devcontainer's lifecycle
+	// commands: NAME=VALUE, or NAME to pass on this process's. The box does not keep them.
 	Env []string
 	// Routes last as long as this client, and serve its commands. UseRoutes adds
 	// those of the user's config file, by name.
 	Routes    []Route
 	UseRoutes []string
+	// Publish makes servers in the box reachable on the host's loopback, and
+	// HostPorts makes ports of the host's loopback appear on the box's. Both last
+	// as long as this client, and are never saved.
+	Publish   []Port
+	HostPorts []uint16
 	// SkipSetup leaves out the lifecycle commands. SetupTimeout, if not zero, limits them.
 	SkipSetup    bool
 	SetupTimeout time.Duration

@@ -68,10 +68,7 @@ func (p *plan) services() []sidecar.Service {
 // hostPorts appear on the box's loopback. An upstream proxy's never does: the
 // box could use it to get around the allowlist.
 func (p *plan) hostPorts() (ports []uint16) {
-	taken := []uint16{0, proxyPort}
-	for _, upstream := range loopbackServices(p.upstream.HTTP, p.upstream.HTTPS) {
-		taken = append(taken, upstream.Port)
-	}
+	taken := append(p.upstreamPorts(), 0, proxyPort)
 	for _, mirror := range p.mirrors() {
 		if !slices.Contains(taken, mirror.Port) {
 			ports, taken = append(ports, mirror.Port), append(taken, mirror.Port)

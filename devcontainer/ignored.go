@@ -2,6 +2,8 @@ package devcontainer
 
 import (
 	"fmt"
+	"slices"
+	"strconv"
 	"strings"
 
 	"box/devcontainer/jsonc"
@@ -11,7 +13,7 @@ import (
 const (
 	noMounts     = "a box sees only its project; show it another path with --mount PATH"
 	noPrivileges = "a box gets no extra privileges"
-	noPorts      = "a project can't open ports on the host"
+	noPorts      = "a project can't open ports on the host; use --publish PORT"
 	noNetwork    = "a box reaches the network only through its proxy; add a host with --allow HOST"
 	noGPU        = "a box has no GPU unless you pass --gpu"
 	noMemory     = "set the box's memory with --memory"
@@ -30,8 +32,6 @@ var hostFields = []Omitted{
 	{"securityOpt", noPrivileges},
 	{"build.options", noBuildFlags},
 	{"build.cacheFrom", noCache},
-	{"appPort", noPorts},
-	{"forwardPorts", noPorts},
 	{"hostRequirements.gpu", noGPU},
 	{"hostRequirements.memory", noMemory},
 	{"hostRequirements.cpus", noCPUs},
@@ -43,9 +43,32 @@ func (d *decoder) ignoreHostFields(root jsonc.Value) {
 			d.ignore(f.Field, f.Reason)
 		}
 	}
+	for _, field := range []string{"appPort", "forwardPorts"} {
+		if ports := root.Get(field); !isEmpty(ports) {
+			d.ignore(field, portsReason(list(ports)))
+		}
+	}
 	if args := root.Get("runArgs"); !isEmpty(args) {
 		d.ignore("runArgs", runArgsReason(list(args)))
 	}
+}
+
+// portsReason names the container's side of each port. It repeats only
+// numbers, and leaves out those of other services, as in "db:5432".
+func portsReason(ports []jsonc.Value) string {
+	var numbers []string
+	for _, port := range ports {
+		parts := strings.Split(strings.TrimSuffix(port.Text(), "/tcp"), ":")
+		number, err := strconv.ParseUint(parts[len(parts)-1], 10, 16)
+		own := len(parts) != 2 || parts[0] == "localhost" || strings.Trim(parts[0], "0123456789.") == ""
+		if text := fmt.Sprint(number); err == nil && number > 0 && own && len(numbers) < 10 && !slices.Contains(numbers, text) {
+			numbers = append(numbers, text)
+		}
+	}
+	if len(numbers) == 0 {
+		return noPorts
+	}
+	return strings.TrimSuffix(noPorts, "PORT") + strings.Join(numbers, ",")
 }
 
 // lookup follows a dotted path of keys.

@@ -8,6 +8,7 @@ import (
 	"net"
 	"net/http"
 	"net/netip"
+	"sync"
 )
 
 const tunnelEstablished = "HTTP/1.1 200 Connection established\r\n\r\n"
@@ -106,8 +107,10 @@ func splice(ctx context.Context, client, remote net.Conn, m *meter, opening func
 }
 
 // Relay connects each client of l to one port of the host's loopback, which
-// the user named, until ctx is done.
+// the user named, until ctx is done. It returns once every connection is logged.
 func (s *Server) Relay(ctx context.Context, l *net.TCPListener, port uint16) error {
+	var relays sync.WaitGroup
+	defer relays.Wait()
 	defer closeWhenDone(ctx, l)()
 	limited := &limitedListener{TCPListener: l, slots: s.slots, done: ctx.Done()}
 	for {
@@ -117,7 +120,7 @@ func (s *Server) Relay(ctx context.Context, l *net.TCPListener, port uint16) err
 		} else if err != nil {
 			return err
 		}
-		go s.relay(ctx, client, port)
+		relays.Go(func() { s.relay(ctx, client, port) })
 	}
 }
 
@@ -128,6 +131,10 @@ func (s *Server) relay(ctx context.Context, client net.Conn, port uint16) {
 
 	t := target{host: "localhost", port: port}
 	x := s.begin(t)
+	if s.log.failure() != nil {
+		x.end(0, 0, reasonNoLog)
+		return
+	}
 	remote, err := s.network.Dial(ctx, netip.AddrPortFrom(hostLoopback, port))
 	if err != nil {
 		x.end(0, 0, err)

@@ -92,7 +92,7 @@ yours, and whose only way out is a proxy with an allowlist.`,
 	})
 	root.AddCommand(
 		newRun(signals), newShell(signals), newUp(), newLs(), newStop(), newRm(),
-		newAgent(signals), newAttach(), newWait(),
+		newAgent(signals), newAttach(), newWait(), newPort(), newMCP(), newSSH(signals),
 		newDiff(), newMerge(), newUndo(), newCheckpoint(),
 		newAllow(), newLog(), newConfig(), newBuild(), newPrune(), newCheck(), newDoctor(), newVersion(),
 	)

@@ -55,6 +55,7 @@ func (r *runner) addFlags(cmd *cobra.Command) {
 	flags.BoolVar(&r.options.Remove, "rm", false, "use a new box and remove it afterwards, unless it holds work")
 	addEnvFlag(cmd, &r.options)
 	addRouteFlag(cmd, &r.options)
+	addPortFlags(cmd, &r.options)
 	flags.Func("report", "write a JSON receipt of the run to this `file`", nonEmpty(&r.report))
 	cmd.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		if report, openErr := openReport(r.report); openErr == nil {
@@ -84,7 +85,7 @@ func (r *runner) runInBox(ctx context.Context, signals *signalRouter, args []str
 		}
 	}
 	r.options.SetupTimeout, r.options.Record = r.timeout, r.report != ""
-	b, err := open(ctx, r.options)
+	b, err := box.Open(ctx, r.options)
 	if err != nil {
 		return box.Receipt{}, 0, err
 	}
@@ -101,14 +102,6 @@ func (r *runner) runInBox(ctx context.Context, signals *signalRouter, args []str
 		result.Status = statusOwnFailure
 	}
 	return b.Receipt(), result.Status, err
-}
-
-// open takes o.Env as the user typed it.
-func open(ctx context.Context, o box.Options) (b *box.Box, err error) {
-	if o.Env, err = box.ParseEnv(o.Env); err != nil {
-		return nil, err
-	}
-	return box.Open(ctx, o)
 }
 
 func runAttached(ctx context.Context, b *box.Box, cmd box.Command, signals *signalRouter) (result box.Result, err error) {

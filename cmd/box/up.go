@@ -20,7 +20,7 @@ func newUp() *cobra.Command {
 		Args:              atMost(0),
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			b, err := open(cmd.Context(), o)
+			b, err := box.Open(cmd.Context(), o)
 			if err != nil {
 				return err
 			}
@@ -33,5 +33,6 @@ func newUp() *cobra.Command {
 	}
 	addBoxFlags(cmd, &o)
 	addEnvFlag(cmd, &o)
+	refusePortFlags(cmd)
 	return cmd
 }

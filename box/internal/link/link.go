@@ -4,15 +4,16 @@
 // its proxy swap listening sockets over a Unix socket, once. The proxy gets
 // sockets on the box's loopback, and so serves that box and no other. The
 // guest gets the socket on which the host reaches it, whose path it can't see.
+// Later the proxy may ask for more sockets, and takes only those that it asked for.
 package link
 
 import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"net"
 	"os"
+	"sync"
 	"syscall"
 	"time"
 )
@@ -21,35 +22,47 @@ import (
 const maxSockets = 128
 
 // A Link lasts as long as the processes at both its ends.
-type Link struct{ conn *net.UnixConn }
+type Link struct {
+	conn  *net.UnixConn
+	ended chan struct{}
+
+	asking  sync.Mutex
+	awaited chan chan answer
+}
+
+func newLink(conn *net.UnixConn, read func(*Link)) *Link {
+	l := &Link{conn: conn, ended: make(chan struct{}), awaited: make(chan chan answer, 1)}
+	go read(l)
+	return l
+}
 
 // Wait returns when the other end is gone.
-func (l Link) Wait() { _, _ = io.Copy(io.Discard, l.conn) }
+func (l *Link) Wait() { <-l.ended }
 
 // Close ends the link.
-func (l Link) Close() error { return l.conn.Close() }
+func (l *Link) Close() error { return l.conn.Close() }
 
 // Offer is the guest's side. It hands over listeners on the given loopback
 // ports, and returns the listener for the host's connections.
-func Offer(ctx context.Context, path string, ports []uint16) (Link, net.Listener, error) {
+func Offer(ctx context.Context, path string, ports []uint16) (*Link, net.Listener, error) {
 	var ours []syscall.Conn
 	for _, port := range ports {
 		l, err := net.ListenTCP("tcp4", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1), Port: int(port)})
 		if err != nil {
-			return Link{}, nil, err
+			return nil, nil, err
 		}
 		defer l.Close()
 		ours = append(ours, l)
 	}
 	conn, err := dialWhenReady(ctx, path)
 	if err != nil {
-		return Link{}, nil, err
+		return nil, nil, err
 	}
 	theirs, err := swap(ctx, conn, ours, 1)
 	if err != nil {
-		return Link{}, nil, err
+		return nil, nil, err
 	}
-	return Link{conn}, theirs[0], nil
+	return newLink(conn, (*Link).serve), theirs[0], nil
 }
 
 // dialWhenReady polls, since the two containers start side by side.
@@ -69,38 +82,40 @@ func dialWhenReady(ctx context.Context, path string) (*net.UnixConn, error) {
 
 // Accept is the proxy's side. It hands host to the first guest that connects
 // at path, and returns that guest's count listeners in the order of its ports.
-func Accept(ctx context.Context, path string, host *net.UnixListener, count int) (Link, []*net.TCPListener, error) {
+func Accept(ctx context.Context, path string, host *net.UnixListener, count int) (*Link, []*net.TCPListener, error) {
 	_ = os.Remove(path)
 	l, err := net.ListenUnix("unix", &net.UnixAddr{Net: "unix", Name: path})
 	if err != nil {
-		return Link{}, nil, err
+		return nil, nil, err
 	}
 	defer l.Close()
 	defer context.AfterFunc(ctx, func() { _ = l.Close() })()
 	conn, err := l.AcceptUnix()
 	if err != nil {
-		return Link{}, nil, fmt.Errorf("the box did not answer: %w", err)
+		return nil, nil, fmt.Errorf("the box did not answer: %w", err)
 	}
 	theirs, err := swap(ctx, conn, []syscall.Conn{host}, count)
 	if err != nil {
-		return Link{}, nil, err
+		return nil, nil, err
 	}
 	listeners := make([]*net.TCPListener, count)
 	for i, l := range theirs {
 		var ok bool
 		if listeners[i], ok = l.(*net.TCPListener); !ok {
 			_ = conn.Close()
-			return Link{}, nil, errors.New("the box sent a socket that is not TCP")
+			return nil, nil, errors.New("the box sent a socket that is not TCP")
 		}
 	}
-	return Link{conn}, listeners, nil
+	return newLink(conn, (*Link).hear), listeners, nil
 }
 
 // swap closes conn if it fails.
 func swap(ctx context.Context, conn *net.UnixConn, ours []syscall.Conn, want int) (theirs []net.Listener, err error) {
 	defer context.AfterFunc(ctx, func() { _ = conn.Close() })()
-	if err = send(conn, ours); err == nil {
-		theirs, err = receive(conn)
+	if err = send(conn, 0, ours); err == nil {
+		var a answer
+		a, err = receive(conn)
+		theirs = a.listeners
 	}
 	if err == nil && len(theirs) != want {
 		err = fmt.Errorf("got %d sockets, want %d", len(theirs), want)
@@ -112,7 +127,7 @@ func swap(ctx context.Context, conn *net.UnixConn, ours []syscall.Conn, want int
 	return theirs, nil
 }
 
-func send(conn *net.UnixConn, sockets []syscall.Conn) error {
+func send(conn *net.UnixConn, errno syscall.Errno, sockets []syscall.Conn) error {
 	var fds []int
 	for _, socket := range sockets {
 		// Not File and Fd, which would make the socket blocking for both sides.
@@ -124,27 +139,28 @@ func send(conn *net.UnixConn, sockets []syscall.Conn) error {
 			return err
 		}
 	}
-	_, _, err := conn.WriteMsgUnix([]byte{0}, syscall.UnixRights(fds...), nil)
+	_, _, err := conn.WriteMsgUnix([]byte{byte(errno)}, syscall.UnixRights(fds...), nil)
 	return err
 }
 
-func receive(conn *net.UnixConn) ([]net.Listener, error) {
-	control := make([]byte, syscall.CmsgSpace(4*maxSockets))
-	_, n, _, _, err := conn.ReadMsgUnix(make([]byte, 1), control)
+func receive(conn *net.UnixConn) (answer, error) {
+	errno, control := make([]byte, 1), make([]byte, syscall.CmsgSpace(4*maxSockets))
+	_, n, _, _, err := conn.ReadMsgUnix(errno, control)
 	if err != nil {
-		return nil, err
+		return answer{}, err
 	}
+	a := answer{errno: syscall.Errno(errno[0])}
 	messages, err := syscall.ParseSocketControlMessage(control[:n])
 	if err != nil || len(messages) == 0 {
-		return nil, err
+		return a, err
 	}
 	fds, err := syscall.ParseUnixRights(&messages[0])
-	var listeners []net.Listener
 	for _, fd := range fds {
 		f := os.NewFile(uintptr(fd), "link")
 		l, listenErr := net.FileListener(f)
-		err = errors.Join(err, listenErr, f.Close())
-		listeners = append(listeners, l)
+		if err = errors.Join(err, listenErr, f.Close()); listenErr == nil {
+			a.listeners = append(a.listeners, l)
+		}
 	}
-	return listeners, err
+	return a, err
 }

@@ -2,6 +2,7 @@ package link
 
 import (
 	"context"
+	"errors"
 	"net"
 	"os"
 	"strings"
@@ -49,7 +50,7 @@ func checkAccepts(t *testing.T, l net.Listener) {
 func TestSwap(t *testing.T) {
 	ctx, path, host := setUp(t)
 	must(t, os.WriteFile(path, nil, 0o600)) // left by an earlier run
-	var guest Link
+	var guest *Link
 	var fromHost net.Listener
 	offered := make(chan error)
 	go func() {
@@ -101,11 +102,55 @@ func TestAcceptRefuses(t *testing.T) {
 			conn, err := dialWhenReady(ctx, path)
 			must(t, err)
 			defer conn.Close()
-			must(t, send(conn, sockets(tcp, host, file)))
+			must(t, send(conn, 0, sockets(tcp, host, file)))
 			if err := <-accepted; err == nil || ctx.Err() != nil {
 				t.Errorf("Accept = %v, want a prompt error", err)
 			}
 		})
+	}
+}
+
+func TestListen(t *testing.T) {
+	taken, err := net.ListenTCP("tcp4", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
+	must(t, err)
+	port := taken.Addr().(*net.TCPAddr).AddrPort().Port()
+	pair := func() (proxy *Link, guest *net.UnixConn) {
+		ctx, path, _ := setUp(t)
+		l, err := net.ListenUnix("unix", &net.UnixAddr{Net: "unix", Name: path})
+		must(t, err)
+		defer l.Close()
+		guest, err = dialWhenReady(ctx, path)
+		must(t, err)
+		conn, err := l.AcceptUnix()
+		must(t, err)
+		t.Cleanup(func() { _, _ = guest.Close(), conn.Close() })
+		return newLink(conn, (*Link).hear), guest
+	}
+
+	proxy, wrong := pair()
+	go func() {
+		_, _ = wrong.Read(make([]byte, 3))
+		_ = send(wrong, 0, []syscall.Conn{taken})
+	}()
+	if l, err := proxy.Listen(port-1, false); err == nil {
+		t.Errorf("took a socket on %s, which was not asked for", l.Addr())
+	}
+
+	proxy, guest := pair()
+	newLink(guest, (*Link).serve)
+	if _, err := proxy.Listen(port, false); !errors.Is(err, syscall.EADDRINUSE) {
+		t.Errorf("a port in use gave %v", err)
+	}
+	must(t, taken.Close())
+	l, err := proxy.Listen(port, false)
+	must(t, err)
+	checkAccepts(t, l)
+
+	must(t, guest.Close())
+	for range 2 {
+		if _, err := proxy.Listen(port, false); err == nil {
+			t.Error("got a socket from a guest that is gone")
+		}
 	}
 }
 

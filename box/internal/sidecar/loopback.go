@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"time"
 
 	"box/box/internal/disk"
 )
@@ -58,8 +59,14 @@ type Service struct {
 }
 
 // Offer lets the proxy whose sockets are in dir reach one service, until stop is called.
-func Offer(dir string, service Service) (stop func() error, err error) {
-	return offer(filepath.Join(dir, offerPrefix(service.Port)+rand.Text()), service.relay)
+// If absent is not nil, it hears of each connection that found no service.
+func Offer(dir string, service Service, absent func()) (stop func() error, err error) {
+	return offer(filepath.Join(dir, offerPrefix(service.Port)+rand.Text()), func(ctx context.Context, conn *net.UnixConn) {
+		defer conn.Close()
+		if !service.relay(ctx, conn) && absent != nil && ctx.Err() == nil {
+			absent()
+		}
+	})
 }
 
 // offer serves each connection to a socket at path, with a context that stop ends.
@@ -69,29 +76,51 @@ func offer(path string, serve func(context.Context, *net.UnixConn)) (stop func()
 		return nil, err
 	}
 	ctx, cancel := context.WithCancel(context.Background())
-	go func() {
-		for {
-			conn, err := l.AcceptUnix()
-			if err != nil {
-				return
-			}
-			go serve(ctx, conn)
-		}
-	}()
+	go acceptAll(ctx, l, serve)
 	return func() error {
 		cancel()
 		return errors.Join(l.Close(), os.RemoveAll(path))
 	}, nil
 }
 
-func (s Service) relay(ctx context.Context, client *net.UnixConn) {
-	defer client.Close()
-	conn, err := new(net.Dialer).DialContext(ctx, "tcp", net.JoinHostPort(s.Host, fmt.Sprint(s.Port)))
+func acceptAll(ctx context.Context, l *net.UnixListener, serve func(context.Context, *net.UnixConn)) {
+	for {
+		conn, err := l.AcceptUnix()
+		if errors.Is(err, net.ErrClosed) {
+			return
+		} else if err != nil { // out of descriptors, for now
+			time.Sleep(100 * time.Millisecond)
+			continue
+		}
+		go serve(ctx, conn)
+	}
+}
+
+// dial doesn't look localhost up, since many hosts give it only one of its addresses.
+func (s Service) dial(ctx context.Context) (conn net.Conn, err error) {
+	hosts := []string{s.Host}
+	if strings.EqualFold(s.Host, "localhost") {
+		hosts = []string{"127.0.0.1", "::1"}
+	}
+	for _, host := range hosts {
+		if conn, err = new(net.Dialer).DialContext(ctx, "tcp", net.JoinHostPort(host, fmt.Sprint(s.Port))); err == nil {
+			break
+		}
+	}
+	return conn, err
+}
+
+// relay reports whether the service was there.
+func (s Service) relay(ctx context.Context, client *net.UnixConn) bool {
+	conn, err := s.dial(ctx)
 	if err != nil {
-		return
+		return false
 	}
 	server := conn.(*net.TCPConn)
 	defer server.Close()
+	if Published(s.Port) {
+		return false
+	}
 	defer context.AfterFunc(ctx, func() { _, _ = client.Close(), server.Close() })()
 
 	var wg sync.WaitGroup
@@ -102,4 +131,5 @@ func (s Service) relay(ctx context.Context, client *net.UnixConn) {
 	_, _ = io.Copy(client, server)
 	_ = client.CloseWrite()
 	wg.Wait()
+	return true
 }

@@ -21,6 +21,7 @@ import (
 // The sockets in the shared folder.
 const (
 	controlSocket = "control"
+	portsSocket   = "ports"
 	// GuestSocket is where the host reaches the guest.
 	GuestSocket = "guest"
 )
@@ -40,6 +41,8 @@ type Paths struct {
 type Config struct {
 	Box      string
 	Upstream proxy.Upstream
+	// UpstreamPorts are where that is on the host's loopback.
+	UpstreamPorts []uint16
 	// Joining means that other commands are running, whose upstream must stay.
 	Joining bool
 	// HostPorts are the ports of the host's loopback that appear on the box's.
@@ -61,6 +64,11 @@ func Run(ctx context.Context, paths Paths) error {
 	if err != nil {
 		return err
 	}
+	aboutPorts, err := disk.Listen(filepath.Join(paths.Sockets, portsSocket))
+	if err != nil {
+		return err
+	}
+	defer aboutPorts.Close()
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 
@@ -85,11 +93,17 @@ func Run(ctx context.Context, paths Paths) error {
 	started()
 	_ = host.Close() // or clients would queue at it once the guest is gone
 
+	served := &ports{server: server, guest: guest, upstream: config.UpstreamPorts, shared: map[uint16]*sharedPort{}}
+	for _, l := range listeners {
+		served.fixed = append(served.fixed, l.Addr().(*net.TCPAddr).AddrPort().Port())
+	}
+	go acceptAll(ctx, aboutPorts, served.serve)
 	go func() {
 		for err := error(nil); err == nil; {
 			err = receive(control, func(c Config) {
 				if !c.Joining {
 					server.SetUpstream(sparingCanaries(c.Upstream))
+					served.setUpstream(c.UpstreamPorts)
 				}
 			})
 		}

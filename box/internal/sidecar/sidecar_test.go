@@ -2,6 +2,7 @@ package sidecar
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"net"
@@ -112,7 +113,7 @@ func TestRun(t *testing.T) {
 	if got := get(t, nil, relayed); strings.Contains(got, "served") {
 		t.Error("reached a port that no client offers")
 	}
-	stop, err := Offer(paths.Sockets, service)
+	stop, err := Offer(paths.Sockets, service, nil)
 	must(t, err)
 	expect(nil, relayed, "200 served")
 
@@ -142,6 +143,48 @@ func TestRun(t *testing.T) {
 			t.Errorf("the log has %s: want %v\n%s", text, want, log)
 		}
 	}
+}
+
+func TestShare(t *testing.T) {
+	paths, done := start(t.Context(), t)
+	free := freePorts(t, 3)
+	own, upstream, port := free[0], free[1], free[2]
+	must(t, Configure(paths.Sockets, Config{Box: "shop-1", UpstreamPorts: []uint16{upstream}}))
+	guest, fromHost, err := link.Offer(t.Context(), paths.Link, []uint16{own})
+	must(t, err)
+	defer fromHost.Close()
+
+	// A command that joins may not know of the upstream proxy.
+	must(t, Configure(paths.Sockets, Config{Box: "shop-1", Joining: true}))
+	if _, err := Share(paths.Sockets, upstream); !errors.Is(err, ErrUpstream) {
+		t.Errorf("sharing the upstream proxy's port gave %v", err)
+	}
+
+	expect := func(port uint16, want bool) {
+		t.Helper()
+		served, err := Serves(paths.Sockets, port)
+		must(t, err)
+		conn, err := new(net.Dialer).DialContext(t.Context(), "tcp", fmt.Sprint("127.0.0.1:", port))
+		if err == nil {
+			must(t, conn.Close())
+		}
+		if served != want || (err == nil) != want {
+			t.Errorf("Serves = %v and Dial = %v, want it served: %v", served, err, want)
+		}
+	}
+	expect(own, true)
+	expect(port, false)
+	first, err := Share(paths.Sockets, port)
+	must(t, err)
+	second, err := Share(paths.Sockets, port)
+	must(t, err)
+	must(t, first())
+	expect(port, true)
+	must(t, second())
+	expect(port, false)
+
+	must(t, guest.Close())
+	must(t, <-done)
 }
 
 func TestRunCancelledWhileStarting(t *testing.T) {

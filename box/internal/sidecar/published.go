@@ -1,0 +1,42 @@
+package sidecar
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"net"
+	"os"
+	"syscall"
+)
+
+// publishedMark is an abstract socket, which like the port belongs to the
+// host's network and ends with its process.
+func publishedMark(port uint16) *net.UnixAddr {
+	return &net.UnixAddr{Net: "unix", Name: fmt.Sprintf("@box/%d/published/%d", os.Getuid(), port)}
+}
+
+// MarkPublished says, until the mark is closed, that a port of the host leads
+// into a box. No [Service] is relayed to such a port, so that one box can't
+// reach another, or pose as its mirror or as a route's service.
+func MarkPublished(port uint16) (io.Closer, error) {
+	l, err := net.ListenUnix("unix", publishedMark(port))
+	if err != nil {
+		return nil, err
+	}
+	go acceptAll(context.Background(), l, func(_ context.Context, conn *net.UnixConn) { _ = conn.Close() })
+	return l, nil
+}
+
+// Published reports whether this user has marked the port.
+func Published(port uint16) bool {
+	conn, err := net.DialUnix("unix", nil, publishedMark(port))
+	if err != nil {
+		return os.IsTimeout(err) // EAGAIN: its queue is full
+	}
+	defer conn.Close()
+	var peer *syscall.Ucred
+	if raw, err := conn.SyscallConn(); err == nil {
+		_ = raw.Control(func(fd uintptr) { peer, _ = syscall.GetsockoptUcred(int(fd), syscall.SOL_SOCKET, syscall.SO_PEERCRED) })
+	}
+	return peer == nil || int(peer.Uid) == os.Getuid()
+}
