@@ -86,6 +86,10 @@ func socketFrom(variable string) (string, error) {
 
 func (d *docker) Create(ctx context.Context, spec Spec) (string, error) {
 	request := dockerRequest(spec, d.info)
+	// Older Dockers leave a container without ::1. The setting is an error where the kernel has no IPv6.
+	if _, err := os.Stat("/proc/sys/net/ipv6"); err == nil && !spec.Online {
+		request.HostConfig.Sysctls["net.ipv6.conf.lo.disable_ipv6"] = "0"
+	}
 	created, err := d.client.ContainerCreate(ctx, request.Config, request.HostConfig, nil, nil, spec.Name)
 	if cerrdefs.IsConflict(err) {
 		return "", fmt.Errorf("%w: %s", ErrNameTaken, spec.Name)

@@ -139,7 +139,7 @@ func send(conn *net.UnixConn, errno syscall.Errno, sockets []syscall.Conn) error
 			return err
 		}
 	}
-	_, _, err := conn.WriteMsgUnix([]byte{byte(errno)}, syscall.UnixRights(fds...), nil)
+	_, _, err := conn.WriteMsgUnix([]byte{byte(errno)}, syscall.UnixRights(fds...), nil) //nolint:gosec // Linux has fewer than 256.
 	return err
 }
 
