@@ -34,6 +34,7 @@ func commands() map[string]func(*testscript.TestScript, bool, []string) {
 		"hub":               (*script).hub,
 		"import-image":      (*script).importImage,
 		"inspect":           (*script).inspect,
+		"mcp":               (*script).mcp,
 		"needs":             (*script).needs,
 		"provider":          (*script).provider,
 		"redirect":          (*script).redirect,
