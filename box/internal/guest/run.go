@@ -92,7 +92,9 @@ func (c *Client) Run(ctx context.Context, cmd Command) (Exit, error) {
 	var reading sync.WaitGroup
 	reading.Go(func() { exit = awaitExit(requests) })
 	reading.Go(func() { outErr = deliver(impatient(cmd.Stdout, blocked), channel, channel, hangUp{}) })
-	reading.Go(func() { errErr = deliver(impatient(cmd.Stderr, blocked), channel.Stderr(), channel, hangUp{Stderr: true}) })
+	reading.Go(func() {
+		errErr = deliver(impatient(cmd.Stderr, blocked), channel.Stderr(), channel, hangUp{Stderr: true})
+	})
 
 	cmd.send(ctx, channel)
 	go func() {

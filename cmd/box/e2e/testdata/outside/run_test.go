@@ -90,13 +90,20 @@ func TestCancelEndsOneCommand(t *testing.T) {
 }
 
 func TestClose(t *testing.T) {
-	b := open(t, box.Options{})
-	_, _, running := start(t, t.Context(), b, "echo; sleep 600")
+	b, other := open(t, box.Options{}), open(t, box.Options{})
+	_, _, running := start(t, t.Context(), b, "echo $$ >/tmp/pid; echo; exec sleep 600")
 	together(3, func(int) { check(t, b.Close()) })
 	_, after := b.Run(t.Context(), shell("true"))
 	for i, err := range []error{<-running, after, b.Keep(t.Context())} {
 		if !errors.Is(err, box.ErrClosed) {
 			t.Errorf("call %d: %v", i, err)
 		}
+	}
+
+	// The box runs on for its other user, without that command.
+	output(t, other, shell("test -s /tmp/pid && timeout 20 sh -c 'while kill -0 $(cat /tmp/pid); do sleep 0.05; done'"))
+	_, _, running = start(t, t.Context(), other, "echo; sleep 600")
+	if check(t, other.Close()); !errors.Is(<-running, box.ErrClosed) {
+		t.Error("the last user's command did not end with ErrClosed")
 	}
 }
