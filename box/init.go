@@ -26,6 +26,7 @@ const (
 	roleJanitor role = "__box-janitor" // on the host
 	roleProbe   role = "__box-probe"
 	roleCheck   role = "__box-check" // as a command in a box, and on the host
+	roleSFTP    role = "__box-sftp"  // as a command in a box
 )
 
 // initialized guards against starting, as a guest, a program that would not know it.
@@ -40,6 +41,9 @@ func Init() {
 	}
 	if len(os.Args) == 2 && role(os.Args[1]) == roleCheck {
 		finish(probe.Run(os.Stdin, os.Stdout))
+	}
+	if len(os.Args) == 2 && role(os.Args[1]) == roleSFTP {
+		finish(serveFiles())
 	}
 	if len(os.Args) != 2 || os.Getpid() != 1 {
 		return

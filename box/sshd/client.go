@@ -1,0 +1,76 @@
+package sshd
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"strings"
+	"unicode"
+
+	"box/box"
+	"box/box/internal/inside"
+)
+
+// Suffix turns the name of a box into that of a host.
+const Suffix = ".box"
+
+// clientOptions keep ssh from asking about a key, and from offering what the server would refuse.
+var clientOptions = []string{
+	"StrictHostKeyChecking no",
+	"UserKnownHostsFile /dev/null",
+	"GlobalKnownHostsFile /dev/null",
+	"LogLevel ERROR",
+	"ForwardAgent no",
+	"ForwardX11 no",
+	"ControlPath none", // a connection that lingers would keep the box running
+}
+
+// Config returns the lines of ssh_config that make each box the host NAME.box.
+// Program is the path of the box command.
+func Config(program string) (string, error) {
+	word, err := quote(program)
+	if err != nil {
+		return "", err
+	}
+	// .box is also a real domain, so box is asked about each name. That goes
+	// through a shell, and may come from a repository's submodule; but ssh stops at
+	// the first test that fails, so no name gets there that could end its quotes.
+	match := `Match originalhost "*` + Suffix + `,!*'*" exec "` + word + ` ssh --is-box '%n'"`
+	options := append([]string{match, "ProxyCommand " + word + " ssh --stdio '%n'"}, clientOptions...)
+	return strings.Join(options, "\n  ") + "\nMatch all\n", nil
+}
+
+// Command returns the user's ssh, set to run command in a box, or else a shell,
+// without reading any config file. Program is the path of the box command.
+func Command(program, name string, command []string) (*exec.Cmd, error) {
+	word, err := quote(program)
+	if err != nil {
+		return nil, err
+	}
+	project, err := inside.ProjectOf(name)
+	if err != nil {
+		return nil, err
+	}
+	ssh, err := inside.LookPath(project, "ssh")
+	if err != nil {
+		return nil, &box.Error{Err: errors.New("ssh is not installed"), Hint: "install OpenSSH's client, or use: box shell --name " + name}
+	}
+	args := []string{"-F", os.DevNull, "-o", "ProxyCommand " + word + " ssh --stdio " + name}
+	for _, option := range clientOptions {
+		args = append(args, "-o", option)
+	}
+	return exec.Command(ssh, append(append(args, "--", name+Suffix), command...)...), nil
+}
+
+// quote makes a path one word for ssh and then the user's shell. It refuses
+// what the versions of the one, and the kinds of the other, read differently.
+func quote(path string) (string, error) {
+	if strings.ContainsAny(path, `'"\$`) || strings.ContainsFunc(path, unicode.IsControl) {
+		return "", &box.Error{
+			Err:  fmt.Errorf("ssh can't be told to run %q", path),
+			Hint: "move box to a path without quotes, backslashes, dollar signs or control characters",
+		}
+	}
+	return "'" + strings.ReplaceAll(path, "%", "%%") + "'", nil
+}

@@ -1,0 +1,64 @@
+package sshd
+
+import (
+	"context"
+	"io"
+	"math"
+	"net"
+	"net/netip"
+	"strings"
+
+	"golang.org/x/crypto/ssh"
+)
+
+// forward serves a connection of ssh -L, -D or -W: RFC 4254, section 7.2.
+func (s server) forward(ctx context.Context, offer ssh.NewChannel) {
+	var to struct {
+		Host   string
+		Port   uint32
+		Origin []byte `ssh:"rest"`
+	}
+	if ssh.Unmarshal(offer.ExtraData(), &to) != nil || !isLocalhost(to.Host) || to.Port > math.MaxUint16 {
+		_ = offer.Reject(ssh.Prohibited, "only ports on the box's localhost are served")
+		return
+	}
+	conn, err := s.Dial(ctx, uint16(to.Port))
+	if err != nil {
+		_ = offer.Reject(ssh.ConnectionFailed, err.Error())
+		return
+	}
+	defer conn.Close()
+	defer context.AfterFunc(ctx, func() { _ = conn.Close() })() // the box may have stopped reading
+	if channel, requests, err := offer.Accept(); err == nil {
+		relay(channel, requests, conn)
+	}
+}
+
+// isLocalhost leaves out the rest of 127.0.0.0/8, which Dial can't tell apart.
+func isLocalhost(host string) bool {
+	addr, _ := netip.ParseAddr(host)
+	return strings.EqualFold(host, "localhost") || host == "127.0.0.1" || addr == netip.IPv6Loopback() || addr.IsUnspecified()
+}
+
+// relay passes on the end of each direction, and returns when both have ended or the channel has.
+func relay(channel ssh.Channel, requests <-chan *ssh.Request, conn net.Conn) {
+	defer channel.Close()
+	closed, answered := make(chan struct{}), make(chan struct{})
+	go func() {
+		defer close(closed)
+		ssh.DiscardRequests(requests)
+	}()
+	go func() {
+		defer close(answered)
+		_, _ = io.Copy(channel, conn)
+		_ = channel.CloseWrite()
+	}()
+	_, _ = io.Copy(conn, channel)
+	if half, ok := conn.(interface{ CloseWrite() error }); ok {
+		_ = half.CloseWrite()
+	}
+	select {
+	case <-closed:
+	case <-answered:
+	}
+}

@@ -1,0 +1,64 @@
+package sshd
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"strings"
+	"sync/atomic"
+	"syscall"
+
+	"golang.org/x/crypto/ssh"
+
+	"box/box"
+)
+
+// statusOwnFailure is the status that ssh gives its own failures.
+const statusOwnFailure = 255
+
+// run runs a session's command, and tells the client how it ended.
+func (s server) run(ctx context.Context, cmd box.Command, channel ssh.Channel) {
+	newline := "\r\n" // the client's terminal is raw
+	if cmd.Terminal == nil {
+		cmd.Stderr, newline = channel.Stderr(), "\n"
+	}
+	// The command has just had this stream, so escaping would keep nothing from it.
+	say := func(line string) { _, _ = io.WriteString(channel.Stderr(), "box: "+line+newline) }
+
+	result, err := s.box.Run(ctx, cmd)
+	if ctx.Err() != nil {
+		return
+	}
+	if err != nil {
+		result.Status = statusOwnFailure
+	}
+	if err := cmp.Or(err, result.Cause); err != nil {
+		say("error: " + err.Error())
+		if hint := box.Hint(err); hint != "" {
+			say("hint: " + hint)
+		}
+	}
+	if hosts := result.Refused; len(hosts) > 0 {
+		const most = 5
+		hosts = hosts[:min(len(hosts), most)]
+		say(fmt.Sprintf("refused %s; allow with: box allow %s %s", strings.Join(hosts, ", "), s.box.Name(), strings.Join(hosts, " ")))
+	}
+	// ssh exits once it has the status, without waiting for the box to be closed.
+	s.Collect(context.WithoutCancel(ctx), say)
+	_ = channel.CloseWrite()
+	_, _ = channel.SendRequest("exit-status", false, ssh.Marshal(struct{ Status uint32 }{uint32(result.Status & 0xff)}))
+}
+
+// An output breaks as a pipe does once its reader has left, as in: ssh NAME.box yes | head.
+type output struct {
+	channel ssh.Channel
+	unread  atomic.Bool
+}
+
+func (o *output) Write(p []byte) (int, error) {
+	if o.unread.Load() {
+		return 0, syscall.EPIPE
+	}
+	return o.channel.Write(p)
+}

@@ -1,0 +1,120 @@
+// Package sshd makes a box a host for OpenSSH, and for what is built on it.
+//
+// The server runs on the host, as ssh's ProxyCommand, so nothing in the box
+// speaks SSH to the user's client. It serves commands, SFTP, and connections to
+// the box's loopback. It never opens a channel, so no setting of the client's
+// gives the box an agent, a display or a port of the host.
+//
+// It asks for no key: whoever can start it can run box.
+package sshd
+
+import (
+	"context"
+	"crypto/ed25519"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"sync"
+
+	"golang.org/x/crypto/ssh"
+
+	"box/box"
+	"box/box/internal/inside"
+)
+
+type server struct {
+	box *box.Box
+	inside.Remote
+}
+
+// Serve opens a box that exists, serves one client on in and out until that
+// leaves or ctx ends, and closes the box. In may be read once more afterwards.
+func Serve(ctx context.Context, name string, in io.Reader, out io.Writer, r box.Reporter) (err error) {
+	project, err := inside.ProjectOf(name)
+	if err != nil {
+		return err
+	}
+	b, err := box.Open(ctx, box.Options{Name: name, Dir: project, Reporter: r})
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, b.Close()) }()
+	remote, err := inside.RemoteOf(b)
+	if err != nil {
+		return err
+	}
+
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	stopped := &box.Error{Err: fmt.Errorf("%s was stopped", name), Hint: "connecting again starts it"}
+	go func() {
+		remote.Wait()
+		cancel(stopped)
+	}()
+	conn := interruptible(in, out)
+	context.AfterFunc(ctx, func() { _ = conn.Close() })
+
+	err = server{b, remote}.serve(ctx, conn)
+	if errors.Is(context.Cause(ctx), stopped) {
+		return stopped
+	}
+	return err
+}
+
+// interruptible makes a connection whose Close ends a read or write, as that of a standard stream may not.
+func interruptible(in io.Reader, out io.Writer) net.Conn {
+	ours, theirs := net.Pipe()
+	pump := func(dst io.Writer, src io.Reader) {
+		defer theirs.Close()
+		_, _ = io.Copy(dst, src)
+	}
+	go pump(theirs, in)
+	go pump(out, theirs)
+	return ours
+}
+
+// serve returns when the client has left and its commands have ended.
+func (s server) serve(ctx context.Context, conn net.Conn) error {
+	config, err := newConfig()
+	if err != nil {
+		return err
+	}
+	_, offers, requests, err := ssh.NewServerConn(conn, config)
+	if err != nil {
+		return &box.Error{Err: fmt.Errorf("no SSH client on stdin: %w", err), Hint: "for a shell, use: box ssh " + s.box.Name()}
+	}
+	go ssh.DiscardRequests(requests) // which refuses ssh -R
+
+	var channels sync.WaitGroup
+	defer channels.Wait()
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	for offer := range offers {
+		switch offer.ChannelType() {
+		case "session":
+			channels.Go(func() { s.session(ctx, offer) })
+		case "direct-tcpip":
+			channels.Go(func() { s.forward(ctx, offer) })
+		default:
+			_ = offer.Reject(ssh.UnknownChannelType, "a box serves only sessions and TCP ports")
+		}
+	}
+	return nil
+}
+
+// newConfig has a new key each time. On a pipe there is nobody to tell it from.
+func newConfig() (*ssh.ServerConfig, error) {
+	_, key, err := ed25519.GenerateKey(nil)
+	if err != nil {
+		return nil, err
+	}
+	signer, err := ssh.NewSignerFromKey(key)
+	if err != nil {
+		return nil, err
+	}
+	// Only a server whose name starts so is told that nobody reads a command's output any more.
+	config := &ssh.ServerConfig{NoClientAuth: true, ServerVersion: "SSH-2.0-OpenSSH_compatible box"}
+	config.AddHostKey(signer)
+	return config, nil
+}
