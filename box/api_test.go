@@ -1,3 +1,5 @@
+//go:build linux
+
 package box
 
 import (
@@ -20,7 +22,7 @@ import (
 func TestAPI(t *testing.T) {
 	const golden = "testdata/api.txt"
 	var got strings.Builder
-	for _, dir := range []string{".", "agent", "check", "mcp"} {
+	for _, dir := range []string{".", "agent", "check", "mcp", "sshd"} {
 		fmt.Fprintf(&got, "// %s\n\n%s\n", path.Join("box/box", dir), exported(t, dir))
 	}
 	unpromised := regexp.MustCompile(`\b(devcontainer|engine|guest|image|inside|jsonc|proxy|sidecar|worktree)\.[A-Z]\w*`)

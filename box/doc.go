@@ -1,3 +1,5 @@
+//go:build linux
+
 // Package box runs commands in a sandbox that sees one project and has no way
 // out but an allowlisting proxy.
 //

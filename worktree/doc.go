@@ -1,3 +1,5 @@
+//go:build linux
+
 // Package worktree gives a box a private git directory, so that it can commit
 // without seeing or writing the user's .git.
 //

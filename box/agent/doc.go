@@ -1,3 +1,5 @@
+//go:build linux
+
 // Package agent runs a coding agent in a box, with its prompts off and its key
 // outside, and reports what it did.
 //

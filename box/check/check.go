@@ -1,3 +1,5 @@
+//go:build linux
+
 // Package check shows whether a box's walls hold on this machine. A probe in a
 // throwaway box tries what hostile code would, against canaries that the check
 // makes itself, so it contacts nobody and reads no real secret.

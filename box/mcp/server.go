@@ -1,3 +1,5 @@
+//go:build linux
+
 // Package mcp serves boxes to an agent over the Model Context Protocol.
 //
 // The server's options are a ceiling: a tool can narrow them and never widen

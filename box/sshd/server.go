@@ -1,3 +1,5 @@
+//go:build linux
+
 // Package sshd makes a box a host for OpenSSH, and for what is built on it.
 //
 // The server runs on the host, as ssh's ProxyCommand, so nothing in the box

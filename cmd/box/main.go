@@ -1,3 +1,5 @@
+//go:build linux
+
 // Box runs code that nobody has read in a container with no route out.
 package main
 

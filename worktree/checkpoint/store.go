@@ -1,3 +1,5 @@
+//go:build linux
+
 // Package checkpoint records a folder around each run of a box, to show what
 // the runs changed and to take the last one back.
 //

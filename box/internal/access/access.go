@@ -1,3 +1,5 @@
+//go:build linux
+
 // Package access works out which mounts make parts of a box's files hidden,
 // read-only or writable.
 //

@@ -1,3 +1,5 @@
+//go:build linux
+
 // Package disk holds the file operations that box's state depends on: atomic
 // replacement, locks, removal of hostile trees, and sockets at long paths.
 package disk

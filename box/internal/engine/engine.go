@@ -1,3 +1,5 @@
+//go:build linux
+
 // Package engine puts Podman, Docker and bubblewrap behind one small interface.
 // An engine creates, starts, stops, removes and lists, and the first two also
 // build. It decides nothing about what a box may do: that is all in the [Spec].

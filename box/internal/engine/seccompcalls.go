@@ -1,3 +1,5 @@
+//go:build linux
+
 package engine
 
 import "golang.org/x/sys/unix"

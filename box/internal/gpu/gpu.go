@@ -1,3 +1,5 @@
+//go:build linux
+
 // Package gpu finds the machine's GPU and works out how an engine can pass it
 // to a box. It only looks: it opens no device and runs no vendor's tool.
 //

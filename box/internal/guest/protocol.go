@@ -1,3 +1,5 @@
+//go:build linux
+
 // Package guest is PID 1 in a box, and the host's client for it.
 //
 // The two speak SSH. The guest runs commands, connects the host to ports on the

@@ -1,3 +1,5 @@
+//go:build linux
+
 // Package inside lets packages check and agent see what package box does not promise to
 // other programs. Package box fills in the functions.
 package inside

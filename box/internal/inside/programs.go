@@ -1,3 +1,5 @@
+//go:build linux
+
 package inside
 
 // LookPath finds a program on the host's PATH, but never one that is in

@@ -1,3 +1,5 @@
+//go:build linux
+
 // Package link joins a box to its proxy without a network between them.
 //
 // A box has loopback and nothing else. Before any command runs, its guest and

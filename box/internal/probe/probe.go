@@ -1,3 +1,5 @@
+//go:build linux
+
 // Package probe makes the attempts of box check. The same code runs in the box
 // under test and, as the control, where the attempt is known to work.
 //

@@ -1,3 +1,5 @@
+//go:build linux
+
 // Package secrets looks briefly for files that seem to hold credentials.
 //
 // It is a reminder, not a scanner: it goes by names, and gives up early so that

@@ -1,3 +1,5 @@
+//go:build linux
+
 // Package sidecar is PID 1 of a box's proxy container, and the host's way to
 // talk to it. The two share a folder of sockets that the box can't see.
 package sidecar

@@ -1,3 +1,5 @@
+//go:build linux
+
 // Package sources asks package tools where they download from, so that a
 // company's mirror works without being listed anywhere. It runs the tools
 // offline, from a neutral folder, and keeps no credentials.

@@ -1,3 +1,5 @@
+//go:build linux
+
 // Package srt reads the settings file of Anthropic's sandbox-runtime.
 //
 // The result allows no more than the file does. Where box has no like rule, it

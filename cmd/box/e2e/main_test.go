@@ -1,3 +1,5 @@
+//go:build linux
+
 // Package e2e runs the built box binary on real engines, through the scripts
 // in testdata. Each script starts in a project of its own, inside a home
 // folder of its own; the archive's project/ and home/ fill them.
