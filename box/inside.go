@@ -7,14 +7,16 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 
+	"box/box/internal/access"
 	"box/box/internal/disk"
 	"box/box/internal/inside"
 	"box/devcontainer/jsonc"
 )
 
 func init() {
-	inside.Describe, inside.HasWorktree = describeInside, hasWorktree
+	inside.Describe, inside.HasWorktree, inside.WallsOf = describeInside, hasWorktree, wallsOf
 	inside.StateFolder, inside.ConfigSection = stateFolder, configSection
 }
 
@@ -45,6 +47,33 @@ func hasWorktree(name string) (bool, error) {
 	}
 	rec, err := s.load()
 	return err == nil && rec.Worktree, err
+}
+
+func wallsOf(name string) (inside.Walls, error) {
+	s, err := findState(name)
+	if err != nil {
+		return inside.Walls{}, err
+	}
+	rec, err := s.load()
+	if err != nil {
+		return inside.Walls{}, err
+	}
+	holds := func(patterns []string, path string) bool {
+		return slices.ContainsFunc(patterns, func(pattern string) bool {
+			if !filepath.IsAbs(pattern) {
+				pattern = filepath.Join(disk.QuoteGlob(rec.Project), pattern)
+			}
+			return access.Holds(pattern, filepath.Join(rec.Project, path))
+		})
+	}
+	rules := rec.Settings.rules()
+	hides := func(path string) bool {
+		// Hidden also has what a pattern reached through a symlink.
+		return holds(rules.Hide, path) || access.Guards{Hidden: rec.Hidden}.Hides(filepath.Join(rec.Project, path))
+	}
+	return inside.Walls{Hides: hides, Keeps: func(path string) bool {
+		return hides(path) || holds(rules.Protect, path) || rules.ReadOnly && !holds(rules.Write, path)
+	}}, nil
 }
 
 func describeInside(ctx context.Context, name string) (facts inside.Facts, err error) {

@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"box/box"
+	"box/box/internal/inside"
 )
 
 const (
@@ -36,20 +37,31 @@ func (s *server) diff(ctx context.Context, in diffing) (d diffed, err error) {
 	if err != nil {
 		return d, err
 	}
+	patch := &clip{limit: patchLimit}
+	if in.Patch { // first, so that the list has every file that is in it
+		if err := box.Patch(ctx, h.name, patch, h.reporter); err != nil {
+			return d, err
+		}
+	}
 	if d.Changes, err = box.Diff(ctx, h.name, h.reporter); err != nil {
 		return d, err
+	}
+	walls, err := inside.WallsOf(h.name)
+	if err != nil {
+		return d, err
+	}
+	d.Notices = h.news()
+	// The host makes the patch, and sees a hidden file that the user has replaced or added.
+	if i := slices.IndexFunc(d.Files, func(f box.FileChange) bool { return walls.Hides(f.Path) }); in.Patch && i >= 0 {
+		d.Notices = append(d.Notices, fmt.Sprintf("no patch, since it would show %q, which is hidden; run git diff in the box", d.Files[i].Path))
+	} else {
+		d.Patch, d.CutBytes = patch.String(), patch.cut
 	}
 	// So that a flood of harmless files pushes no risky one off the list.
 	risky := slices.DeleteFunc(slices.Clone(d.Files), func(f box.FileChange) bool { return f.Risk == "" })
 	d.Files = append(risky, slices.DeleteFunc(d.Files, func(f box.FileChange) bool { return f.Risk != "" })...)
 	d.Unlisted = shorten(&d.Files) + shorten(&d.Commits) + shorten(&d.Hosts) + shorten(&d.Refs)
-	if in.Patch {
-		patch := &clip{limit: patchLimit}
-		err = box.Patch(ctx, h.name, patch, h.reporter)
-		d.Patch, d.CutBytes = patch.String(), patch.cut
-	}
-	d.Notices = h.news()
-	return d, err
+	return d, nil
 }
 
 // shorten returns how many entries it cut.
@@ -100,6 +112,9 @@ func (s *server) undo(ctx context.Context, in undoing) (u undone, err error) {
 	var late []box.SkippedFile
 	approve := func(p box.UndoPlan) error {
 		plan = p
+		if err := checkWritable(h.name, slices.Concat(p.Restore, p.Delete)); err != nil {
+			return err
+		}
 		sum := sha256.Sum256(fmt.Appendf(nil, "%q %q %t", p.Restore, p.Delete, p.Redo))
 		switch confirm := fmt.Sprintf("%x", sum[:4]); in.Confirm {
 		case confirm:
@@ -129,4 +144,16 @@ func (s *server) undo(ctx context.Context, in undoing) (u undone, err error) {
 	u.Skipped = slices.Compact(u.Skipped)
 	u.Unlisted = shorten(&u.Restore) + shorten(&u.Delete) + shorten(&u.Skipped)
 	return u, nil
+}
+
+// checkWritable keeps undo, which the host carries out, from writing what no command could.
+func checkWritable(name string, paths []string) error {
+	walls, err := inside.WallsOf(name)
+	if err != nil {
+		return err
+	}
+	if i := slices.IndexFunc(paths, walls.Keeps); i >= 0 {
+		return problem("change your own files back with run, or ask the user to run: box undo "+name, "undo would change %q, which this box may not write", paths[i])
+	}
+	return nil
 }

@@ -30,6 +30,9 @@ type Facts struct {
 // A Mount is one file or folder, by its path on each side.
 type Mount struct{ Host, Box string }
 
+// Walls judge a path from the project's top by a box's settings, whether or not a mount covers it now.
+type Walls struct{ Hides, Keeps func(path string) bool }
+
 var (
 	// Describe is for a box that the caller has open.
 	Describe func(ctx context.Context, name string) (Facts, error)
@@ -37,6 +40,8 @@ var (
 	ExpandEnv func(entries []string) ([]string, error)
 	// HasWorktree is for any box.
 	HasWorktree func(name string) (bool, error)
+	// WallsOf is for any box. Keeps is true of what it may not write.
+	WallsOf func(name string) (Walls, error)
 	// StateFolder is for a box that exists.
 	StateFolder func(name string) (string, error)
 	// ConfigSection returns the value of a key of the user's config file, or the zero Value.
