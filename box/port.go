@@ -33,18 +33,11 @@ func (b *Box) Published() (ports []Port) {
 // or the box is stopped, which its error tells apart. Once they are open it
 // calls ready, with what [Box.Published] returns.
 func Publish(ctx context.Context, name string, ports []Port, ready func([]Port), r Reporter) error {
-	s, err := findState(name)
+	project, err := projectOf(name)
 	if err != nil {
 		return err
 	}
-	rec, err := s.load()
-	if err == nil {
-		err = s.checkProjectExists(rec)
-	}
-	if err != nil {
-		return err
-	}
-	b, err := Open(ctx, Options{Dir: rec.Project, Name: name, Publish: ports, Reporter: r})
+	b, err := Open(ctx, Options{Dir: project, Name: name, Publish: ports, Reporter: r})
 	if err != nil {
 		return err
 	}

@@ -16,10 +16,16 @@ import (
 	"box/box/internal/sidecar"
 )
 
+// maxConnections bounds what a box costs the host when its page, in the user's
+// browser, opens connections without end and its server never closes them.
+const maxConnections = 512
+
 // A publisher carries the connections to a box's published ports.
 type publisher struct {
 	box                 *Box
 	accepting, carrying sync.WaitGroup
+	slots               chan struct{}
+	full                func()
 }
 
 // servePorts serves the published ports until the returned function is called.
@@ -30,7 +36,9 @@ func (b *Box) servePorts() (stop func(), err error) {
 		}
 	}
 	ctx, cancel := context.WithCancel(context.Background())
-	p := &publisher{box: b}
+	p := &publisher{box: b, slots: make(chan struct{}, maxConnections), full: sync.OnceFunc(func() {
+		b.reporter.notice(fmt.Sprintf("%s has %d connections open, so more wait until one closes", b.Name(), maxConnections))
+	})}
 	for _, side := range b.published {
 		nothingListens := sync.OnceFunc(func() {
 			b.reporter.notice(fmt.Sprintf("nothing listens on port %d in %s yet", side.Box, b.Name()))
@@ -61,6 +69,19 @@ func (b *Box) checkPublishable(port uint16) error {
 	return nil
 }
 
+// dialServer checks the port after connecting, since another command can make it a host port at any time.
+func (b *Box) dialServer(ctx context.Context, port uint16) (net.Conn, error) {
+	conn, err := b.guest.Dial(ctx, port)
+	if err != nil {
+		return nil, err
+	}
+	if err := b.checkPublishable(port); err != nil {
+		_ = conn.Close()
+		return nil, err
+	}
+	return conn, nil
+}
+
 func (p *publisher) accept(ctx context.Context, l *net.TCPListener, port uint16, nothingListens func()) {
 	for {
 		client, err := l.AcceptTCP()
@@ -70,7 +91,12 @@ func (p *publisher) accept(ctx context.Context, l *net.TCPListener, port uint16,
 			pause(ctx, followInterval)
 			continue
 		}
+		if len(p.slots) == maxConnections {
+			p.full()
+		}
+		p.slots <- struct{}{}
 		p.carrying.Go(func() {
+			defer func() { <-p.slots }()
 			defer client.Close()
 			if err := p.carry(ctx, client, port); errors.Is(err, syscall.ECONNREFUSED) {
 				nothingListens()
@@ -80,16 +106,12 @@ func (p *publisher) accept(ctx context.Context, l *net.TCPListener, port uint16,
 }
 
 func (p *publisher) carry(ctx context.Context, client *net.TCPConn, port uint16) error {
-	conn, err := p.box.guest.Dial(ctx, port)
+	conn, err := p.box.dialServer(ctx, port)
 	if err != nil {
 		return err
 	}
 	server := conn.(*guest.Conn)
 	defer server.Close()
-	// Another command may have made it a host port since.
-	if p.box.checkPublishable(port) != nil {
-		return nil //nolint:nilerr // There is nobody to tell but the client, by hanging up.
-	}
 	abort := func() { _, _ = client.Close(), server.Close() }
 	defer context.AfterFunc(ctx, abort)()
 

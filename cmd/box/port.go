@@ -47,7 +47,7 @@ box stop. HOST is the port to use here; 0 picks a free one. A stopped box is sta
 // isBoxName tells a name from a port. A box may have a number for a name.
 func isBoxName(arg string, alone bool) bool {
 	if strings.Trim(arg, "0123456789") != "" {
-		return !strings.Contains(arg, ":")
+		return !strings.ContainsAny(arg, ":/,")
 	}
 	names, _ := box.Names()
 	return !alone && slices.Contains(names, arg)
