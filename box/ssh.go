@@ -31,7 +31,7 @@ func remoteOf(open inside.OpenBox) (inside.Remote, error) {
 	self, err := findSelf()
 	return inside.Remote{
 		SFTP: self.as(roleSFTP, "").Entrypoint,
-		Dial: b.guest.Dial,
+		Dial: b.dialServer,
 		Wait: b.guest.Wait,
 		Collect: func(ctx context.Context, notice func(string)) {
 			// Close tries again, and says what is wrong.
@@ -42,6 +42,10 @@ func remoteOf(open inside.OpenBox) (inside.Remote, error) {
 
 // serveFiles runs in the box as any command does, so it reaches only what they reach.
 func serveFiles() error {
+	// Clients drop a leading ~/, so they can mean the home only if paths start there.
+	if err := os.Chdir(os.Getenv("HOME")); err != nil {
+		return err
+	}
 	server, err := sftp.NewServer(struct {
 		io.Reader
 		io.WriteCloser

@@ -11,7 +11,7 @@ import (
 type Remote struct {
 	// SFTP is the command line of a file server on stdin and stdout.
 	SFTP []string
-	// Dial connects to a port of the box's loopback.
+	// Dial connects to a server on the box's loopback, and to none of box's own ports there.
 	Dial func(ctx context.Context, port uint16) (net.Conn, error)
 	// Collect brings the box's commits back now.
 	Collect func(ctx context.Context, notice func(string))
