@@ -1,0 +1,81 @@
+//go:build linux
+
+package main
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+)
+
+// memory weighs the processes that one box adds to the machine, once it has run a command and made a connection.
+func (l *lab) memory() error {
+	// A first box starts what the engine keeps for all of them.
+	if err := errors.Join(l.run("box", "run", "--", "true"), l.clear()); err != nil {
+		return err
+	}
+	before := processes()
+	fetch := []string{"box", "run", "--allow", serverName, "--", "busybox", "wget", "-O-", "http://" + serverName + "/1"}
+	if err := errors.Join(l.run("box", "up", "--allow", serverName), l.run(fetch...)); err != nil {
+		return err
+	}
+	time.Sleep(2 * time.Second)
+
+	var own, all float64
+	var parts int
+	err := asRoot(func() error {
+		for _, dir := range processes() {
+			if slices.Contains(before, dir) {
+				continue
+			}
+			size, err := proportionalSize(dir)
+			if err != nil {
+				return err
+			}
+			all += size
+			if isBox(dir) {
+				own, parts = own+size, parts+1
+			}
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	} else if parts < 2 {
+		return fmt.Errorf("found %d of box's processes, so not both a guest and a proxy", parts)
+	}
+	goal := target{"< 25 MB", func(x float64) bool { return x < 25 }}
+	l.print(result{"memory of an idle box and its proxy", own, "MB"}, "", "", "", goal.text, goal.verdict(own))
+	l.print(result{"the same with the engine's helpers", all, "MB"}, "", "", "", "", "")
+	return nil
+}
+
+func processes() []string {
+	dirs, _ := filepath.Glob("/proc/[0-9]*")
+	return dirs
+}
+
+func isBox(process string) bool {
+	program, err := os.Stat(process + "/exe")
+	box, boxErr := os.Stat(os.Getenv("BOX_E2E_BIN") + "/box")
+	return err == nil && boxErr == nil && os.SameFile(program, box)
+}
+
+// proportionalSize is in megabytes, and zero for a process that has ended.
+func proportionalSize(process string) (float64, error) {
+	text, err := os.ReadFile(process + "/smaps_rollup")
+	if errors.Is(err, os.ErrPermission) {
+		return 0, err
+	}
+	_, rest, found := bytes.Cut(text, []byte("\nPss:"))
+	if !found {
+		return 0, nil
+	}
+	var kibibytes float64
+	_, err = fmt.Sscan(string(rest), &kibibytes)
+	return kibibytes * 1024 / 1e6, err
+}
