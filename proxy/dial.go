@@ -109,6 +109,9 @@ func (s *Server) dialDirect(ctx context.Context, t target, g grant) (net.Conn, e
 // dialAny returns the first connection that opens, so that one dead address
 // doesn't cost a whole timeout.
 func (s *Server) dialAny(ctx context.Context, addrs []netip.Addr, port uint16) (net.Conn, error) {
+	if len(addrs) == 1 {
+		return s.network.Dial(ctx, netip.AddrPortFrom(addrs[0], port))
+	}
 	// Container networks often have an IPv6 route that leads nowhere.
 	slices.SortStableFunc(addrs, func(a, b netip.Addr) int { return a.BitLen() - b.BitLen() })
 

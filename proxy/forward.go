@@ -87,6 +87,7 @@ func (s *Server) forward(ctx context.Context, w http.ResponseWriter, r *http.Req
 	(&httputil.ReverseProxy{
 		Transport:     s.transport,
 		FlushInterval: -1,
+		BufferPool:    s.copier,
 		ErrorLog:      discard,
 		Rewrite: func(pr *httputil.ProxyRequest) {
 			host := t.String()

@@ -48,6 +48,7 @@ type Server struct {
 	// routed has connections of its own, which the allowlist has not cleared.
 	routed *http.Transport
 	slots  chan struct{}
+	copier copier
 	quotas quotas
 
 	// exchanges is held for reading by each exchange that has yet to be logged.
@@ -56,7 +57,7 @@ type Server struct {
 
 // NewServer returns a server that connects directly until [Server.SetUpstream].
 func NewServer(c Config) *Server {
-	s := &Server{box: c.Box, log: c.Log, network: c.Network, routes: c.Routes, slots: make(chan struct{}, maxConnections)}
+	s := &Server{box: c.Box, log: c.Log, network: c.Network, routes: c.Routes, slots: make(chan struct{}, maxConnections), copier: newCopier()}
 	s.transport, s.routed = s.newTransport(), s.newTransport()
 	s.allowlist.path, s.allowlist.onChange = c.Allowlist, s.transport.CloseIdleConnections
 	s.SetUpstream(Upstream{})

@@ -38,7 +38,7 @@ func (s *Server) tunnel(ctx context.Context, w http.ResponseWriter, t target) {
 		return
 	}
 	defer client.Close()
-	x.end(splice(ctx, client, remote, s.meter(t), func() ([]byte, error) { return readOpening(client, unread, t) }))
+	x.end(s.splice(ctx, client, remote, s.meter(t), func() ([]byte, error) { return readOpening(client, unread, t) }))
 }
 
 // tunnelHTTP serves a tunnel to port 80, which Node's fetch asks for, as the
@@ -76,14 +76,14 @@ func establish(w http.ResponseWriter) (net.Conn, *bytes.Reader, error) {
 // splice copies both ways until both sides have finished. Nothing goes to
 // remote before opening has read and approved the client's first bytes; the
 // other way starts at once, because in some protocols the server speaks first.
-func splice(ctx context.Context, client, remote net.Conn, m *meter, opening func() ([]byte, error)) (sent, received int64, err error) {
+func (s *Server) splice(ctx context.Context, client, remote net.Conn, m *meter, opening func() ([]byte, error)) (sent, received int64, err error) {
 	ctx, abort := context.WithCancel(ctx)
 	defer abort()
 	defer closeWhenDone(ctx, client)()
 	defer closeWhenDone(ctx, remote)()
 
 	pump := func(dst net.Conn, src io.Reader) int64 {
-		n, err := io.Copy(dst, src)
+		n, err := s.copier.copy(dst, src)
 		if err != nil || closeWrite(dst) != nil {
 			abort()
 		}
@@ -141,5 +141,5 @@ func (s *Server) relay(ctx context.Context, client net.Conn, port uint16) {
 		return
 	}
 	defer remote.Close()
-	x.end(splice(ctx, client, remote, s.meter(t), func() ([]byte, error) { return nil, nil }))
+	x.end(s.splice(ctx, client, remote, s.meter(t), func() ([]byte, error) { return nil, nil }))
 }

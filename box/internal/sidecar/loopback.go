@@ -23,12 +23,15 @@ import (
 // which is reached through whichever client offers the port.
 type network struct{ sockets string }
 
+// resolver is shared so that lookups of one name at one time become one. It is
+// Go's, since the C library's needs files that the empty image lacks.
+var resolver = &net.Resolver{PreferGo: true}
+
 func (n network) Lookup(ctx context.Context, name string) ([]netip.Addr, error) {
 	if isCanaryName(name) {
 		return n.lookupCanary(name)
 	}
-	// The C library's resolver needs files that the empty image lacks.
-	return (&net.Resolver{PreferGo: true}).LookupNetIP(ctx, "ip", name)
+	return resolver.LookupNetIP(ctx, "ip", name)
 }
 
 func (n network) Dial(ctx context.Context, addr netip.AddrPort) (net.Conn, error) {
