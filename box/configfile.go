@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
-	"os"
 	"slices"
 	"strings"
 
@@ -38,11 +37,11 @@ type userConfig struct {
 
 // readConfigFile reads JSON with comments and trailing commas, as any editor saves it.
 func readConfigFile(path, home string) (c userConfig, err error) {
-	text, err := os.ReadFile(path)
+	text, err := readBounded(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return c, nil
 	} else if err != nil {
-		return c, withHint(err, "make the file readable, or move it away")
+		return c, withHint(err, "make it a file that you can read, or move it away")
 	}
 	if c.root, err = jsonc.Parse(path, text); err != nil {
 		return c, withHint(err, objectHint)

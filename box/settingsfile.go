@@ -3,7 +3,6 @@
 package box
 
 import (
-	"os"
 	"path/filepath"
 	"slices"
 	"sync"
@@ -15,7 +14,7 @@ import (
 
 // readSettingsFile reads Options.SettingsFile, and notes in r what it leaves out.
 func (h *host) readSettingsFile(r *request) (s Settings, err error) {
-	text, err := os.ReadFile(r.settingsPath())
+	text, err := readBounded(r.settingsPath())
 	if err != nil {
 		return s, withHint(err, "give --settings a JSON file with box's keys or srt's")
 	}

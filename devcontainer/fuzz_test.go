@@ -9,13 +9,27 @@ import (
 	"strings"
 	"testing"
 	"unicode"
+
+	"box/box/fuzztest"
 )
 
 func FuzzRead(f *testing.F) {
-	f.Add(`{"build": {"dockerfile": "../in/Dockerfile", "context": "../out", "args": {"A": "${env:B:c}"}}, "runArgs": ["-e", "A"]}`, "", "")
-	f.Add(`{"image": "a", "workspaceMount": "source=${localWorkspaceFolder},target=/a", "workspaceFolder": "/a/b",
-		"features": {"git": "1"}, "remoteEnv": {"A": "${containerEnv:A}"}}`, "", `[{"id": "a", "onCreateCommand": {"a": ["b"]}}]`)
-	f.Add(composeConfig, "services: {b: &b {build: in}, app: {<<: *b, extends: b, environment: ['A=${B:-c}'], volumes: ['.:/a']}}", "{}")
+	for _, text := range fuzztest.Variants(
+		`{"build": {"dockerfile": "../in/Dockerfile", "context": "../in", "args": {"A": "${env:B:c}"}}, "runArgs": ["-e", "A", "out"]}`,
+		`{"image": "a", "workspaceMount": "source=${localWorkspaceFolder},target=/a", "workspaceFolder": "/a/b",
+		"features": {"git": "1"}, "remoteEnv": {"A": "${containerEnv:A}"}, "mounts": ["source=/etc,target=/usr"]}`,
+	) {
+		f.Add(text, "", "")
+	}
+	for _, compose := range fuzztest.Variants(
+		"services: {b: &b {build: in}, app: {<<: *b, extends: b, environment: ['A=${B:-c}'], volumes: ['.:/a', 'out:/usr']}}",
+		"services:\n  app:\n    extends: {file: docker/base.yml, service: base}\n    working_dir: /a\n    environment:\n      A: $$b\n",
+	) {
+		f.Add(composeConfig, compose, "{}")
+	}
+	for _, label := range fuzztest.Variants(`[{"id": "a", "onCreateCommand": {"a": ["b"]}, "containerEnv": {"A": "b"}, "privileged": true}]`) {
+		f.Add(`{"image": "a"}`, "", label)
+	}
 	f.Fuzz(func(t *testing.T, text, compose, label string) {
 		// The test's project would make these symlinks, not files.
 		if strings.HasPrefix(text, "-> ") || strings.HasPrefix(compose, "-> ") {

@@ -3,6 +3,7 @@ package proxy
 import (
 	"bytes"
 	"crypto/tls"
+	"encoding/binary"
 	"errors"
 	"io"
 	"net"
@@ -10,8 +11,9 @@ import (
 
 const (
 	tlsHandshakeRecord = 0x16
-	// maxOpening holds the largest hello that crypto/tls reads, in small records.
-	maxOpening = 128 << 10
+	// maxHello is the largest that crypto/tls reads, and maxOpening holds it in small records.
+	maxHello   = 64 << 10
+	maxOpening = 2 * maxHello
 )
 
 // readOpening reads the first bytes of a tunnel and checks that they are meant
@@ -27,11 +29,24 @@ func readOpening(client io.Reader, unread *bytes.Reader, t target) ([]byte, erro
 	var err error
 	if first[0] == tlsHandshakeRecord {
 		err = checkHello(io.MultiReader(bytes.NewReader(first), stream), t)
+		if err != nil && isOversized(seen.Bytes()) {
+			err = reasonLongHello
+		}
 	} else if t.port == httpsPort {
 		err = reasonNotTLS
 	}
 	_, _ = unread.WriteTo(&seen)
 	return seen.Bytes(), err
+}
+
+// isOversized goes by what was read, or by the length that the first record gives the hello.
+func isOversized(opening []byte) bool {
+	const recordHeader, helloHeader = 5, 4
+	if len(opening) < recordHeader+helloHeader {
+		return false
+	}
+	record, hello := binary.BigEndian.Uint16(opening[3:]), binary.BigEndian.Uint32(opening[recordHeader:])&0xffffff
+	return len(opening) >= maxOpening || record >= helloHeader && hello > maxHello
 }
 
 func checkHello(r io.Reader, t target) error {

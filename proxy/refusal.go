@@ -21,6 +21,7 @@ const (
 	reasonMalformed reason = "malformed request"
 	reasonOtherName reason = "another name inside the tunnel"
 	reasonNotTLS    reason = "not TLS with a server name"
+	reasonLongHello reason = "the TLS hello is larger than 64 KiB"
 	reasonNoLog     reason = "the network log can't be written"
 
 	reasonNoRoute   reason = "no such route, or its command has ended"

@@ -23,10 +23,16 @@ type Rule struct {
 	port     uint16 // 0 means 80 and 443
 }
 
+// maxAuthority holds the longest name in any script. Converting one to ASCII takes quadratic time.
+const maxAuthority = 4*maxNameLength + len("*..:65535")
+
 // ParseRule reads "example.com", "*.example.com", either with ":port", an IP
 // address, or a URL, of which it keeps the host and port.
 func ParseRule(s string) (Rule, error) {
 	authority := authorityOf(strings.TrimSpace(s))
+	if len(authority) > maxAuthority {
+		return Rule{}, fmt.Errorf("invalid host %.40q...: %w", authority, errNameLength)
+	}
 	rule, err := parseAuthority(authority)
 	if err != nil {
 		// Not s, which may hold a password.

@@ -106,18 +106,3 @@ func TestReach(t *testing.T) {
 		}
 	}
 }
-
-func FuzzParseRule(f *testing.F) {
-	for _, seed := range []string{"*.example.com:1", "https://a@[2001:db8::1]/", "git@bücher.example:x"} {
-		f.Add(seed)
-	}
-	f.Fuzz(func(t *testing.T, s string) {
-		rule, err := ParseRule(s)
-		if err != nil {
-			return
-		}
-		if again, err := ParseRule(rule.String()); again != rule {
-			t.Errorf("%q became %q, which reads back as %q, %v", s, rule, again, err)
-		}
-	})
-}

@@ -17,6 +17,8 @@ const (
 	maxLabelLength = 63
 )
 
+var errNameLength = fmt.Errorf("a host name has 1 to %d characters", maxNameLength)
+
 // A target is where a client wants to go. Its host has one spelling, which is
 // the one that is matched, logged and resolved.
 type target struct {
@@ -61,7 +63,7 @@ func normalizeName(s string) (string, error) {
 	}
 	s = strings.ToLower(strings.TrimSuffix(s, "."))
 	if s == "" || len(s) > maxNameLength {
-		return "", fmt.Errorf("a host name has 1 to %d characters", maxNameLength)
+		return "", errNameLength
 	}
 	labels := strings.Split(s, ".")
 	for _, label := range labels {

@@ -35,6 +35,9 @@ func (t *transcript) claude(line []byte) {
 		t.emit(kindLog, fmt.Sprintf("retry %d after an error from the provider: %s", e.Attempt, e.Error))
 	case e.Type == "result":
 		t.finished, t.failure, t.cost = true, "", e.Cost
+		if e.Cost != nil {
+			t.cost = new(min(max(*e.Cost, 0), maxCost))
+		}
 		t.result = cmp.Or(clip(e.Result, maxResult), t.result)
 		t.tokens.add(e.Usage.Input+e.Usage.CacheRead+e.Usage.CacheWrite, e.Usage.CacheRead, e.Usage.Output)
 		if e.IsError || e.Subtype != "success" {

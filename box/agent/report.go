@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"math"
 	"slices"
 	"strings"
 	"time"
@@ -67,7 +68,9 @@ type Tokens struct {
 }
 
 func (t *Tokens) add(input, cached, output int64) {
-	t.Input, t.Cached, t.Output = t.Input+input, t.Cached+cached, t.Output+output
+	// The counts are the agent's word, and may be negative or overflow.
+	sum := func(total, n int64) int64 { return total + min(max(n, 0), math.MaxInt64-total) }
+	t.Input, t.Cached, t.Output = sum(t.Input, input), sum(t.Cached, cached), sum(t.Output, output)
 }
 
 // finish closes the box, so that its commits are back. With an error, the report lacks some of the work.

@@ -120,10 +120,22 @@ func (s *source) syntaxError(err error) error {
 	return s.wrap(min(offset+column-1, len(s.text)), errors.New(what))
 }
 
-// wrap counts columns in characters, as editors do.
-func (s *source) wrap(offset int, err error) error {
-	before := s.text[:offset]
+func (s *source) wrap(offset int, err error) error { return placedError{s, offset, err} }
+
+// A placedError finds its line only when it is printed: a reader may make one
+// for each value of a long file, and keep the first.
+type placedError struct {
+	*source
+	offset int
+	err    error
+}
+
+func (e placedError) Unwrap() error { return e.err }
+
+// Error counts columns in characters, as editors do.
+func (e placedError) Error() string {
+	before := e.text[:e.offset]
 	line := 1 + bytes.Count(before, []byte("\n"))
 	column := 1 + utf8.RuneCount(before[bytes.LastIndexByte(before, '\n')+1:])
-	return fmt.Errorf("%s:%d:%d: %w", s.name, line, column, err)
+	return fmt.Sprintf("%s:%d:%d: %v", e.name, line, column, e.err)
 }

@@ -1,12 +1,16 @@
 package jsonc
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"strings"
 	"testing"
+	"unicode/utf8"
 
 	"golang.org/x/text/encoding/unicode"
+
+	"box/box/fuzztest"
 )
 
 func TestParse(t *testing.T) {
@@ -70,7 +74,7 @@ func TestEncodings(t *testing.T) {
 }
 
 func FuzzParse(f *testing.F) {
-	for _, seed := range []string{`{"a": [1, "b", null,], /* c */} // d`, "\xff\xfe{\x00}\x00", `"\`, "{\r\"é\": x}"} {
+	for _, seed := range fuzztest.Variants(`{"a": [1, "b", null,], /* c */} // d`, `{"a//": ["/*", -1.5e3, "\"\\", {"b": true}]}`, "\xff\xfe{\x00}\x00", `"\`, "{\r\"é\": x}") {
 		f.Add([]byte(seed))
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
@@ -80,6 +84,13 @@ func FuzzParse(f *testing.F) {
 			t.Errorf("the error does not name the file: %v", err)
 		case err == nil && !json.Valid(v.JSON()):
 			t.Errorf("JSON() = %q, which is not JSON", v.JSON())
+		}
+		// Plain JSON means what it always does.
+		var plain bytes.Buffer
+		if json.Compact(&plain, data) == nil && utf8.Valid(data) && bytes.Count(data, []byte("["))+bytes.Count(data, []byte("{")) <= maxDepth {
+			if err != nil || !bytes.Equal(v.JSON(), plain.Bytes()) {
+				t.Errorf("%q became %q, %v", data, v.JSON(), err)
+			}
 		}
 	})
 }

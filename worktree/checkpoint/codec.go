@@ -48,11 +48,12 @@ func (e *encoder) finish() []byte {
 	return binary.LittleEndian.AppendUint32(*e, crc32.ChecksumIEEE(*e))
 }
 
-// A decoder trusts its data, which has passed the checksum.
+// A decoder gives zeros from the first value that its data can't hold.
 type decoder struct {
 	data []byte
 	all  string // the same, so that texts need no copy
 	at   int
+	bad  bool
 }
 
 // decode returns nil if the file does not exist.
@@ -67,17 +68,32 @@ func (s Store) decode(name string) (*decoder, error) {
 	if end < len(magic) || string(data[:len(magic)]) != magic || crc32.ChecksumIEEE(data[:end]) != binary.LittleEndian.Uint32(data[end:]) {
 		return nil, s.damaged(name)
 	}
-	return &decoder{data, string(data), len(magic)}, nil
+	return &decoder{data: data[:end], all: string(data), at: len(magic)}, nil
 }
 
 func (d *decoder) number() uint64 {
 	n, size := binary.Uvarint(d.data[d.at:])
+	if d.bad = d.bad || size <= 0; d.bad {
+		return 0
+	}
 	d.at += size
 	return n
 }
 
-func (d *decoder) length() int { return int(d.number()) } //nolint:gosec // it was an int
-func (d *decoder) flag() bool  { return d.number() != 0 }
+// length counts bytes or items that follow, so it is no more than what is left.
+func (d *decoder) length() int {
+	n := d.number()
+	if n > uint64(len(d.data)-d.at) { //nolint:gosec // never negative
+		d.bad = true
+		return 0
+	}
+	return int(n) //nolint:gosec // it fits
+}
+
+func (d *decoder) flag() bool { return d.number() != 0 }
+
+// whole reports whether the data was just what has been asked for.
+func (d *decoder) whole() bool { return !d.bad && d.at == len(d.data) }
 
 func (d *decoder) text() string {
 	n := d.length()

@@ -109,6 +109,9 @@ func (s Store) readJournal() (*journal, error) {
 		path := r.text()
 		j.First[path] = r.version()
 	}
+	if !r.whole() {
+		return &journal{First: map[string]version{}}, s.damaged(journalFile)
+	}
 	return j, nil
 }
 

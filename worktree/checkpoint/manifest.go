@@ -96,7 +96,7 @@ func (s Store) readManifest() (*manifest, error) {
 	if r == nil {
 		return nil, err
 	}
-	m := &manifest{r.length(), epoch(r.number()), r.text(), map[string]ruleFile{}, map[string][]entry{}}
+	m := &manifest{int(r.number() & 0xff), epoch(r.number()), r.text(), map[string]ruleFile{}, map[string][]entry{}}
 	for range r.length() {
 		dir := r.text()
 		m.rules[dir] = ruleFile{r.text(), id(r.text())}
@@ -108,6 +108,9 @@ func (s Store) readManifest() (*manifest, error) {
 			entries[i] = entry{r.text(), r.version(), r.number()}
 		}
 		m.dirs[dir] = entries
+	}
+	if !r.whole() {
+		return nil, s.damaged(manifestFile)
 	}
 	return m, nil
 }

@@ -69,7 +69,7 @@ func (f rules) readable(target string) bool {
 
 func (r *reader) filesystem(object jsonc.Value, secrets []jsonc.Value) {
 	r.others("filesystem.", object, "denyRead", "allowRead", "allowWrite", "denyWrite")
-	list := func(key string) []entry { return r.entries(r.list(object.Get(key))) }
+	list := func(key string) []entry { return r.entries(r.list(object.Get(key), maxPaths)) }
 	f := rules{append(list("denyRead"), r.entries(secrets)...), list("allowRead"), list("allowWrite"), list("denyWrite")}
 	if !f.readable(r.Project) {
 		r.fail(object.Get("denyRead").Wrap(errors.New("denyRead covers the project, " + r.Project + "; add that to allowRead")))

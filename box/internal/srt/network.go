@@ -4,6 +4,7 @@ package srt
 
 import (
 	"errors"
+	"fmt"
 	"net"
 	"slices"
 	"strings"
@@ -17,18 +18,20 @@ var filters = []string{"deniedResolvedAddresses", "httpProxyPort", "socksProxyPo
 
 func (r *reader) network(object jsonc.Value) {
 	r.others("network.", object, slices.Concat([]string{"allowedDomains", "deniedDomains", "strictAllowlist"}, filters)...)
-	for _, entry := range r.list(object.Get("allowedDomains")) {
+	for _, entry := range r.list(object.Get("allowedDomains"), maxHosts) {
 		if rule, err := proxy.ParseRule(entry.Text()); err == nil {
 			r.Allow = append(r.Allow, rule.String())
 		} else {
 			r.omit("network.allowedDomains", err.Error())
 		}
 	}
-	for _, entry := range r.list(object.Get("deniedDomains")) {
+	for _, entry := range r.list(object.Get("deniedDomains"), maxHosts) {
 		rule, err := proxy.ParseRule(entry.Text())
 		switch port, anyHost := strings.CutPrefix(entry.Text(), "*:"); {
 		case entry.Text() == "*":
 			r.Allow = nil
+		case anyHost && len(r.Deny)+len(r.Allow) > 2*maxHosts:
+			r.fail(entry.Wrap(fmt.Errorf("with each allowed host, these ports come to more than %d rules", 2*maxHosts)))
 		case anyHost:
 			r.denyPort(port)
 		case err == nil:

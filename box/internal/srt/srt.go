@@ -8,6 +8,7 @@ package srt
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 
 	"box/devcontainer/jsonc"
@@ -85,9 +86,24 @@ func isOff(v jsonc.Value) bool {
 	return slices.Contains([]string{"null", "false", "[]", "{}", `""`}, string(v.JSON()))
 }
 
+// Entries are compared with each other, so long lists would take long.
+const (
+	maxHosts = 10000
+	maxPaths = 1000
+)
+
+func (r *reader) elements(list jsonc.Value, limit int) []jsonc.Value {
+	elements := list.Elements()
+	if len(elements) > limit {
+		r.fail(list.Wrap(fmt.Errorf("the list has more than %d entries", limit)))
+		return nil
+	}
+	return elements
+}
+
 // list returns the elements of a list of strings, which may be absent.
-func (r *reader) list(v jsonc.Value) []jsonc.Value {
-	elements := v.Elements()
+func (r *reader) list(v jsonc.Value, limit int) []jsonc.Value {
+	elements := r.elements(v, limit)
 	if v.Kind() != jsonc.Array && !v.IsZero() || slices.ContainsFunc(elements, func(e jsonc.Value) bool { return e.Kind() != jsonc.String || e.Text() == "" }) {
 		r.fail(v.Wrap(errors.New("expected a list of strings")))
 		return nil
@@ -104,7 +120,7 @@ func (r *reader) credentials(object jsonc.Value) (files []jsonc.Value) {
 		if !list.IsZero() && list.Kind() != jsonc.Array || slices.ContainsFunc(list.Elements(), func(e jsonc.Value) bool { return e.Get(name).Text() == "" }) {
 			r.fail(list.Wrap(errors.New("expected a list of objects, each with a " + name + " and a mode")))
 		}
-		for _, entry := range list.Elements() {
+		for _, entry := range r.elements(list, maxPaths) {
 			if entry.Get("mode").Text() != "deny" {
 				r.omit("credentials."+key, entry.Get(name).Text()+" is withheld, not masked")
 			}
