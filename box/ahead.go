@@ -7,21 +7,15 @@ import (
 	"sync"
 
 	"box/box/internal/engine"
-	"box/box/internal/guest"
 	"box/image"
 )
 
-// workAhead begins, on another core, the slow parts of a new box's start that
-// don't depend on its git directory.
+// workAhead looks for the host image's folders while a new box gets its git directory.
 func (c *claim) workAhead(p *plan) {
-	mounts, hostImage := p.mounts, p.settings.Engine == engine.Bubblewrap || p.settings.Image == image.Host
-	c.hostSystem = sync.OnceValue(func() image.System { return c.findSystem(mounts) })
-	go func() {
-		guest.Key{}.Public() // the first key builds a table for all others
-		if hostImage {
-			c.hostSystem()
-		}
-	}()
+	if mounts := p.mounts; p.settings.Engine == engine.Bubblewrap || p.settings.Image == image.Host {
+		c.hostSystem = sync.OnceValue(func() image.System { return c.findSystem(mounts) })
+		go c.hostSystem()
+	}
 }
 
 // findSystem picks the machine's folders for the host image.

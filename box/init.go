@@ -75,7 +75,6 @@ func finish(err error) {
 }
 
 func runGuest(ctx context.Context) error {
-	go guest.Key{}.Public() // the first key builds a table, which can happen meanwhile
 	text, err := os.ReadFile(etcDir + "/" + guestConfigFile)
 	if err != nil {
 		return err

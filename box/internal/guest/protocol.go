@@ -11,7 +11,8 @@
 package guest
 
 import (
-	"crypto/ed25519"
+	"crypto/ecdsa"
+	"crypto/elliptic"
 
 	"golang.org/x/crypto/ssh"
 )
@@ -108,11 +109,17 @@ type Enforcement struct {
 	Memory, Pids, CPUs bool
 }
 
-// A Key is the seed of an Ed25519 key.
-type Key [ed25519.SeedSize]byte
+// A Key is the random seed of a P-256 key. That curve's tables are compiled in,
+// where each process would spend milliseconds on building Ed25519's.
+type Key [32]byte
 
 func (k Key) signer() ssh.Signer {
-	signer, err := ssh.NewSignerFromKey(ed25519.NewKeyFromSeed(k[:]))
+	k[0] = k[0]&0x3f | 0x40 // above zero and below the curve's order
+	private, err := ecdsa.ParseRawPrivateKey(elliptic.P256(), k[:])
+	if err != nil {
+		panic(err)
+	}
+	signer, err := ssh.NewSignerFromKey(private)
 	if err != nil {
 		panic(err) // only for a type of key that ssh doesn't know
 	}
@@ -124,5 +131,5 @@ func (k Key) Public() []byte { return k.signer().PublicKey().Marshal() }
 
 // algorithms are the quickest to agree on and to run; the socket is local.
 func algorithms() ssh.Config {
-	return ssh.Config{KeyExchanges: []string{ssh.KeyExchangeCurve25519}, Ciphers: []string{ssh.CipherAES128GCM}}
+	return ssh.Config{KeyExchanges: []string{ssh.KeyExchangeECDHP256}, Ciphers: []string{ssh.CipherAES128GCM}}
 }
