@@ -3,9 +3,11 @@
 package worktree
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
+	"strings"
 )
 
 // checkout is a repository on the host with its config and refs, read once.
@@ -51,6 +53,31 @@ func (p Private) read(ctx context.Context, r *repository) (*checkout, error) {
 }
 
 func (h *checkout) head() string { return h.refs.resolve("HEAD") }
+
+// hostHead is the head of [Private.openHost]. Every command asks for it, so
+// where the branch is a loose ref it reads no other.
+func (p Private) hostHead(ctx context.Context) (string, error) {
+	r, err := p.locate(nil)
+	if r == nil {
+		return "", cmp.Or(err, ErrNoRepository)
+	}
+	defer r.close()
+	c, err := r.config()
+	if err != nil {
+		return "", err
+	}
+	head, _ := r.own.readLine("HEAD")
+	if branch, ok := strings.CutPrefix(head, symbolic); ok && isRefName(branch) && !c.reftable() {
+		if id, _ := r.common.readLine(branch); isObjectID(id) {
+			return id, nil
+		}
+	}
+	all, err := p.hostRefs(ctx, r, c)
+	if err != nil {
+		return "", err
+	}
+	return all.resolve("HEAD"), nil
+}
 
 // partial reports whether objects may be missing because a remote has them.
 func (h *checkout) partial() bool {

@@ -64,11 +64,10 @@ func (p Private) Epoch() string {
 	if p.Worktree {
 		return ""
 	}
-	h, err := p.openHost(context.Background())
+	head, err := p.hostHead(context.Background())
 	if err != nil {
 		return ""
 	}
-	defer h.close()
 	l := p.loadSeeds()["."].Ledger
-	return l.epoch(h.head())
+	return l.epoch(head)
 }

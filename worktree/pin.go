@@ -9,8 +9,6 @@ import (
 	"slices"
 	"strings"
 	"time"
-
-	"golang.org/x/sync/errgroup"
 )
 
 // maxReduced bounds the commits of which git picks the independent ones, in
@@ -59,14 +57,18 @@ func (p Private) pin(ctx context.Context, module string, h *checkout, tips []str
 		return err
 	}
 	defer s.close()
-	// Side by side, as they set different fields and every new box waits for them.
-	var group errgroup.Group
-	group.Go(func() error { return held.addTips(ctx, s, tips) })
-	if ix != nil {
-		group.Go(func() error { return held.addIndex(ctx, s, *ix, h.partial()) })
-	}
-	if err := group.Wait(); err != nil {
+	tree, err := held.addTips(ctx, s, tips, h.head())
+	if err != nil {
 		return err
+	}
+	// Where nothing is staged, the index needs no pin, and spares a git ls-tree.
+	clean := ix != nil && ix.lists(tree, s.format)
+	if clean {
+		held.Staged = ix.staged
+	} else if ix != nil {
+		if err := held.addIndex(ctx, s, *ix, h.partial()); err != nil {
+			return err
+		}
 	}
 	if held.Commit, err = held.write(s, p.Name); err != nil {
 		return err
@@ -77,26 +79,42 @@ func (p Private) pin(ctx context.Context, module string, h *checkout, tips []str
 	if err := h.setRef(ctx, p.pinRef(), held.Commit, "box: pin"); err != nil {
 		return err
 	}
+	if clean && module == "." {
+		p.saveListing(h.head(), ix.listing())
+	}
 	all[module] = held
 	return saveJSON(p.pinsFile(), all)
 }
 
-func (held *pins) addTips(ctx context.Context, s *scratch, tips []string) error {
+// addTips also returns the tree of head, if that is one of the tips.
+func (held *pins) addTips(ctx context.Context, s *scratch, tips []string, head string) (tree string, err error) {
 	if len(tips) == 0 {
-		return nil
+		return "", nil
 	}
-	out, err := s.run(ctx, strings.Join(tips, "^{commit}\n")+"^{commit}\n", "cat-file", "--batch-check=%(objectname)", "--buffer")
+	questions := strings.Join(tips, "^{commit}\n") + "^{commit}\n"
+	if slices.Contains(tips, head) {
+		questions += head + "^{commit}^{tree}\n"
+	}
+	out, err := s.run(ctx, questions, "cat-file", "--batch-check=%(objectname) %(objecttype)", "--buffer")
 	if err != nil {
-		return err
+		return "", err
 	}
-	commits := slices.DeleteFunc(strings.Split(out, "\n"), func(line string) bool { return !isObjectID(line) })
+	var commits []string
+	for line := range strings.Lines(out) {
+		switch id, kind, _ := strings.Cut(line, " "); kind {
+		case "commit\n":
+			commits = append(commits, id)
+		case "tree\n":
+			tree = id
+		}
+	}
 	held.Tips, held.Parents = unique(held.Tips, tips), unique(held.Parents, commits)
 	if n := len(held.Parents); n > 1 && n <= maxReduced {
 		if out, err := s.run(ctx, "", append([]string{"merge-base", "--independent"}, held.Parents...)...); err == nil {
 			held.Parents = unique(strings.Fields(out))
 		}
 	}
-	return nil
+	return tree, nil
 }
 
 func (held *pins) addIndex(ctx context.Context, s *scratch, ix index, partial bool) error {

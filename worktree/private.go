@@ -42,6 +42,8 @@ type Private struct {
 	// Dir is a state folder for this package alone. A box writes only Dir/git
 	// and its worktree.
 	Dir string
+	// Cache, if set, is a folder for answers that the project's boxes share.
+	Cache string
 	// Name is the box's, as in box/NAME and refs/box/NAME/.
 	Name string
 	// Worktree gives the box files of its own: see [Private.AddWorktree].
@@ -120,4 +122,3 @@ func (p Private) seedsFile() string      { return filepath.Join(p.Dir, "seeds.js
 func (p Private) layoutFile() string     { return filepath.Join(p.Dir, "layout.json") }
 func (p Private) concealedFile() string  { return filepath.Join(p.Dir, "concealed.json") }
 func (p Private) concealedCache() string { return filepath.Join(p.Dir, "concealed-last.json") }
-func (p Private) userFile() string       { return filepath.Join(p.Dir, "user.json") }

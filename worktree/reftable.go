@@ -43,7 +43,7 @@ func (h *checkout) reftableGit(ctx context.Context, dir folder, args ...string) 
 	if info, err := dir.lstat("reftable"); err != nil || !info.IsDir() {
 		return fmt.Errorf("%q is not a folder", dir.path("reftable"))
 	}
-	if err := errors.Join(onlyRegularFiles(dir.sub("reftable")), os.Symlink(dir.path("reftable"), s.dir.path("reftable"))); err != nil {
+	if err := errors.Join(dir.onlyRegularFiles("reftable"), os.Symlink(dir.path("reftable"), s.dir.path("reftable"))); err != nil {
 		return err
 	}
 	s.env = h.identity(ctx).environment()

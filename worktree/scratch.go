@@ -117,17 +117,12 @@ func (s *scratch) borrowBy(objects folder, link func(view string, names []string
 	}
 	var names []string
 	for _, entry := range entries {
-		name := entry.Name()
-		if name != "pack" && len(name) != 2 {
-			continue
+		if name := entry.Name(); name == "pack" || len(name) == 2 {
+			names = append(names, name)
 		}
-		if !entry.IsDir() {
-			return fmt.Errorf("%q is not a folder", objects.path(name))
-		}
-		if err := onlyRegularFiles(objects.sub(name)); err != nil {
-			return err
-		}
-		names = append(names, name)
+	}
+	if err := objects.onlyRegularFiles(names...); err != nil {
+		return err
 	}
 	s.borrowed++
 	view := "borrowed/" + strconv.Itoa(s.borrowed)
@@ -136,16 +131,6 @@ func (s *scratch) borrowBy(objects folder, link func(view string, names []string
 	}
 	s.alternates = fmt.Appendf(s.alternates, "../%s\n", view)
 	return s.dir.write("objects/info/alternates", s.alternates)
-}
-
-func onlyRegularFiles(dir folder) error {
-	entries, err := dir.list(".")
-	for _, entry := range entries {
-		if !entry.Type().IsRegular() {
-			return fmt.Errorf("%q is not a regular file", dir.path(entry.Name()))
-		}
-	}
-	return err
 }
 
 func (p Private) borrowHost(s *scratch, host *repository) error {

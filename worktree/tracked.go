@@ -30,11 +30,7 @@ type Entry struct {
 // git, and only for a new key. Once loaded, a commit is pinned until Discard.
 func (p Private) Tracked(ctx context.Context, commit string) (key string, load func() ([]Entry, error), err error) {
 	if commit == "" {
-		// A repository that can't be read tracks nothing, as in Sync.
-		if h, err := p.openHost(ctx); err == nil {
-			commit = h.head()
-			h.close()
-		}
+		commit, _ = p.hostHead(ctx) // a repository that can't be read tracks nothing, as in Sync
 	}
 	switch {
 	case commit == "":
@@ -43,21 +39,21 @@ func (p Private) Tracked(ctx context.Context, commit string) (key string, load f
 		return "", nil, fmt.Errorf("%q %w", commit, ErrUnknownRef)
 	}
 	return commit, func() ([]Entry, error) {
-		listing, err := os.ReadFile(filepath.Join(p.treesFolder(), commit))
-		if err != nil {
-			listing, err = p.listTree(ctx, commit)
-		}
+		listing, err := p.listTree(ctx, commit)
 		return parseTree(string(listing)), err
 	}, nil
 }
 
 func (p Private) listTree(ctx context.Context, commit string) ([]byte, error) {
 	if _, err := os.Stat(p.Dir); err == nil {
-		unlock, err := p.lock(ctx)
+		unlock, err := p.lock(ctx) // which a Sync holds until it has saved HEAD's listing
 		if err != nil {
 			return nil, err
 		}
 		defer unlock()
+	}
+	if listing, err := os.ReadFile(filepath.Join(p.treesFolder(), commit)); err == nil {
+		return listing, nil
 	}
 	h, err := p.openProject(ctx)
 	if err != nil {
@@ -75,12 +71,17 @@ func (p Private) listTree(ctx context.Context, commit string) ([]byte, error) {
 	}
 	// Sync tells the user if the project can't be pinned.
 	if p.pin(ctx, ".", h, []string{commit}, nil) == nil {
-		if old, _ := os.ReadDir(p.treesFolder()); len(old) >= maxTrees {
-			_ = os.RemoveAll(p.treesFolder())
-		}
-		_ = saveFile(filepath.Join(p.treesFolder(), commit), []byte(out)) // only speed depends on it
+		p.saveListing(commit, []byte(out))
 	}
 	return []byte(out), nil
+}
+
+// saveListing is for a commit that is pinned. Only speed depends on it.
+func (p Private) saveListing(commit string, listing []byte) {
+	if old, _ := os.ReadDir(p.treesFolder()); len(old) >= maxTrees {
+		_ = os.RemoveAll(p.treesFolder())
+	}
+	_ = saveFile(filepath.Join(p.treesFolder(), commit), listing)
 }
 
 func parseTree(listing string) []Entry {

@@ -5,6 +5,7 @@ package worktree
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -51,7 +52,8 @@ func globalConfigFiles() []string {
 // the project, and the project's remotes.
 func (p Private) userSettings(ctx context.Context) cached[config] {
 	key := fmt.Sprintf("%q %q %q", p.Project, p.Readable, userEnvironment())
-	if result, ok := loadCached[config](p.userFile(), key); ok {
+	file := filepath.Join(cmp.Or(p.Cache, p.Dir), fmt.Sprintf("user-%.8x.json", sha256.Sum256([]byte(key))))
+	if result, ok := loadCached[config](file, key); ok {
 		return result
 	}
 	w := watch{}
@@ -75,7 +77,7 @@ func (p Private) userSettings(ctx context.Context) cached[config] {
 	}
 	result := cached[config]{key, w, slices.Concat(user.only(userKeys...), user.only("core.excludesfile", "core.hookspath"), user.only(lfsKeys...), remotes)}
 	if _, noDir := os.Stat(p.Dir); err == nil && noDir == nil {
-		_ = saveJSON(p.userFile(), result) // only speed depends on it
+		_ = saveJSON(file, result) // only speed depends on it
 	}
 	return result
 }

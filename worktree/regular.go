@@ -1,0 +1,59 @@
+//go:build linux
+
+package worktree
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+
+	"golang.org/x/sys/unix"
+)
+
+// onlyRegularFiles checks that each of names, which are directly in f, is a
+// folder of regular files or is missing. It goes by the types in the folders'
+// listings, where [folder.list] would look at every loose object.
+func (f folder) onlyRegularFiles(names ...string) error {
+	if len(names) == 0 {
+		return nil
+	}
+	parent, err := f.root.OpenFile(f.prefix, os.O_RDONLY|unix.O_DIRECTORY, 0)
+	if err != nil {
+		return err
+	}
+	defer parent.Close()
+	for _, name := range names {
+		f.watch.content(f.path(name))
+		// Git removes folders as it packs them.
+		if err := checkListing(parent, name, f.path(name)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+	}
+	return nil
+}
+
+func checkListing(parent *os.File, name, path string) error {
+	fd, err := unix.Openat(int(parent.Fd()), name, unix.O_RDONLY|unix.O_DIRECTORY|unix.O_NOFOLLOW|unix.O_CLOEXEC, 0)
+	if errors.Is(err, unix.ENOTDIR) {
+		return fmt.Errorf("%q is not a folder", path)
+	} else if err != nil {
+		return &fs.PathError{Op: "open", Path: path, Err: err}
+	}
+	dir := os.NewFile(uintptr(fd), path)
+	defer dir.Close()
+	entries, err := dir.ReadDir(maxEntries)
+	if len(entries) == maxEntries {
+		return fmt.Errorf("%q has too many files", path)
+	}
+	for _, entry := range entries {
+		if !entry.Type().IsRegular() {
+			return fmt.Errorf("%q is not a regular file", path+"/"+entry.Name())
+		}
+	}
+	if errors.Is(err, io.EOF) {
+		return nil
+	}
+	return err
+}
