@@ -2,7 +2,7 @@
 unexport CMD
 run: export BOX_COMMAND := $(value CMD)
 
-.PHONY: build run test bench lint
+.PHONY: build run test bench dist test-dist fuzz lint
 
 build:
 	@CGO_ENABLED=0 go build -o bin/box ./cmd/box
@@ -15,8 +15,17 @@ run: build
 test: build
 	@.ci/test
 
-bench: build
+bench:
 	@.ci/bench
+
+dist:
+	@.ci/dist
+
+test-dist: dist
+	@.ci/test-dist dist
+
+fuzz:
+	@.ci/fuzz
 
 lint:
 	GOBIN='$(CURDIR)/bin' go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
