@@ -45,7 +45,7 @@ type Route struct {
 func (r Route) baseURL() string { return fmt.Sprintf("http://127.0.0.1:%d/%s", proxyPort, r.Name) }
 
 var (
-	routeName    = regexp.MustCompile(`^[a-z0-9][a-z0-9-]{0,62}$`)
+	routeName    = regexp.MustCompile(`^[a-z0-9][a-z0-9-]*$`)
 	variableName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
 	// ownVariable is what a box can't work without.
 	ownVariable = regexp.MustCompile(`^(PATH|HOME|PWD|(?i:(https?|all|no)_proxy))$`)
@@ -65,7 +65,7 @@ func (r Route) parse() (proxy.Route, error) {
 		hint := fmt.Sprintf("write it as in %q: %s", key, routeKeys[key])
 		return proxy.Route{}, routeError{key, problem(hint, "invalid %q for the route %s: %s", key, r.Name, fmt.Sprintf(format, args...))}
 	}
-	if !routeName.MatchString(r.Name) {
+	if !routeName.MatchString(r.Name) || len(r.Name) > 63 {
 		return proxy.Route{}, problem("use lower-case letters, digits and dashes", "invalid route name %q", r.Name)
 	}
 	p := proxy.Route{Name: r.Name, URL: r.URL, Header: r.Header, Prefix: r.Prefix, Refusal: r.Refusal, Hub: r.hub}

@@ -2,7 +2,6 @@ package proxy
 
 import (
 	"net/http"
-	"regexp"
 	"slices"
 	"strings"
 )
@@ -17,8 +16,8 @@ var (
 		"commit", "preupload", "branch", "tag", "super-squash", "lfs-files", "discussions",
 	}
 
-	hubName     = regexp.MustCompile(`^\w[\w.-]*$`)
-	hubRevision = regexp.MustCompile(`^(main|[0-9a-f]{40}|refs%2f(pr|convert)%2f[\w-]+)$`)
+	hubName     = lazyRegexp(`^\w[\w.-]*$`)
+	hubRevision = lazyRegexp(`^(main|[0-9a-f]{40}|refs%2f(pr|convert)%2f[\w-]+)$`)
 )
 
 // readsHub reports whether a request to a Hugging Face Hub only reads
@@ -52,15 +51,15 @@ func readsHub(method, escaped string) bool {
 // well. So the short form counts only before a revision that can't be an action.
 func hubAction(path []string) (action string, ok bool) {
 	switch {
-	case len(path) == 0 || !hubName.MatchString(path[0]):
+	case len(path) == 0 || !hubName().MatchString(path[0]):
 		return "", false
 	case len(path) == 1:
 		return "", true
-	case !hubName.MatchString(path[1]) || slices.Contains(hubActions, path[1]):
+	case !hubName().MatchString(path[1]) || slices.Contains(hubActions, path[1]):
 		return "", false
 	case len(path) == 2:
 		return "", true
-	case hubRevision.MatchString(path[2]):
+	case hubRevision().MatchString(path[2]):
 		return path[1], true
 	}
 	return path[2], path[2] != ""

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"net/url"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 )
@@ -76,13 +75,13 @@ func segmentMatches(pattern, segment string) bool {
 }
 
 // tricky is what some servers drop, take for a slash, or decode a second time.
-var tricky = regexp.MustCompile(`(?i)[\x00-\x1f\x7f;\\]|%(2[35ef]|3[bf]|5c|00)`)
+var tricky = lazyRegexp(`(?i)[\x00-\x1f\x7f;\\]|%(2[35ef]|3[bf]|5c|00)`)
 
 // plain reports whether no server would fold segments into a shorter path.
 func plain(segments []string) bool {
 	for i, segment := range segments {
 		trailingSlash := segment == "" && i == len(segments)-1
-		if tricky.MatchString(segment) || strings.Trim(segment, ". ") == "" && !trailingSlash {
+		if tricky().MatchString(segment) || strings.Trim(segment, ". ") == "" && !trailingSlash {
 			return false
 		}
 	}

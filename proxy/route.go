@@ -8,7 +8,6 @@ import (
 	"net"
 	"net/http"
 	"net/url"
-	"regexp"
 	"strings"
 )
 
@@ -46,7 +45,7 @@ var ErrNoRoute error = reasonNoRoute
 
 const placeholderMark = "box-placeholder-"
 
-var placeholderPattern = regexp.MustCompile(placeholderMark + "[A-Z2-7]{26}")
+var placeholderPattern = lazyRegexp(placeholderMark + "[A-Z2-7]{26}")
 
 // NewPlaceholder returns a value that the proxy recognises anywhere in a header.
 func NewPlaceholder() string { return placeholderMark + rand.Text()[:26] }
@@ -55,12 +54,12 @@ func NewPlaceholder() string { return placeholderMark + rand.Text()[:26] }
 func placeholderIn(h http.Header) string {
 	if encoded, ok := strings.CutPrefix(h.Get("Authorization"), "Basic "); ok {
 		decoded, _ := base64.StdEncoding.DecodeString(encoded)
-		if found := placeholderPattern.Find(decoded); found != nil {
+		if found := placeholderPattern().Find(decoded); found != nil {
 			return string(found)
 		}
 	}
 	for _, values := range h {
-		if found := placeholderPattern.FindString(strings.Join(values, " ")); found != "" {
+		if found := placeholderPattern().FindString(strings.Join(values, " ")); found != "" {
 			return found
 		}
 	}

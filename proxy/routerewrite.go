@@ -8,7 +8,6 @@ import (
 	"net/http/httptrace"
 	"net/http/httputil"
 	"net/url"
-	"regexp"
 	"strings"
 	"sync/atomic"
 )
@@ -18,7 +17,7 @@ const shouldRetry = "X-Should-Retry"
 
 // dropped are the box's own credentials, and the headers that make a server
 // act on another method, path or host than the one that was checked.
-var dropped = regexp.MustCompile(`(?i)^(authorization|cookie|(x-|x-goog-)?api-key|expect|upgrade|connection|te|` +
+var dropped = lazyRegexp(`(?i)^(authorization|cookie|(x-|x-goog-)?api-key|expect|upgrade|connection|te|` +
 	`x-(http-)?method(-override)?|x-(original|rewrite|forwarded)-.*|x-host)$`)
 
 // rewrite turns the box's request into the service's.
@@ -33,7 +32,7 @@ func (c *call) rewrite(pr *httputil.ProxyRequest) {
 	out.Close = c.Dial != nil
 	for key, values := range out.Header {
 		name := strings.ReplaceAll(key, "_", "-") // the same to CGI and its heirs
-		if dropped.MatchString(name) || strings.EqualFold(name, c.Header) || strings.Contains(strings.Join(values, " "), placeholderMark) {
+		if dropped().MatchString(name) || strings.EqualFold(name, c.Header) || strings.Contains(strings.Join(values, " "), placeholderMark) {
 			delete(out.Header, key)
 		}
 	}
@@ -108,7 +107,7 @@ func decoded(resp *http.Response, body io.Reader) (io.Reader, error) {
 	return nil, errors.New("the answer has an encoding that can't be searched for the secret")
 }
 
-var linkTarget = regexp.MustCompile(`<[^>]*>`)
+var linkTarget = lazyRegexp(`<[^>]*>`)
 
 // relink keeps redirects and links within the service on the route.
 func (c *call) relink(h http.Header, asked *http.Request) {
@@ -119,7 +118,7 @@ func (c *call) relink(h http.Header, asked *http.Request) {
 		h["Location"][i] = c.inBox(location, asked)
 	}
 	for i, links := range h["Link"] {
-		h["Link"][i] = linkTarget.ReplaceAllStringFunc(links, func(link string) string {
+		h["Link"][i] = linkTarget().ReplaceAllStringFunc(links, func(link string) string {
 			return "<" + c.inBox(link[1:len(link)-1], asked) + ">"
 		})
 	}

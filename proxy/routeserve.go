@@ -8,7 +8,6 @@ import (
 	"net"
 	"net/http"
 	"net/http/httputil"
-	"regexp"
 	"strings"
 	"sync/atomic"
 )
@@ -109,7 +108,7 @@ type roundTripper func(*http.Request) (*http.Response, error)
 func (f roundTripper) RoundTrip(r *http.Request) (*http.Response, error) { return f(r) }
 
 // methodInQuery is how some frameworks let a query overrule the method.
-var methodInQuery = regexp.MustCompile(`(?i)^(_method|\$?(x-)?http[-_]?method([-_]override)?)$`)
+var methodInQuery = lazyRegexp(`(?i)^(_method|\$?(x-)?http[-_]?method([-_]override)?)$`)
 
 // admitCall is to a route what admit is to the allowlist, of which only Deny and Upload apply.
 func (s *Server) admitCall(ctx context.Context, c *call, r *http.Request) (err error) {
@@ -131,7 +130,7 @@ func (s *Server) admitCall(ctx context.Context, c *call, r *http.Request) (err e
 		return err
 	}
 	for key := range r.URL.Query() {
-		if methodInQuery.MatchString(key) {
+		if methodInQuery().MatchString(key) {
 			return reasonAmbiguous
 		}
 	}
