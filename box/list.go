@@ -10,6 +10,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"box/box/internal/disk"
+	"box/worktree"
 )
 
 // State is what a box is doing.
@@ -96,10 +97,15 @@ func (s state) info(ctx context.Context, r Reporter) Info {
 	if info.Branch = status.Branch; err == nil {
 		info.Commits = status.Commits
 	}
-	if history, err := s.repo(rec).History(ctx); err == nil {
-		if n, err := s.checkpoints(rec).Count(ctx, history.Base); err == nil {
-			info.ChangedFiles = n
+	// Only a worktree has a base, and finding it can take two git processes.
+	var history worktree.History
+	if rec.Worktree || err != nil {
+		if history, err = s.repo(rec).History(ctx); err != nil {
+			return info
 		}
+	}
+	if n, err := s.checkpoints(rec).Count(ctx, history.Base); err == nil {
+		info.ChangedFiles = n
 	}
 	return info
 }
