@@ -25,20 +25,22 @@ func (l *lab) memory() error {
 	}
 	time.Sleep(2 * time.Second)
 
-	var own, all float64
+	var own, unshared, all float64
 	var parts int
 	err := asRoot(func() error {
 		for _, dir := range processes() {
 			if slices.Contains(before, dir) {
 				continue
 			}
-			size, err := proportionalSize(dir)
-			if err != nil {
+			sizes, err := os.ReadFile(dir + "/smaps_rollup")
+			if errors.Is(err, os.ErrPermission) { // any other means that it has ended
 				return err
 			}
-			all += size
+			all += megabytes(sizes, "Pss")
 			if isBox(dir) {
-				own, parts = own+size, parts+1
+				own += megabytes(sizes, "Pss")
+				unshared += megabytes(sizes, "Pss_Anon")
+				parts++
 			}
 		}
 		return nil
@@ -50,7 +52,8 @@ func (l *lab) memory() error {
 	}
 	goal := target{"< 25 MB", func(x float64) bool { return x < 25 }}
 	l.print(result{"memory of an idle box and its proxy", own, "MB"}, "", "", "", goal.text, goal.verdict(own))
-	l.print(result{"the same with the engine's helpers", all, "MB"}, "", "", "", "", "")
+	l.print(result{"the same without the binary, which boxes share", unshared, "MB"}, "", "", "", "", "")
+	l.print(result{"the same with the binary and the engine's helpers", all, "MB"}, "", "", "", "", "")
 	return nil
 }
 
@@ -65,17 +68,9 @@ func isBox(process string) bool {
 	return err == nil && boxErr == nil && os.SameFile(program, box)
 }
 
-// proportionalSize is in megabytes, and zero for a process that has ended.
-func proportionalSize(process string) (float64, error) {
-	text, err := os.ReadFile(process + "/smaps_rollup")
-	if errors.Is(err, os.ErrPermission) {
-		return 0, err
-	}
-	_, rest, found := bytes.Cut(text, []byte("\nPss:"))
-	if !found {
-		return 0, nil
-	}
+func megabytes(sizes []byte, field string) float64 {
+	_, rest, _ := bytes.Cut(sizes, []byte("\n"+field+":"))
 	var kibibytes float64
-	_, err = fmt.Sscan(string(rest), &kibibytes)
-	return kibibytes * 1024 / 1e6, err
+	_, _ = fmt.Sscan(string(rest), &kibibytes)
+	return kibibytes * 1024 / 1e6
 }
