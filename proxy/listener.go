@@ -30,8 +30,11 @@ func (l *limitedListener) Accept() (net.Conn, error) {
 
 type slotConn struct {
 	*net.TCPConn
+	headerMeter
 	release func()
 }
+
+func (c *slotConn) Read(p []byte) (int, error) { return c.read(c.TCPConn, p) }
 
 func (c *slotConn) Close() error {
 	defer c.release()
@@ -63,12 +66,13 @@ func (l *oneConnListener) Addr() net.Addr { return l.conn.LocalAddr() }
 
 type tunnelConn struct {
 	net.Conn
+	headerMeter
 	reader io.Reader
 	once   sync.Once
 	closed chan struct{}
 }
 
-func (c *tunnelConn) Read(p []byte) (int, error) { return c.reader.Read(p) }
+func (c *tunnelConn) Read(p []byte) (int, error) { return c.read(c.reader, p) }
 func (c *tunnelConn) CloseWrite() error          { return closeWrite(c.Conn) }
 
 func (c *tunnelConn) Close() error {

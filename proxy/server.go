@@ -89,6 +89,7 @@ func newHTTPServer(handler http.HandlerFunc) *http.Server {
 		MaxHeaderBytes:    maxHeaderBytes,
 		ReadHeaderTimeout: headerTimeout,
 		IdleTimeout:       idleTimeout,
+		ConnState:         meterHeaders,
 		ErrorLog:          discard,
 	}
 }

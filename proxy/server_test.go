@@ -146,6 +146,23 @@ func TestOversizedHeader(t *testing.T) {
 	expect(t, f.network.activity(), "[] []")
 }
 
+func TestHeaderOfManyLines(t *testing.T) {
+	f := newFixture(t, webOrigin(t), "ok.test")
+	const start = "POST http://ok.test/ HTTP/1.1\r\nHost: ok.test\r\n"
+	// The lines of a body don't count, nor those of the requests before.
+	usual := start + strings.Repeat("X: x\r\n", maxHeaderLines-10) + "Content-Length: 20000\r\n\r\n" + strings.Repeat("\n", 20000)
+	conn, r := f.send(usual + usual)
+	for range 2 {
+		status, _ := readResponse(t, r)
+		expect(t, status[:3], "200")
+	}
+	// Its unread end may reset the connection ahead of the answer.
+	_, _ = conn.Write([]byte(start + strings.Repeat("X: x\r\n", 3000) + "\r\n"))
+	if status, err := r.ReadString('\n'); err == nil {
+		expect(t, status, "HTTP/1.1 400 Bad Request\r\n")
+	}
+}
+
 func TestConnectionsWaitForASlot(t *testing.T) {
 	f := newFixture(t, webOrigin(t), "ok.test")
 	for range maxConnections - 1 {
