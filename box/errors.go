@@ -5,6 +5,8 @@ package box
 import (
 	"errors"
 	"fmt"
+	"strings"
+	"syscall"
 )
 
 var (
@@ -38,6 +40,9 @@ func orHint(err error, hint string) error {
 
 // Hint returns the next step after an error of this package's, or "".
 func Hint(err error) string {
+	if diskIsFull(err) {
+		return "free some disk space and try again; box rm and box prune give back what boxes take"
+	}
 	if known, ok := errors.AsType[*Error](err); ok {
 		return known.Hint
 	}
@@ -49,6 +54,16 @@ func Hint(err error) string {
 		return known.Hint()
 	}
 	return ""
+}
+
+// diskIsFull goes by the text, which is all that git and the engines pass on. Any
+// step can meet a full disk, and its own hint would then mislead.
+func diskIsFull(err error) bool {
+	if err == nil {
+		return false
+	}
+	text := strings.ToLower(err.Error())
+	return strings.Contains(text, syscall.ENOSPC.Error()) || strings.Contains(text, syscall.EDQUOT.Error())
 }
 
 func problem(hint, format string, args ...any) error {

@@ -16,6 +16,7 @@ import (
 
 	"box/box/internal/disk"
 	"box/box/internal/guest"
+	"box/box/internal/sidecar"
 )
 
 // StatusTimeout is the exit status of a command that ran out of time.
@@ -119,6 +120,8 @@ func (b *Box) Run(ctx context.Context, cmd Command) (result Result, err error) {
 		return result, problem(hint, "%s ended before its command did", b.Name())
 	case err != nil:
 		return result, problem("check where the output goes, such as a full disk", "some output was lost: %w", err)
+	case result.Cause == nil && 0 < exit.Status && exit.Status < 128 && sidecar.Orphaned(b.state.file(socketsFolder)):
+		result.Cause = problem("restart it after: box stop "+b.Name(), "the proxy of %s has ended, so it has no network", b.Name())
 	}
 	return result, nil
 }
@@ -159,6 +162,8 @@ func (b *Box) explain(cause guest.Cause, cmd Command) error {
 		return problem("check that it is a program, with: chmod +x "+program, "%s: not executable", program)
 	case guest.CauseNoShell:
 		return problem("run a program with box run, or choose another image with --image", "the image %s has no shell", cmp.Or(b.settings.Image, "of "+b.Name()))
+	case guest.CauseStopped:
+		return problem("box stop or its engine did that; the next command starts it again", "%s was stopped before its command ended", b.Name())
 	case guest.CauseNoDir:
 		return problem("start from the project's top, "+b.project, "the folder %s is not in the box", b.dir)
 	}

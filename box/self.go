@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"box/box/internal/disk"
 	"box/box/internal/engine"
 )
 
@@ -30,6 +31,10 @@ func findSelf() (binary, error) {
 	program, err := os.Executable()
 	if err != nil {
 		return binary{}, err
+	}
+	// Containers mount it by its path, and another version there need not understand this one.
+	if disk.Identity(program) != disk.Identity("/proc/self/exe") {
+		return binary{}, problem("start it again; boxes and their work stay as they are", "%s was replaced or removed while it ran", program)
 	}
 	file, err := elf.Open(program)
 	if err != nil {

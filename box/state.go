@@ -50,6 +50,8 @@ type record struct {
 	Shared bool `json:"shared"`
 	// Worktree means that the box has its own copy of the project's files.
 	Worktree bool `json:"worktree"`
+	// From is where that was to start, if not at HEAD.
+	From string `json:"from,omitempty"`
 	// Removing means that a removal was begun, past its checks.
 	Removing bool `json:"removing,omitempty"`
 	// Engine is where its containers are.
@@ -191,7 +193,16 @@ func (s state) load() (*record, error) {
 	case err == nil:
 		return &rec, nil
 	}
-	return nil, problem(fmt.Sprintf("its files are in %s; remove it with: box rm --force %s", s.file(""), s.name), "%s is damaged: %w", s.name, err)
+	return nil, problem(fmt.Sprintf("copy what you need from %s, then remove it with: box rm --force %s", s.salvage(), s.name), "%s is damaged: %w", s.name, err)
+}
+
+// salvage says where the work of a damaged box is.
+func (s state) salvage() string {
+	files := s.repo(&record{Worktree: true}).Files()
+	if _, err := os.Stat(files); err == nil {
+		return files + " and " + s.file(homeFolder)
+	}
+	return s.file(homeFolder)
 }
 
 func (s state) save(rec *record) error {

@@ -46,10 +46,10 @@ func (e ending) verdict(t *transcript) (_ Status, exitCode int, why error) {
 		return Finished, 0, nil
 	case e.keyRefused:
 		return Failed, 1, errKeyRefused
+	case status > 128 && status <= 128+lastSignal && e.result.Limit == "":
+		return Interrupted, status, cmp.Or(e.result.Cause, fmt.Errorf("it was ended by a signal: %s", syscall.Signal(status-128)))
 	case e.result.Cause != nil:
 		return Failed, 1, e.result.Cause
-	case status > 128 && status <= 128+lastSignal:
-		return Interrupted, status, fmt.Errorf("it was ended by a signal: %s", syscall.Signal(status-128))
 	case t.finished && t.failure != "":
 		return Failed, 1, errors.New(t.failure)
 	case status != 0:

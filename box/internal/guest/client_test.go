@@ -206,3 +206,38 @@ func TestClientTakesNothingUnasked(t *testing.T) {
 		}
 	})
 }
+
+// A guest that answers what was never asked can't hold the client past its deadline.
+func TestRunSurvivesNonsense(t *testing.T) {
+	const times = 1000
+	for name, talk := range map[string]func(ssh.Conn, ssh.Channel, *ssh.Request){
+		"answers again and again": func(_ ssh.Conn, _ ssh.Channel, asked *ssh.Request) {
+			asked.WantReply = true
+			_ = asked.Reply(true, nil)
+		},
+		"gives statuses that don't parse": func(_ ssh.Conn, channel ssh.Channel, _ *ssh.Request) {
+			tell(channel, "exit-status", []byte{0})
+			tell(channel, requestUsage, []byte("much"))
+		},
+		"asks without end": func(conn ssh.Conn, channel ssh.Channel, _ *ssh.Request) {
+			_, _, _ = conn.SendRequest("what", false, make([]byte, 4096))
+			tell(channel, requestCause, make([]byte, 4096))
+		},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			c := fakeGuest{session: func(conn ssh.Conn, channel ssh.Channel, requests <-chan *ssh.Request) {
+				first := <-requests
+				for range times {
+					talk(conn, channel, first)
+				}
+				ssh.DiscardRequests(requests)
+			}}.mustConnect(t)
+			ctx, cancel := context.WithTimeout(t.Context(), time.Second)
+			defer cancel()
+			began := time.Now()
+			if _, err := c.Run(ctx, Command{}); !errors.Is(err, ErrLost) || time.Since(began) > time.Second+2*killGrace {
+				t.Errorf("a guest that %s: got %v after %v", name, err, time.Since(began))
+			}
+		})
+	}
+}

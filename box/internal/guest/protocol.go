@@ -95,6 +95,7 @@ const (
 	CauseNotExecutable  Cause = "not-executable"
 	CauseNoShell        Cause = "no-shell"
 	CauseNoDir          Cause = "no-dir"
+	CauseStopped        Cause = "stopped"
 	CauseMemory         Cause = "memory"
 	CauseMemoryLikely   Cause = "memory-likely"
 	CausePids           Cause = "pids"

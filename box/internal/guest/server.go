@@ -9,6 +9,7 @@ import (
 	"net"
 	"os"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/crypto/ssh"
@@ -29,6 +30,7 @@ type server struct {
 	limits    *limiter
 	processes *processes
 	sessions  sync.WaitGroup
+	stopping  atomic.Bool
 
 	mu      sync.Mutex
 	clients int
@@ -175,6 +177,7 @@ func (s *server) sweep() {
 
 // shutDown lets clients hear how their commands ended.
 func (s *server) shutDown() {
+	s.stopping.Store(true)
 	terminateAll(stopGrace)
 	killAll()
 	done := make(chan struct{})

@@ -117,9 +117,12 @@ func (s *session) start(r start) {
 		if result.Signaled() {
 			status = 128 + int(result.Signal())
 		}
-		if status == 0 {
+		switch {
+		case status == 0:
 			s.exit(0, "")
-		} else {
+		case s.stopping.Load():
+			s.exit(status, CauseStopped)
+		default:
 			s.exit(status, watch.cause(status))
 		}
 	}()

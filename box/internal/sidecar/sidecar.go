@@ -159,8 +159,13 @@ func Configure(dir string, c Config) error {
 }
 
 // Running reports whether the box whose sockets are in dir is running, even if its proxy is not.
-func Running(dir string) bool {
-	conn, err := disk.Dial(filepath.Join(dir, GuestSocket))
+func Running(dir string) bool { return listens(filepath.Join(dir, GuestSocket)) }
+
+// Orphaned reports whether that box is running and its proxy is not.
+func Orphaned(dir string) bool { return !listens(filepath.Join(dir, controlSocket)) && Running(dir) }
+
+func listens(socket string) bool {
+	conn, err := disk.Dial(socket)
 	if err == nil {
 		_ = conn.Close()
 	}
