@@ -22,11 +22,32 @@ type MergePreview struct {
 
 // PreviewMerge returns what to show the user before [Merge].
 func PreviewMerge(ctx context.Context, name string, r Reporter) (p MergePreview, err error) {
-	err = withBox(ctx, name, r, func(s state, rec *record) error {
+	err = withAllWork(ctx, name, r, func(s state, rec *record) error {
 		p, err = s.previewMerge(ctx, rec)
 		return err
 	})
 	return p, err
+}
+
+// withAllWork is withBox for a merge, which must not pass off a part of the work as the whole.
+func withAllWork(ctx context.Context, name string, r Reporter, use func(state, *record) error) error {
+	s, err := findState(name)
+	if err != nil {
+		return err
+	}
+	return s.locked(ctx, func(rec *record) error {
+		if err := s.checkProjectExists(rec); err != nil {
+			return err
+		}
+		notices, err := s.repo(rec).Collect(ctx)
+		for _, notice := range notices {
+			r.notice(notice)
+		}
+		if err != nil {
+			return problem("look with: box shell --name "+name+"; or take what came back earlier with: git merge box/"+name, "can't merge %s: %w", name, err)
+		}
+		return use(s, rec)
+	})
 }
 
 func (s state) previewMerge(ctx context.Context, rec *record) (p MergePreview, err error) {
@@ -54,7 +75,7 @@ type MergeOptions struct {
 // Merge merges the branch box/NAME into the project's, and returns how many
 // commits that brought. It runs no hooks. If it fails, the project is as it was.
 func Merge(ctx context.Context, name string, o MergeOptions) (merged int, err error) {
-	err = withBox(ctx, name, o.Reporter, func(s state, rec *record) error {
+	err = withAllWork(ctx, name, o.Reporter, func(s state, rec *record) error {
 		if o.Message != "" && disk.Held(s.file(busyFile)) {
 			return problem("end its commands first, or run: box stop "+name, "a command is running in %s, so its uncommitted work may still change", name)
 		}
