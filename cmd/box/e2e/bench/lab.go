@@ -107,7 +107,7 @@ func (l *lab) startPodman() error {
 		return err
 	}
 	return poll(func() error {
-		conn, err := net.Dial("unix", socket)
+		conn, err := net.Dial("unix", socket) //nolint:gosec // the socket of the service just started
 		if err != nil {
 			return err
 		}

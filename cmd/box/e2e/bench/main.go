@@ -24,9 +24,9 @@ type row struct {
 }
 
 var rows = []row{
-	{"new", "podman podman5 docker", 15, (*lab).newContainerBox},
-	{"new", "bwrap", 15, (*lab).newBubblewrapBox},
-	{"running", "bwrap podman podman5 docker", 31, (*lab).runningBox},
+	{"new", "podman podman5 docker", 11, (*lab).newContainerBox},
+	{"new", "bwrap", 11, (*lab).newBubblewrapBox},
+	{"running", "bwrap podman podman5 docker", 21, (*lab).runningBox},
 	{"download", "podman podman5 docker", 3, (*lab).download},
 	{"connections", "podman podman5 docker", 5, (*lab).connections},
 	{"pipe", "podman podman5 docker", 3, (*lab).pipe},
