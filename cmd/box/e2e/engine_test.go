@@ -4,6 +4,7 @@ package e2e
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"net"
 	"os"
@@ -20,6 +21,7 @@ type engine struct {
 	name    string
 	host    string // empty for root's Podman, whose service box has to start
 	rootful bool
+	service service
 }
 
 func openEngine(t *testing.T, name string) (*engine, error) {
@@ -32,32 +34,67 @@ func openEngine(t *testing.T, name string) (*engine, error) {
 	case err != nil:
 	case name == "docker":
 		e.rootful = !strings.Contains(info, "rootless")
+		e.service = dockerService(os.Getenv("BOX_E2E_DOCKERD"))
 		e.host, err = e.run("context", "inspect", "--format", "{{.Endpoints.docker.Host}}")
 	case !e.rootful:
-		e.host, err = startPodman(t)
+		socket := filepath.Join(t.TempDir(), "podman.sock")
+		e.host, e.service = "unix://"+socket, &podmanService{socket: socket}
+		t.Cleanup(func() { _ = e.service.stop() })
+		err = e.service.start()
 	}
 	return e, err
 }
 
-// startPodman serves the user's Podman to scripts, whose own homes have no images.
-func startPodman(t *testing.T) (string, error) {
-	socket := filepath.Join(t.TempDir(), "podman.sock")
-	cmd := exec.Command("podman", "system", "service", "--time", "0", "unix://"+socket)
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
-	if err := cmd.Start(); err != nil {
-		return "", err
+// A podmanService serves the user's Podman to scripts, whose own homes have no images.
+type podmanService struct {
+	socket string
+	cmd    *exec.Cmd
+}
+
+func (p *podmanService) start() error {
+	if p.cmd != nil {
+		return nil
 	}
-	t.Cleanup(func() {
-		_ = syscall.Kill(-cmd.Process.Pid, syscall.SIGTERM) // it forks to enter its namespace
-		_ = cmd.Wait()
-	})
-	return "unix://" + socket, poll(func() error {
-		conn, err := net.Dial("unix", socket)
-		if err == nil {
-			_ = conn.Close()
-		}
+	_ = os.Remove(p.socket)
+	log, err := os.Create(p.socket + ".log")
+	if err != nil {
 		return err
+	}
+	defer log.Close()
+	cmd := exec.Command("podman", "system", "service", "--time", "0", "unix://"+p.socket)
+	cmd.Stderr, cmd.SysProcAttr = log, &syscall.SysProcAttr{Setpgid: true}
+	if err := cmd.Start(); err != nil {
+		return err
+	}
+	p.cmd = cmd
+	if err := poll(p.dial); err != nil {
+		said, _ := os.ReadFile(log.Name())
+		return fmt.Errorf("%w: %s", err, said)
+	}
+	return nil
+}
+
+func (p *podmanService) stop() error {
+	if p.cmd == nil {
+		return nil
+	}
+	_ = syscall.Kill(-p.cmd.Process.Pid, syscall.SIGTERM) // it forks to enter its namespace
+	_ = p.cmd.Wait()
+	p.cmd = nil
+	return poll(func() error {
+		if p.dial() == nil {
+			return errors.New("the service of podman lives on")
+		}
+		return nil
 	})
+}
+
+func (p *podmanService) dial() error {
+	conn, err := net.Dial("unix", p.socket)
+	if err == nil {
+		_ = conn.Close()
+	}
+	return err
 }
 
 // vars point box at this engine, and away from any other on the machine.

@@ -123,7 +123,8 @@ func (s *suite) setUp(env *testscript.Env) error {
 		"UID="+strconv.Itoa(os.Getuid()), "NODE="+os.Getenv("BOX_E2E_NODE"), "STAND_INS="+os.Getenv("BOX_E2E_STAND_INS"))
 	env.Vars = append(env.Vars, s.engine.vars(env.WorkDir)...)
 	if s.fixtures != nil {
-		env.Vars = append(env.Vars, "SSL_CERT_FILE="+s.fixtures.caFile, "DOMAIN="+name+".test", "PUBLIC="+publicAddress)
+		env.Vars = append(env.Vars, "SSL_CERT_FILE="+s.fixtures.caFile, "DOMAIN="+name+".test", "PUBLIC="+publicAddress,
+			"SMALL_DISK="+os.Getenv("BOX_E2E_SMALL_DISK"), "OTHER_USER="+os.Getenv("BOX_E2E_OTHER_USER"))
 	}
 	env.Defer(state.cleanUp)
 	return nil

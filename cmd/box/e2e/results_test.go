@@ -4,6 +4,7 @@ package e2e
 
 import (
 	"fmt"
+	"path"
 	"sync/atomic"
 	"testing"
 
@@ -46,6 +47,12 @@ func (r results) Skip(args ...any) {
 		fmt.Printf("skipped %s: %s\n", r.Name(), fmt.Sprint(args...))
 	}
 	r.T.Skip(args...)
+}
+
+func (r results) Parallel() {
+	if path.Base(r.Name()) != aloneScript {
+		r.T.Parallel()
+	}
 }
 
 func (r results) Verbose() bool { return testing.Verbose() }
