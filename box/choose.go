@@ -95,13 +95,13 @@ func (h *host) nextCandidate(ctx context.Context, r *request, passed []string) (
 		}
 	}
 
-	rec := &record{Format: stateFormat, Project: r.project, Created: time.Now().UTC().Truncate(time.Second), Worktree: r.Worktree}
+	rec := &record{Format: stateFormat, Project: r.project, Created: time.Now().UTC().Truncate(time.Second), Worktree: r.Worktree, From: r.From}
 	s := state{h, r.Name}
 	// A removed box may have left a branch, which is not the next one's to move.
 	for n := 1; s.name == "" || r.Name == "" && (exists(s.name) || s.repo(rec).Taken()); n++ {
 		s.name = prefix + strconv.Itoa(n)
 	}
-	if s.repo(rec).Taken() {
+	if r.Name != "" && s.repo(rec).Taken() {
 		return state{}, nil, explainGit(worktree.ErrBranchTaken, s.name)
 	}
 	rec.Shared = !r.Remove && !r.Worktree && (s.name == prefix+"1" || r.Name == "" && !r.New)
@@ -109,9 +109,12 @@ func (h *host) nextCandidate(ctx context.Context, r *request, passed []string) (
 	return state{}, c, err
 }
 
+// draftName is that of a state folder while it is made.
+const draftName = ".new"
+
 // create builds the folder under another name, so that no box is ever half there.
 func (s state) create(ctx context.Context, rec *record) (*claim, error) {
-	draft := state{s.host, ".new"}
+	draft := state{s.host, draftName}
 	err := errors.Join(disk.RemoveAll(draft.file("")), draft.makeFolders())
 	if err == nil {
 		err = writeJSON(draft.file(recordFile), rec, disk.Replace)

@@ -35,7 +35,7 @@ func Prune(ctx context.Context, r Reporter) (pruned Pruned, err error) {
 	if err := RemoveLeftovers(ctx); err != nil {
 		return pruned, err
 	}
-	for _, dir := range []string{"keys", "builds", certificatesFolder} {
+	for _, dir := range []string{"keys", "builds", certificatesFolder, gitCacheFolder} {
 		_ = os.RemoveAll(filepath.Join(h.cacheDir, dir)) // they would pile up
 	}
 	var used []string

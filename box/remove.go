@@ -160,7 +160,7 @@ func RemoveLeftovers(ctx context.Context) error {
 	}
 	entries, _ := os.ReadDir(h.stateDir)
 	for _, entry := range entries {
-		if s := (state{h, entry.Name()}); strings.HasPrefix(s.name, trashPrefix) || strings.HasPrefix(s.name, gatePrefix) && !s.isLiveGate() {
+		if s := (state{h, entry.Name()}); s.name == draftName || strings.HasPrefix(s.name, trashPrefix) || strings.HasPrefix(s.name, gatePrefix) && !s.isLiveGate() {
 			errs = append(errs, disk.RemoveAll(s.file("")))
 		}
 	}

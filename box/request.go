@@ -171,7 +171,9 @@ func (h *host) adopt(r *request) (saved, error) {
 	} else if err != nil {
 		return saved{}, err
 	}
-	if r.From != "" || r.Worktree && !rec.Worktree {
+	// Another command is still making its worktree, or was killed at it.
+	unmade := s.repo(rec).Unmade()
+	if r.From != "" && (r.From != rec.From || !unmade) || r.Worktree && !rec.Worktree {
 		return saved{}, problem("choose another name, or leave out --worktree and --from to use it", "a box named %s exists", r.Name)
 	}
 	if err := s.checkProjectExists(rec); err != nil {
@@ -184,7 +186,9 @@ func (h *host) adopt(r *request) (saved, error) {
 		r.Reporter.notice(fmt.Sprintf("starting in %s, the project of %s", rec.Project, r.Name))
 		r.Dir = rec.Project
 	}
-	if r.project = rec.Project; rec.Worktree {
+	if r.project = rec.Project; unmade {
+		r.Worktree, r.From = true, rec.From
+	} else if rec.Worktree {
 		r.worktree = s.repo(rec).Files()
 	}
 	rec.Saved.Flags.Mounts = slices.DeleteFunc(rec.Saved.Flags.Mounts, func(mount string) bool {

@@ -6,16 +6,19 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"strings"
 
 	"box/worktree"
 	"box/worktree/checkpoint"
 )
 
+const gitCacheFolder = "git"
+
 func (s state) repo(rec *record) worktree.Private {
 	return worktree.Private{
 		Name: s.name, Project: rec.Project, Worktree: rec.Worktree, Dir: s.file(repoFolder),
-		Git: s.git, Readable: mountPaths(rec.Settings.Mounts),
+		Cache: filepath.Join(s.cacheDir, gitCacheFolder), Git: s.git, Readable: mountPaths(rec.Settings.Mounts),
 	}
 }
 
@@ -42,14 +45,20 @@ func (t tracked) Tracked(ctx context.Context, commit string) (string, func() ([]
 // prepareFiles gives the box its files and brings its git directory up to date.
 func (c *claim) prepareFiles(ctx context.Context, p *plan) (err error) {
 	repo := c.repo(c.rec)
-	if c.created && c.rec.Worktree {
+	if repo.Unmade() {
 		err = p.Reporter.during("checking out the worktree", func(func(string)) error {
+			if !c.created {
+				return repo.FinishWorktree(ctx, c.rec.From) // its first client was killed
+			}
 			if err := repo.CheckWorktree(ctx, p.From); err != nil {
 				return err
 			}
 			return repo.AddWorktree(ctx, p.From)
 		})
 	} else if !c.created {
+		if run := c.running(); run == nil || !run.Kept {
+			repo.Unlock()
+		}
 		c.collect(ctx, c.rec, p.Reporter) // in case the last client was killed
 	}
 	if err == nil {

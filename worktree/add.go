@@ -8,8 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
-	"strings"
 )
 
 // Taken reports whether the project has box/NAME, or refs below refs/box/NAME.
@@ -80,113 +78,73 @@ func (p Private) resolveRevision(ctx context.Context, h *checkout, from string) 
 //
 // It writes the registration of gitrepository-layout(5) itself, because git
 // worktree add would run the project's filters and hooks.
-func (p Private) AddWorktree(ctx context.Context, from string) (err error) {
+func (p Private) AddWorktree(ctx context.Context, from string) error {
+	return p.addWorktree(ctx, from, false)
+}
+
+// Unmade reports whether the box was to have a worktree, but AddWorktree was cut short.
+func (p Private) Unmade() bool {
+	_, noFiles := os.Lstat(p.Files())
+	_, neverRan := os.Lstat(p.gitDir())
+	return p.Worktree && absent(noFiles) && absent(neverRan)
+}
+
+// FinishWorktree is AddWorktree for a box that is [Private.Unmade], whose branch may exist.
+func (p Private) FinishWorktree(ctx context.Context, from string) error {
+	return p.addWorktree(ctx, from, true)
+}
+
+func (p Private) addWorktree(ctx context.Context, from string, again bool) (err error) {
 	h, err := p.openProject(ctx)
 	if err != nil {
 		return err
 	}
 	defer h.close()
-	commit, err := p.startingPoint(ctx, h, from)
-	if err != nil {
-		return err
+	commit := h.refs[p.branch()]
+	claimed := again && commit != ""
+	if !claimed {
+		if commit, err = p.startingPoint(ctx, h, from); err != nil {
+			return err
+		}
 	}
 	if err := os.MkdirAll(p.Dir, 0o700); err != nil {
 		return err
 	}
+	held, unlock, err := p.lockToShare(ctx)
+	if err != nil {
+		return err
+	}
+	defer unlock()
 	// The branch is the claim on the name.
 	if err := h.setRef(ctx, p.branch(), commit, "branch: Created from "+cmp.Or(printable(from), "HEAD")); errors.Is(err, errMoved) {
 		return fmt.Errorf("the branch %s %w", short(p.branch()), ErrBranchTaken)
 	} else if err != nil {
 		return err
 	}
+	// The files get their name last, so that half a checkout never passes for work.
+	draft := p.Files() + ".new"
+	undo := func() error { return errors.Join(p.unregister(h.repository), os.RemoveAll(draft)) }
 	defer func() {
 		if err != nil {
-			err = errors.Join(err, p.unregister(h.repository), os.RemoveAll(p.Files()),
-				h.setRef(context.WithoutCancel(ctx), p.branch(), "", ""))
+			err = errors.Join(err, undo())
+		}
+		if err != nil && !claimed {
+			err = errors.Join(err, h.setRef(context.WithoutCancel(ctx), p.branch(), "", ""))
 		}
 	}()
-	if err := os.Mkdir(p.Files(), 0o750); err != nil {
+	if err := errors.Join(undo(), os.Mkdir(draft, 0o750)); err != nil {
 		return err
 	}
-	s, err := p.filesScratch(ctx, h, p.Files())
+	s, err := p.filesScratch(ctx, h, draft)
 	if err != nil {
 		return err
 	}
 	defer s.close()
-	if err := s.bulk(ctx, "", "read-tree", "--reset", "-u", commit); err != nil {
+	if err := s.checkOut(ctx, held, "--reset", commit); err != nil {
 		return err
 	}
-	return p.register(ctx, h, s)
-}
-
-// register builds the registration aside, since other gits may be listing worktrees.
-func (p Private) register(ctx context.Context, h *checkout, s *scratch) error {
-	temp := "box-" + p.Name + ".tmp"
-	defer func() { _ = h.common.root.RemoveAll(h.common.rel(temp)) }()
-	dir := h.common.sub(temp)
-	ix, err := readIndex(s.dir, s.format)
-	if err != nil {
+	if err := p.register(ctx, h, s); err != nil {
 		return err
 	}
-	head := symbolic + p.branch()
-	if h.settings.reftable() {
-		head = symbolic + "refs/heads/.invalid"
-		err = errors.Join(dir.write("reftable/tables.list", nil), dir.write("refs/heads", nil))
-		err = errors.Join(err, h.reftableGit(ctx, dir, "symbolic-ref", "HEAD", p.branch()))
-	}
-	if sparse, _ := h.own.read("info/sparse-checkout", maxText); sparse != nil {
-		err = errors.Join(err, dir.write("info/sparse-checkout", sparse), dir.write("config.worktree", h.settings.only(checkoutKeys...).text()))
-	}
-	err = errors.Join(err, dir.write("HEAD", []byte(head+"\n")), ix.copyTo(dir), dir.write("commondir", []byte("../..\n")),
-		dir.write("gitdir", []byte(p.worktreePointer()+"\n")), h.common.mkdir("worktrees"), p.writePointer(h.repository))
-	if err != nil {
-		return err
-	}
-	return h.common.root.Rename(h.common.rel(temp), h.common.rel(p.registration()))
-}
-
-func (p Private) worktreePointer() string { return filepath.Join(p.Files(), ".git") }
-
-func (p Private) writePointer(r *repository) error {
-	files, err := openFolder(p.Files(), nil)
-	if err != nil {
-		return err
-	}
-	defer files.close()
-	return files.write(".git", []byte("gitdir: "+r.common.path(p.registration())+"\n"))
-}
-
-// restorePointer makes sure that the worktree's .git is a file to mount over.
-func (p Private) restorePointer() error {
-	if info, err := os.Lstat(p.worktreePointer()); err == nil && info.Mode().IsRegular() {
-		return nil
-	}
-	r, err := p.locateProject(nil)
-	if r == nil {
-		return cmp.Or(err, ErrNoRepository)
-	}
-	defer r.close()
-	return p.writePointer(r)
-}
-
-// isRegistered tells the box's worktree from another of the same name.
-func (p Private) isRegistered(r *repository) bool {
-	pointer, _ := r.common.readLine(p.registration() + "/gitdir")
-	if pointer == p.worktreePointer() {
-		return true
-	}
-	// git worktree repair may have respelled it.
-	named, err := resolve(r.common.path(p.registration()), strings.TrimSuffix(pointer, "/.git"))
-	files, _ := filepath.EvalSymlinks(p.Files())
-	return err == nil && named == files
-}
-
-func (p Private) unregister(r *repository) error {
-	if !p.isRegistered(r) {
-		return nil
-	}
-	// Once renamed it is gone for git, however far the removal gets.
-	temp := r.common.rel("box-" + p.Name + ".tmp")
-	err := errors.Join(r.common.root.RemoveAll(temp), r.common.root.Rename(r.common.rel(p.registration()), temp))
-	return errors.Join(err, r.common.root.RemoveAll(temp))
+	return os.Rename(draft, p.Files())
 }

@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"errors"
 )
 
 // advance moves HEAD to a commit, and replaces the index old by next unless that is empty.
@@ -15,19 +16,27 @@ func (h *checkout) advance(ctx context.Context, old index, next file, to, why st
 		return err
 	}
 	defer lock.release()
-	return h.advanceLocked(ctx, lock, next, to, why)
+	return h.advanceLocked(ctx, lock, old, next, to, why)
 }
 
-func (h *checkout) advanceLocked(ctx context.Context, lock *gitLock, next file, to, why string) error {
+// advanceLocked replaces the index first. Killed between the two, it leaves the
+// commit's changes staged, rather than their reversal.
+func (h *checkout) advanceLocked(ctx context.Context, lock *gitLock, old index, next file, to, why string) error {
 	if !h.settings.reftable() {
 		if head, err := h.own.readLine("HEAD"); err != nil || head != h.refs["HEAD"] {
 			return cmp.Or(err, errMoved)
 		}
 	}
-	if err := h.setRef(context.WithoutCancel(ctx), h.refs.headRef(), to, why); err != nil || next.data == nil {
-		return err
+	if next.data != nil {
+		if err := lock.replace(next); err != nil {
+			return err
+		}
 	}
-	return lock.commit(next)
+	err := h.setRef(context.WithoutCancel(ctx), h.refs.headRef(), to, why)
+	if err != nil && next.data != nil {
+		return errors.Join(err, lock.replace(old.main))
+	}
+	return err
 }
 
 // lockIndex locks the host's index, which must still be old.

@@ -19,6 +19,11 @@ func (p Private) CommitAll(ctx context.Context, message string) error {
 	if _, err := p.Collect(ctx); err != nil {
 		return err
 	}
+	unlock, err := p.lock(ctx)
+	if err != nil {
+		return err
+	}
+	defer unlock()
 	return p.withHostStatus(ctx, func(h *checkout, s *scratch, old index, paths []string) error {
 		if err := p.checkBoxIsAt(h.head()); err != nil {
 			return err

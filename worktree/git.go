@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"os/exec"
 	"strings"
 	"time"
@@ -36,6 +37,8 @@ type command struct {
 	in       io.Reader
 	out      io.Writer
 	deadline time.Duration
+	// locks stay held until git ends.
+	locks []*os.File
 }
 
 func (c command) run(ctx context.Context) (string, error) {
@@ -43,7 +46,7 @@ func (c command) run(ctx context.Context) (string, error) {
 	defer cancel()
 	stdout, stderr := cappedBuffer{limit: maxOutput}, cappedBuffer{limit: maxLine}
 	cmd := exec.CommandContext(ctx, c.git, c.args...)
-	cmd.Dir = c.dir
+	cmd.Dir, cmd.ExtraFiles = c.dir, c.locks
 	cmd.Env = append([]string{"GIT_ALLOW_PROTOCOL=", "GIT_NO_LAZY_FETCH=1", "GIT_OPTIONAL_LOCKS=0", "LC_ALL=C"}, c.env...)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(c.stdin), &stdout, &stderr
 	if c.in != nil {

@@ -5,87 +5,87 @@ package worktree
 import (
 	"context"
 	"errors"
-	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"golang.org/x/sys/unix"
 )
 
-const (
-	lockPatience = 2 * time.Second
-	lockPoll     = 5 * time.Millisecond
-)
+const lockPoll = time.Millisecond
 
-var errBusy = errors.New("another git command is using the project")
-
-// lock keeps two processes from changing one box's state at once.
+// lock keeps two processes from changing one box's state at once. Git's locks
+// are taken only under it, so it also clears those of a holder that was killed.
 func (p Private) lock(ctx context.Context) (unlock func(), err error) {
-	f, err := os.OpenFile(p.lockFile(), os.O_RDWR|os.O_CREATE, 0o600)
-	if err != nil {
-		return nil, err
+	_, unlock, err = p.lockToShare(ctx)
+	return unlock, err
+}
+
+// lockToShare is lock, with a file by which a child keeps it even if this process is killed.
+func (p Private) lockToShare(ctx context.Context) (f *os.File, unlock func(), err error) {
+	if f, err = os.OpenFile(p.lockFile(), os.O_RDWR|os.O_CREATE, 0o600); err != nil {
+		return nil, nil, err
 	}
 	for {
 		err := unix.Flock(int(f.Fd()), unix.LOCK_EX|unix.LOCK_NB)
 		if err == nil {
-			return func() { f.Close() }, nil
+			break
 		}
 		if !errors.Is(err, unix.EWOULDBLOCK) || ctx.Err() != nil {
 			f.Close()
-			return nil, errors.Join(ctx.Err(), err)
+			return nil, nil, errors.Join(ctx.Err(), err)
 		}
 		time.Sleep(lockPoll)
 	}
+	if errors.Is(os.Link(p.lockFile(), p.heldFile()), os.ErrExist) {
+		p.breakStaleLocks()
+	}
+	return f, func() {
+		_ = os.Remove(p.heldFile())
+		f.Close()
+	}, nil
 }
 
-// gitLock is git's own lock on a file: NAME.lock, which becomes the new NAME.
-type gitLock struct {
-	dir  folder
-	name string
-	file *os.File
-}
+// heldFile exists from lock to unlock.
+func (p Private) heldFile() string { return filepath.Join(p.Dir, "held") }
 
-func (f folder) lock(name string) (*gitLock, error) {
-	for start := time.Now(); ; time.Sleep(lockPoll) {
-		err := f.mkdir(filepath.Dir(name))
-		if err == nil {
-			var file *os.File
-			if file, err = f.root.OpenFile(f.rel(name+".lock"), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666); err == nil {
-				return &gitLock{f, name, file}, nil
-			}
-			if errors.Is(err, fs.ErrExist) {
-				err = fmt.Errorf("%w: %q exists", errBusy, f.path(name+".lock"))
-			}
-		}
-		// Git removes empty folders of refs, so the new one may be gone again.
-		if !errors.Is(err, errBusy) && !errors.Is(err, fs.ErrNotExist) || time.Since(start) > lockPatience {
-			return nil, err
-		}
+// recoverLocks clears up after a killed holder of the lock, at no cost if there was none.
+func (p Private) recoverLocks(ctx context.Context) {
+	if _, err := os.Lstat(p.heldFile()); err != nil {
+		return
+	}
+	if unlock, err := p.lock(ctx); err == nil {
+		unlock()
 	}
 }
 
-func (l *gitLock) commit(content file) error {
-	temp := l.dir.rel(l.name + ".lock")
-	_, err := l.file.Write(content.data)
-	if err == nil && !content.modified.IsZero() {
-		err = l.dir.root.Chtimes(temp, content.modified, content.modified)
+func (p Private) breakStaleLocks() {
+	r, _ := p.locateProject(nil)
+	if r == nil {
+		return
 	}
-	if err == nil {
-		err = l.dir.root.Rename(temp, l.dir.rel(l.name))
+	defer r.close()
+	r.common.breakStaleLocks()
+	r.common.sub(p.registration()).breakStaleLocks()
+	names, _ := modules(r.own)
+	for _, name := range names {
+		r.own.sub(name).breakStaleLocks()
 	}
+}
+
+// Unlock removes the locks that git left in the private directory when it was
+// killed with its command. No process may be running in the box.
+func (p Private) Unlock() {
+	box, err := openFolder(p.gitDir(), nil)
 	if err != nil {
-		return err
+		return
 	}
-	err, l.file = l.file.Close(), nil
-	return err
-}
-
-// release does nothing after a commit.
-func (l *gitLock) release() {
-	if l.file != nil {
-		l.file.Close()
-		_ = l.dir.remove(l.name + ".lock")
-	}
+	defer box.close()
+	_ = box.walk(".", func(path string, isDir bool) (bool, error) {
+		if !isDir && strings.HasSuffix(path, lockSuffix) {
+			_ = box.remove(path) // else git will name it
+		}
+		return within(path, "./refs") || path == "./reftable", nil
+	})
 }

@@ -26,7 +26,13 @@ func (e *DirtyError) Error() string {
 
 // Merge merges box/NAME into the project's branch, and returns how many commits
 // that brought. It runs no hooks, and none of the project's filters or drivers.
+// If it is cut short, the next call finishes the job.
 func (p Private) Merge(ctx context.Context) (merged int, err error) {
+	held, unlock, err := p.lockToShare(ctx)
+	if err != nil {
+		return 0, err
+	}
+	defer unlock()
 	h, err := p.openProject(ctx)
 	if err != nil {
 		return 0, err
@@ -69,12 +75,12 @@ func (p Private) Merge(ctx context.Context) (merged int, err error) {
 	}
 	defer lock.release()
 	// Stopping halfway would leave the files between two commits.
-	if err := s.bulk(context.WithoutCancel(ctx), "", "read-tree", "-m", "-u", from, result); err != nil {
+	if err := s.checkOut(context.WithoutCancel(ctx), held, "-m", from, result); err != nil {
 		return 0, err
 	}
 	next, err := s.dir.readFile("index", maxTable)
 	if err = errors.Join(err, h.publish(s)); err == nil {
-		err = h.advanceLocked(ctx, lock, next, result, "merge "+short(p.branch()))
+		err = h.advanceLocked(ctx, lock, old, next, result, "merge "+short(p.branch()))
 	}
 	if err != nil {
 		return 0, err

@@ -89,7 +89,7 @@ func (h *checkout) setFileRef(ctx context.Context, dir folder, name, id, why str
 	case id == "":
 		return deleteFileRef(dir, name)
 	}
-	if err := lock.commit(file{data: []byte(id + "\n")}); err != nil || who.name == "" {
+	if err := lock.replace(file{data: []byte(id + "\n")}); err != nil || who.name == "" {
 		return err
 	}
 	now := time.Now()
@@ -124,7 +124,7 @@ func deleteFileRef(dir folder, name string) error {
 	defer lock.release()
 	id, rest, err := cutPacked(dir, name)
 	if err == nil && id != "" {
-		err = lock.commit(file{data: rest})
+		err = lock.replace(file{data: append([]byte{}, rest...)})
 	}
 	if err != nil {
 		return err

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -15,7 +16,8 @@ import (
 // and returns the tree that git read-tree is to start from.
 //
 // In place, a file that differs from head already has the box's work, and maybe
-// more. It is staged as result has it and otherwise left alone.
+// more. It is staged as result has it and otherwise left alone. For a worktree,
+// that goes only for one that is just as result has it, as a killed merge leaves it.
 func (p Private) prepareSwitch(ctx context.Context, s *scratch, old index, head, result string) (string, error) {
 	changes, err := s.changes(ctx, head, result)
 	if err != nil {
@@ -35,10 +37,7 @@ func (p Private) prepareSwitch(ctx context.Context, s *scratch, old index, head,
 	if err := old.copyTo(s.dir); err != nil {
 		return "", err
 	}
-	if _, err := s.run(ctx, "", "update-index", "-q", "--ignore-submodules", "--refresh"); err != nil && !answeredNo(err) {
-		return "", err
-	}
-	out, err := s.run(ctx, "", "diff-files", "--name-only", "-z", "--ignore-submodules=all")
+	edited, err := s.edited(ctx)
 	if err != nil {
 		return "", err
 	}
@@ -47,7 +46,7 @@ func (p Private) prepareSwitch(ctx context.Context, s *scratch, old index, head,
 		return "", err
 	}
 	defer project.close()
-	edited, replaced := setOf(fields(out)), removedPaths(changes)
+	replaced := removedPaths(changes)
 	var dirty []string
 	var present []change
 	for _, c := range changes {
@@ -60,16 +59,52 @@ func (p Private) prepareSwitch(ctx context.Context, s *scratch, old index, head,
 		case entry != c.from && entry != c.to && inIndex[c.path].flags&flagIntentToAdd == 0:
 			dirty = append(dirty, c.path)
 		case entry == c.from && !edited[c.path] && (c.from.mode != 0 || !occupied(project, c, replaced)):
-		case p.Worktree:
-			dirty = append(dirty, c.path)
 		default:
 			present = append(present, c)
 		}
 	}
-	if len(dirty) > 0 {
-		return "", &DirtyError{dirty}
+	from, err := s.stagePresent(ctx, head, present)
+	if err == nil && p.Worktree {
+		var unlike []string
+		unlike, err = s.unlike(ctx, project, present)
+		dirty = append(dirty, unlike...)
 	}
-	return s.stagePresent(ctx, head, present)
+	if len(dirty) > 0 {
+		return "", &DirtyError{slices.Sorted(slices.Values(dirty))}
+	}
+	return from, err
+}
+
+// checkOut runs git read-tree -u. Should this process be killed, git finishes
+// the job, and the next command waits for it.
+func (s *scratch) checkOut(ctx context.Context, lock *os.File, args ...string) error {
+	c := s.command(append([]string{"read-tree", "-u"}, args...)...)
+	c.locks, c.deadline = []*os.File{lock}, bulkDeadline
+	_, err := c.run(ctx)
+	return err
+}
+
+// edited returns the files that differ from s's index.
+func (s *scratch) edited(ctx context.Context) (map[string]bool, error) {
+	if _, err := s.run(ctx, "", "update-index", "-q", "--ignore-submodules", "--refresh"); err != nil && !answeredNo(err) {
+		return nil, err
+	}
+	out, err := s.run(ctx, "", "diff-files", "--name-only", "-z", "--ignore-submodules=all")
+	return setOf(fields(out)), err
+}
+
+// unlike returns the paths whose files are not as the changes, which s has staged, leave them.
+func (s *scratch) unlike(ctx context.Context, project folder, changes []change) (paths []string, err error) {
+	if len(changes) == 0 {
+		return nil, nil
+	}
+	edited, err := s.edited(ctx)
+	for _, c := range changes {
+		if info, err := project.lstat(c.path); edited[c.path] || c.to.mode == 0 && err == nil && !info.IsDir() {
+			paths = append(paths, c.path)
+		}
+	}
+	return paths, err
 }
 
 // stagePresent applies changes to s's index, and to head's tree, which it returns.

@@ -4,12 +4,10 @@ package checkpoint
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"os"
 	"slices"
-	"strings"
 
 	"golang.org/x/sys/unix"
 )
@@ -36,6 +34,9 @@ func (s Store) Apply(ctx context.Context, u *Undo) ([]Skip, error) {
 		return nil, err
 	}
 	defer top.close()
+	if err := writeFile(s.path(undoingFile), u.step.name()); err != nil {
+		return nil, err
+	}
 	a := &applier{top: top, skipped: map[string]string{}}
 	// The epochs are those of the run, so that the two cancel out in Changes.
 	undo := step{Start: fileClock(), Epochs: u.step.Epochs, Undo: true}
@@ -49,7 +50,7 @@ func (s Store) Apply(ctx context.Context, u *Undo) ([]Skip, error) {
 			skips = append(skips, Skip{d.Path, reason})
 		}
 	}
-	if err == nil && len(undo.Deltas) > 0 {
+	if err == nil && (len(undo.Deltas) > 0 || len(u.step.Deltas) == 0 && u.resumed) {
 		for _, d := range u.done {
 			undo.Deltas = append(undo.Deltas, delta{Path: d.Path, Old: d.New, New: d.Old})
 		}
@@ -58,6 +59,7 @@ func (s Store) Apply(ctx context.Context, u *Undo) ([]Skip, error) {
 		err = s.writeJournal(j)
 	}
 	if err == nil {
+		_ = os.Remove(s.path(undoingFile)) // at worst it names a step that is no longer the last
 		_, err = s.record(ctx, nil, false)
 	}
 	return skips, err
@@ -74,7 +76,7 @@ func (a *applier) run(ctx context.Context, s Store, deltas []delta) error {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		if d.New.exists() && (!d.Old.exists() || d.Old.isDir() != d.New.isDir()) {
+		if d.New.exists() && !d.Old.exists() || d.changesKind() {
 			a.at(d, func(parent folder, name string) error { return remove(parent, name, d) })
 		}
 	}
@@ -87,7 +89,7 @@ func (a *applier) run(ctx context.Context, s Store, deltas []delta) error {
 		if !d.Old.isDir() {
 			ids, waiting[d.Old.ID] = append(ids, d.Old.ID), append(waiting[d.Old.ID], d)
 		} else if !d.New.isDir() {
-			a.at(d, func(parent folder, name string) error { return unix.Mkdirat(int(parent), name, 0o700) })
+			a.at(d, func(parent folder, name string) error { return unix.Mkdirat(int(parent), name, d.Old.Mode&0o777|0o700) })
 		}
 	}
 	err := s.contents(ctx, ids, func(i id, data []byte) error {
@@ -158,6 +160,9 @@ func remove(parent folder, name string, d delta) error {
 	if err := check(parent, name, d); err != nil {
 		return err
 	}
+	if d.changesKind() && !lookIn(parent, name, d).exists() {
+		return nil
+	}
 	if d.New.isDir() {
 		return unix.Unlinkat(int(parent), name, unix.AT_REMOVEDIR)
 	}
@@ -166,7 +171,9 @@ func remove(parent folder, name string, d delta) error {
 
 // restore renames a new file into place. Writing to the old one could write through a hard link.
 func restore(parent folder, name string, d delta, data []byte) error {
-	tmp := ".box-undo-" + strings.ToLower(rand.Text())
+	// An undo that was cut short may have left it, for this same path.
+	tmp := ".box-undo-" + blobID(0, []byte(d.Path)).hex()
+	_ = unix.Unlinkat(int(parent), tmp, 0)
 	defer func() { _ = unix.Unlinkat(int(parent), tmp, 0) }()
 	if err := create(parent, tmp, d.Old, data); err != nil {
 		return err

@@ -86,6 +86,7 @@ const (
 	manifestFile = "manifest" // the last record
 	journalFile  = "journal"  // what runs changed
 	runsFile     = "runs"     // when they ran
+	undoingFile  = "undoing"  // names the step that an undo is taking back
 	objectsDir   = "objects"  // contents, by id
 	trackedDir   = "tracked"  // the files of recent commits
 )

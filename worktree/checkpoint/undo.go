@@ -3,8 +3,11 @@
 package checkpoint
 
 import (
+	"bytes"
 	"context"
 	"errors"
+	"fmt"
+	"os"
 	"slices"
 
 	"golang.org/x/sys/unix"
@@ -22,6 +25,8 @@ type Undo struct {
 
 	step step    // its Deltas are those to take back
 	done []delta // already taken back, perhaps by an undo that was cut short
+	// resumed means that there was such an undo. Even with nothing left to do, it is yet to be recorded.
+	resumed bool
 }
 
 // Skip is a path that undo leaves as it is.
@@ -45,6 +50,8 @@ func (s Store) PlanUndo(ctx context.Context) (*Undo, error) {
 	defer top.close()
 	u := &Undo{Redo: j.Last.Undo, step: j.Last}
 	u.step.Deltas = nil
+	undoing, _ := os.ReadFile(s.path(undoingFile))
+	u.resumed = bytes.Equal(undoing, j.Last.name())
 	recorded, parents := map[uint64]bool{}, map[string]bool{}
 	for _, d := range j.Last.Deltas {
 		recorded[d.Old.Inode] = true
@@ -82,16 +89,25 @@ func (s Store) PlanUndo(ctx context.Context) (*Undo, error) {
 			u.step.Deltas = append(u.step.Deltas, d)
 		}
 	}
-	if len(u.Restore)+len(u.Delete)+len(u.Skipped) == 0 {
+	if len(u.Restore)+len(u.Delete)+len(u.Skipped) == 0 && !u.resumed {
 		return nil, ErrNothingToUndo
 	}
 	return u, nil
 }
 
+// name tells a step from the others.
+func (st step) name() []byte { return fmt.Append(nil, st.Start, st.Undo) }
+
+// changesKind reports whether a folder took the place of a file, or the reverse.
+// Taking that back is two steps, and between them the path holds nothing.
+func (d delta) changesKind() bool {
+	return d.Old.exists() && d.New.exists() && d.Old.isDir() != d.New.isDir()
+}
+
 // obstacle says why d can't be taken back at a path that holds now.
 func obstacle(d delta, now version) string {
 	switch {
-	case !now.same(d.New) && (now.exists() || !d.New.Unread):
+	case !now.same(d.New) && (now.exists() || !d.New.Unread && !d.changesKind()):
 		return editedSince
 	case d.Unseen:
 		return "not recorded before the run, so it may be yours"

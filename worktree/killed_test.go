@@ -1,0 +1,71 @@
+//go:build linux
+
+package worktree
+
+import (
+	"errors"
+	"os"
+	"testing"
+)
+
+func TestOnlyLocksOfKilledBoxesAreBroken(t *testing.T) {
+	const locks = "find .git -name '*.lock' | sort | xargs"
+	f := newBox(t, "repo")
+	f.sync()
+	git, err := openFolder(f.dotGit(), nil)
+	must(t, err)
+	defer git.close()
+	for _, name := range []string{"index", "packed-refs", f.pinRef()} {
+		lock, err := git.lock(name)
+		must(t, err)
+		must(t, lock.file.Close()) // as the kernel would
+	}
+	live, err := git.lock("refs/heads/live")
+	must(t, err)
+	defer live.release()
+	f.host("touch .git/HEAD.lock")
+
+	// Whoever needs one takes it.
+	lock, err := git.lock("packed-refs")
+	must(t, err)
+	lock.release()
+	equal(t, f.host(locks), ".git/HEAD.lock .git/index.lock .git/refs/box/b/pin.lock .git/refs/heads/live.lock")
+
+	must(t, os.WriteFile(f.heldFile(), nil, 0o600))
+	f.collect()
+	equal(t, f.host(locks), ".git/HEAD.lock .git/refs/heads/live.lock")
+}
+
+func TestKilledMergeIsFinished(t *testing.T) {
+	for name, done := range map[string]string{
+		"some files": "echo box >one",
+		"all files":  "echo box >one; echo a >a; rm two",
+		"the index":  "git read-tree -m -u HEAD box/b",
+	} {
+		t.Run(name, func(t *testing.T) {
+			f := newWorktree(t, "repo")
+			f.run("commit a; git rm -q two; echo box >one; git commit -qam b")
+			f.host("touch staged; git add staged; " + done)
+			f.merge(2)
+			equal(t, f.host("git status -s; cat one; ls | xargs"), "A  staged\nbox\na one staged")
+		})
+	}
+}
+
+func TestMergeKeepsAnEditToARemovedFile(t *testing.T) {
+	f := newWorktree(t, "repo")
+	f.run("git rm -q two; git commit -qm box")
+	f.host("echo mine >two")
+	_, err := f.Merge(t.Context())
+	_, dirty := errors.AsType[*DirtyError](err)
+	equal(t, dirty, true)
+}
+
+func TestKilledAddWorktreeIsFinished(t *testing.T) {
+	f := newFixture(t, "repo; git branch box/b HEAD~; mkdir -p .git/box-b.tmp ../state/files.new; touch ../state/files.new/half")
+	f.Name, f.Worktree = "b", true
+	equal(t, f.Unmade(), true)
+	must(t, f.FinishWorktree(t.Context(), ""))
+	equal(t, f.Unmade(), false)
+	equal(t, f.host("test ! -e .git/box-b.tmp; cd ../state/files; git status -sb; ls"), "## box/b\none")
+}
