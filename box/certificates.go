@@ -26,13 +26,18 @@ func (s state) writeCertificates() error {
 		caFile:     image.CABundle,
 		javaCAFile: func() []byte { return image.JavaTrustStore(image.CABundle()) },
 	} {
-		content, err := os.ReadFile(filepath.Join(cache, name))
+		kept, target := filepath.Join(cache, name), filepath.Join(s.file(etcFolder), name)
+		// A box sees the file read-only, so a new one needs no copy of its own.
+		if info, err := os.Stat(kept); err == nil && info.Size() > 0 && os.Link(kept, target) == nil {
+			continue
+		}
+		content, err := os.ReadFile(kept)
 		if err != nil || len(content) == 0 { // a crash can leave it empty
 			content = encode()
 			_ = os.MkdirAll(cache, 0o700)
-			_ = disk.Replace(filepath.Join(cache, name), content) // only speed depends on it
+			_ = disk.Replace(kept, content) // only speed depends on it
 		}
-		errs = append(errs, disk.Replace(filepath.Join(s.file(etcFolder), name), content))
+		errs = append(errs, disk.Replace(target, content))
 	}
 	return errors.Join(errs...)
 }
