@@ -18,6 +18,9 @@ func (l *lab) memory() error {
 	if err := errors.Join(l.run("box", "run", "--", "true"), l.clear()); err != nil {
 		return err
 	}
+	if err := poll(func() error { return asRoot(checkNoBoxRuns) }); err != nil {
+		return err
+	}
 	before := processes()
 	fetch := []string{"box", "run", "--allow", serverName, "--", "busybox", "wget", "-O-", "http://" + serverName + "/1"}
 	if err := errors.Join(l.run("box", "up", "--allow", serverName), l.run(fetch...)); err != nil {
@@ -54,6 +57,14 @@ func (l *lab) memory() error {
 	l.print(result{"memory of an idle box and its proxy", own, "MB"}, "", "", "", goal.text, goal.verdict(own))
 	l.print(result{"the same without the binary, which boxes share", unshared, "MB"}, "", "", "", "", "")
 	l.print(result{"the same with the binary and the engine's helpers", all, "MB"}, "", "", "", "", "")
+	return nil
+}
+
+// checkNoBoxRuns matters because another process would carry a share of the binary.
+func checkNoBoxRuns() error {
+	if slices.ContainsFunc(processes(), isBox) {
+		return errors.New("a process of an earlier box is still running")
+	}
 	return nil
 }
 
