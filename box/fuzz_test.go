@@ -28,7 +28,7 @@ func FuzzConfigFile(f *testing.F) {
 		must(t, os.WriteFile(file, text, 0o600))
 		c, err := readConfigFile(file, home)
 		if err != nil {
-			if e, ok := errors.AsType[*Error](err); !ok || e.Hint == "" || !strings.HasPrefix(err.Error(), file+":") {
+			if Hint(err) == "" || !strings.HasPrefix(err.Error(), file+":") {
 				t.Errorf("the error lacks the file or a hint: %v", err)
 			}
 			return
