@@ -9,7 +9,6 @@ import (
 	"os"
 	"os/signal"
 	"syscall"
-	"time"
 
 	"box/box/internal/guest"
 	"box/box/internal/link"
@@ -86,7 +85,7 @@ func runGuest(ctx context.Context) error {
 	if err := config.Prepare(); err != nil {
 		return err
 	}
-	starting, cancel := context.WithTimeout(ctx, time.Minute)
+	starting, cancel := context.WithTimeout(ctx, link.Patience)
 	defer cancel()
 	proxy, host, err := link.Offer(starting, proxyPaths.Link, config.Ports)
 	if err != nil {

@@ -20,6 +20,10 @@ import (
 	"time"
 )
 
+// Patience is how long each end should wait for the other. An engine that is
+// starting fifty boxes can start the two more than a minute apart.
+const Patience = 5 * time.Minute
+
 // maxSockets is under the kernel's limit for one message.
 const maxSockets = 128
 

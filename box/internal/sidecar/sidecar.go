@@ -30,7 +30,7 @@ const (
 
 const (
 	// startTimeout ends a proxy whose box or client never came.
-	startTimeout   = time.Minute
+	startTimeout   = link.Patience
 	controlTimeout = 10 * time.Second
 )
 
