@@ -78,7 +78,7 @@ var escaper = strings.NewReplacer(`\`, `\e`, "-", `\-`, "'", `\(aq`, "`", `\(ga`
 
 type roff struct{ strings.Builder }
 
-func (w *roff) macro(format string, args ...any) { fmt.Fprintf(w, format+"\n", args...) }
+func (w *roff) macro(format string, args ...any) { fmt.Fprintf(&w.Builder, format+"\n", args...) }
 
 // text starts with a character of no width, in case the line starts with a dot.
 func (w *roff) text(line string) { w.macro(`\&%s`, escaper.Replace(line)) }
