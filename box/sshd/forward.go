@@ -4,13 +4,13 @@ package sshd
 
 import (
 	"context"
-	"io"
 	"math"
-	"net"
 	"net/netip"
 	"strings"
 
 	"golang.org/x/crypto/ssh"
+
+	"box/box/internal/guest"
 )
 
 // forward serves a connection of ssh -L, -D or -W: RFC 4254, section 7.2.
@@ -32,7 +32,7 @@ func (s server) forward(ctx context.Context, offer ssh.NewChannel) {
 	defer conn.Close()
 	defer context.AfterFunc(ctx, func() { _ = conn.Close() })() // the box may have stopped reading
 	if channel, requests, err := offer.Accept(); err == nil {
-		relay(channel, requests, conn)
+		guest.Relay(channel, requests, conn)
 	}
 }
 
@@ -40,27 +40,4 @@ func (s server) forward(ctx context.Context, offer ssh.NewChannel) {
 func isLocalhost(host string) bool {
 	addr, _ := netip.ParseAddr(host)
 	return strings.EqualFold(host, "localhost") || host == "127.0.0.1" || addr == netip.IPv6Loopback() || addr.IsUnspecified()
-}
-
-// relay passes on the end of each direction, and returns when both have ended or the channel has.
-func relay(channel ssh.Channel, requests <-chan *ssh.Request, conn net.Conn) {
-	defer channel.Close()
-	closed, answered := make(chan struct{}), make(chan struct{})
-	go func() {
-		defer close(closed)
-		ssh.DiscardRequests(requests)
-	}()
-	go func() {
-		defer close(answered)
-		_, _ = io.Copy(channel, conn)
-		_ = channel.CloseWrite()
-	}()
-	_, _ = io.Copy(conn, channel)
-	if half, ok := conn.(interface{ CloseWrite() error }); ok {
-		_ = half.CloseWrite()
-	}
-	select {
-	case <-closed:
-	case <-answered:
-	}
 }

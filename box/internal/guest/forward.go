@@ -34,19 +34,18 @@ func forward(offer ssh.NewChannel) {
 	}
 	for _, addr := range addrs {
 		if conn, err := net.DialTCP("tcp", nil, net.TCPAddrFromAddrPort(netip.AddrPortFrom(addr, uint16(to.Port)))); err == nil {
-			relay(offer, conn)
+			if channel, requests, err := offer.Accept(); err == nil {
+				Relay(channel, requests, conn)
+			}
+			_ = conn.Close()
 			return
 		}
 	}
 	_ = offer.Reject(ssh.ConnectionFailed, "nothing listens on that port")
 }
 
-func relay(offer ssh.NewChannel, conn *net.TCPConn) {
-	defer conn.Close()
-	channel, requests, err := offer.Accept()
-	if err != nil {
-		return
-	}
+// Relay passes on the end of each direction, and returns when both have ended or the channel has.
+func Relay(channel ssh.Channel, requests <-chan *ssh.Request, conn net.Conn) {
 	defer channel.Close()
 	closed, answered := make(chan struct{}), make(chan struct{})
 	go func() {
@@ -59,7 +58,9 @@ func relay(offer ssh.NewChannel, conn *net.TCPConn) {
 		_ = channel.CloseWrite()
 	}()
 	_, _ = io.Copy(conn, channel)
-	_ = conn.CloseWrite()
+	if half, ok := conn.(interface{ CloseWrite() error }); ok {
+		_ = half.CloseWrite()
+	}
 	select {
 	case <-closed:
 	case <-answered:
