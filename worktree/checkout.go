@@ -107,6 +107,21 @@ func (p Private) hostScratch(h *checkout, extra ...setting) (*scratch, error) {
 	return s, nil
 }
 
+// openObjects opens the project, with a hostScratch to read its objects in.
+func (p Private) openObjects(ctx context.Context) (h *checkout, s *scratch, done func(), err error) {
+	if h, err = p.openProject(ctx); err != nil {
+		return nil, nil, nil, err
+	}
+	if s, err = p.hostScratch(h); err != nil {
+		h.close()
+		return nil, nil, nil, err
+	}
+	return h, s, func() {
+		s.close()
+		h.close()
+	}, nil
+}
+
 // filesScratch is a hostScratch that converts the files in workTree as the
 // user's git would, short of the project's own filters.
 func (p Private) filesScratch(ctx context.Context, h *checkout, workTree string) (*scratch, error) {

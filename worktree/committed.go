@@ -4,10 +4,7 @@ package worktree
 
 import (
 	"context"
-	"crypto/sha1" //nolint:gosec // It is how git names a blob.
-	"crypto/sha256"
 	"encoding/hex"
-	"fmt"
 	"io"
 	"io/fs"
 
@@ -75,16 +72,11 @@ func (p Private) Committed(ctx context.Context, history History) ([]CommittedFil
 type span struct{ known, tip string }
 
 func (p Private) spanned(ctx context.Context, spans []span) (all []change, err error) {
-	h, err := p.openProject(ctx)
+	_, s, done, err := p.openObjects(ctx)
 	if err != nil {
 		return nil, err
 	}
-	defer h.close()
-	s, err := p.hostScratch(h)
-	if err != nil {
-		return nil, err
-	}
-	defer s.close()
+	defer done()
 	for _, sp := range spans {
 		var base string
 		if sp.known != "" {
@@ -144,10 +136,9 @@ func (f folder) holds(name string, blob staged) bool {
 		target, err = f.root.Readlink(f.rel(name))
 		data = []byte(target)
 	}
-	h := sha1.New() //nolint:gosec // It is how git names a blob.
-	if len(blob.id) == 2*sha256.Size {
-		h = sha256.New()
+	format := formatSHA1
+	if len(blob.id) == 2*formatSHA256.hashSize() {
+		format = formatSHA256
 	}
-	_, _ = h.Write(fmt.Appendf(nil, "blob %d\x00%s", len(data), data))
-	return err == nil && data != nil && hex.EncodeToString(h.Sum(nil)) == blob.id
+	return err == nil && data != nil && hex.EncodeToString(format.sum(frame("blob", data))) == blob.id
 }

@@ -55,16 +55,11 @@ func (p Private) listTree(ctx context.Context, commit string) ([]byte, error) {
 	if listing, err := os.ReadFile(filepath.Join(p.treesFolder(), commit)); err == nil {
 		return listing, nil
 	}
-	h, err := p.openProject(ctx)
+	h, s, done, err := p.openObjects(ctx)
 	if err != nil {
 		return nil, err
 	}
-	defer h.close()
-	s, err := p.hostScratch(h)
-	if err != nil {
-		return nil, err
-	}
-	defer s.close()
+	defer done()
 	out, err := s.run(ctx, "", "ls-tree", "-r", "-z", "--full-tree", commit)
 	if _, noDir := os.Stat(p.Dir); err != nil || noDir != nil {
 		return []byte(out), err
@@ -106,16 +101,11 @@ func (p Private) Blobs(ctx context.Context, ids []string, visit func(id string, 
 	if i := slices.IndexFunc(ids, func(id string) bool { return !isObjectID(id) }); i >= 0 {
 		return fmt.Errorf("%q is not an object id", ids[i])
 	}
-	h, err := p.openProject(ctx)
+	_, s, done, err := p.openObjects(ctx)
 	if err != nil {
 		return err
 	}
-	defer h.close()
-	s, err := p.hostScratch(h)
-	if err != nil {
-		return err
-	}
-	defer s.close()
+	defer done()
 	r, w := io.Pipe()
 	cat := s.command("cat-file", "--batch", "--buffer")
 	cat.stdin, cat.out, cat.deadline = revisions(ids, nil), w, bulkDeadline
