@@ -67,7 +67,7 @@ func (d folder) list() (names []string, maybeDirs map[string]bool, err error) {
 	buf := direntBuffers.Get().(*[32 << 10]byte)
 	defer direntBuffers.Put(buf)
 	maybeDirs = map[string]bool{}
-	for len(names) <= MaxFiles {
+	for len(names) <= maxFiles {
 		n, err := unix.Getdents(int(d), buf[:])
 		if err == unix.EINTR {
 			continue
@@ -90,7 +90,7 @@ func (d folder) list() (names []string, maybeDirs map[string]bool, err error) {
 			}
 		}
 	}
-	return nil, nil, ErrTooManyFiles
+	return nil, nil, errTooManyFiles
 }
 
 // read returns the bytes of the file, or the target of the link, that st describes.

@@ -40,7 +40,7 @@ func readsBack[T any](t *testing.T, file string, record []byte, read func() (T, 
 		t.Fatal(err)
 	}
 	first, err := read()
-	if errors.Is(err, ErrDamaged) {
+	if errors.Is(err, errDamaged) {
 		return
 	}
 	if err := errors.Join(err, write(first)); err != nil {

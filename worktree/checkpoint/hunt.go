@@ -38,7 +38,7 @@ func (h *hunter) add(top, path, why string, born int64, ignored bool) {
 	}
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if len(h.found[top]) < MaxFiles {
+	if len(h.found[top]) < maxFiles {
 		h.found[top] = append(h.found[top], c)
 	}
 }

@@ -30,15 +30,15 @@ const (
 	// MaxRecordSize bounds the new contents that one record stores for files
 	// over 1 MiB. Smaller files get as much again, so that data can't crowd out source.
 	MaxRecordSize = 1 << 30
-	// MaxFiles bounds the files and folders that git does not ignore.
-	MaxFiles = 1_000_000
+	// maxFiles bounds the files and folders that git does not ignore.
+	maxFiles = 1_000_000
 )
 
-// ErrDamaged means that the records are unreadable. Recording starts afresh at the next call.
-var ErrDamaged = errors.New("the checkpoint is damaged")
+// errDamaged means that the records are unreadable. Recording starts afresh at the next call.
+var errDamaged = errors.New("the checkpoint is damaged")
 
-// ErrTooManyFiles means that the folder is past [MaxFiles].
-var ErrTooManyFiles = errors.New("too many files to record")
+// errTooManyFiles means that the folder is past maxFiles.
+var errTooManyFiles = errors.New("too many files to record")
 
 // Entry is a file of a commit, with git's mode and its id in hex.
 type Entry struct {
@@ -175,7 +175,7 @@ func (s Store) record(ctx context.Context, r *run, trust bool) (files int, err e
 
 // damaged sets a file aside, so that a power cut is reported once and does not stop the box for good.
 func (s Store) damaged(name string) error {
-	return errors.Join(fmt.Errorf("%s: %w", s.path(name), ErrDamaged), os.Rename(s.path(name), s.path(name+".damaged")))
+	return errors.Join(fmt.Errorf("%s: %w", s.path(name), errDamaged), os.Rename(s.path(name), s.path(name+".damaged")))
 }
 
 // writeFile replaces a file atomically, and makes its folder if need be.

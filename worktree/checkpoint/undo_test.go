@@ -159,7 +159,7 @@ func TestUndoRefusesDamagedContents(t *testing.T) {
 	p.undo("a")
 	p.equal(p.read("a"), "2")
 	p.must(os.Truncate(p.path(manifestFile), 20))
-	if _, err := p.Changes(t.Context(), ""); !errors.Is(err, ErrDamaged) {
+	if _, err := p.Changes(t.Context(), ""); !errors.Is(err, errDamaged) {
 		t.Errorf("got %v", err)
 	}
 	p.run("true")

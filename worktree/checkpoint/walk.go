@@ -71,8 +71,8 @@ func (sc *scan) walk(d folder, at place) error {
 	for _, e := range rest {
 		deltas = sc.vanished(deltas, at.dir+e.name, e.version)
 	}
-	if sc.entries.Add(int64(len(now))) > MaxFiles {
-		sc.fail(ErrTooManyFiles)
+	if sc.entries.Add(int64(len(now))) > maxFiles {
+		sc.fail(errTooManyFiles)
 	}
 	if !known || !slices.Equal(now, before) {
 		sc.dirty.Store(true)
