@@ -51,7 +51,7 @@ func readConfigFile(path, home string) (c userConfig, err error) {
 		case m.Key == section && near:
 			return Settings{}, nil
 		case near:
-			return Settings{}, unknownKey(m.Key, sections)
+			return Settings{}, jsonc.UnknownKey(m.Key, sections)
 		}
 		return readSetting(m, home)
 	})
@@ -65,32 +65,20 @@ func readConfigFile(path, home string) (c userConfig, err error) {
 
 func (h *host) readConfig() (userConfig, error) { return readConfigFile(h.configFile(), h.home) }
 
-func unknownKey(key string, known []string) error {
-	hint := "the keys are " + strings.Join(known, ", ")
-	if meant, ok := jsonc.Suggest(key, known); ok {
-		hint = fmt.Sprintf("did you mean %q?", meant)
-	}
-	return problem(hint, "unknown key %q", key)
-}
-
 const objectHint = `settings are one JSON object, as in {"network": "dev", "domains": ["example.com"]}`
 
 // readSettings joins what read makes of each member of an object.
 func readSettings(object jsonc.Value, read func(jsonc.Member) (Settings, error)) (all Settings, err error) {
-	members, err := object.Members()
+	members, err := object.Distinct(nil)
 	if err != nil {
-		return Settings{}, withHint(err, objectHint)
+		return Settings{}, orHint(err, objectHint)
 	}
-	seen := map[string]bool{}
 	for _, m := range members {
 		one, err := read(m)
-		if seen[m.Key] {
-			err = problem("keep one of them", "the key %q appears twice", m.Key)
-		}
 		if err != nil {
 			return Settings{}, m.Wrap(err)
 		}
-		all, seen[m.Key] = one.over(all), true
+		all = one.over(all)
 	}
 	return all, nil
 }

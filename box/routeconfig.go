@@ -22,7 +22,7 @@ var routeKeys = map[string]string{ //nolint:gosec // They are examples.
 
 // readRoutes reads the config file's "routes".
 func readRoutes(section jsonc.Value) (routes []Route, err error) {
-	members, err := distinctMembers(section, nil)
+	members, err := routeMembers(section, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -38,7 +38,7 @@ func readRoutes(section jsonc.Value) (routes []Route, err error) {
 
 func readRoute(m jsonc.Member) (Route, error) {
 	r := Route{Name: m.Key}
-	fields, err := distinctMembers(m.Value, slices.Sorted(maps.Keys(routeKeys)))
+	fields, err := routeMembers(m.Value, slices.Sorted(maps.Keys(routeKeys)))
 	if err != nil {
 		return r, err
 	}
@@ -47,7 +47,7 @@ func readRoute(m jsonc.Member) (Route, error) {
 			return r, f.Wrap(problem(fmt.Sprintf("write it as in %q: %s", f.Key, routeKeys[f.Key]), "wrong kind of value for %q", f.Key))
 		}
 	}
-	if _, err := distinctMembers(m.Value.Get("secret"), []string{"command", "env", "file"}); err != nil {
+	if _, err := routeMembers(m.Value.Get("secret"), []string{"command", "env", "file"}); err != nil {
 		return r, err
 	}
 	_, err = r.parse()
@@ -63,20 +63,7 @@ func readRoute(m jsonc.Member) (Route, error) {
 	return r, nil
 }
 
-// distinctMembers refuses a key that appears twice or, if known is set, is not in it.
-func distinctMembers(object jsonc.Value, known []string) ([]jsonc.Member, error) {
-	members, err := object.Members()
-	if err != nil {
-		return nil, withHint(err, `write it as in "routes": {"NAME": {"url": ...}}; docs/credentials.md has the keys`)
-	}
-	seen := map[string]bool{}
-	for _, m := range members {
-		if seen[m.Key] {
-			return nil, m.Wrap(problem("keep one of them", "the key %q appears twice", m.Key))
-		}
-		if seen[m.Key] = true; known != nil && !slices.Contains(known, m.Key) {
-			return nil, m.Wrap(unknownKey(m.Key, known))
-		}
-	}
-	return members, nil
+func routeMembers(object jsonc.Value, known []string) ([]jsonc.Member, error) {
+	members, err := object.Distinct(known)
+	return members, orHint(err, `write it as in "routes": {"NAME": {"url": ...}}; docs/credentials.md has the keys`)
 }

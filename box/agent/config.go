@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"box/box"
 	"box/box/internal/inside"
 	"box/devcontainer/jsonc"
 )
@@ -57,7 +58,7 @@ func table() (map[string]row, error) {
 }
 
 func readRows(section jsonc.Value) (map[string]row, error) {
-	members, err := distinctMembers(section)
+	members, err := agentMembers(section, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -70,24 +71,17 @@ func readRows(section jsonc.Value) (map[string]row, error) {
 	return rows, nil
 }
 
-func distinctMembers(object jsonc.Value) ([]jsonc.Member, error) {
-	members, err := object.Members()
-	if err != nil {
+func agentMembers(object jsonc.Value, known []string) ([]jsonc.Member, error) {
+	members, err := object.Distinct(known)
+	if err != nil && box.Hint(err) == "" {
 		return nil, problem(`write it as in "agents": {"NAME": {"command": ["PROGRAM"]}}`, "%w", err)
 	}
-	seen := map[string]bool{}
-	for _, m := range members {
-		if seen[m.Key] {
-			return nil, m.Wrap(problem("keep one of them", "the key %q appears twice", m.Key))
-		}
-		seen[m.Key] = true
-	}
-	return members, nil
+	return members, err
 }
 
 func readRow(agent jsonc.Member) (row, error) {
 	r := row{name: agent.Key, check: `command -v "$1" >/dev/null || { echo "$1 is not in the box"; exit 1; }`}
-	members, err := distinctMembers(agent.Value)
+	members, err := agentMembers(agent.Value, slices.Sorted(maps.Keys(rowKeys)))
 	if err != nil {
 		return r, err
 	}
@@ -105,16 +99,7 @@ func readRow(agent jsonc.Member) (row, error) {
 
 // set decodes one key. What r has so far is sound, so any fault is this key's.
 func (r *row) set(m jsonc.Member) error {
-	example, known := rowKeys[m.Key]
-	if !known {
-		keys := slices.Sorted(maps.Keys(rowKeys))
-		hint := "the keys are " + strings.Join(keys, ", ")
-		if near, ok := jsonc.Suggest(m.Key, keys); ok {
-			hint = fmt.Sprintf("did you mean %q?", near)
-		}
-		return problem(hint, "unknown key %q", m.Key)
-	}
-	hint := fmt.Sprintf("write it as in %q: %s", m.Key, example)
+	hint := fmt.Sprintf("write it as in %q: %s", m.Key, rowKeys[m.Key])
 	if json.Unmarshal(fmt.Appendf(nil, "{%q:%s}", m.Key, m.Value.JSON()), r) != nil {
 		return problem(hint, "wrong kind of value for %q", m.Key)
 	}

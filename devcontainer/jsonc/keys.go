@@ -1,0 +1,39 @@
+package jsonc
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// A keyError is a key that should not be there, and what to do about it.
+type keyError struct{ text, hint string }
+
+func (e keyError) Error() string { return e.text }
+func (e keyError) Hint() string  { return e.hint }
+
+// Distinct is [Value.Members], but refuses a key that appears twice or, unless
+// known is nil, is not in it. Those errors have a Hint method.
+func (v Value) Distinct(known []string) ([]Member, error) {
+	members, err := v.Members()
+	seen := map[string]bool{}
+	for _, m := range members {
+		if seen[m.Key] {
+			return nil, m.Wrap(keyError{fmt.Sprintf("the key %q appears twice", m.Key), "keep one of them"})
+		}
+		if known != nil && !slices.Contains(known, m.Key) {
+			return nil, m.Wrap(UnknownKey(m.Key, known))
+		}
+		seen[m.Key] = true
+	}
+	return members, err
+}
+
+// UnknownKey returns an error whose Hint is the key that was meant, or else all of known.
+func UnknownKey(key string, known []string) error {
+	hint := "the keys are " + strings.Join(known, ", ")
+	if meant, ok := Suggest(key, known); ok {
+		hint = fmt.Sprintf("did you mean %q?", meant)
+	}
+	return keyError{fmt.Sprintf("unknown key %q", key), hint}
+}
