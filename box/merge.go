@@ -31,14 +31,7 @@ func PreviewMerge(ctx context.Context, name string, r Reporter) (p MergePreview,
 
 // withAllWork is withBox for a merge, which must not pass off a part of the work as the whole.
 func withAllWork(ctx context.Context, name string, r Reporter, use func(state, *record) error) error {
-	s, err := findState(name)
-	if err != nil {
-		return err
-	}
-	return s.locked(ctx, func(rec *record) error {
-		if err := s.checkProjectExists(rec); err != nil {
-			return err
-		}
+	return withProject(ctx, name, func(s state, rec *record) error {
 		notices, err := s.repo(rec).Collect(ctx)
 		for _, notice := range notices {
 			r.notice(notice)

@@ -23,11 +23,7 @@ const trashPrefix = ".removed-"
 // Without force, a box that holds other work, or might, is kept and the error
 // is [ErrHasWork].
 func Remove(ctx context.Context, name string, force bool, r Reporter) error {
-	s, err := findState(name)
-	if err != nil {
-		return err
-	}
-	lock, err := s.await(ctx, r)
+	s, lock, err := awaitBox(ctx, name, r)
 	if err != nil {
 		return err
 	}

@@ -19,11 +19,7 @@ const stopGrace = 4 * time.Second
 
 // Stop ends every process in a box. Its home and its work stay.
 func Stop(ctx context.Context, name string, r Reporter) error {
-	s, err := findState(name)
-	if err != nil {
-		return err
-	}
-	lock, err := s.await(ctx, r)
+	s, lock, err := awaitBox(ctx, name, r)
 	if err != nil {
 		return err
 	}

@@ -112,8 +112,8 @@ func (s state) collect(ctx context.Context, rec *record, r Reporter) {
 	}
 }
 
-// withBox calls use with a box locked and its commits brought back.
-func withBox(ctx context.Context, name string, r Reporter, use func(state, *record) error) error {
+// withProject calls use with a box locked, if its project is still there.
+func withProject(ctx context.Context, name string, use func(state, *record) error) error {
 	s, err := findState(name)
 	if err != nil {
 		return err
@@ -122,6 +122,13 @@ func withBox(ctx context.Context, name string, r Reporter, use func(state, *reco
 		if err := s.checkProjectExists(rec); err != nil {
 			return err
 		}
+		return use(s, rec)
+	})
+}
+
+// withBox is withProject with the box's commits brought back.
+func withBox(ctx context.Context, name string, r Reporter, use func(state, *record) error) error {
+	return withProject(ctx, name, func(s state, rec *record) error {
 		s.collect(ctx, rec, r)
 		return use(s, rec)
 	})
