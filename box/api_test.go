@@ -22,10 +22,10 @@ import (
 func TestAPI(t *testing.T) {
 	const golden = "testdata/api.txt"
 	var got strings.Builder
-	for _, dir := range []string{".", "agent", "check", "mcp", "sshd"} {
+	for _, dir := range []string{".", "agent", "check", "mcp"} {
 		fmt.Fprintf(&got, "// %s\n\n%s\n", path.Join("box/box", dir), exported(t, dir))
 	}
-	unpromised := regexp.MustCompile(`\b(devcontainer|engine|guest|image|inside|jsonc|proxy|sidecar|worktree)\.[A-Z]\w*`)
+	unpromised := regexp.MustCompile(`\b(devcontainer|engine|guest|image|inside|jsonc|proxy|sidecar|sshd|worktree)\.[A-Z]\w*`)
 	if leaks := unpromised.FindAllString(got.String(), -1); leaks != nil {
 		t.Errorf("the API names types that are not promised: %v", leaks)
 	}
