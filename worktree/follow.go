@@ -126,15 +126,16 @@ func empty(box folder) error {
 	return err
 }
 
+const firstHead = symbolic + "refs/heads/unborn"
+
 // initialize makes box an empty repository, and returns its refs.
 func initialize(box folder) (refs, error) {
 	if err := empty(box); err != nil {
 		return nil, err
 	}
-	const head = symbolic + "refs/heads/unborn"
-	err := box.write("HEAD", []byte(head+"\n"))
+	err := box.write("HEAD", []byte(firstHead+"\n"))
 	for _, name := range []string{"objects/pack", "refs/heads", "refs/tags", "hooks", "info"} {
 		err = errors.Join(err, box.mkdir(name))
 	}
-	return refs{"HEAD": head}, err
+	return refs{"HEAD": firstHead}, err
 }

@@ -69,3 +69,21 @@ func TestKilledAddWorktreeIsFinished(t *testing.T) {
 	equal(t, f.Unmade(), false)
 	equal(t, f.host("test ! -e .git/box-b.tmp; cd ../state/files; git status -sb; ls"), "## box/b\none")
 }
+
+func TestKilledSeedingIsNoWork(t *testing.T) {
+	f := newFixture(t, "repo")
+	f.Name, f.Worktree = "b", true
+	must(t, f.AddWorktree(t.Context(), ""))
+	f.host("mkdir ../state/git")
+	box, err := openFolder(f.gitDir(), nil)
+	must(t, err)
+	defer box.close()
+	_, err = initialize(box)
+	must(t, err)
+	for want, script := range []string{"true", "touch ../state/files/new"} {
+		f.host(script)
+		got, err := f.Uncommitted(t.Context())
+		must(t, err)
+		equal(t, got, want)
+	}
+}

@@ -32,8 +32,8 @@ func (p Private) Uncommitted(ctx context.Context) (int, error) {
 	}
 	defer files.close()
 	total, counted := 0, false
-	err = p.eachRepository(func(name string, box folder, host *repository, _ seed) error {
-		if name == "." && !box.has("HEAD") {
+	err = p.eachRepository(func(name string, box folder, host *repository, last seed) error {
+		if name == "." && (!box.has("HEAD") || halfSeeded(box, last)) {
 			return nil
 		}
 		n, err := p.uncommittedIn(ctx, files, name, box, host)
@@ -51,6 +51,12 @@ func (p Private) Uncommitted(ctx context.Context) (int, error) {
 		return 0, fmt.Errorf("look for uncommitted work: %w", err)
 	}
 	return total, nil
+}
+
+// halfSeeded reports whether the first Sync was killed before it set HEAD, against which every file would look new.
+func halfSeeded(box folder, last seed) bool {
+	head, _ := box.readLine("HEAD")
+	return last.Refs == nil && head == firstHead
 }
 
 func (p Private) uncommittedIn(ctx context.Context, files folder, name string, box folder, host *repository) (int, error) {
