@@ -3,6 +3,7 @@
 package engine
 
 import (
+	"context"
 	"errors"
 	"io"
 	"net/http"
@@ -121,6 +122,28 @@ func TestPodmanBuildEndsWithItsHolder(t *testing.T) {
 	job := BuildJob{Network: "holder", Dockerfile: "D", Context: archiveOf(t, "D", "")}
 	if err := f.connect(t, Podman).Build(t.Context(), job); !errors.Is(err, errHolderStopped) {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestCancelledDockerBuildRemovesOnlyItsSteps(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	f, removed := newFakeEngine(), make(chan string, 4)
+	f.answer("/containers/holder/json", http.StatusOK, offlineHolder)
+	f.answer("GET /containers/json", http.StatusOK, `[
+		{"Id": "c0ffee", "HostConfig": {"NetworkMode": "none"}},
+		{"Id": "step", "HostConfig": {"NetworkMode": "container:c0ffee"}},
+		{"Id": "other-build", "HostConfig": {"NetworkMode": "container:c0ffee2"}},
+		{"Id": "users-own", "HostConfig": {"NetworkMode": "bridge"}}]`)
+	f.HandleFunc("DELETE /containers/{id}", func(_ http.ResponseWriter, r *http.Request) { removed <- r.PathValue("id") })
+	f.HandleFunc("/build", func(_ http.ResponseWriter, r *http.Request) {
+		_, _ = io.Copy(io.Discard, r.Body)
+		cancel()
+		<-r.Context().Done()
+	})
+	err := f.connect(t, Docker).Build(ctx, BuildJob{Network: "holder", Dockerfile: "D", Context: archiveOf(t, "D", "")})
+	if !errors.Is(err, context.Canceled) || len(removed) != 1 || <-removed != "step" {
+		t.Errorf("got %v, with %d more containers removed", err, len(removed))
 	}
 }
 

@@ -4,9 +4,14 @@ package engine
 
 import (
 	"context"
+	"time"
 
 	"github.com/docker/docker/api/types/build"
+	"github.com/docker/docker/api/types/container"
 )
+
+// clearTimeout bounds how long a build that was cut short stays to clear up.
+const clearTimeout = 15 * time.Second
 
 func (d *docker) Build(ctx context.Context, job BuildJob) error {
 	if err := job.check(); err != nil {
@@ -35,10 +40,29 @@ func (d *docker) Build(ctx context.Context, job BuildJob) error {
 			return err
 		}
 		options.NetworkMode = "container:" + h.id
+		defer func() {
+			if ctx.Err() != nil {
+				d.removeSteps(context.WithoutCancel(ctx), options.NetworkMode)
+			}
+		}()
 	}
 	response, err := d.client.ImageBuild(ctx, job.Context, options)
 	if err != nil {
 		return plain(err)
 	}
 	return follow(response.Body, job.report)
+}
+
+// removeSteps removes the containers on a build's network. Docker would too,
+// but only some time after its client has gone. They are not found by the ids
+// in the log, since a step can print any id.
+func (d *docker) removeSteps(ctx context.Context, network string) {
+	ctx, cancel := context.WithTimeout(ctx, clearTimeout)
+	defer cancel()
+	all, _ := d.client.ContainerList(ctx, container.ListOptions{All: true})
+	for _, c := range all {
+		if c.HostConfig.NetworkMode == network {
+			_ = d.Remove(ctx, c.ID)
+		}
+	}
 }
