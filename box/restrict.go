@@ -59,3 +59,13 @@ func onThemselves(places []access.Place, writable bool) (mounts []engine.Mount) 
 	}
 	return mounts
 }
+
+// readOnlyWithin leaves out the project itself, parts of which Write may open.
+func readOnlyWithin(mounts []engine.Mount, project string) (targets []string) {
+	for _, m := range mounts {
+		if !m.Writable && m.Target != project && disk.Within(m.Target, project) {
+			targets = append(targets, m.Target)
+		}
+	}
+	return targets
+}
