@@ -37,6 +37,7 @@ the boxes that they made or, with --name, only that one.`,
 	addBoxFlags(cmd, &o.Box)
 	addEnvFlag(cmd, &o.Box)
 	addRouteFlag(cmd, &o.Box)
+	addHostPortFlag(cmd, &o.Box)
 	cmd.Flags().Func("timeout", "the longest `duration` that a command may ask for (default 30m)", text((*box.Duration)(&o.Timeout)))
 	for _, refused := range []string{"trust", "unconfined-build"} {
 		cmd.Flags().Lookup(refused).Hidden = true

@@ -70,6 +70,11 @@ func addPortFlags(cmd *cobra.Command, o *box.Options) {
 		o.Publish = append(o.Publish, ports...)
 		return err
 	})
+	complete(cmd, "publish", cobra.NoFileCompletions)
+	addHostPortFlag(cmd, o)
+}
+
+func addHostPortFlag(cmd *cobra.Command, o *box.Options) {
 	cmd.Flags().Func("host-port", "let the box reach this `port` of this machine's loopback; repeatable", func(value string) error {
 		for text := range strings.SplitSeq(value, ",") {
 			port, err := strconv.ParseUint(text, 10, 16)
@@ -80,7 +85,6 @@ func addPortFlags(cmd *cobra.Command, o *box.Options) {
 		}
 		return nil
 	})
-	complete(cmd, "publish", cobra.NoFileCompletions)
 	complete(cmd, "host-port", cobra.NoFileCompletions)
 }
 
