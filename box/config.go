@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 
+	"box/box/internal/engine"
 	"box/devcontainer"
 	"box/image"
 )
@@ -90,7 +91,19 @@ func Resolve(ctx context.Context, o Options) (Config, error) {
 	if r.dev != nil {
 		c.describe(r, r.omissions(mounts))
 	}
+	if r.settings.Engine == engine.Bubblewrap {
+		c.withoutImages(r)
+	}
 	return c, nil
+}
+
+func (c *Config) withoutImages(r *request) {
+	if r.settings.Image == "" && !r.usesOwnImage() {
+		c.Image = image.Host
+	}
+	if notice := r.imagePartsNotice(); notice != "" {
+		c.Unsupported = append(c.Unsupported, Omitted{"image", notice})
+	}
 }
 
 func (c *Config) describe(r *request, unsupported []devcontainer.Omitted) {

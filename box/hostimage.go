@@ -22,36 +22,40 @@ func (m *maker) withoutImages(ctx context.Context) (boxImage, error) {
 	case len(asked.Packages)+len(asked.Bundles) > 0:
 		return boxImage{}, inside.NoImageError{Err: problem(hint, "bwrap has only this machine's tools, so it can't add packages or bundles")}
 	}
-	if parts := m.plan.imageParts(); len(parts) > 0 {
-		m.tell("not applied, as bwrap has only this machine's tools: " + strings.Join(parts, "; "))
+	if notice := m.plan.imagePartsNotice(); notice != "" {
+		m.tell(notice)
 	}
 	m.mountHost(engine.Image{})
 	return m.img, m.describe(ctx)
 }
 
-// imageParts names all that the plan asks for and only an image can give.
-func (p *plan) imageParts() (parts []string) {
+// imagePartsNotice names all that is asked for and only an image can give, if there is any.
+func (r *request) imagePartsNotice() string {
+	var parts []string
 	add := func(kind string, names ...string) {
 		if len(names) > 0 {
 			parts = append(parts, kind+" "+strings.Join(names, ", "))
 		}
 	}
 	switch {
-	case p.settings.Image != "" && p.settings.Image != image.Host:
-		add("the image", p.settings.Image)
-	case p.usesOwnImage() && p.dev.Build != nil:
-		add("the Dockerfile of", p.dev.File)
-	case p.usesOwnImage():
-		add("the image", p.dev.Image)
+	case r.settings.Image != "" && r.settings.Image != image.Host:
+		add("the image", r.settings.Image)
+	case r.usesOwnImage() && r.dev.Build != nil:
+		add("the Dockerfile of", r.dev.File)
+	case r.usesOwnImage():
+		add("the image", r.dev.Image)
 	}
 	var features []string
-	for _, f := range p.config().Features {
+	for _, f := range r.config().Features {
 		features = append(features, f.Ref)
 	}
 	add("Features", features...)
-	add("packages", p.settings.Packages...)
-	add("bundles", p.settings.bundles()...)
-	return parts
+	add("packages", r.settings.Packages...)
+	add("bundles", r.settings.bundles()...)
+	if len(parts) == 0 {
+		return ""
+	}
+	return "not applied, as bwrap has only this machine's tools: " + strings.Join(parts, "; ")
 }
 
 func (m *maker) useHost(empty engine.Image) error {
