@@ -52,7 +52,7 @@ func Prune(ctx context.Context, r Reporter) (pruned Pruned, err error) {
 		size := func() (int64, error) { return retry(ctx, func() (int64, error) { return e.DiskUsage(ctx) }) }
 		return r.during("removing images", func(func(string)) error {
 			before, _ := size()
-			removed, err := h.pruneImages(ctx, e, used)
+			removed, err := h.pruneImages(ctx, e, used, r)
 			if pruned.Images += removed; removed > 0 {
 				if after, err := size(); err == nil {
 					pruned.Bytes += max(0, before-after)
@@ -64,29 +64,43 @@ func Prune(ctx context.Context, r Reporter) (pruned Pruned, err error) {
 	return pruned, orHint(err, "look for the cause with: box doctor")
 }
 
+// builderPatience is how long Podman has to clear up after a cancelled build.
+const builderPatience = 15 * time.Second
+
 // pruneImages goes round by round, since an image can't go before those built on it.
-func (h *host) pruneImages(ctx context.Context, e engine.ImageEngine, used []string) (removed int, err error) {
-	gone := map[string]bool{}
-	for last := -1; removed > last; {
-		last = removed
+func (h *host) pruneImages(ctx context.Context, e engine.ImageEngine, used []string, r Reporter) (removed int, err error) {
+	gone, began := map[string]bool{}, time.Now()
+	for {
 		images, err := retry(ctx, func() ([]engine.StoredImage, error) { return e.Images(ctx, h.imageLabel()) })
 		if err != nil {
-			return removed, err
+			return len(gone), err
 		}
+		before, inBuild := len(gone), false
 		for _, img := range images {
 			if gone[img.ID] || img.InUse || slices.Contains(used, img.ID) || slices.ContainsFunc(img.Tags, keepsImage) {
 				continue
 			}
-			if err := removeImage(ctx, e, img); err == nil {
+			switch err := removeImage(ctx, e, img); {
+			case err == nil:
 				gone[img.ID] = true
-				removed++
 				_ = os.RemoveAll(filepath.Join(h.cacheDir, "images", img.ID))
-			} else if !errors.Is(err, engine.ErrImageInUse) {
-				return removed, err
+			case errors.Is(err, engine.ErrImageInBuild):
+				inBuild = true
+			case !errors.Is(err, engine.ErrImageInUse):
+				return len(gone), err
 			}
 		}
+		switch {
+		case len(gone) > before:
+		case !inBuild:
+			return len(gone), nil
+		case time.Since(began) > builderPatience:
+			r.notice("kept an image that a build's container uses; prune again later, or find that with: podman ps --all --external")
+			return len(gone), nil
+		case !pause(ctx, 250*time.Millisecond):
+			return len(gone), context.Cause(ctx)
+		}
 	}
-	return removed, nil
 }
 
 // retry is for listings, which Podman fails when a container goes away meanwhile.

@@ -42,6 +42,7 @@ func (d *docker) Build(ctx context.Context, job BuildJob) error {
 		options.NetworkMode = "container:" + h.id
 		defer func() {
 			if ctx.Err() != nil {
+				job.report("removing the build's containers")
 				d.removeSteps(context.WithoutCancel(ctx), options.NetworkMode)
 			}
 		}()
@@ -55,7 +56,7 @@ func (d *docker) Build(ctx context.Context, job BuildJob) error {
 
 // removeSteps removes the containers on a build's network. Docker would too,
 // but only some time after its client has gone. They are not found by the ids
-// in the log, since a step can print any id.
+// in the log, since a step can print any id, so those of an unconfined build are left to Docker.
 func (d *docker) removeSteps(ctx context.Context, network string) {
 	ctx, cancel := context.WithTimeout(ctx, clearTimeout)
 	defer cancel()

@@ -4,6 +4,7 @@ package engine
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -52,6 +53,19 @@ func (a *api) RemoveImage(ctx context.Context, ref string) error {
 		return fmt.Errorf("%w: %w", ErrImageInUse, plain(err))
 	}
 	return plain(err)
+}
+
+// ErrImageInBuild means that one of the containers of Podman's builder, which no
+// list shows, uses an image. They outlast a cancelled build while their files are deleted.
+var ErrImageInBuild = errors.New("a build's container uses the image")
+
+// RemoveImage is for an image that no listed container uses.
+func (p *podman) RemoveImage(ctx context.Context, ref string) error {
+	err := p.api.RemoveImage(ctx, ref)
+	if errors.Is(err, ErrImageInUse) && strings.Contains(err.Error(), "in use by a container") {
+		return fmt.Errorf("%w: %w", ErrImageInBuild, err)
+	}
+	return err
 }
 
 func (a *api) DiskUsage(ctx context.Context) (int64, error) {

@@ -48,8 +48,9 @@ func TestRemoveImage(t *testing.T) {
 		_, _ = io.WriteString(w, "[]")
 	})
 	f.answer("DELETE /images/used", http.StatusConflict, `{"message": "busy"}`)
+	f.answer("DELETE /images/built-on", http.StatusConflict, `{"message": "image used by c0ffee: image is in use by a container"}`)
 	e := f.connect(t, Podman)
-	for ref, want := range map[string]error{"free": nil, "gone": nil, "used": ErrImageInUse} {
+	for ref, want := range map[string]error{"free": nil, "gone": nil, "used": ErrImageInUse, "built-on": ErrImageInBuild} {
 		if err := e.RemoveImage(t.Context(), ref); !errors.Is(err, want) {
 			t.Errorf("removing %s gave %v, want %v", ref, err, want)
 		}
