@@ -68,7 +68,9 @@ type Service struct {
 func Offer(dir string, service Service, absent func()) (stop func() error, err error) {
 	return offer(filepath.Join(dir, offerPrefix(service.Port)+rand.Text()), func(ctx context.Context, conn *net.UnixConn) {
 		defer conn.Close()
-		if !service.relay(ctx, conn) && absent != nil && ctx.Err() == nil {
+		if server, ok := service.connect(ctx); ok {
+			relay(ctx, conn, server)
+		} else if absent != nil && ctx.Err() == nil {
 			absent()
 		}
 	})
@@ -115,17 +117,22 @@ func (s Service) dial(ctx context.Context) (conn net.Conn, err error) {
 	return conn, err
 }
 
-// relay reports whether the service was there.
-func (s Service) relay(ctx context.Context, client *net.UnixConn) bool {
+// connect reports whether the service is there. A port that a box publishes is none.
+func (s Service) connect(ctx context.Context) (*net.TCPConn, bool) {
 	conn, err := s.dial(ctx)
 	if err != nil {
-		return false
+		return nil, false
 	}
-	server := conn.(*net.TCPConn)
-	defer server.Close()
 	if Published(s.Port) {
-		return false
+		_ = conn.Close()
+		return nil, false
 	}
+	return conn.(*net.TCPConn), true
+}
+
+// relay closes server when both have finished sending.
+func relay(ctx context.Context, client *net.UnixConn, server *net.TCPConn) {
+	defer server.Close()
 	defer context.AfterFunc(ctx, func() { _, _ = client.Close(), server.Close() })()
 
 	var wg sync.WaitGroup
@@ -136,5 +143,4 @@ func (s Service) relay(ctx context.Context, client *net.UnixConn) bool {
 	_, _ = io.Copy(client, server)
 	_ = client.CloseWrite()
 	wg.Wait()
-	return true
 }

@@ -20,7 +20,8 @@ import (
 )
 
 // The first byte of a connection to a route's socket says what the proxy wants.
-// After a lease, a further byte means that the secret was rejected.
+// After a lease, a further byte means that the secret was rejected. A stream
+// starts with one byte from the host, once it has reached the service.
 const (
 	wantLease  = 'l'
 	wantBare   = 'b'
@@ -69,7 +70,10 @@ func (r Route) serve(ctx context.Context, conn *net.UnixConn) {
 	answer := lease{Route: r.Route, Loopback: r.Loopback != nil}
 	switch {
 	case want[0] == wantStream && r.Loopback != nil:
-		r.Loopback.relay(ctx, conn)
+		if server, ok := r.Loopback.connect(ctx); ok {
+			_, _ = conn.Write(want[:])
+			relay(ctx, conn, server)
+		}
 		return
 	case want[0] == wantLease:
 		secret, err := r.Current(ctx)
@@ -115,6 +119,19 @@ func ask(path string, want byte) (net.Conn, error) {
 	return conn, nil
 }
 
+func openStream(path string) (net.Conn, error) {
+	conn, err := ask(path, wantStream)
+	if err != nil {
+		return nil, err
+	}
+	_ = conn.SetReadDeadline(time.Now().Add(controlTimeout))
+	if _, err := conn.Read(make([]byte, 1)); err != nil {
+		_ = conn.Close()
+		return nil, errors.New("no server of the user's answers on that port of the host")
+	}
+	return conn, conn.SetReadDeadline(time.Time{})
+}
+
 // takeLease keeps conn open until ctx is done, to learn if the client goes first.
 func takeLease(ctx context.Context, conn net.Conn, path string, revoke func()) (proxy.Lease, error) {
 	context.AfterFunc(ctx, func() { _ = conn.Close() })
@@ -139,7 +156,7 @@ func takeLease(ctx context.Context, conn net.Conn, path string, revoke func()) (
 		}
 	}}
 	if answer.Loopback {
-		l.Dial = func() (net.Conn, error) { return ask(path, wantStream) }
+		l.Dial = func() (net.Conn, error) { return openStream(path) }
 	}
 	return l, nil
 }
