@@ -71,12 +71,9 @@ func wallsOf(name string) (inside.Walls, error) {
 		// Hidden also has what a pattern reached through a symlink.
 		return holds(rules.Hide, path) || access.Guards{Hidden: rec.Hidden}.Hides(filepath.Join(rec.Project, path))
 	}
-	protects := func(path string) bool {
-		return holds(rules.Protect, path) ||
-			slices.ContainsFunc(rec.Protected, func(target string) bool { return disk.Within(filepath.Join(rec.Project, path), target) })
-	}
 	return inside.Walls{Hides: hides, Keeps: func(path string) bool {
-		return hides(path) || protects(path) || rules.ReadOnly && !holds(rules.Write, path)
+		// The patterns also hold files that came after the start, which no mount covers.
+		return hides(path) || holds(rules.Protect, path) || !rec.couldWrite(filepath.Join(rec.Project, path))
 	}}, nil
 }
 

@@ -46,8 +46,8 @@ type record struct {
 	// Hidden is what it could not read when it last ran. Searched stands for the paths last looked for in git's history.
 	Hidden   []access.Place `json:"hidden,omitempty"`
 	Searched string         `json:"searched,omitempty"`
-	// Protected are the paths within the project that were mounted read-only then, for any reason.
-	Protected []string `json:"protected,omitempty"`
+	// Mounted are the mounts at and within the project when it last started, each after those that it lies within.
+	Mounted []projectMount `json:"mounted,omitempty"`
 }
 
 // running describes the containers since their last start. It is lost without harm.

@@ -60,12 +60,27 @@ func onThemselves(places []access.Place, writable bool) (mounts []engine.Mount) 
 	return mounts
 }
 
-// readOnlyWithin leaves out the project itself, parts of which Write may open.
-func readOnlyWithin(mounts []engine.Mount, project string) (targets []string) {
-	for _, m := range mounts {
-		if !m.Writable && m.Target != project && disk.Within(m.Target, project) {
-			targets = append(targets, m.Target)
+// A projectMount says whether a box can write a path and what is in it.
+type projectMount struct {
+	Target   string `json:"target"`
+	Writable bool   `json:"writable"`
+}
+
+func projectMounts(mounts []engine.Mount, project string) (within []projectMount) {
+	for _, m := range lastPerTarget(slices.Clone(mounts)) {
+		if disk.Within(m.Target, project) {
+			within = append(within, projectMount{m.Target, m.Writable})
 		}
 	}
-	return targets
+	return within
+}
+
+// couldWrite goes by the innermost mount.
+func (rec *record) couldWrite(path string) bool {
+	for _, m := range slices.Backward(rec.Mounted) {
+		if disk.Within(path, m.Target) {
+			return m.Writable
+		}
+	}
+	return false
 }
