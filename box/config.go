@@ -24,7 +24,7 @@ type Config struct {
 	// Routes are those of the config file, by name. They hold no secret's value.
 	Routes map[string]Route `json:"routes"`
 
-	// Image is empty if it is built from Dockerfile, a path within the project.
+	// Image is empty if it is built from Dockerfile, a path within the project. On bubblewrap it is "host".
 	Image      string   `json:"image"`
 	Dockerfile string   `json:"dockerfile"`
 	Features   []string `json:"features"`
@@ -98,9 +98,7 @@ func Resolve(ctx context.Context, o Options) (Config, error) {
 }
 
 func (c *Config) withoutImages(r *request) {
-	if r.settings.Image == "" && !r.usesOwnImage() {
-		c.Image = image.Host
-	}
+	c.Image, c.Origins["image"] = image.Host, c.Origins["engine"]
 	if notice := r.imagePartsNotice(); notice != "" {
 		c.Unsupported = append(c.Unsupported, Omitted{"image", notice})
 	}
