@@ -6,9 +6,12 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"time"
+
+	"golang.org/x/sys/unix"
 
 	"box/box/internal/access"
 	"box/box/internal/disk"
@@ -80,9 +83,15 @@ func newRunning(p *plan, img boxImage) *running {
 var errNewerFormat = errors.New("written by a newer version of box")
 
 func (s state) load() (*record, error) {
+	// Without the lock, the box may be made or removed meanwhile. It is damaged
+	// only if one folder was there both before and after its record was missed.
+	folder, err := os.OpenFile(s.file(""), unix.O_PATH|unix.O_NOFOLLOW, 0)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, s.notFound()
+	}
+	defer folder.Close()
 	var rec record
-	err := readJSON(s.file(recordFile), &rec)
-	if err != nil && !s.exists() {
+	if err = readJSON(s.file(recordFile), &rec); err != nil && s.left(folder) {
 		return nil, s.notFound()
 	}
 	switch {
@@ -94,6 +103,13 @@ func (s state) load() (*record, error) {
 		return &rec, nil
 	}
 	return nil, problem(fmt.Sprintf("copy what you need from %s, then remove it with: box rm --force %s", s.salvage(), s.name), "%s is damaged: %w", s.name, err)
+}
+
+// left reports whether folder is no longer the box's.
+func (s state) left(folder *os.File) bool {
+	was, err := folder.Stat()
+	now, _ := os.Lstat(s.file(""))
+	return err == nil && !os.SameFile(was, now)
 }
 
 // salvage says where the work of a damaged box is.
