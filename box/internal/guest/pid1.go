@@ -7,6 +7,7 @@ import (
 	"os/signal"
 	"path/filepath"
 	"runtime"
+	"strconv"
 	"sync"
 	"syscall"
 	"time"
@@ -45,9 +46,25 @@ func protectSelf() error {
 // terminateAll asks every other process to end, and waits a while for that.
 func terminateAll(grace time.Duration) {
 	_ = syscall.Kill(-1, syscall.SIGTERM)
-	_ = syscall.Kill(-1, syscall.SIGHUP) // which is what ends an interactive shell
+	// Shells ignore SIGTERM. Any other program could die of SIGHUP as it cleans up.
+	for _, pid := range otherProcesses() {
+		if isInteractiveShell(pid) {
+			_ = syscall.Kill(pid, syscall.SIGHUP)
+		}
+	}
 	_ = syscall.Kill(-1, syscall.SIGCONT)
 	signalUntilGone(0, grace)
+}
+
+// isInteractiveShell knows one by its job control: it has a terminal, and ignores Ctrl-Z.
+func isInteractiveShell(pid int) bool {
+	const terminal, ignoredSignals = 4, 30
+	fields := statFields(pid)
+	if len(fields) <= ignoredSignals || string(fields[terminal]) == "0" {
+		return false
+	}
+	ignored, _ := strconv.ParseUint(string(fields[ignoredSignals]), 10, 64)
+	return ignored&(1<<(syscall.SIGTSTP-1)) != 0
 }
 
 func anyProcess() bool { return syscall.Kill(-1, 0) == nil }
