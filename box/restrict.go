@@ -66,8 +66,9 @@ type projectMount struct {
 	Writable bool   `json:"writable"`
 }
 
+// projectMounts keeps the order of a spec, in which the outer mounts come first.
 func projectMounts(mounts []engine.Mount, project string) (within []projectMount) {
-	for _, m := range lastPerTarget(slices.Clone(mounts)) {
+	for _, m := range mounts {
 		if disk.Within(m.Target, project) {
 			within = append(within, projectMount{m.Target, m.Writable})
 		}
