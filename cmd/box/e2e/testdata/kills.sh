@@ -135,11 +135,11 @@ after_undo() {
 # No round finds its image in the cache.
 before_build() {
 	project
-	printf 'FROM %s\nRUN echo %s >/round\n' "$BASE" "$ROUND" >Dockerfile
+	printf 'FROM %s\nRUN echo %s >/first\nRUN cp /first /second\n' "$BASE" "$ROUND" >Dockerfile
 }
 during_build() { exec box build --trust; }
 after_build() {
-	test "$(box run --rm --trust -- cat /round)" = "$ROUND" || fail 'the image is not the one asked for'
+	test "$(box run --rm --trust -- cat /second)" = "$ROUND" || fail 'the image is not the one asked for'
 	intact
 }
 
