@@ -133,15 +133,6 @@ func (m *maker) explainBuild(err error, refused []string) error {
 	return problem(hint, "%w; the proxy refused %s", err, strings.Join(refused, ", "))
 }
 
-// proxyEnv points programs at a box's proxy. As build arguments, engines keep
-// these out of the image and its cache.
-func proxyEnv() []string {
-	var env environment
-	env.set(fmt.Sprint("http://127.0.0.1:", proxyPort), "HTTP_PROXY", "HTTPS_PROXY", "http_proxy", "https_proxy")
-	env.set(localNames, "NO_PROXY", "no_proxy")
-	return env
-}
-
 func hostProxyArgs() (args []string) {
 	for _, name := range []string{"http_proxy", "https_proxy", "no_proxy"} {
 		if value := proxyVariable(name); value != "" {

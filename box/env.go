@@ -3,7 +3,6 @@
 package box
 
 import (
-	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -61,8 +60,6 @@ func (e *environment) extend(name, options string) {
 func (e *environment) appendPath(dirs ...string) {
 	e.set(strings.Join(append(filepath.SplitList(e.get("PATH")), dirs...), ":"), "PATH")
 }
-
-const localNames = "localhost,127.0.0.1,::1,0.0.0.0"
 
 // containerEnv is what the image, the host's mirrors and the devcontainer file say, weakest first.
 func containerEnv(p *plan, run *running) environment {
@@ -124,16 +121,7 @@ func withOwnEnv(env environment, name string, p *plan, run *running) environment
 	env.set(etcDir+"/"+gitConfigFile, "GIT_CONFIG_SYSTEM")
 	env.set(etcDir+"/"+aptConfigFile, "APT_CONFIG")
 
-	env.add(proxyEnv()...)
-	env.set(localNames+","+hostname(name), "NO_PROXY", "no_proxy")
-	env.set("1", "NODE_USE_ENV_PROXY")
-	env.extend("NODE_OPTIONS", "--require="+etcDir+"/"+fetchShimFile)
-	env.extend("JAVA_TOOL_OPTIONS", fmt.Sprintf(
-		"-Dhttp.proxyHost=127.0.0.1 -Dhttp.proxyPort=%d -Dhttps.proxyHost=127.0.0.1 -Dhttps.proxyPort=%[1]d -Djavax.net.ssl.trustStore=%s",
-		proxyPort, etcDir+"/"+javaCAFile))
-	env.set(etcDir+"/"+caFile, "SSL_CERT_FILE", "CURL_CA_BUNDLE", "REQUESTS_CA_BUNDLE", "GIT_SSL_CAINFO", "PIP_CERT",
-		"NODE_EXTRA_CA_CERTS", "CARGO_HTTP_CAINFO", "CONDA_SSL_VERIFY", "MAMBA_SSL_VERIFY")
-
+	env.useProxy(name)
 	if len(p.sources.Npmrc) > 0 {
 		// The weakest of npm's files, so that a project's own .npmrc still wins.
 		env.set(etcDir+"/"+npmrcFile, "NPM_CONFIG_GLOBALCONFIG")

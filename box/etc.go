@@ -3,7 +3,6 @@
 package box
 
 import (
-	_ "embed"
 	"errors"
 	"fmt"
 	"os"
@@ -36,18 +35,6 @@ const (
 // systemFiles also replace the image's in /etc.
 var systemFiles = []string{"passwd", "group", hostsFile, "resolv.conf", gitConfigFile}
 
-//go:embed fetch.cjs
-var fetchShim string
-
-// Maven before 3.9.2 takes a proxy from nowhere else.
-const mavenSettings = `<settings>
-  <proxies>
-    <proxy><id>box-http</id><protocol>http</protocol><host>127.0.0.1</host><port>%[1]d</port><nonProxyHosts>localhost|127.*</nonProxyHosts></proxy>
-    <proxy><id>box-https</id><protocol>https</protocol><host>127.0.0.1</host><port>%[1]d</port><nonProxyHosts>localhost|127.*</nonProxyHosts></proxy>
-  </proxies>
-</settings>
-`
-
 // writeEtc writes the files that the containers read as they start.
 func (l *launch) writeEtc(info engine.Info, run *running, workspace string) error {
 	home, user, etc := boxHome(l.plan.project), userName(), l.file(etcFolder)
@@ -62,16 +49,10 @@ func (l *launch) writeEtc(info engine.Info, run *running, workspace string) erro
 		group += fmt.Sprintf("%s:x:%d:\n", a.Name, info.GID)
 	}
 
-	errs := []error{l.writeProxyFiles(), os.MkdirAll(filepath.Join(etc, binFolder), 0o700)}
+	errs := []error{l.writeProxyFiles(), l.writeClientFiles(home), os.MkdirAll(filepath.Join(etc, binFolder), 0o700)}
 	for name, content := range map[string]string{
-		"passwd":  passwd + "nobody:x:65534:65534::/nonexistent:/bin/false\n",
-		"group":   group + "nogroup:x:65534:\n",
-		hostsFile: "127.0.0.1 localhost " + hostname(l.name) + "\n::1 localhost ip6-localhost\n",
-		// Nothing listens there, so a lookup fails at once.
-		"resolv.conf": "nameserver 127.0.0.1\noptions attempts:1 timeout:1\n",
-		// With these, apt-get update and download work without root.
-		aptConfigFile:       fmt.Sprintf("Dir::State::Lists %q;\nDir::Cache %q;\nAcquire::https::CaInfo %q;\n", home+"/.cache/apt/lists", home+"/.cache/apt", etcDir+"/"+caFile),
-		fetchShimFile:       fetchShim,
+		"passwd":            passwd + "nobody:x:65534:65534::/nonexistent:/bin/false\n",
+		"group":             group + "nogroup:x:65534:\n",
 		binFolder + "/sudo": sudoShim,
 	} {
 		errs = append(errs, disk.Replace(filepath.Join(etc, name), []byte(content)))
@@ -112,11 +93,7 @@ func (l *launch) guestConfig(run *running, workspace string) (config guest.Confi
 		{From: feature.SkillsDir, To: home + "/.claude/skills", Version: run.ImageID, Shallow: true},
 		{From: feature.SkillsDir, To: home + "/.agents/skills", Version: run.ImageID, Shallow: true},
 	}
-	config.Seeds = []guest.Seed{
-		{Path: home + "/.m2/settings.xml", Content: fmt.Sprintf(mavenSettings, proxyPort)},
-		{Path: home + "/.cache/apt/lists/partial"},
-		{Path: home + "/.cache/apt/archives/partial"},
-	}
+	config.Seeds = clientSeeds(home)
 	anchored := []engine.Mount{{Source: p.files, Target: p.project}}
 	for _, m := range p.git.Mounts {
 		anchored = append(anchored, engine.Mount(m))

@@ -12,7 +12,6 @@ import (
 	"net/http"
 	"net/url"
 	"os"
-	"path/filepath"
 	"strings"
 
 	"box/box/internal/disk"
@@ -58,7 +57,7 @@ func (m *maker) openGate(ctx context.Context) (_ *gate, err error) {
 	err = errors.Join(
 		g.writeProxyFiles(),
 		g.writeAllowlist(rec, run, p.sources),
-		writeJSON(filepath.Join(g.file(etcFolder), guestConfigFile), run.guestConfig(), disk.Replace),
+		g.writeGuestFiles(run),
 	)
 	if err != nil {
 		return nil, err

@@ -11,7 +11,7 @@ import (
 	"golang.org/x/net/dns/dnsmessage"
 )
 
-// addressOf knows the names under .test, one code host and the Hub. Registries don't exist.
+// addressOf knows the names under .test, one code host and the Hub. Other real names exist once a script serves them.
 func addressOf(name string) (address string, ok bool) {
 	switch {
 	case strings.HasPrefix(name, "private."):
@@ -56,7 +56,7 @@ func (f *fixtures) answer(query dnsmessage.Message) *dnsmessage.Message {
 		Header:    dnsmessage.Header{ID: query.ID, Response: true, Authoritative: true, RecursionAvailable: true},
 		Questions: query.Questions,
 	}
-	if address, ok := addressOf(name); !ok {
+	if address, ok := addressOf(name); !ok && !f.serves(name) {
 		reply.RCode = dnsmessage.RCodeNameError
 	} else if question.Type == dnsmessage.TypeA {
 		reply.Answers = []dnsmessage.Resource{{

@@ -72,6 +72,11 @@ func (f *fixtures) record(format string, args ...any) {
 	f.events = append(f.events, fmt.Sprintf(format, args...))
 }
 
+func (f *fixtures) serves(host string) bool {
+	_, ok := f.sites.Load(host)
+	return ok
+}
+
 func (f *fixtures) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	f.record("http %s %s authorization=%q", r.Host, r.URL.Path, r.Header.Get("Authorization"))
 	if site, ok := f.sites.Load(r.Host); ok {

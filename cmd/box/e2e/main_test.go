@@ -68,7 +68,7 @@ func TestScripts(t *testing.T) {
 				t.Skip(err)
 			}
 			s := &suite{bin: bin, engine: e, fixtures: hosts}
-			params := testscript.Params{Dir: "testdata", Setup: s.setUp, Cmds: commands(), Condition: s.condition, RequireUniqueNames: true}
+			params := testscript.Params{Dir: filepath.Join("testdata", os.Getenv("BOX_E2E_SUITE")), Setup: s.setUp, Cmds: commands(), Condition: s.condition, RequireUniqueNames: true}
 			params.Deadline, _ = t.Deadline()
 			testscript.RunT(countResults(t), params)
 		})
