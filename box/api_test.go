@@ -3,7 +3,6 @@
 package box
 
 import (
-	"fmt"
 	"go/ast"
 	"go/doc"
 	"go/format"
@@ -18,24 +17,22 @@ import (
 	"testing"
 )
 
-// TestAPI makes a change to what is promised show in a diff.
-func TestAPI(t *testing.T) {
-	const golden = "testdata/api.txt"
-	var got strings.Builder
+// TestAPINamesOnlyItsOwnTypes keeps box's parts out of the API. apidiff would not
+// notice a change inside an internal type that an exported name mentions.
+func TestAPINamesOnlyItsOwnTypes(t *testing.T) {
+	parts := []string{"devcontainer", "image", "jsonc", "proxy", "sshd", "worktree"}
+	internal, err := os.ReadDir("internal")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, dir := range internal {
+		parts = append(parts, dir.Name())
+	}
+	foreign := regexp.MustCompile(`\b(` + strings.Join(parts, "|") + `)\.[A-Z]\w*`)
 	for _, dir := range []string{".", "agent", "check", "mcp"} {
-		fmt.Fprintf(&got, "// %s\n\n%s\n", path.Join("box/box", dir), exported(t, dir))
-	}
-	unpromised := regexp.MustCompile(`\b(devcontainer|engine|guest|image|inside|jsonc|proxy|sidecar|sshd|worktree)\.[A-Z]\w*`)
-	if leaks := unpromised.FindAllString(got.String(), -1); leaks != nil {
-		t.Errorf("the API names types that are not promised: %v", leaks)
-	}
-	if *update {
-		if err := os.WriteFile(golden, []byte(got.String()), 0o600); err != nil {
-			t.Fatal(err)
+		if leaks := foreign.FindAllString(exported(t, dir), -1); leaks != nil {
+			t.Errorf("the API of %s names the types %v", path.Join("box/box", dir), leaks)
 		}
-	}
-	if want, err := os.ReadFile(golden); err != nil || got.String() != string(want) {
-		t.Errorf("the API is not that of %s; see how with: go test ./box -run TestAPI -update && git diff", golden)
 	}
 }
 
