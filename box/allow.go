@@ -6,6 +6,8 @@ import (
 	"context"
 	"errors"
 	"slices"
+
+	"box/proxy"
 )
 
 // Scope is which boxes a grant is for.
@@ -18,14 +20,17 @@ const (
 )
 
 // Allow lets a box reach hosts, at once if it is running. It takes them as
-// in [Settings.Domains], and returns them as they were stored.
+// in [Settings.Domains], and returns them as they were stored. With [WholeProject],
+// an empty name means the project of the current folder, which may have no box yet.
 func Allow(ctx context.Context, name string, scope Scope, hosts ...string) ([]string, error) {
 	rules, err := parseRules(hosts)
 	if err != nil {
 		return nil, err
 	}
-	if err := checkAllowable(name, rules); err != nil {
-		return nil, err
+	if name != "" {
+		if err := checkAllowable(name, rules); err != nil {
+			return nil, err
+		}
 	}
 	return rules, editGrants(ctx, name, scope, func(list []string) []string { return union(list, rules) })
 }
@@ -66,60 +71,83 @@ func Disallow(ctx context.Context, name string, scope Scope, hosts ...string) ([
 	if err != nil {
 		return nil, err
 	}
-	s, err := findState(name)
-	if err != nil {
-		return nil, err
+	var list proxy.Allowlist
+	inForce := "box config lists the project's"
+	if s, err := findState(name); err == nil {
+		list, inForce = s.currentAllowlist(), "the rules in force are in "+s.file(allowlistFile)
 	}
-	list := s.currentAllowlist()
 	for _, rule := range rules {
 		if list.Covers(rule) {
 			const hint = "it comes from the network preset, a wildcard, the config file, the devcontainer file, or the other of box allow and box allow --project"
 			return nil, problem(hint, "%s can still reach %s", name, rule)
 		} else if !removed[rule] {
-			return nil, problem("check the spelling; the rules in force are in "+s.file(allowlistFile), "%s was not allowed", rule)
+			return nil, problem("check the spelling; "+inForce, "%s was not allowed", rule)
 		}
 	}
 	return rules, nil
 }
 
 func editGrants(ctx context.Context, name string, scope Scope, edit func([]string) []string) error {
+	if scope == WholeProject {
+		return editProjectGrants(ctx, name, edit)
+	}
 	s, err := findState(name)
 	if err != nil {
 		return err
 	}
-	if scope == ThisBox {
-		file, err := readConfigFile(s.configFile(), s.home)
-		if err != nil {
-			return err
-		}
-		return s.update(ctx, func(rec *record) {
-			rec.Grants = edit(rec.Grants)
-			// What --allow added can be taken back too.
-			flags := slices.Clone(rec.Saved.Flags.Domains)
-			kept := edit(flags)
-			dropped := func(d string) bool { return slices.Contains(flags, d) && !slices.Contains(kept, d) }
-			rec.Saved.Flags.Domains = slices.DeleteFunc(rec.Saved.Flags.Domains, dropped)
-			rec.Settings.Domains = slices.DeleteFunc(rec.Settings.Domains, func(d string) bool { return dropped(d) && !slices.Contains(file.settings.Domains, d) })
-		})
-	}
-	rec, err := s.load()
+	file, err := readConfigFile(s.configFile(), s.home)
 	if err != nil {
 		return err
 	}
-	err = s.editProjects(ctx, func(p projects) {
-		if p.Domains[rec.Project] = edit(p.Domains[rec.Project]); len(p.Domains[rec.Project]) == 0 {
-			delete(p.Domains, rec.Project)
-		}
+	return s.update(ctx, func(rec *record) {
+		rec.Grants = edit(rec.Grants)
+		// What --allow added can be taken back too.
+		flags := slices.Clone(rec.Saved.Flags.Domains)
+		kept := edit(flags)
+		dropped := func(d string) bool { return slices.Contains(flags, d) && !slices.Contains(kept, d) }
+		rec.Saved.Flags.Domains = slices.DeleteFunc(rec.Saved.Flags.Domains, dropped)
+		rec.Settings.Domains = slices.DeleteFunc(rec.Settings.Domains, func(d string) bool { return dropped(d) && !slices.Contains(file.settings.Domains, d) })
 	})
+}
+
+func editProjectGrants(ctx context.Context, name string, edit func([]string) []string) error {
+	h, err := newHost()
 	if err != nil {
 		return err
 	}
-	for _, sibling := range s.statesOf(rec.Project) {
-		if err := sibling.update(ctx, func(*record) {}); err != nil && !errors.Is(err, ErrNotFound) {
+	project, err := h.projectOf(name)
+	if err != nil {
+		return err
+	}
+	if err := h.editProjectDomains(ctx, project, edit); err != nil {
+		return err
+	}
+	for _, s := range h.statesOf(project) {
+		if err := s.update(ctx, func(*record) {}); err != nil && !errors.Is(err, ErrNotFound) {
 			return err
 		}
 	}
 	return nil
+}
+
+// projectOf returns the project of the named box or, with no name, of the current folder.
+func (h *host) projectOf(name string) (string, error) {
+	if name == "" {
+		project, err := h.currentProject("")
+		if err != nil {
+			return "", err
+		}
+		return project, h.checkProject(project)
+	}
+	s, err := findState(name)
+	if err != nil {
+		return "", err
+	}
+	rec, err := s.load()
+	if err != nil {
+		return "", err
+	}
+	return rec.Project, nil
 }
 
 // update changes a box's record and makes its proxy follow.

@@ -81,7 +81,8 @@ func Open(ctx context.Context, o Options) (_ *Box, err error) {
 		c.workAhead(p)
 	}
 	b := &Box{state: c.state, project: r.project, dir: r.Dir, settings: r.settings, remove: o.Remove, reporter: o.Reporter, published: published}
-	run, err := b.enter(ctx, c, p)
+	shared := c.busy()
+	run, err := b.enter(ctx, c, p, shared)
 	if err != nil {
 		b.disconnect()
 		c.abandon(context.WithoutCancel(ctx))
@@ -95,7 +96,7 @@ func Open(ctx context.Context, o Options) (_ *Box, err error) {
 	if o.Record {
 		b.recorder = newRecorder(c, p, run)
 	}
-	if err := (setup{b, p, run}).finish(ctx); err != nil {
+	if err := (setup{b, p, run, shared}).finish(ctx); err != nil {
 		return nil, errors.Join(err, b.Close())
 	}
 	// Only now, so that the repository's lifecycle commands go without them.

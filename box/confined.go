@@ -9,7 +9,6 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"strings"
 
 	"box/box/internal/disk"
 	"box/box/internal/engine"
@@ -84,8 +83,8 @@ func (m *maker) buildOnce(ctx context.Context, key, what string, job recipeJob) 
 		}
 		log := tail{each: detail}
 		job.Progress = log.add
-		err = m.runBuild(ctx, what, job, g)
-		refused := g.close(context.WithoutCancel(ctx), m.box)
+		declined, err := m.asker("building "+what, g).during(ctx, func(ctx context.Context) error { return m.runBuild(ctx, what, job, g) })
+		refused := joinHosts(g.close(context.WithoutCancel(ctx), m.box), declined)
 		if err == nil || ctx.Err() != nil {
 			return errors.Join(err, context.Cause(ctx))
 		}
@@ -125,12 +124,11 @@ func (m *maker) explainBuild(err error, refused []string) error {
 	if len(refused) == 0 {
 		return orHint(err, "fix the step that failed; the steps before it are cached")
 	}
-	refused = refused[:min(len(refused), 10)]
-	hint := "if the build needs that, run the command again with: --allow " + strings.Join(refused, ",")
-	if c := m.plan.consent; len(without(m.img.Asks, c.granted)) > 0 {
-		hint += "; --trust allows the image's own package sources"
+	failure := m.plan.refusedError(err, refused, true)
+	if len(without(m.img.Asks, m.plan.consent.granted)) > 0 {
+		failure.Advice = append(failure.Advice, "--trust allows the image's own package sources")
 	}
-	return problem(hint, "%w; the proxy refused %s", err, strings.Join(refused, ", "))
+	return failure
 }
 
 func hostProxyArgs() (args []string) {

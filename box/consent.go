@@ -6,6 +6,8 @@ import (
 	"context"
 	"slices"
 	"strings"
+
+	"box/box/internal/approval"
 )
 
 // consent settles the wishes that come up in one request.
@@ -16,6 +18,8 @@ type consent struct {
 
 	granted, declined, unanswered []Wish
 	reminded                      int
+	// hosts holds the answers about single hosts, which last over all of the request's builds and lifecycle commands.
+	hosts approval.Answers
 }
 
 func (c *consent) withheld() []Wish { return slices.Concat(c.declined, c.unanswered) }

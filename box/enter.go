@@ -18,8 +18,8 @@ import (
 )
 
 // enter connects b to the box's containers, and starts them if they are not running or not right.
-func (b *Box) enter(ctx context.Context, c *claim, p *plan) (run *running, err error) {
-	busy, alone := c.busy(), !disk.Held(c.file(busyFile))
+func (b *Box) enter(ctx context.Context, c *claim, p *plan, busy bool) (run *running, err error) {
+	alone := !disk.Held(c.file(busyFile))
 	if b.hold, err = c.markInUse(ctx); err != nil {
 		return nil, err
 	}

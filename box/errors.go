@@ -43,6 +43,10 @@ func Hint(err error) string {
 	if diskIsFull(err) {
 		return "free some disk space and try again; box rm and box prune give back what boxes take"
 	}
+	// Before the hint of the failure that it wraps, which doesn't know of the hosts.
+	if refused, ok := errors.AsType[*RefusedError](err); ok {
+		return refused.Hint()
+	}
 	if known, ok := errors.AsType[*Error](err); ok {
 		return known.Hint
 	}

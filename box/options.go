@@ -34,6 +34,11 @@ type Options struct {
 	// Ask gets what the repository's file asks for and nobody has answered yet.
 	// Its answer is remembered. If it is nil, the box goes without.
 	Ask func(ctx context.Context, file string, wishes []Wish) (yes bool, err error)
+	// AskHost is called when an image build or a lifecycle command wants a host that
+	// is not allowed, while that connection waits. Calls come one at a time, and must
+	// return when ctx is done. An error ends the build or the command. If AskHost is
+	// nil, the host is refused at once.
+	AskHost func(ctx context.Context, q HostQuestion) (HostAnswer, error)
 
 	// Env adds variables to this client's commands and to the devcontainer's lifecycle
 	// commands: NAME=VALUE, or NAME to pass on this process's. The box does not keep them.

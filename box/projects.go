@@ -61,3 +61,11 @@ func (h *host) editProjects(ctx context.Context, edit func(projects)) error {
 	edit(p)
 	return writeJSON(h.projectsFile(), p, disk.ReplaceDurably)
 }
+
+func (h *host) editProjectDomains(ctx context.Context, project string, edit func([]string) []string) error {
+	return h.editProjects(ctx, func(p projects) {
+		if p.Domains[project] = edit(p.Domains[project]); len(p.Domains[project]) == 0 {
+			delete(p.Domains, project)
+		}
+	})
+}

@@ -34,6 +34,8 @@ type setup struct {
 	box  *Box
 	plan *plan
 	run  *running
+	// shared means that the box was in use or up before this client came.
+	shared bool
 }
 
 func (s setup) file(name string) string { return filepath.Join(s.box.state.file(setupFolder), name) }
@@ -136,19 +138,31 @@ func (s setup) runOne(ctx context.Context, c devcontainer.Command) error {
 	log := s.box.state.logFromNow()
 
 	return r.during("running "+name, func(detail func(string)) error {
-		outputs := make([]tail, len(c.Steps))
-		errs := inParallel(len(c.Steps), func(i int) error {
-			outputs[i].each = detail
-			return s.runStep(ctx, c.Steps[i], env, &outputs[i])
+		var output *tail
+		declined, err := s.asker("running "+name).during(ctx, func(ctx context.Context) (err error) {
+			output, err = s.runSteps(ctx, c.Steps, env, detail)
+			return err
 		})
-		i := slices.IndexFunc(errs, func(err error) bool { return err != nil })
-		if i < 0 || ctx.Err() != nil {
-			return context.Cause(ctx)
+		if err == nil || output == nil || ctx.Err() != nil {
+			return cmp.Or(context.Cause(ctx), err)
 		}
-		outputs[i].show(r)
+		output.show(r)
 		entries, _ := log.next()
-		return s.explain(fmt.Errorf("%s failed: %w", name, errs[i]), outputs[i].last(), s.box.state.remedies(entries))
+		return s.explain(fmt.Errorf("%s failed: %w", name, err), output.last(), joinHosts(s.box.state.remedies(entries), declined))
 	})
+}
+
+// runSteps runs steps side by side, and returns the output and error of the first that failed.
+func (s setup) runSteps(ctx context.Context, steps []devcontainer.Step, env []string, detail func(string)) (*tail, error) {
+	outputs := make([]tail, len(steps))
+	errs := inParallel(len(steps), func(i int) error {
+		outputs[i].each = detail
+		return s.runStep(ctx, steps[i], env, &outputs[i])
+	})
+	if i := slices.IndexFunc(errs, func(err error) bool { return err != nil }); i >= 0 {
+		return &outputs[i], errs[i]
+	}
+	return nil, nil
 }
 
 func (s setup) runStep(ctx context.Context, step devcontainer.Step, env []string, output *tail) error {
@@ -185,11 +199,20 @@ func (s setup) explain(err error, output, refused []string) error {
 	if slices.ContainsFunc(output, func(line string) bool { return strings.Contains(line, sudoMessage) }) {
 		way = `move what needs root to "packages" in customizations.box, or to a Dockerfile`
 	} else if len(refused) > 0 {
-		refused = refused[:min(len(refused), 10)]
-		err = fmt.Errorf("%w; the proxy refused %s", err, strings.Join(refused, ", "))
-		way = "if it needs that, add --allow " + strings.Join(refused, ",") + " and " + again
+		return s.explainRefused(err, refused)
 	} else if hint := Hint(err); hint != "" {
 		way = hint
 	}
 	return withHint(err, way+"; or start without it with --skip-setup")
+}
+
+func (s setup) explainRefused(err error, refused []string) error {
+	p := s.plan
+	failure := p.refusedError(err, refused, !s.shared)
+	failure.Running = s.shared && !p.settings.Exact
+	if failure.Running || !p.Remove && (p.New || p.Worktree) {
+		failure.Box = s.box.Name()
+	}
+	failure.Advice = append(failure.Advice, "--skip-setup starts the box without the lifecycle commands")
+	return failure
 }

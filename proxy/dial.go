@@ -25,13 +25,20 @@ type Network interface {
 	Dial(ctx context.Context, addr netip.AddrPort) (net.Conn, error)
 }
 
-// admit matches t against the allowlist.
-func (s *Server) admit(t target) (grant, error) {
+// admit matches t against the allowlist, and asks about it if it is not there.
+func (s *Server) admit(ctx context.Context, t target) (grant, error) {
 	if t.isLocal() {
 		return notGranted, reasonLocal
 	}
 	list := s.allowlist.current()
 	g := list.grant(t)
+	if g == notGranted && s.ask != nil && list.intact && !list.denies(t) {
+		yes := s.ask(ctx, t.rule())
+		list = s.allowlist.current() // it may have changed during the wait
+		if g = list.grant(t); yes && list.intact {
+			g = byName
+		}
+	}
 	switch {
 	case list.denies(t):
 		return notGranted, reasonDenied

@@ -62,7 +62,7 @@ func (s *Server) newTransport() *http.Transport {
 func (s *Server) forward(ctx context.Context, w http.ResponseWriter, r *http.Request, scheme string, t target) {
 	p := plan{target: t}
 	var err error
-	if p.grant, err = s.admit(t); err == nil {
+	if p.grant, err = s.admit(ctx, t); err == nil {
 		p.via, err = s.upstreamFor(ctx, scheme, t, p.grant)
 	}
 	if err != nil {

@@ -34,6 +34,10 @@ type Config struct {
 	Network   Network
 	// Routes may be nil.
 	Routes Routes
+	// Ask, if set, decides each connection to a host that is neither listed nor
+	// denied. The connection waits, and its name is not looked up, until Ask returns.
+	// A yes treats the host as listed for that one connection or request.
+	Ask func(ctx context.Context, host Rule) bool
 }
 
 // A Server is the HTTP proxy of one box.
@@ -45,6 +49,7 @@ type Server struct {
 	upstream  atomic.Pointer[func(*url.URL) (*url.URL, error)]
 	transport *http.Transport
 	routes    Routes
+	ask       func(context.Context, Rule) bool
 	// routed has connections of its own, which the allowlist has not cleared.
 	routed *http.Transport
 	slots  chan struct{}
@@ -57,7 +62,7 @@ type Server struct {
 
 // NewServer returns a server that connects directly until [Server.SetUpstream].
 func NewServer(c Config) *Server {
-	s := &Server{box: c.Box, log: c.Log, network: c.Network, routes: c.Routes, slots: make(chan struct{}, maxConnections), copier: newCopier()}
+	s := &Server{box: c.Box, log: c.Log, network: c.Network, routes: c.Routes, ask: c.Ask, slots: make(chan struct{}, maxConnections), copier: newCopier()}
 	s.transport, s.routed = s.newTransport(), s.newTransport()
 	s.allowlist.path, s.allowlist.onChange = c.Allowlist, s.transport.CloseIdleConnections
 	s.SetUpstream(Upstream{})

@@ -15,7 +15,7 @@ const tunnelEstablished = "HTTP/1.1 200 Connection established\r\n\r\n"
 
 // tunnel answers a CONNECT request.
 func (s *Server) tunnel(ctx context.Context, w http.ResponseWriter, t target) {
-	g, err := s.admit(t)
+	g, err := s.admit(ctx, t)
 	if err != nil {
 		s.fail(w, t, err)
 		return

@@ -29,7 +29,7 @@ func newCeiling(ctx context.Context, o box.Options) (ceiling, error) {
 	case o.UnconfinedBuild:
 		return ceiling{}, problem("build once, with: box build --unconfined-build", "--unconfined-build would give your network to whatever a box writes into a Dockerfile")
 	}
-	o.Ask, o.Remove, o.Worktree = nil, false, o.Worktree || o.From != ""
+	o.Ask, o.AskHost, o.Remove, o.Worktree = nil, nil, false, o.Worktree || o.From != ""
 	config, err := box.Resolve(ctx, o)
 	if err != nil {
 		return ceiling{}, err

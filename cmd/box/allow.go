@@ -3,7 +3,9 @@
 package main
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"strings"
@@ -36,6 +38,9 @@ last-used box.`,
 				return usage("name it, as in: box allow --remove NAME example.com", "no host to remove")
 			}
 			name, err := nameOrLastUsed(named)
+			if project && len(hosts) > 0 && errors.Is(err, box.ErrNotFound) {
+				name, err = "", nil // box build and a failed first start leave no box
+			}
 			if err == nil && len(hosts) == 0 {
 				hosts, err = offerRefused(cmd.Context(), name)
 			}
@@ -44,7 +49,7 @@ last-used box.`,
 			}
 			scope, who := box.ThisBox, name
 			if project {
-				scope, who = box.WholeProject, "every box in the project of "+name
+				scope, who = box.WholeProject, "every box in the project of "+cmp.Or(name, "this folder")
 			}
 			change, verb := box.Allow, "can now"
 			if remove {

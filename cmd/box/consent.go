@@ -17,7 +17,7 @@ import (
 func addConsentFlag(cmd *cobra.Command, o *box.Options) {
 	addSwitch(cmd, &o.Trust, "trust", "say yes to what the project's devcontainer.json asks for; =false says no")
 	if canAsk() {
-		o.Ask = askConsent
+		o.Ask, o.AskHost = askConsent, askHost
 	}
 }
 

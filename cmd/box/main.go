@@ -55,7 +55,7 @@ func execute(args []string) int {
 	if sig, ok := errors.AsType[interrupted](context.Cause(ctx)); ok {
 		return 128 + int(sig)
 	}
-	printError(err)
+	printFailure(cmd, args, err)
 	_, isUsage := errors.AsType[usageError](err)
 	switch {
 	case cmd.Name() == "run" || cmd.Name() == "shell":

@@ -25,6 +25,9 @@ const (
 var progress progressLine
 
 type progressLine struct {
+	// screen is held while something is written or asked. It is taken before mu.
+	screen sync.Mutex
+
 	mu           sync.Mutex
 	task, detail string
 	started      time.Time
@@ -48,6 +51,8 @@ func (p *progressLine) update(task, detail string) {
 }
 
 func (p *progressLine) draw() {
+	p.screen.Lock()
+	defer p.screen.Unlock()
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.task == "" {
@@ -68,11 +73,14 @@ func (p *progressLine) draw() {
 	}
 }
 
-// interrupt makes room for a line that stays.
+// interrupt makes room for a line that stays, or for a question. Work that
+// reports its progress meanwhile is not held up.
 func (p *progressLine) interrupt(write func()) {
+	p.screen.Lock()
+	defer p.screen.Unlock()
 	p.mu.Lock()
-	defer p.mu.Unlock()
 	p.erase()
+	p.mu.Unlock()
 	write()
 }
 

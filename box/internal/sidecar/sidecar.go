@@ -82,7 +82,10 @@ func Run(ctx context.Context, paths Paths) error {
 	var config Config
 	err = receive(control, func(c Config) {
 		config = c
-		server = proxy.NewServer(proxy.Config{Box: c.Box, Allowlist: paths.Allowlist, Log: log, Network: network{paths.Sockets}, Routes: routesIn(paths.Sockets)})
+		server = proxy.NewServer(proxy.Config{
+			Box: c.Box, Allowlist: paths.Allowlist, Log: log,
+			Network: network{paths.Sockets}, Routes: routesIn(paths.Sockets), Ask: askIn(paths.Sockets),
+		})
 		server.SetUpstream(sparingCanaries(c.Upstream))
 	})
 	if err != nil {

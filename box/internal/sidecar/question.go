@@ -1,0 +1,66 @@
+//go:build linux
+
+package sidecar
+
+import (
+	"bufio"
+	"context"
+	"crypto/rand"
+	"io"
+	"net"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"box/box/internal/disk"
+	"box/proxy"
+)
+
+// A question is one connection to a client's socket. The proxy sends a host and a
+// newline. The client sends one byte for yes, or closes the connection for no.
+const (
+	questionPrefix = "ask-"
+	maxQuestion    = 512
+)
+
+// OfferAnswers makes the proxy whose sockets are in dir ask decide about each connection
+// to a host that is not listed, until stop is called. That refuses those still waiting.
+func OfferAnswers(dir string, decide func(ctx context.Context, host string) bool) (stop func() error, err error) {
+	return offer(filepath.Join(dir, questionPrefix+rand.Text()), func(ctx context.Context, conn *net.UnixConn) {
+		defer conn.Close()
+		defer context.AfterFunc(ctx, func() { _ = conn.Close() })()
+		line, err := bufio.NewReader(io.LimitReader(conn, maxQuestion)).ReadString('\n')
+		if err != nil {
+			return
+		}
+		// The proxy handles a box's bytes, so the host checks the name again.
+		if rule, err := proxy.ParseRule(line); err == nil && rule.Name() != "" && decide(ctx, rule.String()) {
+			_, _ = conn.Write([]byte{1})
+		}
+	})
+}
+
+// askIn asks a client that offers answers in dir. With none, the answer is no at once.
+func askIn(dir string) func(context.Context, proxy.Rule) bool {
+	return func(ctx context.Context, host proxy.Rule) bool {
+		entries, _ := os.ReadDir(dir)
+		for _, entry := range entries {
+			if strings.HasPrefix(entry.Name(), questionPrefix) {
+				if conn, err := disk.Dial(filepath.Join(dir, entry.Name())); err == nil {
+					return askOn(ctx, conn, host)
+				}
+			}
+		}
+		return false
+	}
+}
+
+func askOn(ctx context.Context, conn net.Conn, host proxy.Rule) bool {
+	defer conn.Close()
+	defer context.AfterFunc(ctx, func() { _ = conn.Close() })()
+	if _, err := io.WriteString(conn, host.String()+"\n"); err != nil {
+		return false
+	}
+	_, err := io.ReadFull(conn, make([]byte, 1))
+	return err == nil
+}

@@ -1,0 +1,73 @@
+//go:build linux
+
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+const (
+	// typingPause is how long the keyboard must be still before a question that the user did not expect.
+	typingPause  = 300 * time.Millisecond
+	pollInterval = 50 * time.Millisecond
+)
+
+// discardTyped throws input away until typing stops, so that the end of a line
+// that was being typed ahead can't become an answer.
+func discardTyped(ctx context.Context) error {
+	saved, err := unix.IoctlGetTermios(unix.Stdin, unix.TCGETS)
+	if err != nil {
+		return err
+	}
+	byKey := *saved
+	byKey.Lflag &^= unix.ICANON | unix.ECHO
+	byKey.Cc[unix.VMIN], byKey.Cc[unix.VTIME] = 1, 0
+	if err := unix.IoctlSetTermios(unix.Stdin, unix.TCSETS, &byKey); err != nil {
+		return err
+	}
+	for hasInput(typingPause) && ctx.Err() == nil {
+		if n, _ := os.Stdin.Read(make([]byte, 4096)); n == 0 {
+			break
+		}
+	}
+	return errors.Join(unix.IoctlSetTermios(unix.Stdin, unix.TCSETSF, saved), context.Cause(ctx))
+}
+
+// readLine reads a line from the terminal. The end of input counts as an empty one.
+// It leaves no read behind, which would take the next command's input.
+func readLine(ctx context.Context) (string, error) {
+	var line strings.Builder
+	for key := make([]byte, 1); ctx.Err() == nil; {
+		if !hasInput(pollInterval) {
+			continue
+		}
+		if n, _ := os.Stdin.Read(key); n == 0 {
+			fmt.Fprintln(os.Stderr)
+			return "", nil
+		} else if key[0] == '\n' || key[0] == '\r' {
+			return line.String(), nil
+		}
+		line.WriteByte(key[0])
+	}
+	// Half an answer must not reach the command or the user's shell.
+	_ = unix.IoctlSetInt(unix.Stdin, unix.TCFLSH, unix.TCIFLUSH)
+	fmt.Fprintln(os.Stderr)
+	return "", context.Cause(ctx)
+}
+
+// hasInput waits up to limit until a read of stdin would not block.
+func hasInput(limit time.Duration) bool {
+	for {
+		n, err := unix.Poll([]unix.PollFd{{Fd: int32(unix.Stdin), Events: unix.POLLIN}}, int(limit.Milliseconds()))
+		if !errors.Is(err, unix.EINTR) {
+			return n > 0
+		}
+	}
+}
