@@ -16,14 +16,6 @@ import (
 
 const gpuNotice = "this box has the GPU, so its boundary is weaker: its code talks straight to the GPU's kernel driver"
 
-// gpuHosts are AMD's and NVIDIA's wheel hosts. PyTorch's own are in devHosts.
-func gpuHosts() []string {
-	return []string{
-		"repo.radeon.com", "repo.amd.com", "*.repo.amd.com", "rocm.nightlies.amd.com",
-		"pypi.nvidia.com", "developer.download.nvidia.com",
-	}
-}
-
 // passGPU returns what to ask of the engine, or why it can't pass the GPU on.
 func (h *host) passGPU(ctx context.Context, p *plan, e engine.Engine) (engine.GPU, error) {
 	if !isOn(p.settings.GPU) {

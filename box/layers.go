@@ -5,7 +5,6 @@ package box
 import (
 	"cmp"
 	"context"
-	"io"
 	"io/fs"
 	"os"
 	"path"
@@ -13,10 +12,7 @@ import (
 	"slices"
 	"strings"
 
-	"box/box/internal/engine"
 	"box/devcontainer"
-	"box/image"
-	"box/image/dockerfile"
 	"box/image/feature"
 )
 
@@ -71,28 +67,7 @@ func (m *maker) addLayers(ctx context.Context) error {
 	if layers.Adopt, err = m.mustAdopt(ctx, layers); err != nil {
 		return err
 	}
-	var parts []string
-	for name, present := range map[string]bool{"packages": len(layers.Packages) > 0, "Features": len(request.Features) > 0, "bundles": len(request.Bundles) > 0} {
-		if present {
-			parts = append(parts, name)
-		}
-	}
-	if len(parts) == 0 && !layers.Adopt {
-		return nil
-	}
-	slices.Sort(parts)
-	what := "the image's " + cmp.Or(strings.Join(parts, " and "), "user")
-	return m.build(ctx, layers.Key(), what, func() (recipeJob, error) {
-		inherited, err := m.inherited(ctx, m.img.Name, m.img.ID)
-		if err != nil {
-			return recipeJob{}, err
-		}
-		layers.CA = image.CABundle()
-		return recipeJob{
-			BuildJob: engine.BuildJob{Dockerfile: "Dockerfile", Labels: []string{"devcontainer.metadata=" + layers.Metadata()}},
-			archive:  func(w io.Writer, _ *gate) error { return layers.Archive(w) },
-		}, dockerfile.CheckTriggers(m.img.Name, inherited.OnBuild)
-	})
+	return m.buildSteps(ctx, layers)
 }
 
 func (m *maker) resolveFeatures(ctx context.Context, request feature.Request) (features []feature.Feature, err error) {

@@ -24,6 +24,8 @@ type boxImage struct {
 	emptyID string
 	// uses holds its id and those of the images that it was built on.
 	uses []string
+	// untrusted says that the repository's own code or image went into it.
+	untrusted bool
 	// The host image is made of folders, with covers over what is private in them.
 	folders []string
 	covers  []engine.Mount
@@ -135,12 +137,7 @@ func (m *maker) repositoryImage(ctx context.Context, ref string) (engine.Image, 
 	}
 	found, err := m.imageSources(ctx, img.ID)
 	m.img.uses = append(m.img.uses, img.ID)
-	m.img.Sources.Npmrc = append(m.img.Sources.Npmrc, found.Npmrc...)
-	if published && image.Official(repository) {
-		m.img.Sources.URLs = union(m.img.Sources.URLs, found.URLs)
-	} else {
-		m.img.Asks = append(m.img.Asks, without(m.plan.sourceWishes(found.URLs), m.img.Asks)...)
-	}
+	m.addSources(found, published && image.Official(repository))
 	return img, err
 }
 

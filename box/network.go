@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"box/box/internal/disk"
+	"box/box/internal/hosts"
 	"box/box/internal/sources"
 	"box/proxy"
 )
@@ -17,36 +18,23 @@ import (
 // proxyPort is on the box's loopback, away from ports that servers like.
 const proxyPort = 31280
 
-// devHosts is the built-in part of the dev preset. The sources of Go, npm, apt
-// and conda come from those tools' own settings.
-var devHosts = []string{
-	"github.com", "api.github.com", "codeload.github.com", "*.githubusercontent.com",
-	"pypi.org", "files.pythonhosted.org", "astral.sh", "releases.astral.sh",
-	"crates.io", "index.crates.io", "static.crates.io",
-	"repo.maven.apache.org", "repo1.maven.org",
-	"rubygems.org", "index.rubygems.org",
-	"download.pytorch.org", "download-r2.pytorch.org",
-	"huggingface.co", "*.huggingface.co", "*.hf.co",
-	"archive.ubuntu.com", "*.archive.ubuntu.com", "security.ubuntu.com", "ports.ubuntu.com",
-}
-
 // allowlist returns all that a box may reach.
 func allowlist(rec *record, projectGrants, sourceURLs []string) proxy.Allowlist {
-	hosts := slices.Clone(rec.Settings.Domains)
+	allowed := slices.Clone(rec.Settings.Domains)
 	if !rec.Settings.Exact {
-		hosts = slices.Concat(hosts, rec.Grants, projectGrants)
+		allowed = slices.Concat(allowed, rec.Grants, projectGrants)
 	}
 	if n := rec.Settings.Network; n == NetworkDev || n == NetworkOpen {
-		hosts = slices.Concat(hosts, devHosts, slices.DeleteFunc(slices.Clone(sourceURLs), func(u string) bool { return strings.Contains(u, "*") }))
+		allowed = slices.Concat(allowed, hosts.Dev(), slices.DeleteFunc(slices.Clone(sourceURLs), func(u string) bool { return strings.Contains(u, "*") }))
 		if isOn(rec.Settings.GPU) {
-			hosts = append(hosts, gpuHosts()...)
+			allowed = append(allowed, hosts.GPU()...)
 		}
 	}
 	if isOn(rec.Settings.Data) {
-		hosts = append(hosts, hubDownloadHosts...)
+		allowed = append(allowed, hosts.HubDownloads()...)
 	}
 	list := proxy.Allowlist{Open: rec.Settings.Network == NetworkOpen}
-	for _, host := range hosts {
+	for _, host := range allowed {
 		if rule, err := proxy.ParseRule(host); err == nil && !slices.Contains(list.Rules, rule) {
 			list.Rules = append(list.Rules, rule)
 		}
@@ -75,11 +63,24 @@ func (s state) writeAllowlist(rec *record, run *running, host sources.Sources) e
 		urls = append(urls, run.Image.Sources.URLs...)
 		for _, w := range run.Image.Asks {
 			if slices.Contains(projects.Consent[rec.Project].Granted, w) {
-				urls = append(urls, w.Value)
+				urls = append(urls, w.hosts()...)
 			}
 		}
 	}
 	return writeJSON(s.file(allowlistFile), allowlist(rec, projects.Domains[rec.Project], urls), disk.Replace)
+}
+
+// addSources takes in what an image's tools say. Unless the image is trusted,
+// its sources are the repository's word, and need consent.
+func (m *maker) addSources(found sources.Sources, trusted bool) {
+	known := &m.img.Sources
+	known.Tools, known.Npmrc = union(known.Tools, found.Tools), slices.Concat(without(known.Npmrc, found.Npmrc), found.Npmrc)
+	if trusted {
+		known.URLs = union(known.URLs, found.URLs)
+		return
+	}
+	m.img.untrusted = true
+	m.img.Asks = slices.Concat(m.img.Asks, without(m.plan.sourceWishes(without(found.URLs, known.URLs)), m.img.Asks))
 }
 
 // sourceWishes asks for those of an image's package sources that the box may not reach anyway.
@@ -131,7 +132,7 @@ func (h *host) packageSources(ctx context.Context, r Reporter) (found sources.So
 			key = append(key, file+version)
 		}
 	}
-	cache := filepath.Join(h.cacheDir, "sources", "host-"+digest(key)+".json")
+	cache := filepath.Join(h.cacheDir, "sources", "host-"+digest(append(key, sources.Revision))+".json")
 	if readJSON(cache, &found) == nil {
 		return found
 	}

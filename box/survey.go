@@ -45,7 +45,7 @@ func (m *maker) account(ctx context.Context, id, user string) (account, error) {
 // survey asks an image a question, once, in a container with no network and
 // nothing of the user's.
 func survey[T any](ctx context.Context, m *maker, r role, id, user string, lasting func(T) bool) (found T, err error) {
-	cache := filepath.Join(m.cacheDir, "images", id, digest(string(r)+user)+".json")
+	cache := filepath.Join(m.cacheDir, "images", id, digest(string(r)+user+sources.Revision)+".json")
 	if readJSON(cache, &found) == nil {
 		return found, nil
 	}

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"box/box/internal/engine"
 	"box/image"
@@ -15,7 +16,7 @@ import (
 
 // A Wish is something that a repository asks for and only the user can grant.
 type Wish struct {
-	// Key is that of a setting, or "image", "local-image" or "features".
+	// Key is that of a setting, or "image", "local-image", "features" or "feature-hosts".
 	Key   string `json:"key"`
 	Value string `json:"value"`
 }
@@ -42,10 +43,27 @@ func (w Wish) String() string {
 		return "use the image " + w.Value
 	case "local-image":
 		return "use the image " + w.Value + ", which was made on this machine and may hold your secrets"
+	case "feature-hosts":
+		name, _, _ := strings.Cut(w.Value, " ")
+		return "let the " + name + " Feature, while it installs, reach hosts that take uploads (" + strings.Join(w.hosts(), ", ") + ")"
 	case "features":
 		return "download Features from " + w.Value
 	}
 	return fmt.Sprintf("raise %s to %s", w.Key, w.Value)
+}
+
+// uploadWish has a key of its own, so that a yes doesn't also grant those hosts as "domains".
+func uploadWish(feature string, hosts []string) Wish {
+	return Wish{"feature-hosts", feature + " " + strings.Join(hosts, " ")}
+}
+
+// hosts returns what one of an image's Asks would allow.
+func (w Wish) hosts() []string {
+	if w.Key == "feature-hosts" {
+		_, list, _ := strings.Cut(w.Value, " ")
+		return strings.Fields(list)
+	}
+	return []string{w.Value}
 }
 
 // A part is one value of a repository's settings, and the wish that it waits on.

@@ -22,6 +22,8 @@ type download struct {
 	at     ref
 	client *client  // nil until something is missing
 	fresh  [][]byte // to be cached, once it has proved to be a Feature
+	// unproven is a digest to download even if it is cached.
+	unproven string
 }
 
 func (s Store) fetch(ctx context.Context, at ref, lock []devcontainer.Locked) (source, error) {
@@ -45,6 +47,11 @@ func (s Store) fetch(ctx context.Context, at ref, lock []devcontainer.Locked) (s
 		}
 	}
 	d := download{store: s, at: at}
+	// The cache is by digest alone. A pin must not pass off what another
+	// repository served as an official Feature, which gets more trust.
+	if at.official() != "" && pin != "" && store.lastDigest(at.pinned(pin)) == "" {
+		d.unproven = pin
+	}
 	src, err := d.source(ctx, digest)
 	if locked != "" && (errors.Is(err, errWrongDigest) || errors.Is(err, errNotFound)) {
 		return src, problem(relock, "the lockfile pins it to %s: %w", locked, err)
@@ -53,6 +60,11 @@ func (s Store) fetch(ctx context.Context, at ref, lock []devcontainer.Locked) (s
 	}
 	for _, data := range d.fresh {
 		if err := store.keep(data); err != nil {
+			return src, err
+		}
+	}
+	if at.official() != "" && len(d.fresh) > 0 {
+		if err := store.remember(at.pinned(src.digest), src.digest); err != nil {
 			return src, err
 		}
 	}
@@ -109,7 +121,7 @@ func (d *download) source(ctx context.Context, digest string) (source, error) {
 }
 
 func (d *download) get(ctx context.Context, address, digest string) ([]byte, error) {
-	if data, ok := cache(d.store.Dir).blob(digest); ok {
+	if data, ok := cache(d.store.Dir).blob(digest); ok && digest != d.unproven {
 		return data, nil
 	}
 	if d.client == nil {

@@ -82,6 +82,12 @@ func isLocal(text string) bool {
 	return strings.HasPrefix(text, "./") || strings.HasPrefix(text, "../")
 }
 
+// pinned returns the reference to one digest of the same Feature.
+func (r ref) pinned(digest string) ref {
+	r.tag, r.digest = "", digest
+	return r
+}
+
 // String is the same for every spelling of a reference.
 func (r ref) String() string {
 	switch {
@@ -98,7 +104,7 @@ func (r ref) String() string {
 // nameOf returns the Feature that an entry of installsAfter or overrideFeatureInstallOrder means.
 func nameOf(text string) string {
 	if !strings.Contains(text, "/") {
-		text = "ghcr.io/devcontainers/features/" + text
+		text = officialPrefix + text
 	}
 	r, _ := parseRef(text)
 	return r.name

@@ -3,6 +3,7 @@
 package feature
 
 import (
+	"archive/tar"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -48,6 +49,25 @@ func TestInstallScriptSeesItsSettings(t *testing.T) {
 	want := "true|" + odd + "|unset|" + odd + "|0|/root|not-yet-added||ours\nbox: installing feature ./tool failed with exit status 7\n"
 	if wantError(t, err, "exit status 7"); got != want {
 		t.Errorf("got  %q\nwant %q", got, want)
+	}
+}
+
+func TestHelpersNeedNoExecuteBit(t *testing.T) {
+	own := t.TempDir()
+	write(t, own+"/tool/"+definitionFile, "{}")
+	write(t, own+"/tool/"+installFile, script+"./lib/helper.sh")
+	write(t, own+"/tool/lib/helper.sh", script+"echo helped")
+	reg := startRegistry(t)
+	reg.pushLayer("team/tool", "1", layerType, pack(t, member{tar.TypeReg, definitionFile, "{}"},
+		member{tar.TypeReg, installFile, script + "./helper.sh"}, member{tar.TypeReg, "helper.sh", script + "echo helped"}))
+	for _, request := range []Request{
+		{Project: os.DirFS(own), Features: wanted("./tool")},
+		{Bundles: []string{"tool"}, BundleDir: own},
+		{Features: wanted(reg.host + "/team/tool:1")},
+	} {
+		if out, _, err := runStep(t, Layers{Features: resolve(t, newStore(t), request)}); err != nil || out != "helped\n" {
+			t.Errorf("%v%v: the step said %q, %v", request.Features, request.Bundles, out, err)
+		}
 	}
 }
 

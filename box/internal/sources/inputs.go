@@ -33,6 +33,9 @@ func Inputs(home, configHome string) (env, files []string) {
 	}
 	lists, _ := filepath.Glob("/etc/apt/sources.list.d/*")
 	files = append(append(files, lists...), "/etc/apt/sources.list", "/etc/npmrc", "/usr/etc/npmrc", "/usr/local/etc/npmrc", "/etc/pip.conf", "/etc/conda/.condarc")
+	for _, file := range glob(os.DirFS("/"), slices.Concat(apkFiles, dnfConfigs, dnfRepos, dnfOverrides, dnfVariables)) {
+		files = append(files, "/"+file)
+	}
 
 	for _, dir := range filepath.SplitList(os.Getenv("PATH")) {
 		for _, tool := range []string{"go", "npm", "python3", "micromamba", "conda"} {

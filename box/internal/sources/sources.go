@@ -2,12 +2,14 @@
 
 // Package sources asks package tools where they download from, so that a
 // company's mirror works without being listed anywhere. It runs the tools
-// offline, from a neutral folder, and keeps no credentials.
+// offline, from a neutral folder, or reads their files, and keeps no credentials.
 package sources
 
 import (
 	"context"
+	"io/fs"
 	"net/url"
+	"os"
 	"os/exec"
 	"slices"
 	"strings"
@@ -17,10 +19,15 @@ import (
 
 const toolTimeout = 20 * time.Second
 
+// Revision belongs in the key of a cached answer. It changes when Discover learns to ask more.
+const Revision = "2"
+
 // Sources is what the tools of one machine or image say.
 type Sources struct {
 	// URLs are all the places that they download from.
 	URLs []string `json:"urls"`
+	// Tools are those that named any.
+	Tools []string `json:"tools"`
 	// Env and Npmrc hold the settings that differ from the tools' defaults,
 	// as NAME=VALUE, to give to the same tools in a box.
 	Env   []string `json:"env"`
@@ -54,17 +61,37 @@ func Discover(ctx context.Context, system System) Sources {
 		return string(output)
 	}
 
-	tools := []func(ask) Sources{askGo, askNpm, askPip, askApt, askConda}
+	fromFiles := func(read func(fs.FS) Sources, programs ...string) func(ask) Sources {
+		return func(ask) Sources {
+			for _, program := range programs {
+				if _, err := system.LookPath(program); err == nil {
+					return read(os.DirFS("/"))
+				}
+			}
+			return Sources{}
+		}
+	}
+
+	tools := []struct {
+		name string
+		ask  func(ask) Sources
+	}{
+		{"go", askGo}, {"npm", askNpm}, {"pip", askPip}, {"apt", askApt}, {"conda", askConda},
+		{"apk", fromFiles(readApk, "apk")}, {"dnf", fromFiles(readDnf, "dnf", "dnf5", "microdnf", "yum")},
+	}
 	answers := make([]Sources, len(tools))
 	var wg sync.WaitGroup
 	for i, tool := range tools {
-		wg.Go(func() { answers[i] = tool(run) })
+		wg.Go(func() { answers[i] = tool.ask(run) })
 	}
 	wg.Wait()
 
 	all := Sources{Incomplete: ctx.Err() != nil}
-	for _, s := range answers {
+	for i, s := range answers {
 		all.URLs, all.Env, all.Npmrc = append(all.URLs, s.URLs...), append(all.Env, s.Env...), append(all.Npmrc, s.Npmrc...)
+		if len(s.URLs) > 0 {
+			all.Tools = append(all.Tools, tools[i].name)
+		}
 	}
 	slices.Sort(all.URLs)
 	all.URLs = slices.Compact(all.URLs)

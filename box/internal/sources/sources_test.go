@@ -39,7 +39,7 @@ func TestDiscover(t *testing.T) {
 	t.Setenv("HOST_ONLY", "leaked.test")
 	system := System{Env: []string{"MIRROR=a.test"}, LookPath: func(name string) (string, error) { return exec.LookPath(filepath.Join(dir, name)) }}
 
-	if got := Discover(t.Context(), system); got.Incomplete || !slices.Equal(got.URLs, []string{"http://a.test", "http://b.test"}) {
+	if got := Discover(t.Context(), system); got.Incomplete || !slices.Equal(got.URLs, []string{"http://a.test", "http://b.test"}) || !slices.Equal(got.Tools, []string{"apt"}) {
 		t.Errorf("Discover() = %+v", got)
 	}
 	ctx, cancel := context.WithCancel(t.Context())

@@ -15,6 +15,8 @@ if [ -n "$skills" ] && [ -d skills ]; then (
 	done
 ); fi
 [ -f install.sh ] || exit 0
+# Features rely on the reference CLI, which makes all their files executable.
+(PATH=$system_path && chmod -R 0755 .)
 
 # Looked up for each Feature, since an earlier one may have added the user.
 _CONTAINER_USER_HOME=$(home_of "$_CONTAINER_USER")

@@ -1,0 +1,69 @@
+//go:build linux
+
+package sources
+
+import (
+	"io/fs"
+	"os"
+	"strings"
+)
+
+// apkFiles are patterns, from the root, of the files that list apk's repositories.
+var apkFiles = []string{"etc/apk/repositories", "etc/apk/repositories.d/*.list", "lib/apk/repositories.d/*.list"}
+
+// readApk reads apk's files, since no command of apk's prints them.
+func readApk(root fs.FS) (s Sources) {
+	variables := map[string]string{}
+	for _, file := range glob(root, apkFiles) {
+		for line := range strings.Lines(read(root, file)) {
+			fields := strings.Fields(line)
+			if len(fields) == 0 || strings.HasPrefix(fields[0], "#") {
+				continue
+			}
+			// apk 3 has "set NAME=VALUE", and lines of "[TYPE] [@TAG] URL [COMPONENT...]".
+			if fields[0] == "set" {
+				name, value, _ := strings.Cut(fields[len(fields)-1], "=")
+				variables[name] = expand(value, variables)
+				continue
+			}
+			for _, field := range fields {
+				if s.addHost(expand(field, variables)) {
+					break
+				}
+			}
+		}
+	}
+	return s
+}
+
+// expand leaves a variable that it doesn't know as $NAME.
+func expand(text string, variables map[string]string) string {
+	return os.Expand(text, func(name string) string {
+		if value, ok := variables[name]; ok {
+			return value
+		}
+		return "$" + name
+	})
+}
+
+// addHost is add for a URL that may still hold variables. They do no harm in
+// the path, as with $releasever, but a host that has one is unknown.
+func (s *Sources) addHost(raw string) bool {
+	scheme, rest, _ := strings.Cut(raw, "://")
+	host, _, _ := strings.Cut(rest, "/")
+	return !strings.Contains(host[strings.LastIndex(host, "@")+1:], "$") && s.add(scheme+"://"+host) != ""
+}
+
+func glob(root fs.FS, patterns []string) (files []string) {
+	for _, pattern := range patterns {
+		matches, _ := fs.Glob(root, pattern)
+		files = append(files, matches...)
+	}
+	return files
+}
+
+// read returns nothing for a file that is missing or private, as a tool that fails does.
+func read(root fs.FS, file string) string {
+	text, _ := fs.ReadFile(root, file)
+	return string(text)
+}
