@@ -10,14 +10,16 @@ import (
 
 	"box/box/internal/disk"
 	"box/box/internal/inside"
+	"box/box/internal/userenv"
 )
 
 // inherited are the only variables of the host's that enter a box unasked.
-var inherited = []string{
-	"TERM", "COLORTERM", "TERM_PROGRAM", "TERM_PROGRAM_VERSION", "NO_COLOR",
-	"LANG", "LANGUAGE", "TZ", "LC_ALL", "LC_ADDRESS", "LC_COLLATE", "LC_CTYPE", "LC_IDENTIFICATION", "LC_MEASUREMENT",
-	"LC_MESSAGES", "LC_MONETARY", "LC_NAME", "LC_NUMERIC", "LC_PAPER", "LC_TELEPHONE", "LC_TIME",
-}
+var inherited = append([]string{
+	"TERM", "TERM_PROGRAM", "TERM_PROGRAM_VERSION", "LC_TERMINAL", "LC_TERMINAL_VERSION", "TERMINAL_EMULATOR",
+	"VTE_VERSION", "KONSOLE_VERSION", "NCURSES_NO_UTF8_ACS", "COLUMNS", "LINES",
+	"COLORTERM", "COLORFGBG", "NO_COLOR", "FORCE_COLOR", "CLICOLOR", "CLICOLOR_FORCE", "FORCE_HYPERLINK",
+	"TZ", "LANGUAGE",
+}, userenv.LocaleVariables...)
 
 // environment is a list of NAME=VALUE in which each name occurs once.
 type environment []string
@@ -75,13 +77,19 @@ func probeEnv(name string, p *plan, run *running) environment {
 }
 
 // commandEnv goes to the guest with each command, and never to the engine.
-func commandEnv(name string, p *plan, run *running, shell []string) []string {
+// Zone is the user's time zone.
+func commandEnv(name string, p *plan, run *running, zone string, shell []string) []string {
 	container := containerEnv(p, run)
 	env := slices.Clone(container)
 	for _, name := range inherited {
 		if value, ok := os.LookupEnv(name); ok {
 			env.set(value, name)
 		}
+	}
+	// A devcontainer may fix the zone for its tests. An image's is only a default.
+	tz, exported := os.LookupEnv("TZ")
+	if zone != "" && (tz != "" || !exported && environment(run.Image.Runtime.Container(nil)).index("TZ") < 0) {
+		env.set(zone, "TZ")
 	}
 	env.add(shell...)
 	env = withOwnEnv(run.Image.Runtime.Remote(container, env), name, p, run)

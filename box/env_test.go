@@ -3,6 +3,7 @@
 package box
 
 import (
+	"os"
 	"slices"
 	"testing"
 
@@ -15,7 +16,7 @@ func TestRepositoryCannotMoveTheProxyOrHome(t *testing.T) {
 		Account: account{Home: "/home/dev"},
 		Runtime: devcontainer.Runtime{ContainerEnv: set, RemoteEnv: []devcontainer.Variable{{Name: "https_proxy", Unset: true}, {Name: "C", Value: "${containerEnv:B}"}}},
 	}}
-	env := environment(commandEnv("shop-1", &plan{request: &request{project: "/shop"}}, run, []string{"B=shell", "C=shell"}))
+	env := environment(commandEnv("shop-1", &plan{request: &request{project: "/shop"}}, run, "", []string{"B=shell", "C=shell"}))
 	for name, want := range map[string]string{
 		"HTTPS_PROXY": "http://127.0.0.1:31280", "https_proxy": "http://127.0.0.1:31280", "HOME": "/home/box",
 		"A": "container", "B": "shell", "C": "container",
@@ -42,6 +43,28 @@ func TestFindAccount(t *testing.T) {
 	for name, want := range map[string]account{"dev": dev, "1000": dev, "100": {}, "de": {}, "broken": {}} {
 		if got := findAccount(file, name); got != want {
 			t.Errorf("%s is %+v, want %+v", name, got, want)
+		}
+	}
+}
+
+func TestWhoseTimeZoneWins(t *testing.T) {
+	fixed := devcontainer.Runtime{ContainerEnv: []devcontainer.Variable{{Name: "TZ", Value: "project"}}}
+	for _, tt := range []struct {
+		tz      string // "-" for unset
+		runtime devcontainer.Runtime
+		want    string
+	}{
+		{"-", devcontainer.Runtime{}, "user"},
+		{"-", fixed, "project"},
+		{":user", fixed, "user"},
+		{"", devcontainer.Runtime{}, ""},
+	} {
+		if t.Setenv("TZ", tt.tz); tt.tz == "-" {
+			_ = os.Unsetenv("TZ")
+		}
+		run := &running{ImageEnv: []string{"TZ=image"}, Image: imageFacts{Runtime: tt.runtime}}
+		if got := environment(commandEnv("shop-1", &plan{request: &request{project: "/shop"}}, run, "user", nil)).get("TZ"); got != tt.want {
+			t.Errorf("%+v: got %q", tt, got)
 		}
 	}
 }

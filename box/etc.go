@@ -11,6 +11,7 @@ import (
 	"box/box/internal/disk"
 	"box/box/internal/engine"
 	"box/box/internal/guest"
+	"box/box/internal/userenv"
 	"box/image/feature"
 )
 
@@ -28,12 +29,12 @@ const (
 )
 
 const (
-	sudoMessage = "sudo: a box has no root; add system packages with: box run --package NAME"
+	sudoMessage = "sudo: a box has no root; add system packages with: box shell --package NAME"
 	sudoShim    = "#!/bin/sh\necho '" + sudoMessage + "' >&2\nexit 1\n"
 )
 
 // systemFiles also replace the image's in /etc.
-var systemFiles = []string{"passwd", "group", hostsFile, "resolv.conf", gitConfigFile}
+var systemFiles = []string{"passwd", "group", hostsFile, "resolv.conf", gitConfigFile, userenv.ZoneFolder}
 
 // writeEtc writes the files that the containers read as they start.
 func (l *launch) writeEtc(info engine.Info, run *running, workspace string) error {
@@ -49,7 +50,7 @@ func (l *launch) writeEtc(info engine.Info, run *running, workspace string) erro
 		group += fmt.Sprintf("%s:x:%d:\n", a.Name, info.GID)
 	}
 
-	errs := []error{l.writeProxyFiles(), l.writeClientFiles(home), os.MkdirAll(filepath.Join(etc, binFolder), 0o700)}
+	errs := []error{l.writeProxyFiles(), l.writeClientFiles(home), userenv.Reset(etc), os.MkdirAll(filepath.Join(etc, binFolder), 0o700)}
 	for name, content := range map[string]string{
 		"passwd":            passwd + "nobody:x:65534:65534::/nonexistent:/bin/false\n",
 		"group":             group + "nogroup:x:65534:\n",

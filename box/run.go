@@ -14,6 +14,8 @@ import (
 	"syscall"
 	"time"
 
+	"golang.org/x/sys/unix"
+
 	"box/box/internal/disk"
 	"box/box/internal/guest"
 	"box/box/internal/sidecar"
@@ -36,15 +38,43 @@ type Command struct {
 	// A nil Stdout discards. If Stderr is nil or the same writer, both outputs go to Stdout, in order.
 	Stdout, Stderr io.Writer
 
-	// Terminal, if set, is the first size of a terminal for stdin and stdout.
+	// Terminal, if set, is the first size of a terminal. It is stdin and stdout, unless it is shared.
 	Terminal *TerminalSize
 	Resize   <-chan TerminalSize
+	// TerminalModes, if set, are its first modes.
+	TerminalModes *unix.Termios
+	// TerminalPixels, if set, is asked for its size in pixels at the start and at each Resize.
+	TerminalPixels func() (width, height uint16)
+	// SharedTerminal, if set, says which streams it is, and takes over its input and output.
+	SharedTerminal *SharedTerminal
 	// Signals are passed on to the command.
 	Signals <-chan syscall.Signal
 }
 
 // A TerminalSize counts characters.
 type TerminalSize = struct{ Columns, Rows uint16 }
+
+// A SharedTerminal is the controlling terminal of a command whose stdin or stdout
+// is redirected. Other programs may be using the real terminal meanwhile, as in a pipeline.
+type SharedTerminal = struct {
+	// Stdin, Stdout and Stderr say which of the command's streams are the terminal.
+	Stdin, Stdout, Stderr bool
+	// Keys may be read once more after the command has ended.
+	Keys   io.Reader
+	Screen io.Writer
+	// Use is told what the command needs of the real terminal, ahead of the output that depends on it.
+	Use func(TerminalUse)
+}
+
+// A TerminalUse is what a command needs of a shared terminal. The zero value only writes to it.
+type TerminalUse = struct {
+	// Reading means that the command waits for a line.
+	Reading bool
+	// Raw means that it has changed the modes, and needs each key as it is typed, without an echo.
+	Raw bool
+	// RawOutput means that it also needs its line feeds left alone.
+	RawOutput bool
+}
 
 // A Result is how a command ended.
 type Result struct {
@@ -86,7 +116,10 @@ func (b *Box) Run(ctx context.Context, cmd Command) (result Result, err error) {
 		defer cancel()
 	}
 	env := environment(slices.Clone(b.env))
-	env.add(cmd.Env...)
+	if len(cmd.Env) > 0 {
+		env.add(cmd.Env...)
+		b.provideUserFiles(&env)
+	}
 	log, started := b.state.logFromNow(), time.Now()
 	defer func() { b.recorder.note(cmd.Args, started, result) }()
 
@@ -94,6 +127,7 @@ func (b *Box) Run(ctx context.Context, cmd Command) (result Result, err error) {
 		Args: cmd.Args, Env: env, Dir: b.dir, Measure: b.recorder != nil,
 		Stdin: cmd.Stdin, Stdout: cmd.Stdout, Stderr: cmd.Stderr,
 		Terminal: cmd.Terminal, Resize: cmd.Resize, Signals: cmd.Signals,
+		Modes: cmd.TerminalModes, Pixels: cmd.TerminalPixels, Shared: cmd.SharedTerminal,
 	}))
 	entries, _ := log.next()
 	result = Result{Status: exit.Status, Cause: b.explain(exit.Cause, cmd), Refused: b.state.remedies(entries), usage: exit.Usage}

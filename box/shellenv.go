@@ -28,8 +28,9 @@ var startupFiles = []string{".profile", ".bash_profile", ".bash_login", ".bashrc
 
 // environment is a command's, with what the devcontainer user's shell would add to it.
 func (s setup) environment(ctx context.Context) []string {
-	env := environment(commandEnv(s.box.Name(), s.plan, s.run, s.shellEnv(ctx)))
+	env := environment(commandEnv(s.box.Name(), s.plan, s.run, s.box.state.userZone(), s.shellEnv(ctx)))
 	env.add(s.plan.Env...)
+	s.box.provideUserFiles(&env)
 	return env
 }
 

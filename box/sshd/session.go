@@ -7,12 +7,14 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"syscall"
 
 	"golang.org/x/crypto/ssh"
 	"golang.org/x/sys/unix"
 
 	"box/box"
+	"box/box/internal/userenv"
 )
 
 // The payloads of RFC 4254, section 6.
@@ -21,9 +23,9 @@ type (
 	variable struct{ Name, Value string }
 	window   struct{ Columns, Rows, Width, Height uint32 }
 	terminal struct {
-		Term          string
-		Columns, Rows uint32
-		Rest          []byte `ssh:"rest"`
+		Term                         string
+		Columns, Rows, Width, Height uint32
+		Modes                        []byte
 	}
 )
 
@@ -36,6 +38,7 @@ type session struct {
 	command box.Command
 	ready   bool
 	stdout  output
+	window  atomic.Pointer[window]
 	resize  chan box.TerminalSize
 	signals chan syscall.Signal
 }
@@ -49,7 +52,7 @@ func (s server) session(ctx context.Context, offer ssh.NewChannel) {
 	defer channel.Close()
 	c := &session{server: s, resize: make(chan box.TerminalSize, 1), signals: make(chan syscall.Signal, 8)}
 	c.stdout.channel = channel
-	c.command = box.Command{Stdin: channel, Stdout: &c.stdout, Resize: c.resize, Signals: c.signals}
+	c.command = box.Command{Stdin: channel, Stdout: &c.stdout, Resize: c.resize, Signals: c.signals, TerminalPixels: c.pixels}
 	for request := range requests {
 		if _ = request.Reply(c.prepare(request), nil); c.ready {
 			break
@@ -79,7 +82,8 @@ func (c *session) prepare(request *ssh.Request) bool {
 	case "pty-req":
 		t, ok := decode[terminal](request)
 		if ok = ok && (t.Term == "" || c.setenv("TERM", t.Term)); ok {
-			c.command.Terminal = new(size(t.Columns, t.Rows))
+			c.command.Terminal, c.command.TerminalModes = new(size(t.Columns, t.Rows)), parseModes(t.Modes)
+			c.window.Store(&window{t.Columns, t.Rows, t.Width, t.Height})
 		}
 		return ok
 	case "shell":
@@ -108,6 +112,7 @@ func (c *session) steer(request *ssh.Request) bool {
 			case <-c.resize: // only the latest size matters
 			default:
 			}
+			c.window.Store(&w)
 			c.resize <- size(w.Columns, w.Rows)
 		}
 		return ok
@@ -120,6 +125,11 @@ func (c *session) steer(request *ssh.Request) bool {
 		return sig != 0 && c.signal(sig)
 	}
 	return false
+}
+
+func (c *session) pixels() (width, height uint16) {
+	w := c.window.Load() // set before there is any size to ask about
+	return uint16(w.Width & math.MaxUint16), uint16(w.Height & math.MaxUint16)
 }
 
 func (c *session) signal(sig syscall.Signal) bool {
@@ -142,10 +152,7 @@ func (c *session) setenv(name, value string) bool {
 // isLocale keeps a SendEnv that is meant for trusted hosts from giving the box a
 // secret. It does not take all of LC_*, in which people pass those to such hosts.
 func isLocale(name string) bool {
-	if category, ok := strings.CutPrefix(name, "LC_"); ok {
-		return slices.Contains([]string{"ALL", "COLLATE", "CTYPE", "MESSAGES", "MONETARY", "NUMERIC", "TIME"}, category)
-	}
-	return name == "LANG" || name == "LANGUAGE"
+	return name == "LANGUAGE" || slices.Contains(userenv.LocaleVariables, name)
 }
 
 func decode[T text | variable | window | terminal](request *ssh.Request) (payload T, ok bool) {

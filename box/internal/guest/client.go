@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"net"
+	"sync"
 	"time"
 
 	"golang.org/x/crypto/ssh"
@@ -21,6 +22,8 @@ type Client struct {
 
 	raw  net.Conn
 	conn *ssh.Client
+	// images has the answers of Image, by time zone.
+	images sync.Map
 }
 
 // Keys are the two ends' keys.

@@ -33,9 +33,9 @@ type failure struct {
 }
 
 // launch starts a command as a shell would. With no arguments it starts a shell.
-func (s *server) launch(c command, streams *streams) (int, <-chan ending, *failure) {
+func (s *server) launch(c command, streams *streams) (job, *failure) {
 	if unix.Access(c.dir, unix.X_OK) != nil {
-		return 0, nil, &failure{statusCannotStart, CauseNoDir}
+		return job{}, &failure{statusCannotStart, CauseNoDir}
 	}
 	shell := c.shell()
 	if shell != "" && c.getenv("SHELL") == "" {
@@ -43,31 +43,31 @@ func (s *server) launch(c command, streams *streams) (int, <-chan ending, *failu
 	}
 	if len(c.args) == 0 {
 		if shell == "" {
-			return 0, nil, &failure{statusNotFound, CauseNoShell}
+			return job{}, &failure{statusNotFound, CauseNoShell}
 		}
 		c.args = []string{shell}
 	}
 	path := c.lookPath(c.args[0])
 	if path == "" {
-		return 0, nil, &failure{statusNotFound, CauseNotFound}
+		return job{}, &failure{statusNotFound, CauseNotFound}
 	}
 
 	// Children inherit it. Every client is the same user, so a race is harmless.
 	syscall.Umask(c.umask)
-	attr := &syscall.ProcAttr{Dir: c.dir, Env: c.env, Files: streams.descriptors(), Sys: &syscall.SysProcAttr{Setsid: true, Setctty: streams.terminal != nil}}
-	pid, exited, err := s.processes.start(path, c.args, attr, c.rlimits)
+	attr := &syscall.ProcAttr{Dir: c.dir, Env: c.env, Files: streams.descriptors(), Sys: &syscall.SysProcAttr{Setsid: true, Setctty: streams.terminal != nil && streams.shared == nil}}
+	j, err := s.processes.start(path, c.args, attr, c.rlimits, streams.controlling)
 	if errors.Is(err, syscall.ENOEXEC) && shell != "" {
-		pid, exited, err = s.processes.start(shell, slices.Concat([]string{shell, path}, c.args[1:]), attr, c.rlimits)
+		j, err = s.processes.start(shell, slices.Concat([]string{shell, path}, c.args[1:]), attr, c.rlimits, streams.controlling)
 	}
 	switch {
 	case err == nil:
-		return pid, exited, nil
+		return j, nil
 	case errors.Is(err, syscall.ENOENT):
-		return 0, nil, &failure{statusNotFound, CauseNoInterpreter}
+		return job{}, &failure{statusNotFound, CauseNoInterpreter}
 	case errors.Is(err, syscall.EAGAIN):
-		return 0, nil, &failure{statusNotExecutable, CausePids}
+		return job{}, &failure{statusNotExecutable, CausePids}
 	}
-	return 0, nil, &failure{statusNotExecutable, CauseNotExecutable}
+	return job{}, &failure{statusNotExecutable, CauseNotExecutable}
 }
 
 func (c command) shell() string {

@@ -30,6 +30,8 @@ type meter struct {
 	// tops holds the time of each process that the guest will reap, children included.
 	tops map[int]time.Duration
 	used Usage
+	// helper is the session's leader, if that is not the command.
+	helper int
 }
 
 // newMeter is called before the command starts.
@@ -42,22 +44,25 @@ func newMeter() *meter {
 	return m
 }
 
-// follow samples until the leader has ended. If the CPU time passes a limit
+// follow samples until the command has ended. If the CPU time passes a limit
 // that is not zero, it kills all that it counted.
-func (m *meter) follow(leader int, exited <-chan ending, commands func() []int, limit time.Duration) (_ ending, exceeded bool) {
+func (m *meter) follow(j job, commands func() []int, limit time.Duration) (_ ending, exceeded bool) {
+	if j.leader != j.pid {
+		m.helper = j.leader
+	}
 	ticker := time.NewTicker(meterInterval)
 	defer ticker.Stop()
 	for {
 		select {
-		case end := <-exited:
-			m.tops[leader] = end.cpu
+		case end := <-j.exited:
+			m.tops[j.pid] = end.cpu
 			m.sample()
 			m.used.PeakMemory = max(m.used.PeakMemory, end.peakMemory)
 			return end, exceeded
 		case <-ticker.C:
 		}
 		for _, pid := range commands() {
-			m.foreign[pid] = pid != leader
+			m.foreign[pid] = pid != j.pid && pid != j.leader
 		}
 		if counted := m.sample(); limit > 0 && m.used.CPU > limit {
 			exceeded = true
@@ -75,7 +80,7 @@ func (m *meter) sample() (tops []int) {
 	var now Usage
 	for _, pid := range otherProcesses() {
 		fields := statFields(pid)
-		if len(fields) <= rssField {
+		if len(fields) <= rssField || pid == m.helper {
 			continue
 		}
 		number := func(field int) int {

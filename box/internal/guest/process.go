@@ -4,6 +4,7 @@ package guest
 
 import (
 	"errors"
+	"io"
 	"maps"
 	"os"
 	"os/signal"
@@ -15,6 +16,8 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"box/box/internal/leader"
 )
 
 // processes is the guest's one caller of wait: as PID 1 it inherits every
@@ -72,17 +75,60 @@ func (p *processes) commands() []int {
 	return slices.Collect(maps.Keys(p.waiting))
 }
 
-// start runs a program, and returns a channel for how it ends.
-func (p *processes) start(path string, args []string, attr *syscall.ProcAttr, limits []rlimit) (int, <-chan ending, error) {
+// A job is a command that runs.
+type job struct {
+	pid    int
+	exited <-chan ending
+	// leader leads the session. Release ends it, if it is not the command.
+	leader  int
+	release func()
+}
+
+// start runs a program in a new session. If terminal is not nil, the session
+// has that as its controlling terminal, and a leader apart from the program.
+func (p *processes) start(path string, args []string, attr *syscall.ProcAttr, limits []rlimit, terminal *os.File) (job, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	if terminal != nil {
+		// Without a leader, the program only lacks /dev/tty.
+		if j, err := p.startWithLeader(path, args, attr, limits, terminal); !errors.Is(err, leader.ErrNoLeader) {
+			return j, err
+		}
+	}
 	pid, err := forkExec(path, args, attr, limits)
 	if err != nil {
-		return 0, nil, err
+		return job{}, err
 	}
+	return job{pid: pid, exited: p.await(pid), leader: pid, release: func() {}}, nil
+}
+
+// startWithLeader puts the limits on the leader, which the box's processes can trace. The program inherits them.
+func (p *processes) startWithLeader(path string, args []string, attr *syscall.ProcAttr, limits []rlimit, terminal *os.File) (j job, err error) {
+	var link io.Closer
+	j.pid, link, err = leader.Start(func(path string, args []string, attr *syscall.ProcAttr) (_ int, err error) {
+		j.leader, err = forkExec(path, args, attr, limits)
+		return j.leader, err
+	}, path, args, attr, terminal.Fd())
+	if err != nil {
+		return job{}, err
+	}
+	gone := p.await(j.leader)
+	j.exited, j.release = p.await(j.pid), func() {
+		_ = link.Close()
+		select {
+		case <-gone:
+		case <-time.After(stopGrace): // something has stopped it
+			_ = syscall.Kill(j.leader, syscall.SIGKILL)
+		}
+	}
+	return j, nil
+}
+
+// await needs p.mu to have been held since before the process started.
+func (p *processes) await(pid int) <-chan ending {
 	exited := make(chan ending, 1)
 	p.waiting[pid] = exited
-	return pid, exited, nil
+	return exited
 }
 
 // forkExec sets the limits while the child is held at its first instruction.

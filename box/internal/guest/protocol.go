@@ -22,6 +22,7 @@ const (
 	requestHello = "hello@box" // hello, answered with Enforcement
 	requestKeep  = "keep@box"  // stay up without clients
 	requestLeave = "leave@box" // answered with farewell, once the box has been emptied if it is to be
+	requestImage = "image@box" // the name of a time zone, answered with userenv.Image
 )
 
 // Requests on a session, beside the standard ones.
@@ -36,6 +37,13 @@ const (
 	requestCause = "cause@box"
 	// requestUsage does too, if the command was measured.
 	requestUsage = "usage@box"
+	// requestModes carries the terminal's first modes, as a termios.
+	requestModes = "modes@box"
+	// requestShare asks for a shared terminal, in place of "pty-req".
+	requestShare = "share@box"
+	// requestKeys and requestScreen carry that terminal's input and output.
+	requestKeys   = "keys@box"
+	requestScreen = "screen@box"
 )
 
 type hello struct {
@@ -63,6 +71,14 @@ type start struct {
 type usage struct{ CPUMilliseconds, PeakMemory uint64 }
 
 type hangUp struct{ Stderr bool }
+
+// sharedStreams are those of a command's streams that are its shared terminal.
+type sharedStreams struct{ Stdin, Stdout, Stderr bool }
+
+type screen struct {
+	Reading, Raw, RawOutput bool
+	Output                  []byte
+}
 
 // The payloads of RFC 4254, section 6.
 type (

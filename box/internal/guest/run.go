@@ -4,6 +4,7 @@ package guest
 
 import (
 	"context"
+	"encoding/binary"
 	"errors"
 	"io"
 	"math"
@@ -41,14 +42,27 @@ type Command struct {
 	// A nil Stderr sends both outputs to Stdout, in order.
 	Stdout, Stderr io.Writer
 
-	// Terminal, if set, is the first size of a terminal for stdin and stdout.
+	// Terminal, if set, is the first size of a terminal. It is stdin and stdout, unless it is Shared.
 	Terminal *Size
-	Resize   <-chan Size
-	Signals  <-chan syscall.Signal
+	Shared   *SharedTerminal
+	// Modes and Pixels may be nil.
+	Modes   *unix.Termios
+	Pixels  func() (width, height uint16)
+	Resize  <-chan Size
+	Signals <-chan syscall.Signal
 }
 
-// Size is a terminal's. It is an alias, so that callers can name the type without this package.
-type Size = struct{ Columns, Rows uint16 }
+// These are aliases, so that callers can name the types without this package. Package box describes them.
+type (
+	Size           = struct{ Columns, Rows uint16 }
+	TerminalUse    = struct{ Reading, Raw, RawOutput bool }
+	SharedTerminal = struct {
+		Stdin, Stdout, Stderr bool
+		Keys                  io.Reader
+		Screen                io.Writer
+		Use                   func(TerminalUse)
+	}
+)
 
 // Exit is how the guest says that a command ended.
 type Exit struct {
@@ -82,6 +96,9 @@ func (c *Client) Run(ctx context.Context, cmd Command) (Exit, error) {
 	if cmd.merged() {
 		cmd.Stderr = nil
 	}
+	if cmd.Terminal == nil {
+		cmd.Shared = nil
+	}
 
 	channel, requests, err := c.conn.OpenChannel("session", nil)
 	if err != nil {
@@ -92,19 +109,24 @@ func (c *Client) Run(ctx context.Context, cmd Command) (Exit, error) {
 	var exit *Exit
 	var outErr, errErr error
 	var reading sync.WaitGroup
-	reading.Go(func() { exit = awaitExit(requests) })
+	reading.Go(func() { exit = awaitExit(requests, cmd.Shared, blocked) })
 	reading.Go(func() { outErr = deliver(impatient(cmd.Stdout, blocked), channel, channel, hangUp{}) })
 	reading.Go(func() {
 		errErr = deliver(impatient(cmd.Stderr, blocked), channel.Stderr(), channel, hangUp{Stderr: true})
 	})
 
 	cmd.send(ctx, channel)
-	go func() {
-		if cmd.Stdin != nil {
-			_, _ = io.Copy(channel, cmd.Stdin)
+	if shared := cmd.Shared; shared != nil && shared.Stdin {
+		cmd.Stdin = shared.Keys
+	} else if shared != nil && shared.Keys != nil {
+		go func() { _, _ = io.Copy(keyWriter{channel}, shared.Keys) }()
+	}
+	go func(stdin io.Reader) {
+		if stdin != nil {
+			_, _ = io.Copy(channel, stdin)
 		}
 		_ = channel.CloseWrite()
-	}()
+	}(cmd.Stdin)
 	go cmd.steer(ctx, channel, finished)
 
 	if reading.Wait(); exit == nil {
@@ -130,8 +152,16 @@ func (cmd Command) send(ctx context.Context, channel ssh.Channel) {
 		name, value, _ := strings.Cut(pair, "=")
 		tell(channel, "env", ssh.Marshal(envRequest{name, value}))
 	}
-	if size := cmd.Terminal; size != nil {
-		tell(channel, "pty-req", ssh.Marshal(ptyRequest{Columns: uint32(size.Columns), Rows: uint32(size.Rows)}))
+	if shared := cmd.Shared; shared != nil {
+		tell(channel, requestShare, ssh.Marshal(sharedStreams{shared.Stdin, shared.Stdout, shared.Stderr}))
+		tell(channel, "window-change", ssh.Marshal(cmd.window(*cmd.Terminal)))
+	} else if cmd.Terminal != nil {
+		w := cmd.window(*cmd.Terminal)
+		tell(channel, "pty-req", ssh.Marshal(ptyRequest{Columns: w.Columns, Rows: w.Rows, Width: w.Width, Height: w.Height}))
+	}
+	if cmd.Modes != nil {
+		modes, _ := binary.Append(nil, binary.NativeEndian, cmd.Modes)
+		tell(channel, requestModes, modes)
 	}
 	request := start{Dir: cmd.Dir, Merge: cmd.Stderr == nil, Umask: cmd.Umask, FileSize: uint64(max(cmd.FileSize, 0)), Measure: cmd.Measure}
 	if cmd.CPUTime > 0 {
@@ -141,6 +171,14 @@ func (cmd Command) send(ctx context.Context, channel ssh.Channel) {
 		request.KillAfter = uint64(max(time.Until(deadline.Add(killGrace)).Milliseconds(), 1))
 	}
 	tell(channel, requestStart, ssh.Marshal(request))
+}
+
+func (cmd Command) window(size Size) windowChange {
+	var width, height uint16
+	if cmd.Pixels != nil {
+		width, height = cmd.Pixels()
+	}
+	return windowChange{uint32(size.Columns), uint32(size.Rows), uint32(width), uint32(height)}
 }
 
 // steer passes on signals and sizes, and ends the command when ctx is done.
@@ -163,7 +201,7 @@ func (cmd Command) steer(ctx context.Context, channel ssh.Channel, finished <-ch
 				cmd.Resize = nil
 				continue
 			}
-			tell(channel, "window-change", ssh.Marshal(windowChange{Columns: uint32(size.Columns), Rows: uint32(size.Rows)}))
+			tell(channel, "window-change", ssh.Marshal(cmd.window(size)))
 		case <-cancelled:
 			signal(syscall.SIGTERM)
 			cancelled, kill = nil, time.After(killGrace)
@@ -190,11 +228,21 @@ func deliver(dst io.Writer, src io.Reader, channel ssh.Channel, which hangUp) (e
 	return err
 }
 
-func awaitExit(requests <-chan *ssh.Request) (exit *Exit) {
+// awaitExit also shows the output of a shared terminal, which comes ahead of the status.
+func awaitExit(requests <-chan *ssh.Request, shared *SharedTerminal, blocked <-chan struct{}) (exit *Exit) {
 	var cause Cause
 	var used Usage
 	for request := range requests {
 		switch request.Type {
+		case requestScreen:
+			decode(request, func(r screen) {
+				if shared != nil && shared.Use != nil {
+					shared.Use(TerminalUse{r.Reading, r.Raw, r.RawOutput})
+				}
+				if shared != nil && shared.Screen != nil && len(r.Output) > 0 {
+					_, _ = impatient(shared.Screen, blocked).Write(r.Output) // a terminal that has closed sends SIGHUP
+				}
+			})
 		case requestCause:
 			cause = Cause(request.Payload)
 		case requestUsage:

@@ -113,6 +113,8 @@ func (s *server) serve(raw net.Conn) {
 			s.kept = true
 			s.mu.Unlock()
 			_ = request.Reply(true, nil)
+		case requestImage:
+			_ = request.Reply(true, describeImage(string(request.Payload)))
 		case requestLeave:
 			leave()
 			_ = request.Reply(true, ssh.Marshal(farewell{Quiet: !anyProcess()}))

@@ -3,6 +3,7 @@
 package guest
 
 import (
+	"encoding/binary"
 	"math"
 	"strings"
 	"sync/atomic"
@@ -20,11 +21,13 @@ type session struct {
 
 	args     strings.Builder
 	env      []string
-	terminal *unix.Winsize
+	terminal terminalSetup
 
 	streams *streams
 	// pid is the command's while it runs, and otherwise 0.
 	pid atomic.Int64
+	// leader is the id of its session.
+	leader int
 	// terminated means that the command was told to end, and so are its children.
 	terminated atomic.Bool
 }
@@ -32,6 +35,14 @@ type session struct {
 // serve returns when the channel closes, as it does when the client is killed.
 func (s *session) serve(requests <-chan *ssh.Request) {
 	for request := range requests {
+		if request.Type == requestKeys && s.streams != nil && s.streams.shared != nil {
+			// A full terminal must not hold up signals. The client waits for each answer, which keeps the order.
+			go func() {
+				_, err := s.streams.terminal.Write(request.Payload)
+				_ = request.Reply(err == nil, nil)
+			}()
+			continue
+		}
 		_ = request.Reply(s.handle(request), nil)
 	}
 	s.signal(syscall.SIGKILL)
@@ -45,13 +56,22 @@ func (s *session) handle(request *ssh.Request) bool {
 	case "env":
 		return decode(request, func(r envRequest) { s.env = append(s.env, r.Name+"="+r.Value) })
 	case "pty-req":
-		return decode(request, func(r ptyRequest) { s.terminal = winsize(r.Columns, r.Rows) })
+		return decode(request, func(r ptyRequest) { s.resize(windowChange{r.Columns, r.Rows, r.Width, r.Height}) })
+	case requestShare:
+		return decode(request, func(r sharedStreams) { s.terminal.size, s.terminal.shared = new(unix.Winsize), &r })
+	case requestModes:
+		modes := new(unix.Termios)
+		if _, err := binary.Decode(request.Payload, binary.NativeEndian, modes); err != nil {
+			return false
+		}
+		s.terminal.modes = modes
+		return true
 	case requestStart:
 		return s.streams == nil && decode(request, s.start)
 	case "signal":
 		return decode(request, func(r signalRequest) { s.signal(unix.SignalNum("SIG" + r.Name)) })
 	case "window-change":
-		return s.streams != nil && decode(request, func(r windowChange) { s.streams.resize(winsize(r.Columns, r.Rows)) })
+		return s.terminal.size != nil && decode(request, s.resize)
 	case requestHangUp:
 		return s.streams != nil && decode(request, s.streams.hangUp)
 	}
@@ -67,8 +87,11 @@ func decode[T any](request *ssh.Request, use func(T)) bool {
 	return true
 }
 
-func winsize(columns, rows uint32) *unix.Winsize {
-	return &unix.Winsize{Col: uint16(columns & 0xffff), Row: uint16(rows & 0xffff)}
+func (s *session) resize(r windowChange) {
+	s.terminal.size = &unix.Winsize{Col: uint16(r.Columns & 0xffff), Row: uint16(r.Rows & 0xffff), Xpixel: uint16(r.Width & 0xffff), Ypixel: uint16(r.Height & 0xffff)}
+	if s.streams != nil {
+		s.streams.resize(s.terminal.size)
+	}
 }
 
 func (s *session) start(r start) {
@@ -86,28 +109,30 @@ func (s *session) start(r start) {
 	if r.Measure || r.CPUTime > 0 {
 		m = newMeter()
 	}
-	pid, exited, failure := s.launch(command{args: args, env: s.env, dir: r.Dir, umask: int(r.Umask), rlimits: watch.allRlimits()}, s.streams)
-	s.streams.connect(s.channel, watch)
+	j, failure := s.launch(command{args: args, env: s.env, dir: r.Dir, umask: int(r.Umask), rlimits: watch.allRlimits()}, s.streams)
+	s.streams.connect(s.channel, watch, j.pid)
 	if failure != nil {
 		s.streams.finish()
 		s.exit(failure.status, failure.cause)
 		return
 	}
-	s.pid.Store(int64(pid))
+	s.leader = j.leader
+	s.pid.Store(int64(j.pid))
 	go func() {
 		if r.KillAfter > 0 {
 			defer time.AfterFunc(milliseconds(r.KillAfter), func() { s.signal(syscall.SIGKILL) }).Stop()
 		}
 		var result ending
 		if m == nil {
-			result = <-exited
+			result = <-j.exited
 		} else {
-			result, watch.outOfTime = m.follow(pid, exited, s.processes.commands, milliseconds(r.CPUTime))
+			result, watch.outOfTime = m.follow(j, s.processes.commands, milliseconds(r.CPUTime))
 		}
 		s.pid.Store(0)
 		if s.terminated.Load() {
-			killTree(pid)
+			killTree(j.leader)
 		}
+		j.release()
 		s.streams.finish()
 		if r.Measure {
 			report := usage{uint64(max(m.used.CPU.Milliseconds(), 0)), uint64(max(m.used.PeakMemory, 0))}
@@ -150,7 +175,8 @@ func (s *session) signal(sig syscall.Signal) {
 	}
 	switch sig {
 	case syscall.SIGKILL:
-		killTree(pid)
+		killTree(s.leader)
+		_ = syscall.Kill(pid, sig) // in case it has left the session
 	case syscall.SIGINT, syscall.SIGQUIT, syscall.SIGHUP, syscall.SIGSTOP, syscall.SIGCONT:
 		_ = syscall.Kill(-pid, sig) // a terminal sends these to the whole job
 	default:

@@ -3,6 +3,7 @@
 package guest
 
 import (
+	"cmp"
 	"errors"
 	"io"
 	"os"
@@ -19,27 +20,42 @@ const stragglerGrace = 200 * time.Millisecond
 
 // streams are a command's standard files, and the guest's ends of them.
 type streams struct {
-	child                 [3]*os.File
-	stdin, stdout, stderr *os.File // stderr is nil when it is merged
+	child [3]*os.File
+	// These are pipes. Each is nil if its stream is the terminal, and stderr also if it is merged.
+	stdin, stdout, stderr *os.File
 	terminal              *os.File
-	copying               sync.WaitGroup
+	// shared and controlling, the inner end, are set if the terminal is a shared one.
+	shared      *sharedTerminal
+	controlling *os.File
+	copying     sync.WaitGroup
 }
 
-func openStreams(size *unix.Winsize, merge bool) (*streams, error) {
+func openStreams(setup terminalSetup, merge bool) (*streams, error) {
 	s := new(streams)
-	var inErr, outErr, errErr error
-	if size != nil {
-		s.terminal, s.child[0], inErr = openTerminal(size)
-		s.stdin, s.stdout, s.child[1] = s.terminal, s.terminal, s.child[0]
-	} else {
+	var on sharedStreams
+	var terminalErr, inErr, outErr, errErr error
+	if setup.size != nil {
+		var inner *os.File
+		s.terminal, inner, terminalErr = openTerminal(setup)
+		s.child, on = [3]*os.File{inner, inner, inner}, sharedStreams{Stdin: true, Stdout: true}
+		if setup.shared != nil && terminalErr == nil {
+			s.controlling, on = inner, *setup.shared
+			s.shared, terminalErr = newSharedTerminal(s.terminal, inner)
+		}
+	}
+	if !on.Stdin {
 		s.child[0], s.stdin, inErr = os.Pipe()
+	}
+	if !on.Stdout {
 		s.stdout, s.child[1], outErr = os.Pipe()
 	}
-	if s.child[2] = s.child[1]; !merge {
+	if merge {
+		s.child[2] = s.child[1]
+	} else if !on.Stderr {
 		s.stderr, s.child[2], errErr = os.Pipe()
 	}
-	if err := errors.Join(inErr, outErr, errErr); err != nil {
-		closeAll(s.child[0], s.child[1], s.child[2], s.stdin, s.stdout, s.stderr)
+	if err := errors.Join(terminalErr, inErr, outErr, errErr); err != nil {
+		closeAll(s.child[0], s.child[1], s.child[2], s.stdin, s.stdout, s.stderr, s.terminal, s.controlling)
 		return nil, err
 	}
 	return s, nil
@@ -56,20 +72,28 @@ func (s *streams) descriptors() []uintptr {
 }
 
 // connect starts copying, once the command has its ends. Error output also goes to watch.
-func (s *streams) connect(channel ssh.Channel, watch io.Writer) {
-	closeAll(s.child[:]...)
+func (s *streams) connect(channel ssh.Channel, watch io.Writer, pid int) {
+	closeAll(append(s.child[:], s.controlling)...)
 	go func() {
-		_, _ = io.Copy(s.stdin, channel)
-		if s.terminal == nil {
-			_ = s.stdin.Close()
-		}
+		_, _ = io.Copy(cmp.Or(s.stdin, s.terminal), channel)
+		_ = s.stdin.Close()
 	}()
-	if s.stderr == nil {
-		s.copying.Go(func() { drain(io.MultiWriter(channel, watch), s.stdout) })
-		return
+	errorOutput := cmp.Or(s.stderr, s.stdout, s.terminal)
+	var screen io.Writer = channel
+	if s.shared != nil {
+		s.shared.watch(channel, pid)
+		if screen = s.shared; s.child[2] == s.controlling {
+			errorOutput = s.terminal
+		}
 	}
-	s.copying.Go(func() { drain(channel, s.stdout) })
-	s.copying.Go(func() { drain(io.MultiWriter(channel.Stderr(), watch), s.stderr) })
+	for src, dst := range map[*os.File]io.Writer{s.terminal: screen, s.stdout: channel, s.stderr: channel.Stderr()} {
+		if src == errorOutput {
+			dst = io.MultiWriter(dst, watch)
+		}
+		if src != nil {
+			s.copying.Go(func() { drain(dst, src) })
+		}
+	}
 }
 
 // drain copies src to its end, or to its deadline and then what it holds at that moment.
@@ -92,13 +116,15 @@ func drain(dst io.Writer, src *os.File) {
 
 // finish returns when all that the ended command wrote has been sent.
 func (s *streams) finish() {
-	deadline := time.Now().Add(stragglerGrace)
-	_ = s.stdout.SetReadDeadline(deadline)
-	_ = s.stderr.SetReadDeadline(deadline)
-	s.copying.Wait()
-	if s.terminal == nil {
-		_ = s.stdin.Close()
+	if s.shared != nil {
+		s.shared.close()
 	}
+	deadline := time.Now().Add(stragglerGrace)
+	for _, output := range []*os.File{s.terminal, s.stdout, s.stderr} {
+		_ = output.SetReadDeadline(deadline)
+	}
+	s.copying.Wait()
+	_ = s.stdin.Close()
 }
 
 // hangUp gives the command SIGPIPE at its next write, as it would get outside.
@@ -106,7 +132,7 @@ func (s *streams) hangUp(r hangUp) {
 	if r.Stderr {
 		closeAll(s.stderr)
 	} else {
-		closeAll(s.stdout)
+		closeAll(cmp.Or(s.stdout, s.terminal))
 	}
 }
 

@@ -10,8 +10,17 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// openTerminal returns both ends of a new terminal, sized before anything runs on it.
-func openTerminal(size *unix.Winsize) (outer, inner *os.File, err error) {
+// terminalSetup is what a client has asked of a command's terminal.
+type terminalSetup struct {
+	size *unix.Winsize
+	// modes are nil for the default ones.
+	modes *unix.Termios
+	// shared is nil if the terminal is the command's stdin and stdout.
+	shared *sharedStreams
+}
+
+// openTerminal returns both ends of a new terminal, set up before anything runs on it.
+func openTerminal(setup terminalSetup) (outer, inner *os.File, err error) {
 	outer, err = os.OpenFile("/dev/ptmx", os.O_RDWR|unix.O_NOCTTY, 0)
 	if err != nil {
 		return nil, nil, err
@@ -19,15 +28,19 @@ func openTerminal(size *unix.Winsize) (outer, inner *os.File, err error) {
 	var number int
 	control(outer, func(fd int) {
 		number, err = unix.IoctlGetInt(fd, unix.TIOCGPTN)
-		err = errors.Join(err, unix.IoctlSetPointerInt(fd, unix.TIOCSPTLCK, 0), unix.IoctlSetWinsize(fd, unix.TIOCSWINSZ, size))
-		// Backspace should erase a character, not a byte.
+		err = errors.Join(err, unix.IoctlSetPointerInt(fd, unix.TIOCSPTLCK, 0), unix.IoctlSetWinsize(fd, unix.TIOCSWINSZ, setup.size))
 		if modes, err := unix.IoctlGetTermios(fd, unix.TCGETS); err == nil {
-			modes.Iflag |= unix.IUTF8
+			modes.Iflag |= unix.IUTF8 // backspace should erase a character, not a byte
+			if want := setup.modes; want != nil {
+				modes.Iflag, modes.Oflag, modes.Lflag, modes.Cc = want.Iflag, want.Oflag, want.Lflag&^unix.EXTPROC, want.Cc
+			}
 			_ = unix.IoctlSetTermios(fd, unix.TCSETS, modes)
 		}
 	})
 	if err == nil {
-		inner, err = os.OpenFile("/dev/pts/"+strconv.Itoa(number), os.O_RDWR|unix.O_NOCTTY, 0)
+		inner, err = openInner("/dev/pts/" + strconv.Itoa(number))
 	}
 	return outer, inner, err
 }
+
+func openInner(path string) (*os.File, error) { return os.OpenFile(path, os.O_RDWR|unix.O_NOCTTY, 0) }

@@ -32,6 +32,7 @@ type terminal struct {
 // term drives box on a terminal of 24 rows and 80 columns:
 //
 //	term box ARG...      start it
+//	term sh ARG...       start a shell, for redirections and pipelines
 //	term send TEXT       type, with Go's escapes
 //	term expect REGEXP   wait for output, and consume it
 //	term resize ROWS COLUMNS
@@ -41,11 +42,11 @@ type terminal struct {
 func (s *script) term(ts *testscript.TestScript, _ bool, args []string) {
 	t := s.terminal
 	switch args[0] {
-	case "box":
+	case "box", "sh":
 		// testscript has no other way to list the script's variables.
 		ts.Check(ts.Exec("env", "-0"))
 		env := regexp.MustCompile("[^\x00]+").FindAllString(ts.ReadFile("stdout"), -1)
-		cmd := exec.Command(filepath.Join(s.bin, "box"), args[1:]...)
+		cmd := exec.Command(map[string]string{"box": filepath.Join(s.bin, "box"), "sh": "/bin/sh"}[args[0]], args[1:]...)
 		cmd.Dir, cmd.Env = ts.MkAbs("."), env
 		s.terminal = startTerminal(ts, cmd)
 	case "send":

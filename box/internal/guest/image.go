@@ -1,0 +1,34 @@
+//go:build linux
+
+package guest
+
+import (
+	"sync"
+
+	"golang.org/x/crypto/ssh"
+
+	"box/box/internal/userenv"
+)
+
+// inspectImage looks once: without root, a box can't install a locale.
+var inspectImage = sync.OnceValue(func() userenv.Image { return userenv.Inspect("/") })
+
+func describeImage(zone string) []byte {
+	img := inspectImage()
+	img.HasZone = userenv.HasZone("/", zone)
+	return ssh.Marshal(img)
+}
+
+// Image says which locales the box has, and whether it has a time zone. A
+// guest that was started by an older version reports nothing.
+func (c *Client) Image(zone string) userenv.Image {
+	if known, ok := c.images.Load(zone); ok {
+		return known.(userenv.Image)
+	}
+	var img userenv.Image
+	if answer, err := c.ask(requestImage, []byte(zone)); err != nil || ssh.Unmarshal(answer, &img) != nil {
+		img = userenv.Image{}
+	}
+	c.images.Store(zone, img)
+	return img
+}

@@ -1,0 +1,95 @@
+//go:build linux
+
+package userenv
+
+import (
+	"bytes"
+	"encoding/binary"
+	"encoding/hex"
+	"iter"
+	"path/filepath"
+)
+
+const (
+	maxCategorySize = 16 << 20
+	archiveMagic    = 0xde020109
+	// maxArchiveIndex is many times what an archive with every locale needs.
+	maxArchiveIndex = 1 << 20
+)
+
+// categories are the files of a compiled glibc locale, by their numbers. The gap is LC_ALL.
+var categories = [...]string{
+	"LC_CTYPE", "LC_NUMERIC", "LC_TIME", "LC_COLLATE", "LC_MONETARY", "LC_MESSAGES/SYS_LC_MESSAGES", "",
+	"LC_PAPER", "LC_NAME", "LC_ADDRESS", "LC_TELEPHONE", "LC_MEASUREMENT", "LC_IDENTIFICATION",
+}
+
+// A locale reads up to limit bytes of one of its categories.
+type locale func(category int, limit int64) []byte
+
+// format is the same for locales that the same glibc can load, and "" for a
+// locale that is incomplete. Each file starts with a version and its number of
+// items. Another number makes glibc refuse the file, or even abort.
+func (l locale) format() string {
+	var format []byte
+	for i, file := range categories {
+		if file == "" {
+			continue
+		}
+		header := l(i, 8)
+		if len(header) < 8 {
+			return ""
+		}
+		if file == "LC_CTYPE" {
+			header = header[:4] // a language can add items here
+		}
+		format = append(format, header...)
+	}
+	return hex.EncodeToString(format)
+}
+
+func localeInFolder(dir string) locale {
+	return func(category int, limit int64) []byte {
+		return readAt(filepath.Join(dir, categories[category]), 0, limit)
+	}
+}
+
+// localesInArchive lists a locale-archive. One that is damaged yields less.
+func localesInArchive(path string) iter.Seq2[string, locale] {
+	decode := func(offset uint32, into any) bool {
+		_, err := binary.Decode(readAt(path, int64(offset), int64(binary.Size(into))), binary.NativeEndian, into)
+		return err == nil
+	}
+	return func(yield func(string, locale) bool) {
+		var header struct {
+			Magic, _       uint32
+			Slots, Strings struct{ Offset, Used, Size uint32 }
+		}
+		if !decode(0, &header) || header.Magic != archiveMagic {
+			return
+		}
+		names := readAt(path, int64(header.Strings.Offset), min(int64(header.Strings.Used), maxArchiveIndex))
+		// A slot of the hash table has a hash, the offset of a name and that of a record.
+		const slotSize = 12
+		slots := readAt(path, int64(header.Slots.Offset), min(int64(header.Slots.Size)*slotSize, maxArchiveIndex))
+		for ; len(slots) >= slotSize; slots = slots[slotSize:] {
+			start, offset := int64(binary.NativeEndian.Uint32(slots[4:])-header.Strings.Offset), binary.NativeEndian.Uint32(slots[8:])
+			if offset == 0 || start >= int64(len(names)) {
+				continue
+			}
+			read := func(category int, limit int64) []byte {
+				var record struct {
+					_     uint32
+					Files [len(categories)]struct{ Offset, Size uint32 }
+				}
+				if !decode(offset, &record) {
+					return nil
+				}
+				file := record.Files[category]
+				return readAt(path, int64(file.Offset), min(int64(file.Size), limit))
+			}
+			if name, _, _ := bytes.Cut(names[start:], []byte{0}); isName(string(name)) && !yield(string(name), read) {
+				return
+			}
+		}
+	}
+}

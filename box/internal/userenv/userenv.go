@@ -1,0 +1,117 @@
+//go:build linux
+
+// Package userenv makes TERM, the locale and TZ work in any image.
+//
+// Those variables only name data files, which an image may lack. The package
+// copies the host's files to a folder that the box can read, and returns the
+// variables that point programs there. It copies only files that have the
+// expected format, and none from a path that a box could have written.
+//
+// Nothing here fails a command. A file that can't be copied counts as one that
+// the host lacks.
+package userenv
+
+import (
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+
+	"box/box/internal/disk"
+)
+
+// The folders that copies go to.
+const (
+	terminfoFolder = "terminfo"
+	fallbackFolder = "terminfo-fallback"
+	localeFolder   = "locale"
+	// ZoneFolder must also be mounted at /etc/zoneinfo. musl, Go and Python
+	// look there, and no variable sends them elsewhere.
+	ZoneFolder = "zoneinfo"
+)
+
+// A Host is the machine that has the files.
+type Host struct {
+	// Root is "/", except in tests.
+	Root   string
+	Getenv func(name string) string
+	// Trusts reports whether no box could have written a path.
+	Trusts func(path string) bool
+}
+
+// A Box is what gets the copies.
+type Box struct {
+	// Dir is a folder on the host, which the box sees read-only at Mount.
+	Dir, Mount string
+	Image      Image
+}
+
+// Reset prepares a box's Dir for a start. It drops the small copies, so that
+// they follow updates on the host.
+func Reset(dir string) (err error) {
+	for _, folder := range []string{terminfoFolder, fallbackFolder, ZoneFolder} {
+		err = errors.Join(err, os.RemoveAll(filepath.Join(dir, folder)))
+	}
+	return errors.Join(err, os.MkdirAll(filepath.Join(dir, ZoneFolder), 0o700))
+}
+
+// Provide gives a box the files that a command's variables name. It returns
+// the variables to change, as NAME=VALUE. A file is copied only once.
+func (h Host) Provide(b Box, getenv func(name string) string) []string {
+	return slices.Concat(h.provideTerminfo(b, getenv), h.provideLocales(b, getenv), h.provideZone(b, getenv("TZ")))
+}
+
+// read returns the start of a trusted file, or nil.
+func (h Host) read(path string, limit int64) []byte {
+	if !exists(path) || !h.Trusts(path) {
+		return nil
+	}
+	return readAt(path, 0, limit)
+}
+
+// readAt returns up to limit bytes of a regular file, or nil.
+func readAt(path string, offset, limit int64) []byte {
+	f, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK|syscall.O_NOCTTY, 0)
+	if err != nil {
+		return nil
+	}
+	defer f.Close()
+	info, err := f.Stat()
+	if err != nil || !info.Mode().IsRegular() || offset >= info.Size() {
+		return nil
+	}
+	data := make([]byte, min(limit, info.Size()-offset))
+	if _, err := io.ReadFull(io.NewSectionReader(f, offset, limit), data); err != nil {
+		return nil
+	}
+	return data
+}
+
+func write(path string, data []byte) bool {
+	return os.MkdirAll(filepath.Dir(path), 0o700) == nil && disk.Replace(path, data) == nil
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}
+
+// isName reports whether s is safe as a file name, and as part of a search path.
+func isName(s string) bool {
+	const allowed = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789+-_.@"
+	return s != "" && len(s) <= 128 && s[0] != '.' && strings.Trim(s, allowed) == ""
+}
+
+// searchPath joins lists of folders, and keeps the first mention of each.
+func searchPath(lists ...string) string {
+	var dirs []string
+	for dir := range strings.SplitSeq(strings.Join(lists, ":"), ":") {
+		if dir != "" && !slices.Contains(dirs, dir) {
+			dirs = append(dirs, dir)
+		}
+	}
+	return strings.Join(dirs, ":")
+}

@@ -1,0 +1,244 @@
+//go:build linux
+
+package main
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"io"
+	"os"
+	"sync"
+	"time"
+
+	"golang.org/x/sys/unix"
+	"golang.org/x/term"
+
+	"box/box"
+)
+
+// resetModes undoes what a full-screen program leaves when it is killed: the
+// other screen, a hidden cursor, mouse reports, bracketed paste and colours.
+const resetModes = "\x1b7\x1b[?1049l\x1b8\x1b[?25h\x1b[?1000l\x1b[?1002l\x1b[?1003l\x1b[?1006l\x1b[?2004l\x1b[0m"
+
+// keyInterval is how soon box notices that it may read the terminal again.
+const keyInterval = 50 * time.Millisecond
+
+// A tty is the user's terminal. A command never gets it, only a terminal in the
+// box that mirrors it. Other programs in a pipeline may need it too, so box
+// changes its modes and takes its keys only as far as the command asks.
+type tty struct {
+	in                          int
+	out                         *os.File
+	isStdin, isStdout, isStderr bool
+	// initial is nil for a background job, which would see the modes of the shell's line editor.
+	initial *unix.Termios
+
+	mu             sync.Mutex
+	use            box.TerminalUse
+	saved          *unix.Termios // set while the terminal is raw
+	paused, closed bool
+	// echoed is what the terminal has echoed, and the one in the box is about to echo again.
+	echoed []byte
+	// setModes means that the command has switched something in resetModes.
+	setModes bool
+}
+
+// findTTY returns the terminal of the standard files, or else the controlling one, or nil.
+func findTTY() *tty {
+	var device uint32
+	on := func(f *os.File) *os.File {
+		// This sees through /dev/tty. Where the kernel can't say, all terminals count as one.
+		id, _ := unix.IoctlGetUint32(int(f.Fd()), unix.TIOCGDEV)
+		if !isTerminal(f) || id != cmp.Or(device, id) {
+			return nil
+		}
+		device = id
+		return f
+	}
+	stdin, stdout, stderr := on(os.Stdin), on(os.Stdout), on(os.Stderr)
+	var controlling *os.File
+	if stdin == nil || stdout == nil {
+		if f, err := os.OpenFile("/dev/tty", os.O_RDWR, 0); err == nil {
+			controlling = on(f)
+		}
+	}
+	in := cmp.Or(stdin, controlling, stderr, stdout)
+	if in == nil {
+		return nil
+	}
+	// Through a copy, which no finalizer closes.
+	fd, err := unix.FcntlInt(in.Fd(), unix.F_DUPFD_CLOEXEC, 3)
+	if err != nil {
+		return nil
+	}
+	t := &tty{in: fd, out: cmp.Or(stdout, stderr, controlling, stdin), isStdin: stdin != nil, isStdout: stdout != nil, isStderr: stderr != nil}
+	if !behind(t.in) {
+		t.initial = new(t.modes())
+	}
+	return t
+}
+
+func (t *tty) modes() unix.Termios {
+	modes, err := unix.IoctlGetTermios(t.in, unix.TCGETS)
+	if err != nil {
+		return unix.Termios{}
+	}
+	return *modes
+}
+
+func (t *tty) window() unix.Winsize {
+	size, err := unix.IoctlGetWinsize(t.in, unix.TIOCGWINSZ)
+	if err != nil {
+		return unix.Winsize{}
+	}
+	return *size
+}
+
+func (t *tty) size() box.TerminalSize {
+	w := t.window()
+	return box.TerminalSize{Columns: w.Col, Rows: w.Row}
+}
+
+func (t *tty) pixels() (width, height uint16) {
+	w := t.window()
+	return w.Xpixel, w.Ypixel
+}
+
+func (t *tty) setUse(use box.TerminalUse) error {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if use == t.use {
+		return nil
+	}
+	t.use = use
+	return t.apply()
+}
+
+// pause gives the terminal back while box is suspended.
+func (t *tty) pause(paused bool) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.paused = paused
+	_ = t.apply()
+}
+
+func (t *tty) close(killed bool) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if killed && t.setModes {
+		_, _ = t.out.WriteString(resetModes)
+	}
+	t.closed = true
+	_ = t.apply()
+}
+
+// apply gives the terminal the modes that are due, unless another job has it.
+func (t *tty) apply() error {
+	raw := t.use.Raw && !t.paused && !t.closed
+	if !raw && t.saved == nil || behind(t.in) {
+		return nil
+	}
+	if !raw {
+		defer func() { t.saved = nil }()
+		return unix.IoctlSetTermios(t.in, unix.TCSETS, t.saved)
+	}
+	if t.saved == nil {
+		t.saved = new(t.modes())
+	}
+	if _, err := term.MakeRaw(t.in); err != nil || t.use.RawOutput {
+		return err
+	}
+	// The rest of the pipeline still needs its line feeds to return the carriage.
+	modes := t.modes()
+	modes.Oflag = t.saved.Oflag
+	return unix.IoctlSetTermios(t.in, unix.TCSETS, &modes)
+}
+
+// Read waits for keys that are meant for the command.
+func (t *tty) Read(p []byte) (int, error) {
+	for {
+		ready, _ := unix.Poll([]unix.PollFd{{Fd: int32(t.in), Events: unix.POLLIN}}, t.patience()) //nolint:gosec // A descriptor is an int32.
+		mine, err := t.keysAreMine()
+		switch {
+		case err != nil:
+			return 0, err
+		case ready <= 0:
+			continue
+		case !mine:
+			time.Sleep(keyInterval)
+			continue
+		}
+		n, err := unix.Read(t.in, p[:max(len(p)-1, 1)])
+		if err == nil {
+			return t.typed(p, n)
+		}
+		if !errors.Is(err, unix.EINTR) && !errors.Is(err, unix.EAGAIN) && !behind(t.in) {
+			return 0, err
+		}
+	}
+}
+
+// patience is a timeout for poll. No signal tells a running job that it is now in the foreground.
+func (t *tty) patience() int {
+	if behind(t.in) {
+		return int(keyInterval.Milliseconds())
+	}
+	return int(time.Second.Milliseconds())
+}
+
+func (t *tty) keysAreMine() (bool, error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	switch {
+	case t.closed:
+		return false, io.EOF
+	case t.paused || behind(t.in):
+		return false, nil
+	case t.use.Raw && t.saved == nil:
+		return true, t.apply()
+	}
+	// The box can't tell when a program polls its stdin. So that gets any line,
+	// unless a pager or a password prompt has changed the modes.
+	const cooked = unix.ICANON | unix.ECHO
+	return t.use.Raw || t.use.Reading || t.isStdin && t.modes().Lflag&cooked == cooked, nil
+}
+
+// typed adds to the n bytes in p what the terminal's line editing has consumed.
+func (t *tty) typed(p []byte, n int) (int, error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	modes := t.modes()
+	if modes.Lflag&unix.ECHO != 0 {
+		t.echoed = append(t.echoed, p[:n]...)
+	}
+	switch {
+	case modes.Lflag&unix.ICANON != 0 && n < len(p) && (n == 0 || p[n-1] != '\n'):
+		p[n] = modes.Cc[unix.VEOF]
+		return n + 1, nil
+	case n == 0:
+		return 0, io.EOF
+	}
+	return n, nil
+}
+
+// Write shows the output of the terminal in the box, less what this one does by itself.
+func (t *tty) Write(p []byte) (int, error) {
+	shown := p
+	const returns = unix.OPOST | unix.ONLCR
+	if t.modes().Oflag&returns == returns {
+		shown = bytes.ReplaceAll(p, []byte("\r\n"), []byte("\n"))
+	}
+	t.mu.Lock()
+	t.setModes = t.setModes || bytes.Contains(p, []byte("\x1b[?"))
+	if n := min(len(shown), len(t.echoed)); bytes.Equal(shown[:n], t.echoed[:n]) {
+		shown, t.echoed = shown[n:], t.echoed[n:]
+	} else {
+		t.echoed = nil
+	}
+	t.mu.Unlock()
+	if _, err := t.out.Write(shown); err != nil {
+		return 0, err
+	}
+	return len(p), nil
+}
