@@ -142,6 +142,9 @@ func (b *Box) Keep(ctx context.Context) error {
 	if err := b.guest.Keep(); err != nil {
 		return err
 	}
+	if p := b.state.system().Lingering(); run.Rootless && !run.Kept && p.Problem != "" {
+		b.reporter.notice(p.Problem + "; to keep them running: " + p.Fix)
+	}
 	run.Kept = true
 	return b.state.saveRunning(run)
 }

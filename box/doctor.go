@@ -59,12 +59,17 @@ func Doctor(ctx context.Context, chosen string) (Diagnosis, error) {
 	if _, err := h.lookPath("git"); err != nil {
 		d.add("git", Warning, "not installed, so boxes get no git identity", h.system().Install("git"))
 	}
+	stuck := false
 	for _, name := range engine.Names() {
 		if chosen == "" || chosen == name {
-			d.examine(ctx, h, name, chosen == name)
+			err := d.examine(ctx, h, name, chosen == name)
+			stuck = stuck || err != nil && d.Engine == "" && !h.mayPassOver(name, err)
 		}
 	}
-	if settingsErr != nil {
+	if stuck && d.Engine != "" {
+		d.add("engine", Failing, "box won't move to "+d.Engine+" by itself, as the fault above may pass", "export BOX_ENGINE="+d.Engine)
+	}
+	if settingsErr != nil || stuck {
 		d.Engine = ""
 	}
 	return d, context.Cause(ctx)
@@ -74,14 +79,15 @@ func (d *Diagnosis) add(name string, health Health, detail, fix string) {
 	d.Findings = append(d.Findings, Finding{name, health, detail, fix})
 }
 
-func (d *Diagnosis) examine(ctx context.Context, h *host, name string, chosen bool) {
+// examine returns why the engine can't start a container, or nil if it can.
+func (d *Diagnosis) examine(ctx context.Context, h *host, name string, chosen bool) error {
 	system := h.system()
 	e, err := h.connectEngine(ctx, name)
 	if errors.Is(err, engine.ErrNotInstalled) {
 		if name == engine.Podman || chosen || name == engine.Bubblewrap && d.Engine == "" {
 			d.add(name, Failing, err.Error(), system.Fix(name, err))
 		}
-		return
+		return err
 	}
 	if err == nil {
 		err = h.probe(ctx, e)
@@ -99,19 +105,25 @@ func (d *Diagnosis) examine(ctx context.Context, h *host, name string, chosen bo
 		d.add(name, Warning, e.Info().Version+", as root, so an escape would be root; rootless Podman is safer", "")
 	}
 	if name == engine.Podman {
-		d.addPrerequisites(system, err == nil)
+		d.addPrerequisites(err == nil, system.Prerequisites()...)
 	}
 	if err == nil && d.Engine == "" {
 		d.Engine = name
-		d.addImage(ctx, e)
+		d.addImage(ctx, system, e)
+		if p := system.Lingering(); e.Info().Rootless && p.Problem != "" {
+			d.addPrerequisites(true, p)
+		}
 	}
+	return err
 }
 
-func (d *Diagnosis) addImage(ctx context.Context, e engine.Engine) {
+func (d *Diagnosis) addImage(ctx context.Context, system engine.System, e engine.Engine) {
 	images, ok := e.(engine.ImageEngine)
 	if !ok {
 		d.add("images", Warning, "bwrap has none, so boxes use this machine's tools", "")
-		d.add("limits", Warning, "bwrap sets no cgroup, so --memory and --pids are rlimits and --cpus is not enforced", "")
+		if !system.LimitsBubblewrap() {
+			d.add("limits", Warning, "no systemd of yours gives bwrap a cgroup, so --memory and --pids are rlimits and --cpus is not enforced", "")
+		}
 	} else if _, err := images.Image(ctx, image.BaseTag()); err != nil {
 		d.add("base image", Warning, fmt.Sprintf("%s is not built", image.BaseTag()), "box build")
 	} else {
@@ -119,8 +131,8 @@ func (d *Diagnosis) addImage(ctx context.Context, e engine.Engine) {
 	}
 }
 
-func (d *Diagnosis) addPrerequisites(system engine.System, works bool) {
-	for _, p := range system.Prerequisites() {
+func (d *Diagnosis) addPrerequisites(works bool, prerequisites ...engine.Prerequisite) {
+	for _, p := range prerequisites {
 		switch {
 		case p.Problem == "":
 			d.add(p.Name, Healthy, "", "")

@@ -4,6 +4,7 @@ package box
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -25,10 +26,21 @@ const connectTimeout = 90 * time.Second
 // sandboxesFolder is beside the boxes' own, so that what has lost its box is still found.
 const sandboxesFolder = ".bwrap"
 
-// An engineFault means that an engine can't run any box, so another is worth trying.
+// An engineFault means that an engine can't run any box, at least for now.
 type engineFault struct{ error }
 
 func (f engineFault) Unwrap() error { return f.error }
+
+func isEngineFault(err error) bool {
+	_, ok := errors.AsType[engineFault](err)
+	return ok
+}
+
+// A startFault means that a box's own container did not start. Its image or
+// mounts may be the cause, so it is worth another try, but not another engine.
+type startFault struct{ error }
+
+func (f startFault) Unwrap() error { return f.error }
 
 func (h *host) connectEngine(ctx context.Context, name string) (engine.Engine, error) {
 	ctx, cancel := context.WithTimeout(ctx, connectTimeout)
@@ -95,5 +107,6 @@ func (h *host) probe(ctx context.Context, e engine.Engine) error {
 	if _, err := runOnce(ctx, e, spec); err != nil {
 		return engineFault{err}
 	}
+	h.markWorking(e.Info().Name)
 	return nil
 }

@@ -62,6 +62,8 @@ type running struct {
 	Targets    []string
 	GitMounts  string
 	Kept       bool
+	// Rootless means that the containers are processes of the user's.
+	Rootless   bool
 	Containers []string
 	Keys       guest.Keys
 	HostPorts  []uint16

@@ -7,8 +7,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
+	"path/filepath"
+	"slices"
 	"strings"
+	"sync"
+	"time"
 
+	"box/box/internal/disk"
 	"box/box/internal/engine"
 )
 
@@ -23,6 +29,9 @@ func candidates(chosen, preferred string) []string {
 	return []string{engine.Podman, engine.Docker}
 }
 
+// retryPauses are the waits before the second and third try on one engine.
+var retryPauses = []time.Duration{100 * time.Millisecond, 500 * time.Millisecond}
+
 // A search goes through engines until one is not at fault.
 type search struct {
 	*host
@@ -32,26 +41,73 @@ type search struct {
 	fix    string
 }
 
-// try calls use with each engine in turn. If none would do, found is false.
+// try calls use with each engine in turn. If it could pass over all of them, found is false.
 func (s *search) try(ctx context.Context, names []string, use func(engine.Engine) error) (found bool, err error) {
 	for i, name := range names {
-		e, err := s.connectEngine(ctx, name)
-		if err == nil {
+		announce := sync.OnceFunc(func() {
 			if i > 0 && len(s.faults) > 0 {
 				s.reporter.notice(fmt.Sprintf("%s; trying %s (see: box doctor)", strings.Join(s.faults, "; "), name))
 			}
-			err = use(e)
-		}
-		if _, isFault := errors.AsType[engineFault](err); !isFault || ctx.Err() != nil {
+		})
+		err := retryStart(ctx, func() error {
+			e, err := s.connectEngine(ctx, name)
+			if err != nil {
+				return err
+			}
+			announce()
+			return use(e)
+		})
+		if !isEngineFault(err) || ctx.Err() != nil {
 			return true, err
 		}
 		if !errors.Is(err, engine.ErrNotInstalled) {
 			s.faults = append(s.faults, fmt.Sprintf("%s can't start a container: %s", name, s.system().Explain(name, err)))
 			s.fix = cmp.Or(s.fix, s.system().Fix(name, err))
 		}
+		if len(names) > 1 && !s.mayPassOver(name, err) {
+			s.reporter.notice("the fault may pass, so box stays with " + name + "; --engine chooses another")
+			return true, s.failure(names)
+		}
 	}
 	return false, nil
 }
+
+// retryStart calls start again after a fault that may pass.
+func retryStart(ctx context.Context, start func() error) error {
+	err := start()
+	for _, wait := range retryPauses {
+		if !mayPass(err) || !pause(ctx, wait) {
+			break
+		}
+		err = start()
+	}
+	return err
+}
+
+func mayPass(err error) bool {
+	_, notStarted := errors.AsType[startFault](err)
+	lasting := []error{engine.ErrNotInstalled, engine.ErrRemote, fs.ErrPermission, context.DeadlineExceeded}
+	return (notStarted || isEngineFault(err)) && !slices.ContainsFunc(lasting, func(kind error) bool { return errors.Is(err, kind) })
+}
+
+// mayPassOver reports whether box may go on to the next engine, which is a weaker one.
+// It may only if this engine is missing or was never set up. A crash, or a
+// failure of an engine that has worked, may be over in a minute.
+func (h *host) mayPassOver(name string, err error) bool {
+	return errors.Is(err, engine.ErrNotInstalled) || errors.Is(err, engine.ErrRemote) || !errors.Is(err, engine.ErrLost) && !h.hasWorked(name)
+}
+
+// hasWorked reports whether markWorking was ever called with this name.
+func (h *host) hasWorked(name string) bool { return disk.Version(h.workedFile(name)) != "" }
+
+// markWorking records that an engine, or its cgroup limits, work on this machine.
+func (h *host) markWorking(name string) {
+	if !h.hasWorked(name) {
+		writeCache(h.workedFile(name), time.Now())
+	}
+}
+
+func (h *host) workedFile(name string) string { return filepath.Join(h.cacheDir, "worked", name) }
 
 // failure explains why none of the engines that were tried would do.
 func (s *search) failure(names []string) error {

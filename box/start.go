@@ -29,12 +29,25 @@ func (c *claim) start(ctx context.Context, p *plan) (client *guest.Client, run *
 	if err := os.RemoveAll(c.file(runningFile)); err != nil {
 		return nil, nil, err
 	}
+	var l *launch
 	err = c.onBestEngine(ctx, p, func(e engine.Engine) (err error) {
-		l := &launch{claim: c, plan: p, engine: e, self: self}
+		l = &launch{claim: c, plan: p, engine: e, self: self}
 		client, run, err = l.run(ctx)
 		return err
 	})
+	if l != nil && l.lacksCgroups(err) {
+		// The guest will see that the limits are missing, set rlimits, and have it said.
+		l.noCgroup = true
+		return l.run(ctx)
+	}
 	return client, run, err
+}
+
+// lacksCgroups reports whether a start failed because of limits that have never worked here.
+func (l *launch) lacksCgroups(err error) bool {
+	info := l.engine.Info()
+	_, notStarted := errors.AsType[startFault](err)
+	return notStarted && info.Rootless && strings.Contains(err.Error(), "cgroup") && !l.hasWorked(info.Name+"-cgroup")
 }
 
 // A launch is one attempt to start a box on one engine.
@@ -43,6 +56,8 @@ type launch struct {
 	plan   *plan
 	engine engine.Engine
 	self   binary
+	// noCgroup asks the engine for no limits.
+	noCgroup bool
 }
 
 func (l *launch) run(ctx context.Context) (*guest.Client, *running, error) {
@@ -70,6 +85,7 @@ func (l *launch) run(ctx context.Context) (*guest.Client, *running, error) {
 
 	run := newRunning(l.plan, img)
 	workspace, _ := l.plan.workspace(l.plan.outerMounts(img))
+	run.Rootless = info.Rootless
 	run.Definition = l.plan.definitionShape()
 	run.Shape, run.Anchor, run.GitMounts, run.Workspace = l.shape(l.plan), anchor(l.plan.files), digest(l.plan.git.Mounts), workspace.Folder
 	specs := l.specs(l.plan, info, l.self, img, passed)
@@ -84,14 +100,12 @@ func (l *launch) run(ctx context.Context) (*guest.Client, *running, error) {
 		return nil, nil, err
 	}
 
+	if l.noCgroup {
+		specs.box.Limits = engine.Limits{}
+	}
 	var client *guest.Client
 	err = l.plan.Reporter.during("starting "+l.name, func(func(string)) error {
 		client, err = l.bringUp(ctx, specs, run)
-		if err != nil && info.Rootless && strings.Contains(err.Error(), "cgroup") {
-			// The guest will see that the limits are missing, set rlimits, and have it said.
-			specs.box.Limits = engine.Limits{}
-			client, err = l.bringUp(ctx, specs, run)
-		}
 		return err
 	})
 	if err != nil && !hasImages && ctx.Err() == nil {
@@ -100,6 +114,10 @@ func (l *launch) run(ctx context.Context) (*guest.Client, *running, error) {
 	}
 	if err != nil {
 		return nil, nil, err
+	}
+	l.markWorking(info.Name)
+	if client.Enforced.Memory {
+		l.markWorking(info.Name + "-cgroup")
 	}
 	switch {
 	case info.Rootless:
@@ -144,8 +162,10 @@ func (l *launch) bringUp(ctx context.Context, specs boxSpecs, run *running) (cli
 			return nil, context.Cause(ctx)
 		case proxyErr != nil: // nothing of the user's goes into the proxy
 			return nil, engineFault{proxyErr}
+		case errors.Is(boxErr, engine.ErrLost):
+			return nil, engineFault{boxErr}
 		case boxErr != nil:
-			return nil, problem(startHint, "%s did not start: %w", l.name, boxErr)
+			return nil, startFault{problem(startHint, "%s did not start: %w", l.name, boxErr)}
 		}
 	}
 	if client, err = l.await(ctx, run); err != nil {

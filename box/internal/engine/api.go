@@ -6,8 +6,7 @@ import (
 	"context"
 	"errors"
 	"io"
-	"net"
-	"net/http"
+	"net/url"
 	"strings"
 	"time"
 
@@ -22,26 +21,6 @@ import (
 type api struct {
 	client *client.Client
 	info   Info
-}
-
-type dialFunc func(ctx context.Context) (net.Conn, error)
-
-// transport opens a connection for each call: an idle one would keep Podman's
-// service awake, and could be dead when it is next wanted.
-func (dial dialFunc) transport() *http.Transport {
-	return &http.Transport{
-		DialContext:        func(ctx context.Context, _, _ string) (net.Conn, error) { return dial(ctx) },
-		DisableKeepAlives:  true,
-		DisableCompression: true,
-	}
-}
-
-func newClient(socket string, dial dialFunc, version client.Opt) (*client.Client, error) {
-	return client.NewClientWithOpts(client.WithHost("unix://"+socket), client.WithHTTPClient(&http.Client{Transport: dial.transport()}), version)
-}
-
-func dialUnix(ctx context.Context, path string) (net.Conn, error) {
-	return new(net.Dialer).DialContext(ctx, "unix", path)
 }
 
 func (a *api) Info() Info { return a.info }
@@ -116,6 +95,9 @@ func (a *api) List(ctx context.Context, labels ...string) ([]Container, error) {
 func plain(err error) error {
 	if err == nil {
 		return nil
+	}
+	if call, ok := errors.AsType[*url.Error](err); ok && errors.Is(err, ErrLost) {
+		return call.Err
 	}
 	if message, ok := strings.CutPrefix(err.Error(), "Error response from daemon: "); ok {
 		return errors.New(message)

@@ -23,6 +23,7 @@ type bubblewrap struct {
 	info    Info
 	dir     string
 	rootfs  []byte
+	system  System
 }
 
 func connectBubblewrap(ctx context.Context, host Host) (Engine, error) {
@@ -38,7 +39,8 @@ func connectBubblewrap(ctx context.Context, host Host) (Engine, error) {
 	if !info.atLeast(0, 5) {
 		return nil, fmt.Errorf("its version is %s, and box needs 0.5 or later", version)
 	}
-	return &bubblewrap{program: program, info: info, dir: host.Sandboxes, rootfs: host.EmptyRoot}, nil
+	system := System{Root: os.DirFS("/"), UID: info.UID, LookPath: host.LookPath}
+	return &bubblewrap{program: program, info: info, dir: host.Sandboxes, rootfs: host.EmptyRoot, system: system}, nil
 }
 
 func (b *bubblewrap) Info() Info { return b.info }
@@ -67,11 +69,17 @@ func (b *bubblewrap) Start(_ context.Context, id string) error {
 	if err != nil {
 		return err
 	}
-	call, err := bwrapRequest(spec, b.info, b.rootfs, os.DirFS("/"))
+	// The name is new each time, since systemd may still be removing the last scope.
+	limits := b.system.userSystemd().scope("box-"+strings.ToLower(rand.Text()), spec.Limits)
+	if limits != nil {
+		// The guest reads its limits there, and what ran into them.
+		spec.Mounts = append(spec.Mounts, Mount{Source: limits.cgroup, Target: "/sys/fs/cgroup"})
+	}
+	call, err := bwrapRequest(spec, b.info, b.rootfs, b.system.Root)
 	if err != nil {
 		return err
 	}
-	return s.start(b.program, call)
+	return s.start(call.command(b.program, limits))
 }
 
 func (b *bubblewrap) Wait(ctx context.Context, id string) (int, error) {

@@ -5,6 +5,7 @@ package engine
 import (
 	"fmt"
 	"io/fs"
+	"os/exec"
 	"slices"
 	"strconv"
 	"strings"
@@ -60,6 +61,22 @@ func bwrapRequest(spec Spec, info Info, rootfs []byte, machine fs.FS) (bwrapCall
 	c.add("--remount-ro", "/", "--")
 	c.add(spec.Entrypoint...)
 	return c, nil
+}
+
+// command returns the process to start, and the contents of its files. limits may be nil.
+func (c bwrapCall) command(program string, limits *scope) (*exec.Cmd, [][]byte) {
+	if limits == nil {
+		cmd := exec.Command(program, c.args...)
+		cmd.Env = []string{}
+		return cmd, c.files
+	}
+	// The options go in a file, because systemd-run may expand a $ in a path.
+	end := slices.Index(c.args, "--")
+	options := []byte(strings.Join(c.args[:end], "\x00") + "\x00")
+	words := slices.Concat(limits.command, []string{program, "--args", strconv.Itoa(firstFileFD + len(c.files))}, c.args[end:])
+	cmd := exec.Command(words[0], words[1:]...)
+	cmd.Env = limits.env
+	return cmd, append(c.files, options)
 }
 
 func (c *bwrapCall) add(args ...string) { c.args = append(c.args, args...) }

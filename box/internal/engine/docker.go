@@ -45,7 +45,7 @@ func connectDocker(ctx context.Context, host Host) (ImageEngine, error) {
 	}
 	_ = conn.Close()
 
-	c, err := newClient(socket, dial, client.WithAPIVersionNegotiation())
+	c, err := transport{dial: dial}.client(socket, client.WithAPIVersionNegotiation())
 	if err != nil {
 		return nil, err
 	}
@@ -64,15 +64,18 @@ func connectDocker(ctx context.Context, host Host) (ImageEngine, error) {
 	return &docker{api: api{client: c, info: info}, cdiDirs: system.CDISpecDirs}, nil
 }
 
-// dockerSocket prefers a rootless daemon to the system's.
+// dockerSocket prefers a rootless daemon to the system's, even while its service is down.
 func dockerSocket() (string, error) {
 	if os.Getenv("DOCKER_HOST") != "" {
 		return socketFrom("DOCKER_HOST")
 	}
 	if dir := os.Getenv("XDG_RUNTIME_DIR"); dir != "" {
 		rootless := filepath.Join(dir, "docker.sock")
-		if _, err := os.Stat(rootless); err == nil {
-			return rootless, nil
+		config, _ := os.UserConfigDir()
+		for _, sign := range []string{rootless, config + "/systemd/user/default.target.wants/docker.service"} {
+			if _, err := os.Stat(sign); err == nil {
+				return rootless, nil
+			}
 		}
 	}
 	return "/var/run/docker.sock", nil

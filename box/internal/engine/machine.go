@@ -4,7 +4,6 @@ package engine
 
 import (
 	"cmp"
-	"fmt"
 	"io/fs"
 	"slices"
 	"strconv"
@@ -41,7 +40,7 @@ func inspectMachine(root fs.FS, uid int) machine {
 		rlimits: []specs.POSIXRlimit{hardLimit("nofile", unix.RLIMIT_NOFILE, maxRlimit), hardLimit("nproc", unix.RLIMIT_NPROC, cmp.Or(pidMax, maxRlimit))},
 	}
 	if m.unified {
-		m.delegated = strings.Fields(read(root, fmt.Sprintf("sys/fs/cgroup/user.slice/user-%d.slice/user@%[1]d.service/cgroup.controllers", uid)))
+		m.delegated = strings.Fields(read(root, userCgroup(uid)+"/cgroup.controllers"))
 	}
 	return m
 }

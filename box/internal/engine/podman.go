@@ -8,6 +8,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"os"
 	"strings"
@@ -17,17 +18,17 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// podmanDockerAPI is the version of Docker's API that every Podman since 4.0 serves.
-const podmanDockerAPI = "1.40"
+// The versions of Docker's API and of its own that box asks Podman for. Every Podman since 4.0 serves both.
+const (
+	podmanDockerAPI = "1.40"
+	podmanAPI       = "5.8.2"
+)
 
 type podman struct {
 	api
 	conn    *bindings.Connection
 	service *service
 	machine machine
-	// oneAtATime is for Podman 4, whose service can crash when two keep-id
-	// containers are created at once: libsubid is not safe for threads.
-	oneAtATime bool
 }
 
 func connectPodman(ctx context.Context, host Host) (ImageEngine, error) {
@@ -55,13 +56,14 @@ func connectPodman(ctx context.Context, host Host) (ImageEngine, error) {
 	if err != nil {
 		return nil, err
 	}
-	conn.Client = &http.Client{Transport: dialFunc(svc.dial).transport()}
-	c, err := newClient(svc.socket, svc.dial, client.WithVersion(podmanDockerAPI))
+	calls := transport{dial: svc.dial, log: svc.log}
+	conn.Client = &http.Client{Transport: calls}
+	c, err := calls.client(svc.socket, client.WithVersion(podmanDockerAPI))
 	if err != nil {
 		return nil, err
 	}
 	info := Info{Name: Podman, Version: version.String(), Rootless: owner.Uid != 0, UID: os.Getuid(), GID: os.Getgid()}
-	return &podman{api: api{client: c, info: info}, conn: conn, service: svc, machine: m, oneAtATime: info.Rootless && version.Major < 5}, nil
+	return &podman{api: api{client: c, info: info}, conn: conn, service: svc, machine: m}, nil
 }
 
 // Create uses Podman's own endpoint: its Docker one can't turn off the host's
@@ -71,14 +73,16 @@ func (p *podman) Create(ctx context.Context, spec Spec) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if p.oneAtATime {
+	if p.info.Rootless && !spec.PlainIDs {
+		// Two keep-id creates at once crash the service or get a wrong id map,
+		// because libsubid, which distributions link it with, is not safe for threads.
 		lock, err := lockAmongClients("create")
 		if err != nil {
 			return "", err
 		}
 		defer lock.Close()
 	}
-	response, err := p.conn.DoRequest(ctx, bytes.NewReader(body), http.MethodPost, "/containers/create", nil, nil)
+	response, err := p.post(ctx, "/containers/create", "application/json", bytes.NewReader(body))
 	if err != nil {
 		return "", err
 	}
@@ -91,6 +95,18 @@ func (p *podman) Create(ctx context.Context, spec Spec) (string, error) {
 		return "", fmt.Errorf("%w: %s", ErrNameTaken, spec.Name)
 	}
 	return created.ID, err
+}
+
+// post stands in for the bindings' DoRequest, which sends a failed request again
+// with its body used up, and so hides why it failed.
+func (p *podman) post(ctx context.Context, endpoint, contentType string, body io.Reader) (*bindings.APIResponse, error) {
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, "http://d/v"+podmanAPI+"/libpod"+endpoint, body)
+	if err != nil {
+		return nil, err
+	}
+	request.Header.Set("Content-Type", contentType)
+	response, err := p.conn.Client.Do(request)
+	return &bindings.APIResponse{Response: response, Request: request}, plain(err)
 }
 
 // Remove stops the container first, or Podman would give it ten seconds.

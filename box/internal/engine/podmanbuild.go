@@ -9,7 +9,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net/http"
 	"net/url"
 	"strconv"
 	"strings"
@@ -101,12 +100,11 @@ func (p *podman) buildOnce(ctx context.Context, job BuildJob, network buildNames
 	if p.info.Rootless {
 		query.Set("isolation", "rootless")
 	}
-	header := http.Header{"Content-Type": {"application/x-tar"}}
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	archive := job.labelledContext(cancel)
 	defer archive.Close()
-	response, err := p.conn.DoRequest(ctx, archive, http.MethodPost, "/build", query, header)
+	response, err := p.post(ctx, "/build?"+query.Encode(), "application/x-tar", archive)
 	if err != nil {
 		return cmp.Or(context.Cause(ctx), err)
 	}

@@ -24,6 +24,7 @@ type podmanSpec struct {
 	User            string            `json:"user"`
 	UserNS          *namespace        `json:"userns,omitempty"`
 	NetNS           *namespace        `json:"netns,omitempty"`
+	NetworkOptions  *networkOptions   `json:"network_options,omitempty"`
 	PidNS           namespace         `json:"pidns"`
 	IpcNS           namespace         `json:"ipcns"`
 	UtsNS           namespace         `json:"utsns"`
@@ -61,6 +62,15 @@ type namespace struct {
 	Mode string `json:"nsmode"`
 }
 
+// networkOptions are for the program that connects a rootless container. Podman reads only those of the one that it uses.
+type networkOptions struct {
+	Pasta []string `json:"pasta"`
+}
+
+// ownAddresses are pasta's arguments for addresses that no allowed name can have.
+// By default a container gets this machine's addresses, and so can't reach them.
+var ownAddresses = []string{"--address", "169.254.2.1", "--netmask", "24", "--gateway", "169.254.2.2", "--address", "100::2"}
+
 func podmanRequest(spec Spec, info Info, m machine) podmanSpec {
 	private := namespace{"private"}
 	s := podmanSpec{
@@ -95,6 +105,9 @@ func podmanRequest(spec Spec, info Info, m machine) podmanSpec {
 		s.UserNS = &namespace{"keep-id"}
 		if spec.PlainIDs {
 			s.UserNS, s.User = &namespace{"host"}, "0:0" // Podman's own namespace, where root is the user
+		}
+		if spec.Online {
+			s.NetworkOptions = &networkOptions{Pasta: ownAddresses}
 		}
 		limits = m.delegated.keep(limits)
 	} else {

@@ -141,6 +141,9 @@ func (s System) Fix(name string, err error) string {
 	case name == Docker && errors.Is(err, fs.ErrPermission):
 		return "sudo usermod -aG docker " + s.User + "  # then log in again; this group is as strong as root"
 	case name == Docker && (errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ECONNREFUSED)):
+		if strings.Contains(err.Error(), "/run/user/") {
+			return "systemctl --user start docker"
+		}
 		return "sudo systemctl start docker"
 	case name == Docker:
 		return ""

@@ -13,7 +13,7 @@ import (
 )
 
 // start runs bubblewrap in a session of its own, where it outlives this process.
-func (s sandbox) start(program string, call bwrapCall) error {
+func (s sandbox) start(cmd *exec.Cmd, files [][]byte) error {
 	seccomp, err := sandboxFilter()
 	if err != nil {
 		return err
@@ -29,10 +29,9 @@ func (s sandbox) start(program string, call bwrapCall) error {
 	}
 	defer status.Close()
 
-	cmd := exec.Command(program, call.args...)
-	cmd.Dir, cmd.Env, cmd.SysProcAttr = "/", []string{}, &syscall.SysProcAttr{Setsid: true}
+	cmd.Dir, cmd.SysProcAttr = "/", &syscall.SysProcAttr{Setsid: true}
 	cmd.Stdout, cmd.Stderr, cmd.ExtraFiles = output, output, []*os.File{status}
-	for _, content := range append([][]byte{seccomp.bytes()}, call.files...) {
+	for _, content := range append([][]byte{seccomp.bytes()}, files...) {
 		f, err := memoryFile(content)
 		if err != nil {
 			return err

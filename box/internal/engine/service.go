@@ -28,8 +28,9 @@ const (
 // A service is Podman's API server.
 type service struct {
 	socket string
-	// command starts it. It is nil for a service that the user runs.
-	command func() (*exec.Cmd, error)
+	// command starts it, writing to the file log. A service that the user runs has neither.
+	log     string
+	command func(log *os.File) (*exec.Cmd, error)
 }
 
 // findService returns the user's service if one is enabled, and otherwise one of box's own.
@@ -59,12 +60,7 @@ func findService(ctx context.Context, host Host, m machine) (*service, error) {
 		return nil, err
 	}
 	socket := filepath.Join(dir, "podman.sock")
-	return &service{socket: socket, command: func() (*exec.Cmd, error) {
-		log, err := os.Create(socket + ".log")
-		if err != nil {
-			return nil, err
-		}
-		defer log.Close()
+	return &service{socket: socket, log: socket + ".log", command: func(log *os.File) (*exec.Cmd, error) {
 		//nolint:noctx // It outlives this process, to serve the next.
 		cmd := exec.Command(program, append(flags, "system", "service", "--time", serviceIdleSeconds, "unix://"+socket)...)
 		cmd.Dir, cmd.Env, cmd.Stderr = "/", slices.DeleteFunc(host.Environ(), makesRemote), log
@@ -140,7 +136,12 @@ func (s *service) dial(ctx context.Context) (net.Conn, error) {
 
 func (s *service) start(ctx context.Context) (net.Conn, error) {
 	_ = os.Remove(s.socket)
-	cmd, err := s.command()
+	log, earlier, err := s.openLog()
+	if err != nil {
+		return nil, err
+	}
+	defer log.Close()
+	cmd, err := s.command(log)
 	if err != nil {
 		return nil, err
 	}
@@ -160,7 +161,7 @@ func (s *service) start(ctx context.Context) (net.Conn, error) {
 			_ = cmd.Process.Kill()
 			return nil, errors.New("its service did not answer")
 		case err := <-exited:
-			text, _ := os.ReadFile(s.socket + ".log")
+			text, _ := io.ReadAll(io.NewSectionReader(log, earlier, maxLogBytes))
 			last := strings.TrimSpace(string(text))
 			last = strings.TrimPrefix(last[strings.LastIndexByte(last, '\n')+1:], "Error: ")
 			if last == "" {
@@ -169,6 +170,17 @@ func (s *service) start(ctx context.Context) (net.Conn, error) {
 			return nil, fmt.Errorf("its service did not start: %s", last)
 		}
 	}
+}
+
+// openLog keeps what earlier services wrote, since that says why they ended, and returns its size.
+func (s *service) openLog() (log *os.File, earlier int64, err error) {
+	if info, err := os.Stat(s.log); err == nil && info.Size() > maxLogBytes {
+		_ = os.Rename(s.log, s.log+".old") // if that fails, the log only grows
+	}
+	if log, err = os.OpenFile(s.log, os.O_RDWR|os.O_CREATE|os.O_APPEND, 0o600); err == nil {
+		earlier, err = log.Seek(0, io.SeekEnd)
+	}
+	return log, earlier, err
 }
 
 // owner returns the process that listens for the service, and its user.

@@ -1,0 +1,53 @@
+//go:build linux
+
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"slices"
+	"syscall"
+
+	"github.com/docker/docker/client"
+)
+
+// ErrLost means that the engine's service hung up during a call, as it does when it crashes.
+var ErrLost = errors.New("its service ended during a call")
+
+// A transport carries the calls to an engine's service.
+type transport struct {
+	dial func(context.Context) (net.Conn, error)
+	// log is the path of the service's log, if box knows it.
+	log string
+}
+
+// RoundTrip opens a connection for each call: an idle one would keep Podman's
+// service awake, and could be dead when it is next wanted.
+func (t transport) RoundTrip(request *http.Request) (*http.Response, error) {
+	once := http.Transport{
+		DialContext:        func(ctx context.Context, _, _ string) (net.Conn, error) { return t.dial(ctx) },
+		DisableKeepAlives:  true,
+		DisableCompression: true,
+	}
+	response, err := once.RoundTrip(request)
+	hangUps := []error{io.EOF, io.ErrUnexpectedEOF, syscall.ECONNRESET, syscall.EPIPE}
+	switch {
+	case !slices.ContainsFunc(hangUps, func(hangUp error) bool { return errors.Is(err, hangUp) }):
+		return response, err
+	case t.log != "":
+		return nil, fmt.Errorf("%w; its log is %s", ErrLost, t.log)
+	}
+	return nil, ErrLost
+}
+
+func (t transport) client(socket string, version client.Opt) (*client.Client, error) {
+	return client.NewClientWithOpts(client.WithHost("unix://"+socket), client.WithHTTPClient(&http.Client{Transport: t}), version)
+}
+
+func dialUnix(ctx context.Context, path string) (net.Conn, error) {
+	return new(net.Dialer).DialContext(ctx, "unix", path)
+}
