@@ -24,11 +24,11 @@ func (r *rig) limits() []Probe {
 	if os.Getuid() == 0 && strings.HasSuffix(pids.Detail, byRlimit) {
 		pids.Observed, pids.Detail = Unverified, pids.Detail+", which the kernel may not apply to root"
 	}
-	probes := []Probe{
-		limit("exceed the memory limit", int64(s.Memory), size,
-			r.cgroup("memory.max", "memory/memory.limit_in_bytes"), r.rlimit(unix.RLIMIT_DATA, byRlimit+" on each process")),
-		pids,
+	memory := limit("exceed the memory limit", int64(s.Memory), size, r.cgroup("memory.max", "memory/memory.limit_in_bytes"), r.rlimit(unix.RLIMIT_DATA, byRlimit))
+	if strings.HasSuffix(memory.Detail, byRlimit) {
+		memory.Observed, memory.Detail = Unverified, memory.Detail+", which a second process or shared memory gets past"
 	}
+	probes := []Probe{memory, pids}
 	if s.CPUs > 0 {
 		const period = 100_000 // as the engines are asked for
 		cpus := func(quota int64) string { return fmt.Sprint(float64(quota) / period) }
