@@ -1,9 +1,9 @@
 # The base image of a box. It has to build with Docker's classic builder and
 # Podman 4.3, so it uses no heredocs or mounts, and only apt downloads anything.
-ARG BASE_IMAGE=docker.io/library/ubuntu:24.04
-ARG NODE_IMAGE=docker.io/library/node:24-bookworm-slim
-ARG UV_IMAGE=ghcr.io/astral-sh/uv:0.9
-ARG BUN_IMAGE=docker.io/oven/bun:1-slim
+ARG BASE_IMAGE=docker.io/library/ubuntu:26.04
+ARG NODE_IMAGE=docker.io/library/node:26-trixie-slim
+ARG UV_IMAGE=ghcr.io/astral-sh/uv:0.13
+ARG BUN_IMAGE=docker.io/oven/bun:1.5-slim
 
 FROM ${NODE_IMAGE} AS node
 FROM ${UV_IMAGE} AS uv
@@ -11,7 +11,7 @@ FROM ${BUN_IMAGE} AS bun
 
 FROM ${BASE_IMAGE}
 
-ARG PACKAGES="bash-completion build-essential bzip2 ca-certificates curl file git iproute2 jq less locales nano netbase openssh-client patch pkg-config procps psmisc python-is-python3 python3 python3-dev python3-pip python3-venv ripgrep rsync sqlite3 tree tzdata unzip vim-tiny wget xz-utils zip zstd"
+ARG PACKAGES="bash-completion build-essential bzip2 ca-certificates curl file git iproute2 jq less libatomic1 locales nano netbase openssh-client patch pkg-config procps psmisc python-is-python3 python3 python3-dev python3-pip python3-venv ripgrep rsync sqlite3 tree tzdata unzip vim-tiny wget xz-utils zip zstd"
 RUN apt-get update \
  && DEBIAN_FRONTEND=noninteractive apt-get install --yes --no-install-recommends ${PACKAGES} \
  && rm -rf /var/lib/apt/lists/* \

@@ -7,6 +7,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -45,10 +46,13 @@ func (h *host) baseImage(ctx context.Context, e engine.ImageEngine, r Reporter) 
 		if _, err := find(); !errors.Is(err, engine.ErrNoImage) {
 			return err // another box got there first
 		}
-		if err := h.buildBase(ctx, e, BuildOptions{}, detail); err == nil || ctx.Err() != nil {
+		err := h.buildBase(ctx, e, BuildOptions{}, r, detail)
+		if err == nil || ctx.Err() != nil {
 			return err
+		} else if errors.Is(err, engine.ErrLost) {
+			return engineFault{err}
 		}
-		r.notice(errNoBase.Error() + ", so boxes use this machine's tools (--image host); to see why and try again: box build")
+		r.notice(fmt.Sprintf("%v (%v), so boxes use this machine's tools (--image host); to try again: box build", errNoBase, err))
 		return disk.Replace(h.failureMark(e), nil)
 	})
 	if err != nil {
@@ -72,12 +76,18 @@ func (h *host) building(ctx context.Context, r Reporter, build func(detail func(
 	})
 }
 
-func (h *host) buildBase(ctx context.Context, e engine.ImageEngine, o BuildOptions, progress func(string)) error {
+func (h *host) buildBase(ctx context.Context, e engine.ImageEngine, o BuildOptions, r Reporter, progress func(string)) error {
 	hold, err := disk.Hold(h.buildingFile())
 	if err != nil {
 		return err
 	}
 	defer hold.Close()
+	// Podman is told to pull nothing during a build.
+	for _, source := range baseSources(o.Args) {
+		if _, _, err := findOrPull(ctx, e, source, o.Refresh, r); err != nil {
+			return err
+		}
+	}
 	var archive bytes.Buffer
 	w := tar.NewWriter(&archive)
 	err = w.WriteHeader(&tar.Header{Name: "Dockerfile", Mode: 0o644, Size: int64(len(image.Containerfile()))})
@@ -100,7 +110,7 @@ func (h *host) rebuildBase(ctx context.Context, e engine.ImageEngine, o BuildOpt
 		log.each = detail
 		_, err := e.Image(ctx, image.BaseTag())
 		if err != nil || len(o.Args) > 0 || o.Refresh {
-			err = h.buildBase(ctx, e, o, log.add)
+			err = h.buildBase(ctx, e, o, r, log.add)
 		}
 		return err
 	})
@@ -113,17 +123,42 @@ func (h *host) rebuildBase(ctx context.Context, e engine.ImageEngine, o BuildOpt
 	return os.RemoveAll(h.failureMark(e))
 }
 
+// baseArgs returns the Containerfile's arguments, with their defaults.
+func baseArgs() (args environment) {
+	for line := range strings.Lines(string(image.Containerfile())) {
+		if pair, ok := strings.CutPrefix(line, "ARG "); ok {
+			args.add(strings.TrimSpace(pair))
+		}
+	}
+	return args
+}
+
+// baseSources returns the images that the Containerfile starts from, given the user's arguments.
+func baseSources(given []string) (refs []string) {
+	args := baseArgs()
+	args.add(given...)
+	for _, arg := range args {
+		if name, ref, _ := strings.Cut(arg, "="); strings.HasSuffix(name, "_IMAGE") {
+			refs = append(refs, ref)
+		}
+	}
+	return refs
+}
+
 func checkBuildArgs(args []string) error {
 	var known []string
-	for line := range strings.Lines(string(image.Containerfile())) {
-		if rest, ok := strings.CutPrefix(line, "ARG "); ok {
-			name, _, _ := strings.Cut(strings.TrimSpace(rest), "=")
-			known = append(known, name)
-		}
+	for _, arg := range baseArgs() {
+		name, _, _ := strings.Cut(arg, "=")
+		known = append(known, name)
 	}
 	for _, arg := range args {
 		if name, _, ok := strings.Cut(arg, "="); !ok || !slices.Contains(known, name) {
 			return problem("write NAME=VALUE, where NAME is one of "+strings.Join(union(known), ", "), "invalid build argument %q", arg)
+		}
+	}
+	for _, ref := range baseSources(args) {
+		if err := image.CheckRef(ref); err != nil {
+			return withHint(err, "name it as in --build-arg BASE_IMAGE=mirror.example.com/ubuntu:26.04")
 		}
 	}
 	return nil

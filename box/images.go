@@ -40,19 +40,21 @@ func (s state) covers(paths []string) (mounts []engine.Mount) {
 	return mounts
 }
 
-func (m *maker) findOrPull(ctx context.Context, ref string) (engine.Image, error) {
-	img, err := m.engine.Image(ctx, ref)
+// findOrPull pulls an image that is missing, and with refresh one that is not.
+func findOrPull(ctx context.Context, e engine.ImageEngine, ref string, refresh bool, r Reporter) (img engine.Image, pulled bool, err error) {
+	img, err = e.Image(ctx, ref)
 	missing := errors.Is(err, engine.ErrNoImage)
-	if !missing && (err != nil || !m.refresh) {
-		return img, err
+	if !missing && (err != nil || !refresh) {
+		return img, false, err
 	}
-	r := m.plan.Reporter
-	err = r.during("pulling "+ref, func(detail func(string)) error { return m.engine.Pull(ctx, ref, detail) })
+	err = r.during("pulling "+ref, func(detail func(string)) error { return e.Pull(ctx, ref, detail) })
 	if err != nil && missing {
-		hint := fmt.Sprintf("check the name; for a private image run: %s pull %s; --image host needs no download", m.engine.Info().Name, ref)
-		return engine.Image{}, problem(hint, "the image %s is not here and could not be pulled: %w", ref, err)
+		hint := fmt.Sprintf("check the name; --image host needs no download; for a private image run: %s pull %s", e.Info().Name, ref)
+		return engine.Image{}, false, problem(hint, "the image %s is not here and could not be pulled: %w", ref, err)
 	} else if err != nil {
 		r.notice(fmt.Sprintf("keeping the %s that is here: %v", ref, err))
+		return img, false, nil
 	}
-	return m.engine.Image(ctx, ref)
+	img, err = e.Image(ctx, ref)
+	return img, true, err
 }

@@ -7,7 +7,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 
 	"box/box/internal/engine"
 	"box/box/internal/sources"
@@ -93,7 +92,7 @@ func (m *maker) root(ctx context.Context) (err error) {
 	case p.settings.Image == image.Host:
 		return nil
 	case p.settings.Image != "":
-		img, err = m.findOrPull(ctx, p.settings.Image)
+		img, _, err = findOrPull(ctx, m.engine, p.settings.Image, m.refresh, p.Reporter)
 	case !p.usesOwnImage():
 		m.img.Name = image.BaseTag()
 		img, err = m.baseImage(ctx, m.engine, p.Reporter)
@@ -124,12 +123,11 @@ func (m *maker) repositoryImage(ctx context.Context, ref string) (engine.Image, 
 			return engine.Image{}, err
 		}
 	}
-	img, err := m.findOrPull(ctx, ref)
+	img, pulled, err := findOrPull(ctx, m.engine, ref, m.refresh, m.plan.Reporter)
 	if err != nil {
 		return img, err
 	}
-	// A public-looking name also finds what the user built here, secrets and all.
-	published := slices.ContainsFunc(img.Digests, func(d string) bool { return image.Repository(d) == repository })
+	published := wellKnown && m.isPublic(ctx, repository, img, pulled)
 	if wellKnown && !published {
 		if err := m.plan.consent.require(ctx, Wish{"local-image", ref}); err != nil {
 			return img, err

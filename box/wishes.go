@@ -42,7 +42,7 @@ func (w Wish) String() string {
 	case "image":
 		return "use the image " + w.Value
 	case "local-image":
-		return "use the image " + w.Value + ", which was made on this machine and may hold your secrets"
+		return "use the image " + w.Value + ", which is not known to be public and may hold your secrets"
 	case "feature-hosts":
 		name, _, _ := strings.Cut(w.Value, " ")
 		return "let the " + name + " Feature, while it installs, reach hosts that take uploads (" + strings.Join(w.hosts(), ", ") + ")"

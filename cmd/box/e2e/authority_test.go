@@ -11,7 +11,6 @@ import (
 	"crypto/x509/pkix"
 	"encoding/pem"
 	"os"
-	"path/filepath"
 	"testing"
 	"time"
 )
@@ -32,12 +31,12 @@ func newAuthority(t *testing.T) *authority {
 	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
 	check(err)
 	template := certificate("box test authority")
-	template.IsCA, template.KeyUsage = true, x509.KeyUsageCertSign
+	template.IsCA, template.KeyUsage = true, x509.KeyUsageCertSign|x509.KeyUsageDigitalSignature
 	der, err := x509.CreateCertificate(rand.Reader, template, template, key.Public(), key)
 	check(err)
 	cert, err := x509.ParseCertificate(der)
 	check(err)
-	file := filepath.Join(t.TempDir(), "ca.pem")
+	file := os.Getenv("SSL_CERT_FILE") // which the engines trust too
 	check(os.WriteFile(file, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: der}), 0o600))
 	return &authority{file, cert, key}
 }

@@ -26,11 +26,12 @@ const (
 	privateAddress = "10.250.0.10"
 )
 
-// fixtures play the internet: DNS, HTTP on 80 and 8080, HTTPS on 443, and on
+// fixtures play the internet: DNS, HTTP on 80 and 8080, HTTPS on 443, registries, and on
 // 7000 a service that answers once its client has finished sending.
 type fixtures struct {
-	caFile string
-	sites  sync.Map // host name to http.Handler
+	caFile   string
+	registry *registry
+	sites    sync.Map // host name to http.Handler
 
 	mu     sync.Mutex
 	events []string
@@ -63,6 +64,9 @@ func serveFixtures(t *testing.T) *fixtures {
 	}
 	go countBytes(listen(publicAddress + ":7000"))
 	f.serveDNS(t)
+	if err := f.serveRegistry(t, ca); err != nil {
+		t.Fatal(err)
+	}
 	return f
 }
 
@@ -118,17 +122,20 @@ func (s *script) serve(ts *testscript.TestScript, _ bool, args []string) {
 // [!] seen REGEXP [COUNT] checks what has reached the fixtures from any script. Events
 // are "dns NAME", "tls NAME", "http HOST PATH ..." and "upstream METHOD HOST ...".
 func (s *script) seen(ts *testscript.TestScript, neg bool, args []string) {
-	s.fixtures.mu.Lock()
-	events := slices.Clone(s.fixtures.events)
-	s.fixtures.mu.Unlock()
-	pattern, count := regexp.MustCompile(args[0]), 0
-	for _, event := range events {
-		if pattern.MatchString(event) {
-			count++
-		}
-	}
+	count := len(s.fixtures.matching(args[0]))
 	if (count > 0) == neg || len(args) > 1 && args[1] != strconv.Itoa(count) {
-		own := slices.DeleteFunc(events, func(event string) bool { return !strings.Contains(event, s.name) })
-		ts.Fatalf("from this script, the fixtures saw:\n%s", strings.Join(own, "\n"))
+		ts.Fatalf("from this script, the fixtures saw:\n%s", strings.Join(s.fixtures.matching(s.name), "\n"))
 	}
+}
+
+// count-seen VAR REGEXP sets VAR to the count that seen would find now.
+func (s *script) countSeen(ts *testscript.TestScript, _ bool, args []string) {
+	ts.Setenv(args[0], strconv.Itoa(len(s.fixtures.matching(args[1]))))
+}
+
+func (f *fixtures) matching(pattern string) []string {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	re := regexp.MustCompile(pattern)
+	return slices.DeleteFunc(slices.Clone(f.events), func(event string) bool { return !re.MatchString(event) })
 }

@@ -13,23 +13,20 @@ import (
 )
 
 // imageLabel has the script's name. All that is built on one of its images inherits it.
-const imageLabel = "box-test.script="
+const imageLabel = "box-test.script"
 
-// import-image VAR DIR|TAR [FLAG...] makes an image, and sets VAR to its name.
+// import-image VAR DIR|TAR [FLAG...] makes an image in the engine's store, as a user's own build does, and sets VAR to its name.
 func (s *script) importImage(ts *testscript.TestScript, _ bool, args []string) {
-	source, tag := ts.MkAbs(args[1]), "localhost/"+s.name+":"+strings.ToLower(args[0])
-	if filepath.Ext(source) != ".tar" {
-		ts.Check(ts.Exec("tar", "--owner=0", "--group=0", "--mode=a+rX", "-C", source, "-cf", source+".tar", "."))
-		source += ".tar"
-	}
-	_, err := s.engine.run(slices.Concat([]string{"import", "--change=LABEL " + imageLabel + s.name}, args[2:], []string{source, tag})...)
+	source, tag := archiveOf(ts, args[1]), "localhost/"+s.name+":"+strings.ToLower(args[0])
+	_, err := s.engine.run(slices.Concat([]string{"import", "--change=LABEL " + imageLabel + "=" + s.name}, args[2:], []string{source, tag})...)
 	ts.Check(err)
 	ts.Setenv(args[0], tag)
 	s.imported = true
 }
 
-// busybox-image VAR [FLAG...] is import-image for a tiny system with the user
-// dev. It also lets the project choose its image.
+// busybox-image VAR [FLAG...] makes a tiny system with the user dev, and lets the
+// project choose its image. On the closed network the image is left for box to
+// pull. Elsewhere, or with flags, this is import-image.
 func (s *script) busyboxImage(ts *testscript.TestScript, _ bool, args []string) {
 	s.needs(ts, false, []string{"busybox-static"})
 	root := filepath.Join(ts.Getenv("WORK"), "busybox-"+args[0])
@@ -52,8 +49,15 @@ func (s *script) busyboxImage(ts *testscript.TestScript, _ bool, args []string) 
 			ts.Check(os.Symlink("busybox", filepath.Join(root, "bin", applet)))
 		}
 	}
-	s.importImage(ts, false, append([]string{args[0], root, "--change=ENV PATH=/usr/local/bin:/bin"}, args[1:]...))
 	ts.Setenv("BOX_IMAGE", "")
+	const path = "/usr/local/bin:/bin"
+	if s.fixtures == nil || len(args) > 1 {
+		s.importImage(ts, false, append([]string{args[0], root, "--change=ENV PATH=" + path}, args[1:]...))
+		return
+	}
+	ref := "registry.test/" + s.name + ":" + strings.ToLower(args[0])
+	s.publishImage(ts, ref, archiveOf(ts, root), path)
+	ts.Setenv(args[0], ref)
 }
 
 // removeImages leaves the user's own engine as it was. That of the closed network is thrown away.
@@ -61,7 +65,7 @@ func (s *script) removeImages() {
 	if !s.imported || s.fixtures != nil {
 		return
 	}
-	ids, _ := s.engine.run("images", "--all", "--quiet", "--filter", "label="+imageLabel+s.name)
+	ids, _ := s.engine.run("images", "--all", "--quiet", "--filter", "label="+imageLabel+"="+s.name)
 	for _, id := range strings.Fields(ids) { // newest first
 		_, _ = s.engine.run("rmi", "-f", id)
 	}

@@ -39,13 +39,12 @@ type script struct {
 	t testscript.T
 	// name is the project's. It starts the name of every box and fixture
 	// domain of this script, and of no other.
-	name         string
-	stateDir     string
-	signalled    *exec.Cmd
-	terminal     *terminal
-	model        *provider
-	imported     bool
-	stopRegistry func()
+	name      string
+	stateDir  string
+	signalled *exec.Cmd
+	terminal  *terminal
+	model     *provider
+	imported  bool
 }
 
 func TestScripts(t *testing.T) {
