@@ -11,6 +11,8 @@ import (
 	"path"
 	"strings"
 	"time"
+
+	"box/image"
 )
 
 // Layers is what goes on a base image: packages, then Features, then the change of owner.
@@ -82,6 +84,7 @@ func (l Layers) buildSettings() (tree, error) {
 	files := tree{}
 	if len(l.CA) > 0 {
 		files["ca.pem"] = textFile(string(l.CA) + "\n")
+		files["cacerts"] = file{0o644, image.JavaTrustStore(l.CA)}
 	}
 	var env []variable
 	for _, pair := range l.Env {
