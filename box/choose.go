@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"box/box/internal/disk"
+	"box/devcontainer/jsonc"
 	"box/image"
 	"box/worktree"
 )
@@ -106,7 +107,29 @@ func (h *host) nextCandidate(ctx context.Context, r *request, passed []string) (
 	}
 	rec.Shared = !r.Remove && !r.Worktree && (s.name == prefix+"1" || r.Name == "" && !r.New)
 	c, err := s.create(ctx, rec)
+	if err == nil {
+		r.announceNew(existing)
+	}
 	return state{}, c, err
+}
+
+// announceNew says that a name made a box, since a typo would otherwise run the wrong code in silence.
+func (r *request) announceNew(others []state) {
+	if r.Name == "" || r.New || r.Remove {
+		return
+	}
+	var names []string
+	for _, s := range others {
+		if rec, err := s.load(); err == nil && rec.Project == r.project {
+			names = append(names, s.name)
+		}
+	}
+	notice := "made a new box named " + r.Name
+	if near, ok := jsonc.Suggest(r.Name, names); ok {
+		r.Reporter.notice(notice + "; did you mean " + near + "?")
+	} else if !r.Worktree { // a worktree is usually named as it is made
+		r.Reporter.notice(notice)
+	}
 }
 
 // draftName is that of a state folder while it is made.
