@@ -15,7 +15,7 @@ ARG PACKAGES="bash-completion build-essential bzip2 ca-certificates curl file gi
 RUN apt-get update \
  && DEBIAN_FRONTEND=noninteractive apt-get install --yes --no-install-recommends ${PACKAGES} \
  && rm -rf /var/lib/apt/lists/* \
- && localedef --inputfile=en_US --charmap=UTF-8 en_US.UTF-8
+ && localedef --no-archive --inputfile=en_US --charmap=UTF-8 en_US.UTF-8
 
 COPY --from=node /usr/local/bin/node /usr/local/bin/
 COPY --from=node /usr/local/lib/node_modules /usr/local/lib/node_modules
