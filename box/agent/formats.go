@@ -84,6 +84,7 @@ func (t *transcript) codex(line []byte) {
 
 type piEvent struct {
 	Type, ErrorMessage string
+	Aborted            bool
 	Message            struct {
 		Role, StopReason, ErrorMessage string
 		Content                        blocks
@@ -94,7 +95,8 @@ type piEvent struct {
 	}
 }
 
-// pi reads --mode json. pi exits 0 whatever happened.
+// pi reads --mode json. pi exits 0 whatever happened. A retry may follow agent_end,
+// and starts with agent_start. The last event is agent_settled, which old versions lack.
 func (t *transcript) pi(line []byte) {
 	// This event repeats the whole conversation, so it may have been cut off.
 	if bytes.HasPrefix(line, []byte(`{"type":"agent_end"`)) {
@@ -105,8 +107,10 @@ func (t *transcript) pi(line []byte) {
 	switch m := &e.Message; {
 	case e.Type == "agent_start":
 		t.finished, t.failure = false, "it gave no answer"
-	case e.Type == "agent_end":
-		t.finished = true
+	case e.Type == "agent_end", e.Type == "agent_settled":
+		if t.finished = true; e.Aborted {
+			t.failure = cmp.Or(t.failure, "its run was aborted")
+		}
 	case e.Type == "auto_retry_start":
 		t.emit(kindLog, "retry after an error from the provider: "+e.ErrorMessage)
 	case e.Type == "message_end" && m.Role == "assistant":

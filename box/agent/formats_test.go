@@ -78,6 +78,12 @@ func TestParsers(t *testing.T) {
 		name: "pi retries", format: "pi", output: piStart + piError + piEnd + piStart + piDone + piEnd,
 		finished: true, result: "Done.", tokens: Tokens{15, 5, 2}, cost: 0.25, events: []string{"message: Done."},
 	}, {
+		name: "pi settles", format: "pi", output: piStart + piDone + piEnd + `{"type":"agent_settled","aborted":false}`,
+		finished: true, result: "Done.", tokens: Tokens{15, 5, 2}, cost: 0.25, events: []string{"message: Done."},
+	}, {
+		name: "pi is aborted after a good turn", format: "pi", output: piStart + piDone + piEnd + `{"type":"agent_settled","aborted":true}`,
+		finished: true, result: "Done.", failure: "its run was aborted", tokens: Tokens{15, 5, 2}, cost: 0.25, events: []string{"message: Done."},
+	}, {
 		name: "pi says nothing", format: "pi", output: piStart + piEnd,
 		finished: true, failure: "it gave no answer",
 	}, {

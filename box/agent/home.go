@@ -37,13 +37,17 @@ func (s *Session) furnish(ctx context.Context) (err error) {
 	if s.values, err = s.readVariables(ctx, templates); err != nil {
 		return err
 	}
+	version, err := s.shell(ctx, s.row.check, "", s.program...)
+	if err == nil && s.row.adapt != nil {
+		err = s.row.adapt(ctx, s, version)
+	}
+	if err != nil {
+		return err
+	}
 	if s.isolates() {
 		if _, err := s.shell(ctx, `: <"$1"`, "", s.row.repoFile); err == nil {
 			return errRepoFile
 		}
-	}
-	if _, err := s.shell(ctx, s.row.check, "", s.program...); err != nil {
-		return err
 	}
 	for name, template := range files {
 		if err := s.write(ctx, name, s.values.expand(template, quoted)); err != nil {
@@ -101,6 +105,9 @@ func (s *Session) shareLogin(ctx context.Context) error {
 	content, err := os.ReadFile(cmp.Or(os.Getenv(shared.fileEnv), shared.file.path()))
 	if err != nil {
 		return problem("sign in again outside the box", "can't read the login: %w", err)
+	}
+	if shared.withhold != "" {
+		content = mergeJSON(content, fmt.Appendf(nil, "{%q: null}", shared.withhold))
 	}
 	s.sharedFile = s.inHome(shared.file.inHome())
 	return s.write(ctx, shared.file.inHome(), string(content))

@@ -49,7 +49,7 @@ func (r row) onHost(find func(name string) string) []install {
 		return nil
 	}
 	pkg := packageOf(program)
-	if native := r.findNative(pkg); native != "" {
+	if native := r.findNative(pkg); native != "" && !isELF(program) {
 		program = native
 	}
 	if pkg == "" || isELF(program) {
@@ -58,7 +58,7 @@ func (r row) onHost(find func(name string) string) []install {
 	// The image's Node comes first, as the host's may need libraries that the image lacks.
 	installs := []install{{program: []string{program}, mounts: []string{withDependencies(pkg)}}}
 	if node := find("node"); node != "" {
-		installs = append(installs, install{program: []string{node, program}, mounts: []string{withDependencies(pkg), node}})
+		installs = append(installs, install{program: []string{node, program}, mounts: append([]string{withDependencies(pkg), node}, ownLibraries(node)...)})
 	}
 	return installs
 }

@@ -20,6 +20,8 @@ func TestOnHost(t *testing.T) {
 	}{
 		{"claude", []string{".local/share/claude/versions/2*", ".local/share/claude/versions/1*"}, []string{".local/share/claude/versions/2"}},
 		{"claude", []string{global + "/bin/claude.exe*"}, []string{global + "/bin/claude.exe"}},
+		{"claude", []string{global + "/bin/claude.exe", global + "/node_modules/@anthropic-ai/claude-code-linux-x64/claude*"}, []string{global + "/node_modules/@anthropic-ai/claude-code-linux-x64/claude"}},
+		{"claude", []string{global + "/bin/claude.exe*", global + "/node_modules/@anthropic-ai/claude-code-linux-x64/claude*"}, []string{global + "/bin/claude.exe"}},
 		{"claude", []string{".claude/local/claude", ".claude/settings.json"}, []string{".claude/local/claude"}},
 		{"codex", []string{global + "/bin/codex.js", global + "/node_modules/@openai/codex-linux-x64" + vendor + "/bin/codex*"}, []string{global + "/node_modules/@openai/codex-linux-x64" + vendor}},
 		{"codex", []string{"[x]/node_modules/@openai/codex/bin/codex.js", "[x]/node_modules/@openai/codex-linux-x64" + vendor + "/bin/codex*"}, []string{"[x]/node_modules/@openai/codex-linux-x64" + vendor}},

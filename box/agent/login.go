@@ -21,6 +21,8 @@ type login struct {
 	variable string
 	file     hostFile
 	field    string
+	// modes, if set, are the values of the file's auth_mode under which field counts.
+	modes []string
 	// expiry is the field that says until when, in milliseconds.
 	expiry string
 
@@ -28,8 +30,9 @@ type login struct {
 	route  box.Route
 	shared *sharing
 
-	// args and files join the row's.
-	args  []string
+	// modelArgs are given only along with a model.
+	modelArgs []string
+	// files join the row's.
 	files map[string]string
 }
 
@@ -40,7 +43,9 @@ type sharing struct {
 	// file is copied to the box's home. fileEnv, if set, names it on both sides.
 	file    hostFile
 	fileEnv string
-	hosts   []string
+	// withhold is a key of file whose value the copy doesn't get.
+	withhold string
+	hosts    []string
 }
 
 // chooseLogin returns the first that the host has. A user's agent has routes instead.
@@ -49,6 +54,11 @@ func (r row) chooseLogin(share bool) (login, error) {
 	if len(r.logins) == 0 {
 		return login{}, nil
 	} else if i < 0 {
+		if r.otherLogin != nil {
+			if err := r.otherLogin(); err != nil {
+				return login{}, err
+			}
+		}
 		return login{}, problem("set "+r.keyVariables(), "%s has no key", r.name)
 	}
 	l := r.logins[i]
@@ -73,13 +83,21 @@ func (r row) chooseLogin(share bool) (login, error) {
 
 func (l login) present() bool {
 	if l.variable == "" {
-		return l.file.field(l.field) != ""
+		return l.stored() != ""
 	}
 	value := os.Getenv(l.variable)
 	if on, err := strconv.ParseBool(value); err == nil && l.shared != nil {
 		return on
 	}
 	return strings.TrimSpace(value) != ""
+}
+
+// stored returns the secret in the login's file, or "" if the agent itself would not use it.
+func (l login) stored() string {
+	if l.modes != nil && !slices.Contains(l.modes, l.file.field("auth_mode")) {
+		return ""
+	}
+	return l.file.field(l.field)
 }
 
 // keyVariables lists those that a route can serve, the usual ones first.
@@ -122,7 +140,7 @@ func (l login) apply(o *box.Options) {
 }
 
 func (l login) read() (string, error) {
-	if secret := l.file.field(l.field); secret != "" {
+	if secret := l.stored(); secret != "" {
 		return secret, nil
 	}
 	return "", fmt.Errorf("%s no longer holds a login", l.source())

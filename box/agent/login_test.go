@@ -46,6 +46,10 @@ func TestChooseLogin(t *testing.T) {
 		subscription = `.claude/.credentials.json={"claudeAiOauth": {"accessToken": "t", "expiresAt": 99999999999999}}`
 		chatGPT      = `.codex/auth.json={"OPENAI_API_KEY": null, "tokens": {"access_token": "t"}}`
 	)
+	both := func(mode string) []string {
+		return []string{`.codex/auth.json={"auth_mode": ` + mode + `, "OPENAI_API_KEY": "k", "tokens": {"access_token": "t"}}`}
+	}
+	const keyring = ".codex/config.toml=model = \"m\"\ncli_auth_credentials_store = \"keyring\"\n"
 	for _, tt := range []struct {
 		agent string
 		// host has variables, and files in the home, whose names start with a dot.
@@ -70,6 +74,16 @@ func TestChooseLogin(t *testing.T) {
 		{"codex", []string{chatGPT}, false, "--share-login"},
 		{"codex", []string{chatGPT}, true, "shared ChatGPT"},
 		{"codex", []string{chatGPT, "OPENAI_API_KEY=k"}, true, "OPENAI_API_KEY as"},
+		{"codex", both(`"chatgpt"`), false, "--share-login"},
+		{"codex", both(`"chatgpt"`), true, "shared ChatGPT"},
+		{"codex", both(`"chatgptAuthTokens"`), true, "shared ChatGPT"},
+		{"codex", both(`"apikey"`), true, "auth.json as Authorization"},
+		{"codex", both(`null`), true, "auth.json as Authorization"},
+		{"codex", both(`"agentIdentity"`), true, `its auth_mode is "agentIdentity"; set OPENAI_API_KEY`},
+		{"codex", []string{`.codex/auth.json={"auth_mode": "chatgpt", "OPENAI_API_KEY": "k"}`}, true, "no login that box can use"},
+		{"codex", []string{keyring}, true, "keyring"},
+		{"codex", []string{strings.Replace(keyring, "cli_", "# cli_", 1)}, true, "has no key"},
+		{"codex", []string{keyring, chatGPT}, true, "shared ChatGPT"},
 		{"pi", []string{"OPENAI_API_KEY=k"}, false, "OPENAI_API_KEY as"},
 		{"pi", []string{`.pi/agent/auth.json={}`}, false, "set ANTHROPIC_API_KEY or OPENAI_API_KEY"},
 		{"pi", []string{`.pi/agent/auth.json={"anthropic": {"type": "oauth"}}`}, false, "--share-login"},

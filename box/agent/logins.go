@@ -2,7 +2,13 @@
 
 package agent
 
-import "box/box"
+import (
+	"os"
+	"path/filepath"
+	"regexp"
+
+	"box/box"
+)
 
 // anthropic is the route to the Messages API, for a secret that the agent reads from variable.
 func anthropic(variable string) box.Route {
@@ -52,23 +58,40 @@ var claudeLogins = []login{
 
 var codexProvider = map[string]string{".codex/config.toml": codexRouted}
 
+// A ChatGPT login may store an API key too, which would bill the user a second time.
+// Like Codex, box goes by auth_mode, and prefers the key only in a file that has none.
 var codexLogins = []login{
 	{variable: "CODEX_API_KEY", route: openAI, files: codexProvider},
 	{variable: "OPENAI_API_KEY", route: openAI, files: codexProvider},
-	{file: codexLoginFile, field: "OPENAI_API_KEY", route: openAI, files: codexProvider},
-	{file: codexLoginFile, field: "tokens.access_token", shared: &sharing{
+	{file: codexLoginFile, field: "OPENAI_API_KEY", modes: []string{"", "apikey"}, route: openAI, files: codexProvider},
+	{file: codexLoginFile, field: "tokens.access_token", modes: []string{"", "chatgpt", "chatgptAuthTokens"}, shared: &sharing{
 		what: "ChatGPT", why: "the agent reads and renews its tokens itself",
-		file: codexLoginFile, hosts: []string{"chatgpt.com", "auth.openai.com"},
+		file: codexLoginFile, withhold: "OPENAI_API_KEY", hosts: []string{"chatgpt.com", "auth.openai.com"},
 	}},
 }
 
+// otherCodexLogin explains why a user who is signed in to Codex has no login for a box.
+func otherCodexLogin() error {
+	const hint = "set OPENAI_API_KEY, or sign in to a file with: codex login -c cli_auth_credentials_store=file"
+	if mode := codexLoginFile.field("auth_mode"); mode != "" {
+		return problem(hint, "%s has no login that box can use: its auth_mode is %q", codexLoginFile.path(), mode)
+	}
+	config := filepath.Join(filepath.Dir(codexLoginFile.path()), "config.toml")
+	text, _ := os.ReadFile(config) // most users have none
+	if regexp.MustCompile(`(?m)^\s*cli_auth_credentials_store\s*=\s*["'](keyring|auto)["']`).Match(text) {
+		return problem(hint, "codex keeps its login in the system's keyring (%s), which box doesn't read", config)
+	}
+	return nil
+}
+
+// With no model named, pi chooses the one provider whose key the box has.
 var piLogins = []login{
 	{
-		variable: "ANTHROPIC_API_KEY", route: anthropic("ANTHROPIC_API_KEY"), args: []string{"--provider", "anthropic"},
+		variable: "ANTHROPIC_API_KEY", route: anthropic("ANTHROPIC_API_KEY"), modelArgs: []string{"--provider", "anthropic"},
 		files: map[string]string{".pi/agent/models.json": `{"providers": {"anthropic": {"baseUrl": "${ANTHROPIC_BASE_URL}"}}}`},
 	},
 	{
-		variable: "OPENAI_API_KEY", route: openAI, args: []string{"--provider", "openai"},
+		variable: "OPENAI_API_KEY", route: openAI, modelArgs: []string{"--provider", "openai"},
 		files: map[string]string{".pi/agent/models.json": `{"providers": {"openai": {"baseUrl": "${OPENAI_BASE_URL}"}}}`},
 	},
 	{

@@ -81,7 +81,8 @@ func (s *Session) args(unattended bool) []string {
 		}
 		return nil
 	}
-	return slices.Concat(r.Command[1:], when(unattended, r.TaskArgs...), s.login.args,
+	namesModel := s.job.Model != "" || slices.Contains(s.job.Args, r.ModelFlag)
+	return slices.Concat(r.Command[1:], when(unattended, r.TaskArgs...), when(namesModel, s.login.modelArgs...),
 		when(!s.job.RepoSettings, r.IsolateArgs...), when(s.job.RepoSettings, r.RepoArgs...),
 		when(s.locked, r.LockedArgs...), when(s.job.Model != "", r.ModelFlag))
 }

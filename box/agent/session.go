@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"box/box"
@@ -68,8 +69,8 @@ func Open(ctx context.Context, job Job) (_ *Session, err error) {
 	}
 	var unfit error
 	for _, in := range s.row.installs(s.project) {
-		if err = s.start(ctx, o, in); errors.Is(err, errRepoFile) { // only the box's commit has it
-			s.hideRepoFile(&o)
+		if err = s.start(ctx, o, in); errors.Is(err, errRepoFile) {
+			o.Settings.Hide = append(slices.Clone(o.Settings.Hide), s.row.repoFile)
 			err = s.start(ctx, o, in)
 		}
 		if why, ok := errors.AsType[unfitError](err); ok {

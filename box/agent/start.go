@@ -5,7 +5,6 @@ package agent
 import (
 	"context"
 	"errors"
-	"path/filepath"
 	"slices"
 
 	"box/box"
@@ -39,9 +38,6 @@ func (s *Session) plan(ctx context.Context) (o box.Options, err error) {
 	s.fresh = !known && (o.Name != "" || o.New || o.Worktree)
 	o.UseRoutes = slices.Concat(o.UseRoutes, s.row.Routes)
 	s.login.apply(&o)
-	if s.isolates() && o.From == "" && exists(filepath.Join(o.Dir, s.row.repoFile)) {
-		s.hideRepoFile(&o)
-	}
 
 	quiet := o
 	quiet.Reporter = box.Reporter{} // Open will say the same
@@ -52,10 +48,6 @@ func (s *Session) plan(ctx context.Context) (o box.Options, err error) {
 
 // isolates reports whether there is a file of the repository's that the agent must not read.
 func (s *Session) isolates() bool { return s.row.repoFile != "" && !s.job.RepoSettings }
-
-func (s *Session) hideRepoFile(o *box.Options) {
-	o.Settings.Hide = append(slices.Clone(o.Settings.Hide), s.row.repoFile)
-}
 
 // start leaves no new box behind if it fails.
 func (s *Session) start(ctx context.Context, o box.Options, in install) (err error) {

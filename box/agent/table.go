@@ -41,12 +41,16 @@ type row struct {
 	helpers string
 	// answers are merged into JSON files of the home that the agent keeps for itself.
 	answers map[string]string
+	// adapt, if set, gets what check printed, and fits the session to that version of the program.
+	adapt func(ctx context.Context, s *Session, version string) error
 	// repoFile is a file in the current folder that no argument keeps from applying.
 	repoFile string
 	// prepare, if set, does what depends on the project, and may give more arguments.
 	prepare func(context.Context, *Session) ([]string, error)
 	// logins are tried in order.
 	logins []login
+	// otherLogin, if set, describes a login that the host has and box can't use, or returns nil.
+	otherLogin func() error
 }
 
 // The variables that name a settings folder are set so that an image or a
@@ -54,6 +58,8 @@ type row struct {
 var builtIn = []row{{
 	name: "claude", npm: "@anthropic-ai/claude-code", Bundle: "claude", Output: "claude",
 	check: `command -v bash >/dev/null || { echo "the image has no bash"; exit 1; }; "$@" --version`,
+	// npm 12 runs no install script, so its launcher is a stub that only prints an error.
+	native: []string{"node_modules/@anthropic-ai/claude-code-linux-*/claude", "../claude-code-linux-*/claude"},
 
 	// --settings is stronger than the repository's files.
 	Command:     []string{"claude", "--dangerously-skip-permissions", "--settings", "${HOME}/.claude/box.json"},
@@ -65,7 +71,8 @@ var builtIn = []row{{
 		"CLAUDE_CONFIG_DIR=${HOME}/.claude", "IS_SANDBOX=1", "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1", "DISABLE_AUTOUPDATER=1",
 	},
 	Files: map[string]string{
-		".claude/box.json": `{"skipDangerousModePermissionPrompt": true, "env": {"ANTHROPIC_BASE_URL": "${ANTHROPIC_BASE_URL}"}}`,
+		// WebFetch's preflight goes to api.anthropic.com whatever the base URL, and the box can't reach that host.
+		".claude/box.json": `{"skipDangerousModePermissionPrompt": true, "skipWebFetchPreflight": true, "env": {"ANTHROPIC_BASE_URL": "${ANTHROPIC_BASE_URL}"}}`,
 	},
 	answers: map[string]string{
 		".claude/.claude.json": `{"hasCompletedOnboarding": true, "projects": {"${PWD}": {"hasTrustDialogAccepted": true}},
@@ -87,17 +94,19 @@ var builtIn = []row{{
 	Env:        []string{"CODEX_HOME=${HOME}/.codex"},
 	Files:      map[string]string{".codex/config.toml": codexSettings},
 	logins:     codexLogins,
+	otherLogin: otherCodexLogin,
 	prepare:    prepareCodex,
 }, {
-	name: "pi", npm: "@mariozechner/pi-coding-agent", Bundle: "pi", Output: "pi",
-	check: `"$@" --version`,
+	name: "pi", npm: "@earendil-works/pi-coding-agent", Bundle: "pi", Output: "pi",
+	check: `"$@" --version 2>&1`, // old versions print it to stderr
+	adapt: adaptPi,
 
 	Command:     []string{"pi"},
 	TaskArgs:    []string{"--print", "--mode", "json"},
 	ModelFlag:   "--model",
-	IsolateArgs: []string{"--no-extensions"},
+	IsolateArgs: []string{"--no-approve"},
+	RepoArgs:    []string{"--approve"},
 	Env:         []string{"PI_CODING_AGENT_DIR=${HOME}/.pi/agent", "PI_OFFLINE=1"},
-	repoFile:    ".pi/settings.json", // it can put a command before each of pi's
 	logins:      piLogins,
 }}
 

@@ -1,0 +1,47 @@
+//go:build linux
+
+package agent
+
+import (
+	"debug/elf"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"box/box/internal/disk"
+)
+
+// ownLibraries returns the shared libraries that were installed along with a program, as
+// conda's Node has them. It leaves out those under /usr, which would cover the image's own.
+func ownLibraries(program string) []string {
+	files := []string{program}
+	for i := 0; i < len(files); i++ {
+		for _, library := range neededNearby(files[i]) {
+			if !slices.Contains(files, library) && !disk.Within(library, "/usr") {
+				files = append(files, library)
+			}
+		}
+	}
+	return files[1:]
+}
+
+// neededNearby returns the libraries that an ELF file finds by a search path relative to itself.
+func neededNearby(path string) (found []string) {
+	file, err := elf.Open(path)
+	if err != nil {
+		return nil
+	}
+	defer file.Close()
+	needed, _ := file.DynString(elf.DT_NEEDED)
+	rpath, _ := file.DynString(elf.DT_RPATH)
+	runpath, _ := file.DynString(elf.DT_RUNPATH)
+	for dir := range strings.SplitSeq(strings.Join(append(rpath, runpath...), ":"), ":") {
+		relative, ok := strings.CutPrefix(dir, "$ORIGIN")
+		for _, name := range needed {
+			if library := filepath.Join(filepath.Dir(path), relative, name); ok && exists(library) {
+				found = append(found, library)
+			}
+		}
+	}
+	return found
+}
