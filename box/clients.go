@@ -6,13 +6,21 @@ import (
 	_ "embed"
 	"errors"
 	"fmt"
+	"net/netip"
+	"os"
 	"path/filepath"
+	"slices"
 
 	"box/box/internal/disk"
 	"box/box/internal/guest"
+	"box/box/internal/transparent"
+	"box/proxy"
 )
 
-const localNames = "localhost,127.0.0.1,::1,0.0.0.0"
+const (
+	localNames    = "localhost,127.0.0.1,::1,0.0.0.0"
+	keyserverPort = 11371
+)
 
 //go:embed fetch.cjs
 var fetchShim string
@@ -25,6 +33,42 @@ const mavenSettings = `<settings>
   </proxies>
 </settings>
 `
+
+// Yarn 2 and later ignore NO_PROXY, and take these exceptions from no variable.
+const yarnSettings = `networkSettings:
+  "localhost": {httpProxy: "", httpsProxy: ""}
+  "127.0.0.1": {httpProxy: "", httpsProxy: ""}
+`
+
+// GnuPG's dirmngr ignores the proxy's variables by default.
+const dirmngrSettings = "honor-http-proxy\nhkp-cacert " + etcDir + "/" + caFile + "\n"
+
+// Nothing listens at the second address, so a lookup fails at once. But dirmngr
+// gives up unless its query for an SRV record gets an answer, proxy or no proxy.
+// Only its resolver reads the first line, where the guest says "no such name" to all.
+const resolverSettings = "NAMESERVER [127.0.0.1]:%d\nnameserver 127.0.0.1\noptions attempts:1 timeout:1\n"
+
+// dirmngrFile is under /etc, where it holds for any GNUPGHOME.
+const dirmngrFile = "gnupg/dirmngr.conf"
+
+// publicKeyservers get a line in /etc/hosts, which allows nothing.
+var publicKeyservers = []string{"keyserver.ubuntu.com", "keys.openpgp.org", "keyring.debian.org", "keyserver.pgp.com", "pgp.mit.edu", "pgp.surf.nl", "pgpkeys.eu"}
+
+// keyserverLines gives keyservers an address that nothing listens on. dirmngr
+// connects to its proxy only by an IP version that the keyserver's name resolves to.
+func keyserverLines(rules []string) (lines string) {
+	names := slices.Clone(publicKeyservers)
+	for _, text := range rules {
+		if rule, err := proxy.ParseRule(text); err == nil && rule.String() == fmt.Sprint(rule.Name(), ":", keyserverPort) {
+			names = append(names, rule.Name())
+		}
+	}
+	// One to a line: dirmngr takes the first name of a line for the real one.
+	for _, name := range slices.Compact(slices.Sorted(slices.Values(names))) {
+		lines += transparent.Address + " " + name + "\n"
+	}
+	return lines
+}
 
 // proxyEnv points programs at a box's proxy. As build arguments, engines keep
 // these out of the image and its cache.
@@ -39,6 +83,9 @@ func proxyEnv() []string {
 func (e *environment) useProxy(name string) {
 	e.add(proxyEnv()...)
 	e.set(localNames+","+hostname(name), "NO_PROXY", "no_proxy")
+	// Yarn 2 and later stop at a YARN_ variable that they don't know. Each version
+	// has its own name for the CA file, and all honour NODE_EXTRA_CA_CERTS.
+	e.set(e.get("HTTPS_PROXY"), "YARN_HTTP_PROXY", "YARN_HTTPS_PROXY")
 	e.set("1", "NODE_USE_ENV_PROXY")
 	e.extend("NODE_OPTIONS", "--require="+etcDir+"/"+fetchShimFile)
 	e.extend("JAVA_TOOL_OPTIONS", fmt.Sprintf(
@@ -49,17 +96,18 @@ func (e *environment) useProxy(name string) {
 }
 
 // writeClientFiles writes the network settings that clients read from files.
-func (s state) writeClientFiles(home string) error {
-	var errs []error
+func (l *launch) writeClientFiles(home string) error {
+	errs := []error{os.MkdirAll(filepath.Join(l.file(etcFolder), filepath.Dir(dirmngrFile)), 0o700)}
+	keyservers := keyserverLines(slices.Concat(l.rec.Settings.Domains, l.rec.Grants))
 	for name, content := range map[string]string{
-		hostsFile: "127.0.0.1 localhost " + hostname(s.name) + "\n::1 localhost ip6-localhost\n",
-		// Nothing listens there, so a lookup fails at once.
-		"resolv.conf": "nameserver 127.0.0.1\noptions attempts:1 timeout:1\n",
+		hostsFile:     "127.0.0.1 localhost " + hostname(l.name) + "\n::1 localhost ip6-localhost\n" + keyservers,
+		"resolv.conf": fmt.Sprintf(resolverSettings, proxyPort),
 		// With these, apt-get update and download work without root.
 		aptConfigFile: fmt.Sprintf("Dir::State::Lists %q;\nDir::Cache %q;\nAcquire::https::CaInfo %q;\n", home+"/.cache/apt/lists", home+"/.cache/apt", etcDir+"/"+caFile),
 		fetchShimFile: fetchShim,
+		dirmngrFile:   dirmngrSettings,
 	} {
-		errs = append(errs, disk.Replace(filepath.Join(s.file(etcFolder), name), []byte(content)))
+		errs = append(errs, disk.Replace(filepath.Join(l.file(etcFolder), name), []byte(content)))
 	}
 	return errors.Join(errs...)
 }
@@ -68,6 +116,7 @@ func (s state) writeClientFiles(home string) error {
 func clientSeeds(home string) []guest.Seed {
 	return []guest.Seed{
 		{Path: home + "/.m2/settings.xml", Content: fmt.Sprintf(mavenSettings, proxyPort)},
+		{Path: home + "/.yarnrc.yml", Content: yarnSettings},
 		{Path: home + "/.cache/apt/lists/partial"},
 		{Path: home + "/.cache/apt/archives/partial"},
 	}
@@ -75,5 +124,18 @@ func clientSeeds(home string) []guest.Seed {
 
 // writeGuestFiles writes what the guest of a build's network reads as it starts.
 func (g *gate) writeGuestFiles(run *running) error {
-	return writeJSON(filepath.Join(g.file(etcFolder), guestConfigFile), run.guestConfig(), disk.Replace)
+	config := run.guestConfig()
+	// sudo and su drop the proxy's variables, and engines keep no others out of the image.
+	config.TransparentPorts = []uint16{80, 443, keyserverPort}
+	return writeJSON(filepath.Join(g.file(etcFolder), guestConfigFile), config, disk.Replace)
+}
+
+// listenForLookups opens the guest's name server. Only in a build does it give any name an address.
+func listenForLookups(config guest.Config) (*transparent.Server, error) {
+	proxyAddress := netip.AddrPortFrom(netip.AddrFrom4([4]byte{127, 0, 0, 1}), proxyPort)
+	nameserver := proxyAddress // over UDP; bubblewrap's guest may not open port 53
+	if len(config.TransparentPorts) > 0 {
+		nameserver = netip.AddrPortFrom(netip.MustParseAddr(transparent.Address), 53)
+	}
+	return transparent.Listen(nameserver, config.TransparentPorts, proxyAddress)
 }

@@ -85,6 +85,12 @@ func runGuest(ctx context.Context) error {
 	if err := config.Prepare(); err != nil {
 		return err
 	}
+	names, err := listenForLookups(config)
+	if err != nil {
+		return err
+	}
+	defer names.Close()
+	go names.Serve()
 	starting, cancel := context.WithTimeout(ctx, link.Patience)
 	defer cancel()
 	proxy, host, err := link.Offer(starting, proxyPaths.Link, config.Ports)

@@ -11,6 +11,7 @@ import (
 	"box/box/internal/disk"
 	"box/box/internal/engine"
 	"box/box/internal/sidecar"
+	"box/box/internal/transparent"
 )
 
 // Where box's own files are in a container.
@@ -44,7 +45,7 @@ type boxSpecs struct{ box, proxy engine.Spec }
 // specs is the one place that decides what the two containers may do. It
 // looks at nothing but its arguments; testdata holds its results.
 func (s state) specs(p *plan, info engine.Info, self binary, img boxImage, gpu engine.GPU) boxSpecs {
-	specs := s.gateSpecs(info, self, img.emptyID)
+	specs := s.bareSpecs(info, self, img.emptyID)
 	box := &specs.box
 	box.Image, box.Hostname, box.GPU = img.ID, hostname(s.name), gpu
 	box.Limits = engine.Limits{Memory: int64(p.settings.Memory), CPUs: p.settings.CPUs, Pids: p.settings.Pids}
@@ -54,7 +55,12 @@ func (s state) specs(p *plan, info engine.Info, self binary, img boxImage, gpu e
 		{Source: s.file(homeFolder), Target: boxHome(p.project), Writable: true},
 		{Source: p.files, Target: p.project, Writable: true},
 	})
-	for _, file := range systemFiles {
+	files := systemFiles
+	// In a folder of the user's, an engine would have to make the mount point.
+	if !slices.ContainsFunc(outer, func(m engine.Mount) bool { return disk.Within("/etc/"+dirmngrFile, m.Target) }) {
+		files = slices.Concat(files, []string{dirmngrFile})
+	}
+	for _, file := range files {
 		box.Mounts = append(box.Mounts, engine.Mount{Source: filepath.Join(s.file(etcFolder), file), Target: "/etc/" + file})
 	}
 	for _, m := range p.git.Mounts {
@@ -66,8 +72,15 @@ func (s state) specs(p *plan, info engine.Info, self binary, img boxImage, gpu e
 	return specs
 }
 
-// gateSpecs are a proxy, and a guest with nothing but its link to that.
+// gateSpecs are for a build's network, whose guest answers the steps' lookups.
 func (s state) gateSpecs(info engine.Info, self binary, emptyID string) boxSpecs {
+	specs := s.bareSpecs(info, self, emptyID)
+	specs.box.Nameserver = transparent.Address
+	return specs
+}
+
+// bareSpecs are a proxy, and a guest with nothing but its link to that.
+func (s state) bareSpecs(info engine.Info, self binary, emptyID string) boxSpecs {
 	name := "box-" + s.name
 	if info.Name == engine.Docker && !info.Rootless {
 		name += fmt.Sprint("-", info.UID) // all users share the daemon's names

@@ -10,6 +10,9 @@ import (
 	"strings"
 )
 
+// noSearchDomains keeps the host's search domains out of a resolv.conf.
+const noSearchDomains = "."
+
 var errHolderStopped = errors.New("the container that holds the build's network is not running")
 
 // A BuildJob describes one build. It must have Network or Unconfined.
@@ -23,7 +26,7 @@ type BuildJob struct {
 	// Labels are KEY=VALUE, each on one line, and reach the image byte for byte.
 	Labels []string
 	// Network is a running, offline container that serves this build alone.
-	// Every RUN step joins its network namespace.
+	// Every RUN step joins its network namespace, and gets its Nameserver.
 	Network string
 	// Unconfined gives the steps the host's network instead. If such a build
 	// is cancelled, Podman still finishes the step that it is on.
@@ -65,8 +68,9 @@ func pairs(list []string) map[string]string {
 
 // A holder is the container that lends a build its network.
 type holder struct {
-	id  string
-	pid int
+	id          string
+	pid         int
+	nameservers []string
 }
 
 func (a *api) findHolder(ctx context.Context, ref string) (holder, error) {
@@ -79,5 +83,5 @@ func (a *api) findHolder(ctx context.Context, ref string) (holder, error) {
 	case found.HostConfig == nil || !found.HostConfig.NetworkMode.IsNone():
 		return holder{}, errors.New("the container that holds the build's network has a route out")
 	}
-	return holder{found.ID, found.State.Pid}, nil
+	return holder{found.ID, found.State.Pid, found.HostConfig.DNS}, nil
 }

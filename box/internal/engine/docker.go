@@ -121,6 +121,9 @@ func dockerRequest(spec Spec, info Info) container.CreateRequest {
 	} else {
 		host.Sysctls = map[string]string{lowPortsSysctl: "0"}
 	}
+	if spec.Nameserver != "" {
+		host.DNS, host.DNSSearch = []string{spec.Nameserver}, []string{noSearchDomains}
+	}
 	if spec.Limits.Pids > 0 {
 		host.PidsLimit = &spec.Limits.Pids
 	}

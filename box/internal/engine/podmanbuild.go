@@ -21,6 +21,12 @@ type buildNamespace struct {
 	Path string
 }
 
+// A buildNetwork is what each step is given. With no nameservers, it gets the host's.
+type buildNetwork struct {
+	namespace   buildNamespace
+	nameservers []string
+}
+
 // Build uses Podman's own endpoint: its Docker one gives every step the host's
 // network, whatever was asked for.
 func (p *podman) Build(ctx context.Context, job BuildJob) error {
@@ -31,7 +37,7 @@ func (p *podman) Build(ctx context.Context, job BuildJob) error {
 		return errors.New("only Docker has BuildKit")
 	}
 	if job.Unconfined {
-		return p.build(ctx, job, buildNamespace{Name: "network", Host: true})
+		return p.build(ctx, job, buildNetwork{namespace: buildNamespace{Name: "network", Host: true}})
 	}
 	h, err := p.findHolder(ctx, job.Network)
 	if err != nil {
@@ -52,7 +58,7 @@ func (p *podman) Build(ctx context.Context, job BuildJob) error {
 		}
 		cancel(errHolderStopped)
 	}()
-	err = p.build(ctx, job, buildNamespace{Name: "network", Path: fmt.Sprintf("/proc/%d/ns/net", h.pid)})
+	err = p.build(ctx, job, buildNetwork{buildNamespace{Name: "network", Path: fmt.Sprintf("/proc/%d/ns/net", h.pid)}, h.nameservers})
 	if err == nil || ctx.Err() == nil {
 		return err
 	}
@@ -64,7 +70,7 @@ func (p *podman) Build(ctx context.Context, job BuildJob) error {
 
 // build tries again where Podman fails because some other image was removed as
 // it looked through its cache. The steps that were done are in that cache.
-func (p *podman) build(ctx context.Context, job BuildJob, network buildNamespace) error {
+func (p *podman) build(ctx context.Context, job BuildJob, network buildNetwork) error {
 	const retries = 4
 	err := p.buildOnce(ctx, job, network)
 	archive, rewinds := job.Context.(io.Seeker)
@@ -80,12 +86,12 @@ func storeChanged(err error) bool {
 	return err != nil && (strings.Contains(err.Error(), "layer not known") || strings.Contains(err.Error(), "image not known"))
 }
 
-func (p *podman) buildOnce(ctx context.Context, job BuildJob, network buildNamespace) error {
+func (p *podman) buildOnce(ctx context.Context, job BuildJob, network buildNetwork) error {
 	query := url.Values{
 		"t":          {job.Tag},
 		"dockerfile": {jsonText([]string{job.Dockerfile})},
 		"buildargs":  {jsonText(pairs(job.Args))},
-		"nsoptions":  {jsonText([]buildNamespace{network})},
+		"nsoptions":  {jsonText([]buildNamespace{network.namespace})},
 		// Left out, BUILDAH_ISOLATION could choose chroot, which ignores nsoptions.
 		"isolation":  {"oci"},
 		"httpproxy":  {"false"},
@@ -99,6 +105,10 @@ func (p *podman) buildOnce(ctx context.Context, job BuildJob, network buildNames
 	}
 	if p.info.Rootless {
 		query.Set("isolation", "rootless")
+	}
+	if len(network.nameservers) > 0 {
+		query.Set("dnsservers", jsonText(network.nameservers))
+		query.Set("dnssearch", jsonText([]string{noSearchDomains}))
 	}
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)

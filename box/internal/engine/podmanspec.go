@@ -38,6 +38,7 @@ type podmanSpec struct {
 	Sysctl          map[string]string `json:"sysctl,omitempty"`
 	KeepHosts       bool              `json:"use_image_hosts"`
 	KeepResolvConf  bool              `json:"use_image_resolve_conf"`
+	Nameservers     []string          `json:"dns_server,omitempty"`
 	ManagePasswd    bool              `json:"manage_password"`
 	Init            bool              `json:"init"`
 	Systemd         string            `json:"systemd"`
@@ -118,6 +119,9 @@ func podmanRequest(spec Spec, info Info, m machine) podmanSpec {
 	if !spec.Online {
 		s.NetNS = &namespace{"none"}
 		s.Sysctl = map[string]string{lowPortsSysctl: "0"}
+	}
+	if spec.Nameserver != "" {
+		s.Nameservers = []string{spec.Nameserver}
 	}
 	for _, pair := range spec.Env {
 		name, value, _ := strings.Cut(pair, "=")

@@ -18,7 +18,9 @@ type Spec struct {
 	Scratch []string
 	// Online gives the container the engine's normal network. Without it
 	// there is only loopback.
-	Online       bool
+	Online bool
+	// Nameserver is for the steps of a build that joins the container's network.
+	Nameserver   string `json:",omitzero"`
 	ReadOnlyRoot bool
 	Limits       Limits
 	GPU          GPU `json:",omitzero"`

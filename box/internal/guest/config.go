@@ -19,6 +19,8 @@ type Config struct {
 	Limits    Limits
 	// Ports are the loopback ports that the proxy serves.
 	Ports []uint16
+	// TransparentPorts lead clients that know of no proxy to it. Only a build has any.
+	TransparentPorts []uint16 `json:",omitzero"`
 	// Scratch lists the tmpfs folders to empty when the last client leaves.
 	Scratch []string
 	Anchors []Anchor

@@ -26,7 +26,7 @@ const (
 	privateAddress = "10.250.0.10"
 )
 
-// fixtures play the internet: DNS, HTTP on 80 and 8080, HTTPS on 443, registries, and on
+// fixtures play the internet: DNS, HTTP on 80, 8080 and 11371, HTTPS on 443, registries, and on
 // 7000 a service that answers once its client has finished sending.
 type fixtures struct {
 	caFile   string
@@ -58,7 +58,7 @@ func serveFixtures(t *testing.T) *fixtures {
 	}}
 	server := &http.Server{Handler: f, ReadHeaderTimeout: patience, ErrorLog: log.New(io.Discard, "", 0)}
 	for _, address := range []string{publicAddress, privateAddress} {
-		for _, listener := range []net.Listener{listen(address + ":80"), listen(address + ":8080"), tls.NewListener(listen(address+":443"), secure)} {
+		for _, listener := range []net.Listener{listen(address + ":80"), listen(address + ":8080"), listen(address + ":11371"), tls.NewListener(listen(address+":443"), secure)} {
 			go func() { _ = server.Serve(listener) }()
 		}
 	}

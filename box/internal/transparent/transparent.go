@@ -1,0 +1,98 @@
+// Package transparent leads clients that know of no proxy to one, on a network
+// that has only loopback.
+//
+// Its name server answers every host name with one loopback address, and looks
+// nothing up. On that address it reads the Host header or TLS server name of each
+// connection, and asks the proxy for a tunnel there. It decides nothing and has no
+// way out of its own: the proxy's allowlist and log apply as to any other client.
+package transparent
+
+import (
+	"errors"
+	"net"
+	"net/netip"
+	"time"
+)
+
+// Address is where the name server listens in a build, and what names resolve
+// to. It leaves 127.0.0.1 to the build's own servers.
+const Address = "127.31.28.1"
+
+// A Server answers lookups, and serves the connections that follow them.
+type Server struct {
+	names *net.UDPConn
+	addr  netip.Addr
+	proxy netip.AddrPort
+	// listeners has nil for a port that is not open yet.
+	listeners map[uint16]*net.TCPListener
+}
+
+// Listen opens the name server at an IPv4 address. Connections to ports of
+// that address will go to the same ports of the hosts that they name.
+// With no ports, the answer to every query is that there is no such name.
+func Listen(nameserver netip.AddrPort, ports []uint16, proxy netip.AddrPort) (*Server, error) {
+	names, err := net.ListenUDP("udp4", net.UDPAddrFromAddrPort(nameserver))
+	if err != nil {
+		return nil, err
+	}
+	s := &Server{names: names, addr: nameserver.Addr(), proxy: proxy, listeners: map[uint16]*net.TCPListener{}}
+	for _, port := range ports {
+		s.listeners[port] = nil
+	}
+	return s, nil
+}
+
+// Serve returns after Close.
+func (s *Server) Serve() {
+	query := make([]byte, maxQuery)
+	for {
+		n, client, err := s.names.ReadFromUDPAddrPort(query)
+		if err != nil {
+			break
+		}
+		reply, resolved := s.answer(query[:n])
+		if resolved {
+			s.openPorts()
+		}
+		if reply != nil {
+			_, _ = s.names.WriteToUDPAddrPort(reply, client)
+		}
+	}
+	for _, l := range s.listeners {
+		if l != nil {
+			_ = l.Close()
+		}
+	}
+}
+
+// Close stops the server. Connections that are open stay so.
+func (s *Server) Close() error { return s.names.Close() }
+
+// openPorts waits for a lookup because an open port keeps other servers from
+// listening on it at all addresses. Most builds use the proxy's variables and
+// look nothing up. A port that such a server holds is tried again at the next lookup.
+func (s *Server) openPorts() {
+	for port, l := range s.listeners {
+		if l != nil {
+			continue
+		}
+		if l, err := net.ListenTCP("tcp4", net.TCPAddrFromAddrPort(netip.AddrPortFrom(s.addr, port))); err == nil {
+			s.listeners[port] = l
+			go s.accept(l, port)
+		}
+	}
+}
+
+func (s *Server) accept(l *net.TCPListener, port uint16) {
+	for {
+		client, err := l.AcceptTCP()
+		switch {
+		case err == nil:
+			go s.tunnel(client, port)
+		case errors.Is(err, net.ErrClosed):
+			return
+		default: // out of file descriptors, until some connections end
+			time.Sleep(100 * time.Millisecond)
+		}
+	}
+}
