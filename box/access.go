@@ -30,6 +30,9 @@ func (c *claim) planAccess(ctx context.Context, p *plan) (err error) {
 	if !rules.ReadOnly && len(rules.Write)+len(rules.Protect)+len(rules.Hide) == 0 {
 		return nil
 	}
+	if rules.ReadOnly && !slices.Contains(rules.Write, ".") {
+		p.closeHookFolders(func(string) bool { return true })
+	}
 	tree := c.tree(p)
 	if err := errors.Join(tree.Prepare(rules), p.makeMountPoints()); err != nil {
 		return explainAccess(err)
@@ -37,6 +40,9 @@ func (c *claim) planAccess(ctx context.Context, p *plan) (err error) {
 	p.access.Tree = tree
 	if p.access.Plan, err = tree.Plan(ctx, rules); err != nil {
 		return explainAccess(err)
+	}
+	if p.closeHookFolders(p.guardsHookFolder) {
+		return c.planAccess(ctx, p) // a closed folder needs other mounts
 	}
 	for _, m := range p.mounts {
 		if link := symlinkWithin(m.Target, p.settings.writablePaths(), 0); link != "" {
@@ -61,7 +67,7 @@ func (h *host) tree(p *plan) access.Tree {
 	}
 	t.Views = append(t.Views, p.projectView())
 	for _, m := range p.git.Mounts {
-		if m.Source != m.Target && disk.Within(m.Target, p.project) {
+		if m.Source != m.Target && disk.Within(m.Target, p.project) && !slices.Contains(p.git.HookCopies, m.Target) {
 			// A pointer stands for the folder that it leads to, which is writable.
 			t.Views = append(t.Views, access.View{Source: m.Source, Target: m.Target, Kind: access.Private, Writable: true})
 		} else if m.Source == m.Target && !m.Writable {

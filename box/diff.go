@@ -75,7 +75,15 @@ func (s state) patch(ctx context.Context, rec *record, w io.Writer) error {
 	if err != nil {
 		return explainGit(err, s.name)
 	}
-	return s.checkpoints(rec).Patch(ctx, history.Base, w)
+	if err := s.checkpoints(rec).Patch(ctx, history.Base, w); err != nil {
+		return err
+	}
+	for _, e := range s.repo(rec).HookEdits(ctx) {
+		if _, err := w.Write(hookPair(e).Patch()); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (s state) changes(ctx context.Context, rec *record) (Changes, error) {
@@ -98,6 +106,9 @@ func (s state) changes(ctx context.Context, rec *record) (Changes, error) {
 	}
 	for _, f := range files {
 		c.Files = append(c.Files, FileChange{f.Path, f.Status, f.Added, f.Deleted, f.Risk, f.Ignored})
+	}
+	for _, e := range repo.HookEdits(ctx) {
+		c.Files = append(c.Files, hookChange(e))
 	}
 	committed, err := repo.Committed(ctx, history)
 	if err != nil {

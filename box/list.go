@@ -105,7 +105,7 @@ func (s state) info(ctx context.Context, r Reporter) Info {
 		}
 	}
 	if n, err := s.checkpoints(rec).Count(ctx, history.Base); err == nil {
-		info.ChangedFiles = n
+		info.ChangedFiles = n + len(s.repo(rec).HookEdits(ctx))
 	}
 	return info
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"box/box/internal/disk"
+	"box/worktree"
 )
 
 // A MergePreview is what [Merge] would bring.
@@ -15,9 +16,12 @@ type MergePreview struct {
 	Changes
 	// Uncommitted counts the files in the box's worktree that no commit has yet, or is -1.
 	Uncommitted int
+	// Hooks lists the git hooks that a box in place has changed in its own copy, and not committed.
+	Hooks []string
 
 	// contents sums up those files.
-	contents [sha256.Size]byte
+	contents  [sha256.Size]byte
+	hookEdits []worktree.HookEdit
 }
 
 // PreviewMerge returns what to show the user before [Merge].
@@ -44,6 +48,8 @@ func withAllWork(ctx context.Context, name string, r Reporter, use func(state, *
 }
 
 func (s state) previewMerge(ctx context.Context, rec *record) (p MergePreview, err error) {
+	p.hookEdits = s.mergeableHooks(ctx, rec)
+	p.Hooks = hookPaths(p.hookEdits)
 	if p.Changes, err = s.changes(ctx, rec); err != nil || !rec.Worktree {
 		return p, err
 	}
@@ -60,6 +66,8 @@ func (s state) previewMerge(ctx context.Context, rec *record) (p MergePreview, e
 type MergeOptions struct {
 	// Message, if set, first commits the uncommitted work in the box's worktree.
 	Message string
+	// Hooks also writes the files of [MergePreview.Hooks] to the project, uncommitted.
+	Hooks bool
 	// Reviewed, if set, is what the user agreed to. Merge fails if the box has done more since.
 	Reviewed *MergePreview
 	Reporter Reporter
@@ -72,12 +80,17 @@ func Merge(ctx context.Context, name string, o MergeOptions) (merged int, err er
 		if o.Message != "" && disk.Held(s.file(busyFile)) {
 			return problem("end its commands first, or run: box stop "+name, "a command is running in %s, so its uncommitted work may still change", name)
 		}
+		var hooks []worktree.HookEdit
+		if o.Hooks {
+			hooks = s.mergeableHooks(ctx, rec)
+		}
 		if o.Reviewed != nil {
 			now, err := s.previewMerge(ctx, rec)
 			if err != nil {
 				return err
 			}
-			if !slices.Equal(now.Commits, o.Reviewed.Commits) || !slices.Equal(now.Files, o.Reviewed.Files) || now.contents != o.Reviewed.contents {
+			if !slices.Equal(now.Commits, o.Reviewed.Commits) || !slices.Equal(now.Files, o.Reviewed.Files) || now.contents != o.Reviewed.contents ||
+				o.Hooks && !slices.Equal(hooks, o.Reviewed.hookEdits) {
 				return problem("review it again with: box merge "+name, "%s changed while you were looking", name)
 			}
 		}
@@ -88,7 +101,7 @@ func Merge(ctx context.Context, name string, o MergeOptions) (merged int, err er
 			}
 		}
 		if err == nil {
-			merged, err = repo.Merge(ctx)
+			merged, err = repo.MergeWithHooks(ctx, hooks)
 		}
 		if err != nil {
 			return explainGit(err, name)

@@ -81,6 +81,9 @@ func (s state) checkNoWork(ctx context.Context, rec *record) error {
 	if err == nil && rec.Worktree {
 		files, err = repo.Uncommitted(ctx)
 	}
+	for _, e := range uncommittedHooks(repo.HookEdits(ctx)) {
+		files, err = files+1, errors.Join(err, e.Err)
+	}
 	switch {
 	case err != nil:
 		return problem(look, "%w %s: can't tell whether it holds work: %w", ErrHasWork, s.name, err)

@@ -60,17 +60,17 @@ func onThemselves(places []access.Place, writable bool) (mounts []engine.Mount) 
 	return mounts
 }
 
-// A projectMount says whether a box can write a path and what is in it.
+// A projectMount says whether a box can write the host's files at and below a path.
 type projectMount struct {
 	Target   string `json:"target"`
 	Writable bool   `json:"writable"`
 }
 
 // projectMounts keeps the order of a spec, in which the outer mounts come first.
-func projectMounts(mounts []engine.Mount, project string) (within []projectMount) {
+func (p *plan) projectMounts(mounts []engine.Mount) (within []projectMount) {
 	for _, m := range mounts {
-		if disk.Within(m.Target, project) {
-			within = append(within, projectMount{m.Target, m.Writable})
+		if disk.Within(m.Target, p.project) {
+			within = append(within, projectMount{m.Target, m.Writable && !slices.Contains(p.git.HookCopies, m.Target)})
 		}
 	}
 	return within

@@ -90,7 +90,7 @@ func (l *launch) run(ctx context.Context) (*guest.Client, *running, error) {
 	run.Shape, run.Anchor, run.GitMounts, run.Workspace = l.shape(l.plan), anchor(l.plan.files), digest(l.plan.git.Mounts), workspace.Folder
 	specs := l.specs(l.plan, info, l.self, img, passed)
 	specs.box.Mounts = sealSubmounts(specs.box.Mounts, hostMountPoints())
-	l.rec.Mounted = projectMounts(specs.box.Mounts, l.plan.project)
+	l.rec.Mounted = l.plan.projectMounts(specs.box.Mounts)
 	if run.Targets = targets(specs.box); !img.Host && img.Name != image.BaseTag() {
 		if err := l.checkImagePaths(ctx, images, img, run.Targets); err != nil {
 			return nil, nil, err

@@ -28,6 +28,9 @@ type SkippedFile struct{ Path, Reason string }
 func Undo(ctx context.Context, name string, approve func(UndoPlan) error, r Reporter) (late []SkippedFile, err error) {
 	// The box is not locked while the user thinks, so the plan is made twice.
 	var approved *checkpoint.Undo
+	if err := tellHooksNotUndone(ctx, name, r); err != nil {
+		return nil, err
+	}
 	err = withUndo(ctx, name, r, func(_ checkpoint.Store, undo *checkpoint.Undo) error {
 		approved = undo
 		return nil

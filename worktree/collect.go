@@ -16,6 +16,11 @@ import (
 // host, and returns what is news to the user. Processes may be running in the
 // box. It starts none if the box's git is unchanged, and a failure loses nothing.
 func (p Private) Collect(ctx context.Context) (notices []string, err error) {
+	notices, err = p.collectGit(ctx)
+	return append(notices, p.hookNews(ctx)...), err
+}
+
+func (p Private) collectGit(ctx context.Context) (notices []string, err error) {
 	p.recoverLocks(ctx)
 	if _, ok := loadCached[[]string](p.collectedFile(), p.Project); ok {
 		return nil, nil

@@ -3,15 +3,18 @@
 package worktree
 
 import (
+	"cmp"
 	"context"
 	"encoding/hex"
 	"io"
 	"io/fs"
+	"slices"
 
 	"box/worktree/risk"
 )
 
 const (
+	modeRegular    = 0o100644
 	modeSymlink    = 0o120000
 	modeExecutable = 0o100755
 	// maxJudged bounds the contents that are read to explain a risk.
@@ -47,6 +50,10 @@ func (p Private) Committed(ctx context.Context, history History) ([]CommittedFil
 	}
 	defer disk.close()
 
+	host, _ := p.locateProject(nil)
+	defer host.close()
+	obeyed, edits := p.obeyedBy(ctx, host), p.HookEdits(ctx)
+
 	files := make([]CommittedFile, len(changes))
 	for i, c := range changes {
 		f := CommittedFile{Path: c.path, Status: "modified"}
@@ -62,6 +69,12 @@ func (p Private) Committed(ctx context.Context, history History) ([]CommittedFil
 		default:
 			f.Risk = risk.Reason(risk.File{Path: c.path, Mode: c.to.fileMode(), OldMode: c.from.fileMode(), Target: string(text), Old: contents[c.from.id], New: text})
 			f.NotOnDisk = !disk.holds(c.path, c.to)
+		}
+		if len(obeyed.among([]change{c})) > 0 {
+			f.Risk = cmp.Or(f.Risk, obeyedRisk)
+		}
+		if at := slices.IndexFunc(edits, func(e HookEdit) bool { return e.Path == c.path }); at >= 0 {
+			f.NotOnDisk = !edits[at].Box.is(c.to) // the user is shown the box's copy
 		}
 		files[i] = f
 	}
@@ -136,9 +149,13 @@ func (f folder) holds(name string, blob staged) bool {
 		target, err = f.root.Readlink(f.rel(name))
 		data = []byte(target)
 	}
+	return err == nil && data != nil && blob.hasContents(data)
+}
+
+func (s staged) hasContents(data []byte) bool {
 	format := formatSHA1
-	if len(blob.id) == 2*formatSHA256.hashSize() {
+	if len(s.id) == 2*formatSHA256.hashSize() {
 		format = formatSHA256
 	}
-	return err == nil && data != nil && hex.EncodeToString(format.sum(frame("blob", data))) == blob.id
+	return hex.EncodeToString(format.sum(frame("blob", data))) == s.id
 }

@@ -163,13 +163,15 @@ func (f folder) write(name string, data []byte) error {
 	return f.writeFile(name, file{data: data})
 }
 
-// writeFile replaces name by a rename, so it never opens what a box left there.
-func (f folder) writeFile(name string, content file) error {
+func (f folder) writeFile(name string, content file) error { return f.replace(name, content, 0o644) }
+
+// replace replaces name by a rename, so it never opens what a box left there.
+func (f folder) replace(name string, content file, perm fs.FileMode) error {
 	if err := f.mkdir(filepath.Dir(name)); err != nil {
 		return err
 	}
 	temp := f.rel("tmp-" + rand.Text())
-	err := f.root.WriteFile(temp, content.data, 0o644)
+	err := f.root.WriteFile(temp, content.data, perm)
 	if err == nil && !content.modified.IsZero() {
 		err = f.root.Chtimes(temp, content.modified, content.modified)
 	}

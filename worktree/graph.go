@@ -63,13 +63,17 @@ func (s *scratch) changes(ctx context.Context, from, to string) ([]change, error
 		return nil, err
 	}
 	out, err := s.run(ctx, "", "diff-tree", "-r", "-z", "--no-renames", "--ignore-submodules=none", from, to)
-	var all []change
+	return parseChanges(out), err
+}
+
+// parseChanges reads the output of git diff-tree -z.
+func parseChanges(out string) (all []change) {
 	for f := fields(out); len(f) > 1; f = f[2:] {
 		if raw := strings.Fields(strings.TrimPrefix(f[0], ":")); len(raw) == 5 {
 			all = append(all, change{f[1], parseStaged(raw[0], raw[2]), parseStaged(raw[1], raw[3])})
 		}
 	}
-	return all, err
+	return all
 }
 
 // newGitlink returns a path that becomes a nested repository, or "". The

@@ -4,6 +4,8 @@ package worktree
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -130,6 +132,9 @@ func (c *collector) wait(ctx context.Context, why error) error {
 		return err
 	}
 	c.last.Ledger.Waiting = head
+	if _, ok := errors.AsType[hookObstacle](why); ok && ref == c.branch() {
+		why = fmt.Errorf("%w; review and take them with: box merge %s", why, c.Name)
+	}
 	c.news.notice("the box's commits wait on %s: %v", short(ref), why)
 	return nil
 }

@@ -94,8 +94,10 @@ func (c *collector) mayAdvance(ctx context.Context, from, to string, sameBranch 
 	changes, err := c.quarantine.changes(ctx, from, to)
 	if path := newGitlink(changes); path != "" {
 		return nestedObstacle(path)
+	} else if err != nil {
+		return err
 	}
-	return err
+	return c.checkCommittedHooks(ctx, changes, from, to)
 }
 
 func nestedObstacle(path string) obstacle {
@@ -125,6 +127,9 @@ func (c *collector) mergeIndex(ctx context.Context) (old index, next file, err e
 		}
 		// The commit has it, but a git status in the worktree must not enter it.
 		changes = slices.DeleteFunc(changes, func(ch change) bool { return newGitlink([]change{ch}) != "" })
+	}
+	if err := c.checkHooks(ctx, c.obeyed(ctx), changes); err != nil {
+		return old, next, err
 	}
 	if err := errors.Join(c.receiveStaged(ctx, changes), old.copyTo(q.dir)); err != nil {
 		return old, next, err

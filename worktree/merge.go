@@ -62,7 +62,7 @@ func (p Private) Merge(ctx context.Context) (merged int, err error) {
 	if err != nil {
 		return 0, err
 	}
-	from, err := p.prepareSwitch(ctx, s, old, head, result)
+	from, err := p.prepareSwitch(ctx, s, old, p.obeyedBy(ctx, h.repository), head, result)
 	if err != nil {
 		return 0, err
 	}

@@ -39,8 +39,8 @@ type Git func() (path string, err error)
 type Private struct {
 	// Project is the physical path of the project folder.
 	Project string
-	// Dir is a state folder for this package alone. A box writes only Dir/git
-	// and its worktree.
+	// Dir is a state folder for this package alone. A box writes only Dir/git,
+	// the folders in Dir/hooks, and its worktree.
 	Dir string
 	// Cache, if set, is a folder for answers that the project's boxes share.
 	Cache string
@@ -66,6 +66,9 @@ type Layout struct {
 	// A writable one whose Source is its Target only keeps a folder of the
 	// project from being renamed, and may be made read-only.
 	Mounts []Mount
+	// HookCopies lists the hook folders over which Mounts puts the box's own
+	// copy. Each may be mounted on itself instead, read-only.
+	HookCopies []string
 	// Notices tell the user what was left out or left behind.
 	Notices []string
 	// Identity changes when a mount's source or the host's .git is replaced. A
@@ -107,18 +110,21 @@ func (p Private) namespace() string    { return "refs/box/" + p.Name }
 func (p Private) pinRef() string       { return p.namespace() + "/pin" }
 func (p Private) registration() string { return "worktrees/box-" + p.Name }
 
-func (p Private) lockFile() string       { return filepath.Join(p.Dir, "lock") }
-func (p Private) pinsFile() string       { return filepath.Join(p.Dir, "pins.json") }
-func (p Private) collectedFile() string  { return filepath.Join(p.Dir, "collected.json") }
-func (p Private) reftableFile() string   { return filepath.Join(p.Dir, "reftable.json") }
-func (p Private) baseFolder() string     { return filepath.Join(p.Dir, "base") }
-func (p Private) treesFolder() string    { return filepath.Join(p.Dir, "trees") }
-func (p Private) dotGit() string         { return filepath.Join(p.Project, ".git") }
-func (p Private) gitDir() string         { return filepath.Join(p.Dir, "git") }
-func (p Private) pointerFile() string    { return filepath.Join(p.Dir, "pointer") }
-func (p Private) emptyFolder() string    { return filepath.Join(p.Dir, "empty") }
-func (p Private) parkedFolder() string   { return filepath.Join(p.Dir, "mountpoint") }
-func (p Private) seedsFile() string      { return filepath.Join(p.Dir, "seeds.json") }
-func (p Private) layoutFile() string     { return filepath.Join(p.Dir, "layout.json") }
-func (p Private) concealedFile() string  { return filepath.Join(p.Dir, "concealed.json") }
-func (p Private) concealedCache() string { return filepath.Join(p.Dir, "concealed-last.json") }
+func (p Private) lockFile() string        { return filepath.Join(p.Dir, "lock") }
+func (p Private) pinsFile() string        { return filepath.Join(p.Dir, "pins.json") }
+func (p Private) collectedFile() string   { return filepath.Join(p.Dir, "collected.json") }
+func (p Private) reftableFile() string    { return filepath.Join(p.Dir, "reftable.json") }
+func (p Private) baseFolder() string      { return filepath.Join(p.Dir, "base") }
+func (p Private) treesFolder() string     { return filepath.Join(p.Dir, "trees") }
+func (p Private) dotGit() string          { return filepath.Join(p.Project, ".git") }
+func (p Private) gitDir() string          { return filepath.Join(p.Dir, "git") }
+func (p Private) hooksFolder() string     { return filepath.Join(p.Dir, "hooks") }
+func (p Private) hookBasesFolder() string { return filepath.Join(p.Dir, "hook-bases") }
+func (p Private) hooksToldFile() string   { return filepath.Join(p.Dir, "hooks-told.json") }
+func (p Private) pointerFile() string     { return filepath.Join(p.Dir, "pointer") }
+func (p Private) emptyFolder() string     { return filepath.Join(p.Dir, "empty") }
+func (p Private) parkedFolder() string    { return filepath.Join(p.Dir, "mountpoint") }
+func (p Private) seedsFile() string       { return filepath.Join(p.Dir, "seeds.json") }
+func (p Private) layoutFile() string      { return filepath.Join(p.Dir, "layout.json") }
+func (p Private) concealedFile() string   { return filepath.Join(p.Dir, "concealed.json") }
+func (p Private) concealedCache() string  { return filepath.Join(p.Dir, "concealed-last.json") }

@@ -15,25 +15,41 @@ const maxIncludes = 100
 // protection collects the paths in the project that the host's git obeys.
 type protection struct {
 	*syncer
-	// writable has each path to mount on itself.
+	// mounting is false if the caller only wants obeyed. Then no folder is made.
+	mounting bool
+	// writable has each path that needs a mount. It is true for the folders above a protected path.
 	writable map[string]bool
-	includes int
+	// hookFolders are the protected paths that the box gets a copy of.
+	hookFolders []string
+	obeyed      obeyedPaths
+	includes    int
 }
 
-// protect makes hook folders, config includes and the .git of submodules read-only.
+// protect gives the box a copy of each hook folder, and makes config includes,
+// linked hooks and the .git of submodules read-only.
 func (s *syncer) protect(host *repository, user config) {
-	p := protection{syncer: s, writable: map[string]bool{}}
-	if info, err := os.Lstat(s.Project + "/.husky"); err == nil && info.IsDir() {
-		p.readOnly(s.Project + "/.husky")
-	}
-	s.watch.identity(s.Project + "/.husky")
-	p.repository(host, s.Project, user, 0)
+	p := protection{syncer: s, mounting: true}
+	p.find(host, user)
 	for _, path := range slices.Sorted(maps.Keys(p.writable)) {
 		// Below a read-only folder, or a private one, nothing more is needed.
-		if !slices.ContainsFunc(s.layout.Mounts, func(m Mount) bool { return within(path, m.Target) && (!m.Writable || m.Source != m.Target) }) {
+		if slices.ContainsFunc(s.layout.Mounts, func(m Mount) bool { return within(path, m.Target) && (!m.Writable || m.Source != m.Target) }) {
+			continue
+		}
+		if !slices.Contains(p.hookFolders, path) || !s.mountHookCopy(path) {
 			s.layout.mount(Mount{Source: path, Target: path, Writable: p.writable[path]})
 		}
 	}
+}
+
+func (p *protection) find(host *repository, user config) {
+	p.writable = map[string]bool{}
+	// In a fresh clone git runs nothing from .husky yet, but it will after the user's next npm install.
+	husky := p.Project + "/.husky"
+	p.watch.identity(husky)
+	if info, err := os.Lstat(husky); err == nil && info.IsDir() {
+		p.hookFolder(husky)
+	}
+	p.repository(host, p.Project, user, 0)
 }
 
 func (p *protection) repository(r *repository, top string, user config, depth int) {
@@ -76,7 +92,7 @@ func (p *protection) config(c config, dir, top string) {
 			p.hooks(absolute(top, s.Value))
 		case s.Key == "include.path", s.pattern() == "includeif.*.path":
 			path := absolute(dir, s.Value)
-			p.readOnly(path)
+			p.obey(path)
 			if p.includes++; p.includes < maxIncludes {
 				p.watch.content(path)
 				included, _ := readRegular(os.OpenFile, path, maxText)
@@ -101,13 +117,29 @@ func (p *protection) hooks(dir string) {
 	}
 	// An empty folder does not show in git status, and keeps the box from making it.
 	if project, err := openFolder(p.Project, nil); err == nil {
-		if p.exposed(dir) {
+		if p.mounting && p.exposed(dir) {
 			_ = project.mkdir(strings.TrimPrefix(dir, p.Project+"/")) // readOnly reports it
 		}
 		project.close()
 	}
-	p.readOnly(dir)
+	p.hookFolder(dir)
 	p.linkedHooks(dir)
+}
+
+func (p *protection) hookFolder(dir string) {
+	p.hookFolders = append(p.hookFolders, p.obey(dir))
+}
+
+// obey protects a hook or a config file, and returns its physical path if it has one.
+func (p *protection) obey(path string) (physical string) {
+	p.readOnly(path)
+	physical, _ = filepath.EvalSymlinks(path)
+	for _, name := range []string{path, physical} {
+		if rel, ok := strings.CutPrefix(name, p.Project+"/"); ok && !within(rel, ".git") {
+			p.obeyed = append(p.obeyed, rel)
+		}
+	}
+	return physical
 }
 
 // linkedHooks protects the files of the project that a hook folder links to.
@@ -117,13 +149,28 @@ func (p *protection) linkedHooks(dir string) {
 		return
 	}
 	defer hooks.close()
+	physical, _ := filepath.EvalSymlinks(dir)
 	entries, _ := hooks.list(".")
 	for _, entry := range entries {
-		if entry.Type()&os.ModeSymlink != 0 {
-			p.readOnly(filepath.Join(dir, entry.Name()))
+		if target, err := os.Readlink(filepath.Join(physical, entry.Name())); err == nil {
+			if !filepath.IsAbs(target) {
+				target = filepath.Join(physical, target)
+			}
+			p.linkedHook(filepath.Clean(target))
 		}
 	}
-	p.readOnly(dir)
+	p.hookFolder(dir)
+}
+
+// linkedHook has the file's whole folder copied if that is meant for hooks, since
+// git can't replace a file that is a mount point. Any other folder holds ordinary
+// work too, which belongs in the project.
+func (p *protection) linkedHook(path string) {
+	dir := filepath.Dir(path)
+	if strings.HasPrefix(dir, p.Project+"/") && strings.Contains(strings.ToLower(filepath.Base(dir)), "hook") {
+		p.hookFolder(dir)
+	}
+	p.obey(path)
 }
 
 // exposed reports whether a box could write path.

@@ -131,8 +131,8 @@ func TestNestedRepositoryStaysOutOfTheIndex(t *testing.T) {
 
 func TestWhatTheHostObeysIsReadOnly(t *testing.T) {
 	for _, tt := range []struct{ name, setup, refused string }{
-		{"husky", "repo; mkdir -p .husky/_; git config core.hooksPath .husky/_", "! touch .husky/_/pre-commit; ! touch .husky/pre-commit; ! mv .husky x"},
-		{"hooks to come", "repo; git config core.hooksPath tools/hooks", "! touch tools/hooks/pre-commit; ! mv tools x; touch tools/other"},
+		{"husky", "repo; mkdir -p .husky/_; git config core.hooksPath .husky/_", "! mv .husky x"},
+		{"hooks to come", "repo; git config core.hooksPath tools/hooks", "! mv tools/hooks x; ! mv tools x; touch tools/other"},
 		{"linked hook", "repo; ln -s ../../one .git/hooks/pre-commit", "! echo x >one; ! rm one"},
 		{"include", "repo; mkdir c; git config -f c/a include.path b; touch c/b; git config include.path ../c/a", "! echo x >c/a; ! echo x >c/b; ! mv c x"},
 		{"submodule", submodule, "! rm lib/up/.git; ! mv lib/up x; ! mv lib x; touch lib/up/new"},
@@ -150,9 +150,11 @@ func TestWhatTheHostObeysIsReadOnly(t *testing.T) {
 			f.wantNotice("")
 		})
 	}
-	f := newBox(t, "repo; git config include.path ../missing")
-	f.sync()
-	f.wantNotice("can't be made read-only")
+	for _, missing := range []string{"git config include.path ../missing", "ln -s ../../missing .git/hooks/pre-commit"} {
+		f := newBox(t, "repo; "+missing)
+		f.sync()
+		f.wantNotice("missing, which can't be made read-only")
+	}
 }
 
 func TestConfigIsTheBoxsOwn(t *testing.T) {

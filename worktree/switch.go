@@ -17,8 +17,9 @@ import (
 //
 // In place, a file that differs from head already has the box's work, and maybe
 // more. It is staged as result has it and otherwise left alone. For a worktree,
-// that goes only for one that is just as result has it, as a killed merge leaves it.
-func (p Private) prepareSwitch(ctx context.Context, s *scratch, old index, head, result string) (string, error) {
+// and for the paths in obeyed, which no box writes, that goes only for a file
+// that is just as result has it, as a killed merge leaves it.
+func (p Private) prepareSwitch(ctx context.Context, s *scratch, old index, obeyed obeyedPaths, head, result string) (string, error) {
 	changes, err := s.changes(ctx, head, result)
 	if err != nil {
 		return "", err
@@ -64,7 +65,10 @@ func (p Private) prepareSwitch(ctx context.Context, s *scratch, old index, head,
 		}
 	}
 	from, err := s.stagePresent(ctx, head, present)
-	if err == nil && p.Worktree {
+	if !p.Worktree {
+		present = obeyed.among(present)
+	}
+	if err == nil {
 		var unlike []string
 		unlike, err = s.unlike(ctx, project, present)
 		dirty = append(dirty, unlike...)

@@ -19,6 +19,9 @@ import (
 // leads nowhere we follow, as in a worktree: a folder can't be mounted over a file.
 const unfollowedTarget = "/.box/git"
 
+// layoutVersion keeps a layout that an older box cached from being used.
+const layoutVersion = 2
+
 // Sync prepares the private directory for a command, and returns the mounts
 // that it needs. No process may be running in the box.
 //
@@ -51,7 +54,7 @@ func (p Private) SyncAhead(ctx context.Context) (layout Layout, wait func() []st
 		unlock()
 		return Layout{}, nil, fmt.Errorf("make a mount point for .git: %w", err)
 	}
-	key := fmt.Sprintf("%q %q %q %q", p.Project, p.Dir, p.Readable, userEnvironment())
+	key := fmt.Sprintf("%d %q %q %q %q", layoutVersion, p.Project, p.Dir, p.Readable, userEnvironment())
 	if result, ok := loadCached[Layout](p.layoutFile(), key); ok {
 		defer unlock()
 		result.Value.Identity = p.identify(result.Value.Mounts)
@@ -114,6 +117,8 @@ type syncer struct {
 	host  *repository
 	pins  []func() error
 	retry bool // a step failed, perhaps not for good
+	// leftHead is the commit that the box was on, if this Sync moved its HEAD.
+	leftHead string
 }
 
 func (s *syncer) run(ctx context.Context) error {
@@ -216,6 +221,7 @@ func (s *syncer) syncAll(ctx context.Context, host *repository) error {
 		}
 		s.failed(name, err)
 	}
+	s.refreshHookCopies(ctx)
 	return nil
 }
 

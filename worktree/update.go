@@ -94,6 +94,9 @@ func (s *syncer) update(ctx context.Context, name string, box folder, host *repo
 	if err != nil {
 		return err
 	}
+	if head := state.refs.resolve("HEAD"); head != after.refs.resolve("HEAD") {
+		s.leftHead = head
+	}
 	now.Ledger.release(state.refs, after.refs)
 	return s.saveBase(now.index)
 }

@@ -19,7 +19,8 @@ func newMerge() *cobra.Command {
 		Short: "Merge a box's work into your branch",
 		Long: `Show a box's commits and the files that may run on the host, ask, and merge the
 branch box/NAME into yours. Uncommitted work in its worktree can be committed
-first. A conflict changes nothing.`,
+first. Git hooks that the box changed reach the project only this way.
+A conflict changes nothing.`,
 		Example: `  box merge shop-2
   box merge shop-2 --yes --message 'Fix the flaky test'`,
 		Args:              atMost(1),
@@ -46,7 +47,7 @@ func merge(ctx context.Context, name, message string, yes bool) error {
 		return err
 	}
 	commit := c.Uncommitted > 0
-	if !c.Waiting && !commit {
+	if !c.Waiting && !commit && len(c.Hooks) == 0 {
 		say("%s has nothing to merge; see what it changed with: box diff %[1]s", name)
 		return nil
 	}
@@ -62,22 +63,33 @@ func merge(ctx context.Context, name, message string, yes bool) error {
 			return err
 		}
 	}
-	options := box.MergeOptions{Reviewed: &c, Reporter: reporter()}
+	options := box.MergeOptions{Reviewed: &c, Hooks: len(c.Hooks) > 0, Reporter: reporter()}
 	if commit {
 		options.Message = message
 	}
 	merged, err := box.Merge(ctx, name, options)
-	if err == nil {
+	if err != nil {
+		return err
+	}
+	if c.Waiting || !options.Hooks {
 		say("merged %s from box/%s", plural(merged, "commit"), name)
 	}
-	return err
+	if options.Hooks {
+		say("copied %s into the project", plural(len(c.Hooks), "uncommitted hook change"))
+	}
+	return nil
 }
 
 // askToMerge asks one question, and reports whether to commit first.
 func askToMerge(ctx context.Context, c box.MergePreview) (commit bool, err error) {
 	const outcome = "merged nothing"
 	unattended, files := "box merge "+c.Name+" --yes", plural(c.Uncommitted, "uncommitted file")
+	hooks := plural(len(c.Hooks), "uncommitted hook change")
 	switch {
+	case len(c.Hooks) > 0 && c.Waiting:
+		return false, confirm(ctx, "Merge box/"+c.Name+", and copy "+hooks+" into the project?", outcome, unattended)
+	case len(c.Hooks) > 0:
+		return false, confirm(ctx, "Copy "+hooks+" into the project?", outcome, unattended)
 	case c.Uncommitted <= 0:
 		return false, confirm(ctx, "Merge box/"+c.Name+"?", outcome, unattended)
 	case !c.Waiting || !canAsk():

@@ -22,24 +22,28 @@ func (s Store) Patch(ctx context.Context, base string, w io.Writer) error {
 	}
 	out := bufio.NewWriter(w)
 	err = s.compare(ctx, sum.deltas, func(c comparison) error {
-		var b bytes.Buffer
-		from, to := c.Old.gitMode(), c.New.gitMode()
-		switch {
-		case !c.known:
-			fmt.Fprintf(&b, "# not recorded: %s\n", quote(c.Path))
-		case from != 0 && to != 0 && c.Old.isLink() != c.New.isLink(): // git has no patch that changes a type
-			writePatch(&b, sum.idSize, comparison{delta: delta{Path: c.Path, Old: c.Old}, before: c.before})
-			writePatch(&b, sum.idSize, comparison{delta: delta{Path: c.Path, New: c.New}, after: c.after})
-		case from != to || c.Old.ID != c.New.ID:
-			writePatch(&b, sum.idSize, c)
-		}
-		_, err := out.Write(b.Bytes())
+		_, err := out.Write(c.patch(sum.idSize))
 		return err
 	})
 	if err != nil {
 		return err
 	}
 	return out.Flush()
+}
+
+func (c comparison) patch(idSize int) []byte {
+	var b bytes.Buffer
+	from, to := c.Old.gitMode(), c.New.gitMode()
+	switch {
+	case !c.known:
+		fmt.Fprintf(&b, "# not recorded: %s\n", quote(c.Path))
+	case from != 0 && to != 0 && c.Old.isLink() != c.New.isLink(): // git has no patch that changes a type
+		writePatch(&b, idSize, comparison{delta: delta{Path: c.Path, Old: c.Old}, before: c.before})
+		writePatch(&b, idSize, comparison{delta: delta{Path: c.Path, New: c.New}, after: c.after})
+	case from != to || c.Old.ID != c.New.ID:
+		writePatch(&b, idSize, c)
+	}
+	return b.Bytes()
 }
 
 func writePatch(b *bytes.Buffer, idSize int, c comparison) {

@@ -94,6 +94,11 @@ func (s *script) needs(ts *testscript.TestScript, _ bool, args []string) {
 			}) {
 				s.t.Skip()
 			}
+		case "npm-packages":
+			s.needs(ts, false, []string{"closed", "npm"})
+			if ts.Getenv("NPM_PACKAGES") == "" {
+				ts.Fatalf("run .ci/fetch-npm-packages")
+			}
 		case "new-node":
 			if ts.Getenv("NODE") == "" {
 				s.t.Skip("needs Node.js 24, which is installed with micromamba")

@@ -120,6 +120,7 @@ func (s *suite) setUp(env *testscript.Env) error {
 		// For the scripts' own use.
 		"BIN="+s.bin, "PROJECT="+env.Cd, "NAME="+name, "BOX="+name+"-1", "STATE="+state.stateDir,
 		"UID="+strconv.Itoa(os.Getuid()), "NODE="+os.Getenv("BOX_E2E_NODE"), "STAND_INS="+os.Getenv("BOX_E2E_STAND_INS"))
+	env.Setenv("NPM_PACKAGES", os.Getenv("BOX_E2E_NPM_PACKAGES"))
 	env.Vars = append(env.Vars, s.engine.vars(env.WorkDir)...)
 	if s.fixtures != nil {
 		env.Vars = append(env.Vars, "SSL_CERT_FILE="+s.fixtures.caFile, "DOMAIN="+name+".test", "PUBLIC="+publicAddress,

@@ -1,0 +1,170 @@
+//go:build linux
+
+package worktree
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"net/url"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// A hookCopy is the box's own, writable copy of one of the project's hook
+// folders. It is mounted over that folder, so the box never writes a hook that
+// the host's git runs. It follows the host's files, except where the box has
+// changed one.
+type hookCopy struct {
+	folder   string // relative to the project
+	hostPath string
+	path     string
+	// baseFile holds the digest of each file as the copy last took it from the host.
+	baseFile string
+}
+
+// hookCopy keeps copies side by side. Within another copy, the box could turn one into a symlink.
+func (p Private) hookCopy(folder string) hookCopy {
+	name := url.PathEscape(folder)
+	return hookCopy{folder, filepath.Join(p.Project, folder), filepath.Join(p.hooksFolder(), name), filepath.Join(p.hookBasesFolder(), name)}
+}
+
+// hookCopies includes those that are no longer mounted, since they may hold work.
+func (p Private) hookCopies() (copies []hookCopy) {
+	entries, _ := os.ReadDir(p.hooksFolder()) // most boxes have none
+	for _, entry := range entries {
+		if folder, err := url.PathUnescape(entry.Name()); err == nil {
+			copies = append(copies, p.hookCopy(folder))
+		}
+	}
+	return copies
+}
+
+// mountHookCopy reports false if the folder at path can't be copied.
+func (s *syncer) mountHookCopy(path string) bool {
+	info, err := os.Lstat(path)
+	// A mount within the folder covers something that the box must not get a copy of.
+	if err != nil || !info.IsDir() || slices.ContainsFunc(s.layout.Mounts, func(m Mount) bool { return within(m.Target, path) }) {
+		return false
+	}
+	c := s.hookCopy(strings.TrimPrefix(path, s.Project+"/"))
+	if _, err = readHooks(path, s.watch); err == nil {
+		err = c.create()
+	}
+	if err != nil {
+		s.layout.notice("the hook folder %s is read-only in the box, since it can't be copied: %v", c.folder, err)
+		return false
+	}
+	s.watch.identity(c.path)
+	s.layout.mount(Mount{Source: c.path, Target: path, Writable: true})
+	s.layout.HookCopies = append(s.layout.HookCopies, path)
+	return true
+}
+
+func (c hookCopy) create() error {
+	if _, err := os.Lstat(c.path); !absent(err) {
+		return err
+	}
+	// With an old base, every file would count as deleted by the box.
+	return errors.Join(os.RemoveAll(c.baseFile), os.MkdirAll(c.path, 0o755)) //nolint:gosec // as git makes folders
+}
+
+// hookSides are the three versions of a hook folder.
+type hookSides struct {
+	base      map[string]string
+	host, box map[string]HookFile
+}
+
+func (c hookCopy) read() (sides hookSides, err error) {
+	_ = loadJSON(c.baseFile, &sides.base) // without it, all that differs counts as the box's work
+	if sides.box, err = readHooks(c.path, nil); err != nil {
+		return sides, err
+	}
+	// While the copy is not mounted, the box can put a symlink in the folder's place.
+	if physical, _ := filepath.EvalSymlinks(c.hostPath); physical == c.hostPath {
+		sides.host, err = readHooks(c.hostPath, nil)
+	}
+	return sides, err
+}
+
+// differing splits the files that differ between host and box by whether the box changed them.
+func (s hookSides) differing() (edited, stale []string) {
+	for _, name := range unique(slices.Collect(maps.Keys(s.host)), slices.Collect(maps.Keys(s.box))) {
+		switch {
+		case s.box[name] == s.host[name]:
+		case s.box[name].digest() == s.base[name]:
+			stale = append(stale, name)
+		default:
+			edited = append(edited, name)
+		}
+	}
+	return edited, stale
+}
+
+// refreshHookCopies brings the host's changes into the copies.
+func (s *syncer) refreshHookCopies(ctx context.Context) {
+	for _, c := range s.hookCopies() {
+		if err := s.refreshHookCopy(ctx, c, s.leftHead); err != nil && slices.Contains(s.layout.HookCopies, c.hostPath) {
+			s.retry = true
+			s.layout.notice("the box's copy of %s was not brought up to date: %v", c.folder, err)
+		}
+	}
+}
+
+// refreshHookCopy also replaces the files that are as the commit left has them.
+// The box's HEAD has moved on from that commit, which keeps their contents.
+func (p Private) refreshHookCopy(ctx context.Context, c hookCopy, left string) error {
+	sides, err := c.read()
+	if err != nil {
+		return err
+	}
+	edited, stale := sides.differing()
+	if left != "" {
+		committed := p.committedHooks(ctx, c, sides.box, left, withoutGenerated(edited))
+		edited, stale = without(edited, committed), append(stale, committed...)
+	}
+	updates, base := map[string]HookFile{}, map[string]string{}
+	for _, name := range stale {
+		updates[name] = sides.host[name]
+	}
+	for name, file := range sides.host {
+		base[name] = file.digest()
+	}
+	for _, name := range edited {
+		base[name] = sides.base[name]
+	}
+	f, err := openFolder(c.path, nil)
+	if err != nil {
+		return err
+	}
+	defer f.close()
+	if err := f.writeHooks(updates); err != nil || maps.Equal(base, sides.base) {
+		return err
+	}
+	return saveJSON(c.baseFile, base)
+}
+
+// withoutGenerated leaves out the _ folder, which husky writes anew at each install.
+func withoutGenerated(names []string) []string {
+	return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return strings.HasPrefix(name, "_/") })
+}
+
+// committedHooks returns the names whose files are as a commit has them. It
+// returns none if the host lacks that commit.
+func (p Private) committedHooks(ctx context.Context, c hookCopy, files map[string]HookFile, commit string, names []string) []string {
+	if len(names) == 0 {
+		return nil
+	}
+	_, s, done, err := p.openObjects(ctx)
+	if err != nil {
+		return nil
+	}
+	defer done()
+	tree, err := s.filesAt(ctx, commit, []string{c.folder})
+	if err != nil {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !files[name].is(tree[c.folder+"/"+name]) })
+}

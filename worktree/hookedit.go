@@ -1,0 +1,154 @@
+//go:build linux
+
+package worktree
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// A HookEdit is a file that a box has changed in its copy of a hook folder, and that the project has otherwise.
+type HookEdit struct {
+	Path      string // relative to the project
+	Host, Box HookFile
+	// Committed means that the box's HEAD has the file as the box does. If not, only the copy has it.
+	Committed bool
+	// Err says why a copy can't be compared. Path then names the folder, and ends in a slash.
+	Err error
+
+	folder string
+	base   string
+}
+
+// HookEdits lists what the box has changed in its copies of hook folders.
+func (p Private) HookEdits(ctx context.Context) (edits []HookEdit) {
+	for _, c := range p.hookCopies() {
+		sides, err := c.read()
+		if err != nil {
+			edits = append(edits, HookEdit{Path: c.folder + "/", Err: err})
+			continue
+		}
+		edited, _ := sides.differing()
+		if edited = withoutGenerated(edited); len(edited) == 0 {
+			continue
+		}
+		committed := p.committedHooks(ctx, c, sides.box, p.boxHead(), edited)
+		for _, name := range edited {
+			edits = append(edits, HookEdit{
+				Path: c.folder + "/" + name, Host: sides.host[name], Box: sides.box[name], Committed: slices.Contains(committed, name),
+				folder: c.folder, base: sides.base[name],
+			})
+		}
+	}
+	return edits
+}
+
+// boxHead is "" if it can't be read.
+func (p Private) boxHead() string {
+	box, err := openFolder(p.gitDir(), nil)
+	if err != nil {
+		return ""
+	}
+	defer box.close()
+	state, _ := readBox(box)
+	return state.refs.resolve("HEAD")
+}
+
+// hookNews names each uncommitted edit once, since the user's own git status doesn't show it.
+func (p Private) hookNews(ctx context.Context) []string {
+	var paths, told []string
+	for _, e := range p.HookEdits(ctx) {
+		if !e.Committed && e.Err == nil {
+			paths = append(paths, e.Path)
+		}
+	}
+	_ = loadJSON(p.hooksToldFile(), &told) // at worst, the user is told again
+	if slices.Equal(paths, told) {
+		return nil
+	}
+	_ = saveJSON(p.hooksToldFile(), paths)
+	news := without(paths, told)
+	if len(news) == 0 {
+		return nil
+	}
+	if len(news) > 1 {
+		news[0] += fmt.Sprintf(" and %d more", len(news)-1)
+	}
+	return []string{printable(fmt.Sprintf("the box changed %s in its own copy of your git hooks; review and take that with: box merge %s", news[0], p.Name))}
+}
+
+// MergeWithHooks is [Private.Merge], after which it writes edits to the
+// project's files. If one would overwrite uncommitted work, nothing is touched.
+func (p Private) MergeWithHooks(ctx context.Context, edits []HookEdit) (merged int, err error) {
+	if err := p.checkHookEdits(ctx, edits); err != nil {
+		return 0, err
+	}
+	if merged, err = p.Merge(ctx); err != nil {
+		return merged, err
+	}
+	unlock, err := p.lock(ctx)
+	if err != nil {
+		return merged, err
+	}
+	defer unlock()
+	for _, c := range p.hookCopies() {
+		files := map[string]HookFile{}
+		for _, e := range edits {
+			if e.folder == c.folder {
+				files[strings.TrimPrefix(e.Path, c.folder+"/")] = e.Box
+			}
+		}
+		if len(files) > 0 {
+			err = errors.Join(err, p.writeHookFolder(c, files))
+		}
+		// If the user now reverts a hook, that is their change. The next Sync reports a failure.
+		_ = p.refreshHookCopy(ctx, c, "")
+	}
+	return merged, err
+}
+
+// checkHookEdits refuses to replace a file that the user has changed since the box took it, unless their HEAD has it.
+func (p Private) checkHookEdits(ctx context.Context, edits []HookEdit) error {
+	var dirty []string
+	for _, e := range edits {
+		if e.Host.digest() == e.base {
+			continue
+		}
+		head, err := p.hostHead(ctx)
+		if err != nil {
+			return err
+		}
+		name := strings.TrimPrefix(e.Path, e.folder+"/")
+		if e.Host.Mode != 0 && len(p.committedHooks(ctx, p.hookCopy(e.folder), map[string]HookFile{name: e.Host}, head, []string{name})) == 0 {
+			dirty = append(dirty, e.Path)
+		}
+	}
+	if len(dirty) > 0 {
+		return &DirtyError{dirty}
+	}
+	return nil
+}
+
+func (p Private) writeHookFolder(c hookCopy, files map[string]HookFile) error {
+	project, err := openFolder(p.Project, nil)
+	if err != nil {
+		return err
+	}
+	defer project.close()
+	if err := project.mkdir(c.folder); err != nil {
+		return err
+	}
+	if physical, _ := filepath.EvalSymlinks(c.hostPath); physical != c.hostPath {
+		return fmt.Errorf("%s %w", printable(c.folder), ErrSymlink)
+	}
+	f, err := openFolder(c.hostPath, nil)
+	if err != nil {
+		return err
+	}
+	defer f.close()
+	return f.writeHooks(files)
+}

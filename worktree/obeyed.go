@@ -1,0 +1,103 @@
+//go:build linux
+
+package worktree
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// obeyedRisk is for a file whose name and mode give no reason of their own.
+const obeyedRisk = "your git runs it as a hook, or reads it as config"
+
+// obeyedPaths are the project's hook folders, linked hooks and config includes, relative to it.
+type obeyedPaths []string
+
+// obeyedBy goes by the host's config as it is now, which may have changed since the box started.
+func (p Private) obeyedBy(ctx context.Context, host *repository) obeyedPaths {
+	if host == nil {
+		return nil
+	}
+	search := protection{syncer: &syncer{Private: p}}
+	search.find(host, p.userSettings(ctx).Value)
+	return unique(search.obeyed)
+}
+
+// among returns the changes that alter what git obeys, on a file system that ignores case too.
+func (o obeyedPaths) among(changes []change) (found []change) {
+	for _, c := range changes {
+		if slices.ContainsFunc(o, func(obeyed string) bool {
+			obeyed, path := strings.ToLower(obeyed), strings.ToLower(c.path)
+			// A symlink above a hook folder moves that folder.
+			return within(path, obeyed) || within(obeyed, path) && c.to.mode == modeSymlink
+		}) {
+			found = append(found, c)
+		}
+	}
+	return found
+}
+
+// obeyed is empty for a worktree, whose commits reach the project only by a merge.
+func (c *collector) obeyed(ctx context.Context) obeyedPaths {
+	if c.Worktree {
+		return nil
+	}
+	return c.obeyedBy(ctx, c.host.repository)
+}
+
+// checkCommittedHooks is checkHooks for the way from one commit to another. It
+// looks at each commit in between too, since a rebase on the host checks those out.
+func (c *collector) checkCommittedHooks(ctx context.Context, changes []change, from, to string) error {
+	obeyed := c.obeyed(ctx)
+	if len(obeyed) == 0 {
+		return nil
+	}
+	commits, err := c.quarantine.lacks(ctx, from, to)
+	if err != nil {
+		return err
+	}
+	args := []string{"diff-tree", "--stdin", "--no-commit-id", "--root", "-m", "-r", "-z", "--no-renames", "--ignore-submodules=none", "--"}
+	for _, path := range obeyed {
+		top, _, _ := strings.Cut(path, "/")
+		args = append(args, ":(icase,literal)"+top)
+	}
+	s := *c.quarantine
+	s.env = append(slices.Clone(s.env), "GIT_LITERAL_PATHSPECS=0")
+	out, err := s.run(ctx, revisions(commits, nil), args...)
+	if err != nil {
+		return err
+	}
+	return c.checkHooks(ctx, obeyed, append(changes, parseChanges(out)...))
+}
+
+// checkHooks returns an obstacle if the changes bring a version of an obeyed
+// file that the user has neither on disk nor in HEAD. From the user's index or
+// branch, their next git checkout or git stash would put it on disk.
+func (c *collector) checkHooks(ctx context.Context, obeyed obeyedPaths, changes []change) error {
+	if changes = obeyed.among(changes); len(changes) == 0 {
+		return nil
+	}
+	project, err := openFolder(c.Project, nil)
+	if err != nil {
+		return err
+	}
+	defer project.close()
+	inHead, err := c.quarantine.filesAt(ctx, c.host.head(), obeyed)
+	if err != nil {
+		return err
+	}
+	for _, ch := range changes {
+		onDisk, err := project.readHook(ch.path)
+		if ch.to.flags = 0; ch.to != inHead[ch.path] && (err != nil || !onDisk.is(ch.to)) {
+			return hookObstacle{obstacle(fmt.Sprintf("the box changed %q, which your git runs or obeys", ch.path))}
+		}
+	}
+	return nil
+}
+
+// A hookObstacle is one that box merge clears, once the user has seen the change.
+type hookObstacle struct{ obstacle }
+
+func (h hookObstacle) Unwrap() error { return h.obstacle }
