@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"path/filepath"
 	"slices"
 
@@ -38,6 +39,27 @@ func (p *plan) guardsHookFolder(folder string) bool {
 	return slices.ContainsFunc(slices.Concat(p.access.Hidden, p.access.Protected), func(guard access.Place) bool {
 		return disk.Within(guard.Target, folder) || disk.Within(folder, guard.Target) || guard.Target == filepath.Join(p.project, ".git")
 	})
+}
+
+func (p *plan) obeyedIdentities() map[string]string {
+	identities := map[string]string{}
+	for _, m := range p.git.Mounts {
+		if slices.Contains(p.git.HookCopies, m.Target) || m.Source == m.Target && !m.Writable {
+			identities[m.Target] = disk.Identity(m.Target)
+		}
+	}
+	return identities
+}
+
+// checkObeyed fails if the host has deleted or replaced a hook folder or a
+// config include. That takes away the mount on it, so the box could write the host's.
+func (s state) checkObeyed(run *running) error {
+	for _, path := range slices.Sorted(maps.Keys(run.Access.Obeyed)) {
+		if disk.Identity(path) != run.Access.Obeyed[path] {
+			return problem("run the command again after: box stop "+s.name, "your git obeys %s, which was deleted or replaced, and %s can't protect it without a restart", path, s.name)
+		}
+	}
+	return nil
 }
 
 func hookPair(e worktree.HookEdit) checkpoint.Pair {

@@ -45,6 +45,9 @@ func (b *Box) checkMasks(ctx context.Context) error {
 }
 
 func (s state) checkGuards(ctx context.Context, run *running, settings Settings) error {
+	if err := s.checkObeyed(run); err != nil {
+		return err
+	}
 	if len(settings.Hide)+len(settings.Protect) == 0 {
 		return nil
 	}
