@@ -108,7 +108,8 @@ func (s state) changes(ctx context.Context, rec *record) (Changes, error) {
 		c.Files = append(c.Files, FileChange{f.Path, f.Status, f.Added, f.Deleted, f.Risk, f.Ignored})
 	}
 	for _, e := range repo.HookEdits(ctx) {
-		c.Files = append(c.Files, hookChange(e))
+		// An earlier run may have made the file, before its folder had a copy.
+		c.Files = append(slices.DeleteFunc(c.Files, func(f FileChange) bool { return f.Path == e.Path }), hookChange(e))
 	}
 	committed, err := repo.Committed(ctx, history)
 	if err != nil {

@@ -73,8 +73,8 @@ func (p Private) Committed(ctx context.Context, history History) ([]CommittedFil
 		if len(obeyed.among([]change{c})) > 0 {
 			f.Risk = cmp.Or(f.Risk, obeyedRisk)
 		}
-		if at := slices.IndexFunc(edits, func(e HookEdit) bool { return e.Path == c.path }); at >= 0 {
-			f.NotOnDisk = !edits[at].Box.is(c.to) // the user is shown the box's copy
+		if slices.ContainsFunc(edits, func(e HookEdit) bool { return e.Path == c.path && e.Box.is(c.to) }) {
+			f.NotOnDisk = false // the user is shown the box's copy
 		}
 		files[i] = f
 	}

@@ -132,6 +132,23 @@ func TestReadOnlyFilesWaitForMergeToo(t *testing.T) {
 	}
 }
 
+func TestSwitchingPastAReadOnlyFileCanBeTakenBack(t *testing.T) {
+	f := newBox(t, `repo; echo '# main' >inc; git add inc; git commit -qm inc; git config include.path ../inc
+		git switch -qc other; echo '# other' >inc; git commit -qam other; git switch -q main`)
+	contains(t, f.mounted("git switch -q other || true; git status --porcelain"), " M inc")
+	equal(t, f.mounted("git switch -q --force main 2>/dev/null || true; git branch --show-current; git status --porcelain"), "main")
+}
+
+func TestAHiddenCommitOfAHookIsPointedOut(t *testing.T) {
+	f := husky.newBox(t)
+	f.run(husky.sh("plant pre-commit; save x; hook pre-commit ': harmless'"))
+	history, err := f.History(t.Context())
+	must(t, err)
+	files, err := f.Committed(t.Context(), history)
+	must(t, err)
+	equal(t, len(files) == 1 && files[0].NotOnDisk, true)
+}
+
 func TestGitInTheBoxCrossesHookChanges(t *testing.T) {
 	for _, h := range append(hookSetups, freshClone) {
 		t.Run(h.name, func(t *testing.T) {
