@@ -14,12 +14,10 @@ import (
 	"box/image"
 )
 
-// fileAccess is what the settings ReadOnly, Write, Protect and Hide come to. Tree and Plan are zero without them.
+// fileAccess is what the settings ReadOnly, Write, Protect and Hide come to. It is zero without them.
 type fileAccess struct {
 	Tree access.Tree
 	access.Plan
-	// Obeyed has the identity of each path that is covered because the host's git obeys it.
-	Obeyed map[string]string
 }
 
 func (s Settings) rules() access.Rules {
@@ -28,7 +26,6 @@ func (s Settings) rules() access.Rules {
 
 // planAccess runs at every command that could be a start, since files come and go.
 func (c *claim) planAccess(ctx context.Context, p *plan) (err error) {
-	p.access.Obeyed = p.obeyedIdentities()
 	rules := p.settings.rules()
 	if !rules.ReadOnly && len(rules.Write)+len(rules.Protect)+len(rules.Hide) == 0 {
 		return nil

@@ -34,7 +34,7 @@ func TestCheckMasks(t *testing.T) {
 	write(t, project+"/.env", "A=b")
 	c := &claim{state: state{h, "shop-1"}}
 	p := &plan{request: &request{project: project, settings: Settings{Hide: []string{".env"}}}, files: project}
-	must(t, errors.Join(c.makeFolders(), c.planAccess(t.Context(), p), c.saveRunning(newRunning(p, boxImage{}))))
+	must(t, errors.Join(c.makeFolders(), c.save(&record{Format: stateFormat, Project: project}), c.planAccess(t.Context(), p), c.saveRunning(newRunning(p, boxImage{}))))
 	b := &Box{state: c.state, settings: p.settings}
 	write(t, project+"/.env", "A=c")
 	must(t, b.checkMasks(t.Context()))

@@ -88,7 +88,7 @@ func (p *plan) buildFiles(ctx context.Context, root *os.Root) (fs.FS, error) {
 	// A build ahead of time has no box.
 	tree := access.Tree{Project: p.project, Views: []access.View{p.projectView()}}
 	found, err := tree.Plan(ctx, access.Rules{Hide: p.settings.Hide})
-	return fileAccess{Tree: tree, Plan: found}.without(root), explainAccess(err)
+	return fileAccess{tree, found}.without(root), explainAccess(err)
 }
 
 func (a fileAccess) without(root *os.Root) fs.FS {

@@ -5,8 +5,8 @@ package box
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
-	"maps"
 	"path/filepath"
 	"slices"
 
@@ -41,22 +41,18 @@ func (p *plan) guardsHookFolder(folder string) bool {
 	})
 }
 
-func (p *plan) obeyedIdentities() map[string]string {
-	identities := map[string]string{}
-	for _, m := range p.git.Mounts {
-		if slices.Contains(p.git.HookCopies, m.Target) || m.Source == m.Target && !m.Writable {
-			identities[m.Target] = disk.Identity(m.Target)
-		}
-	}
-	return identities
-}
-
 // checkObeyed fails if the host has deleted or replaced a hook folder or a
 // config include. That takes away the mount on it, so the box could write the host's.
-func (s state) checkObeyed(run *running) error {
-	for _, path := range slices.Sorted(maps.Keys(run.Access.Obeyed)) {
-		if disk.Identity(path) != run.Access.Obeyed[path] {
-			return problem("run the command again after: box stop "+s.name, "your git obeys %s, which was deleted or replaced, and %s can't protect it without a restart", path, s.name)
+func (s state) checkObeyed() error {
+	rec, err := s.load()
+	if errors.Is(err, ErrNotFound) {
+		return nil // the box was removed, and the caller will find that it is gone
+	} else if err != nil {
+		return err
+	}
+	for _, m := range rec.Mounted {
+		if m.Obeyed != "" && disk.Identity(m.Target) != m.Obeyed {
+			return problem("run the command again after: box stop "+s.name, "your git obeys %s, which was deleted or replaced, and %s can't protect it without a restart", m.Target, s.name)
 		}
 	}
 	return nil

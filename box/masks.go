@@ -35,7 +35,7 @@ func (s state) makeMasks() error {
 // checkMasks refuses a command in a box that has lost a mask, or lacks one.
 func (b *Box) checkMasks(ctx context.Context) error {
 	if len(b.settings.Hide)+len(b.settings.Protect) == 0 {
-		return nil
+		return b.state.checkObeyed()
 	}
 	run := b.state.running()
 	if run == nil {
@@ -45,7 +45,7 @@ func (b *Box) checkMasks(ctx context.Context) error {
 }
 
 func (s state) checkGuards(ctx context.Context, run *running, settings Settings) error {
-	if err := s.checkObeyed(run); err != nil {
+	if err := s.checkObeyed(); err != nil {
 		return err
 	}
 	if len(settings.Hide)+len(settings.Protect) == 0 {

@@ -64,14 +64,21 @@ func onThemselves(places []access.Place, writable bool) (mounts []engine.Mount) 
 type projectMount struct {
 	Target   string `json:"target"`
 	Writable bool   `json:"writable"`
+	// Obeyed is the identity of the host's file or folder, if that is covered because the host's git obeys it.
+	Obeyed string `json:"obeyed,omitempty"`
 }
 
 // projectMounts keeps the order of a spec, in which the outer mounts come first.
 func (p *plan) projectMounts(mounts []engine.Mount) (within []projectMount) {
 	for _, m := range mounts {
-		if disk.Within(m.Target, p.project) {
-			within = append(within, projectMount{m.Target, m.Writable && !slices.Contains(p.git.HookCopies, m.Target)})
+		if !disk.Within(m.Target, p.project) {
+			continue
 		}
+		mount := projectMount{Target: m.Target, Writable: m.Writable}
+		if slices.Contains(p.git.HookCopies, m.Target) || slices.Contains(p.git.Mounts, worktree.Mount{Source: m.Target, Target: m.Target}) {
+			mount.Writable, mount.Obeyed = false, disk.Identity(m.Target)
+		}
+		within = append(within, mount)
 	}
 	return within
 }
