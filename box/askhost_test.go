@@ -31,7 +31,8 @@ func TestAsksAboutHosts(t *testing.T) {
 func TestDeclinedHosts(t *testing.T) {
 	h, project := newTestHost(t)
 	write(t, h.projectsFile(), `{"format": 1, "consent": {"`+project+`": {"declined": [
-		{"key": "domains", "value": "*.listed.test"}, {"key": "features", "value": "registry.test"}]}}}`)
+		{"key": "domains", "value": "*.listed.test"}, {"key": "features", "value": "registry.test"},
+		{"key": "feature-hosts", "value": "python keys.test"}]}}}`)
 	r, err := h.request(t.Context(), Options{Dir: project})
 	must(t, err)
 	a := hostAsker{plan: &plan{request: r}}
@@ -40,7 +41,7 @@ func TestDeclinedHosts(t *testing.T) {
 
 	declined, err := r.consent.declinedHosts()
 	must(t, err)
-	for host, want := range map[string]bool{"never.test": true, "a.listed.test": true, "a.never.test": false, "no.test": false, "registry.test": false} {
+	for host, want := range map[string]bool{"never.test": true, "a.listed.test": true, "keys.test": true, "a.never.test": false, "no.test": false, "registry.test": false} {
 		if got := declined.Covers(host); got != want {
 			t.Errorf("%s: declined is %v, want %v", host, got, want)
 		}

@@ -27,8 +27,6 @@ type claim struct {
 	rec     *record
 	lock    io.Closer
 	created bool
-	// alias, if set, is the name that the proxy's refusals give.
-	alias string
 	// hostSystem, if set, has the host image's folders, found ahead of time.
 	hostSystem func() image.System
 }

@@ -125,8 +125,8 @@ func (m *maker) explainBuild(err error, refused []string) error {
 		return orHint(err, "fix the step that failed; the steps before it are cached")
 	}
 	failure := m.plan.refusedError(err, refused, true)
-	if len(without(m.img.Asks, m.plan.consent.granted)) > 0 {
-		failure.Advice = append(failure.Advice, "--trust allows the image's own package sources")
+	if withheld := without(m.img.Asks, m.plan.consent.granted); len(withheld) > 0 {
+		failure.Advice = append(failure.Advice, "--trust lets the project "+sentence(withheld))
 	}
 	return failure
 }

@@ -3,13 +3,13 @@
 package box
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"io"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"box/box/internal/disk"
@@ -124,7 +124,11 @@ func (s state) staleNotice() string {
 // connect reaches the guest of containers that are running.
 func (c *claim) connect(ctx context.Context, run *running, p *plan, busy, alone bool) (*guest.Client, error) {
 	sockets := c.file(socketsFolder)
-	config := sidecar.Config{Box: cmp.Or(c.alias, c.name), Upstream: p.upstream, UpstreamPorts: p.upstreamPorts(), Joining: busy && !alone, HostPorts: run.HostPorts}
+	config := sidecar.Config{Upstream: p.upstream, UpstreamPorts: p.upstreamPorts(), Joining: busy && !alone, HostPorts: run.HostPorts}
+	// A build's refusals suggest no box allow, since a failed build may leave no box.
+	if !strings.HasPrefix(c.name, gatePrefix) {
+		config.Box = c.name
+	}
 	if err := sidecar.Configure(sockets, config); err != nil {
 		return nil, err
 	}

@@ -40,9 +40,9 @@ func (m *maker) openGate(ctx context.Context) (_ *gate, err error) {
 	p := m.plan
 	rec := &record{Project: p.project, Settings: p.settings}
 	s := state{m.host, gatePrefix + strings.ToLower(rand.Text()[:8])}
-	g := &gate{launch: &launch{claim: &claim{state: s, rec: rec, alias: "NAME"}, plan: p, engine: m.engine, self: m.self}}
+	g := &gate{launch: &launch{claim: &claim{state: s, rec: rec}, plan: p, engine: m.engine, self: m.self}}
 	if m.box != nil {
-		rec.Grants, g.alias = m.box.rec.Grants, m.box.name
+		rec.Grants = m.box.rec.Grants
 	}
 	defer func() {
 		if err != nil {

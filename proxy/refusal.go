@@ -55,7 +55,7 @@ func (s *Server) explain(w http.ResponseWriter, t target, err error) {
 		reply(w, http.StatusBadGateway, fmt.Sprintf("box could not reach %s: %v", t, err))
 	case refusal == reasonMalformed:
 		reply(w, http.StatusBadRequest, "box refused a malformed proxy request")
-	case refusal.allowable():
+	case refusal.allowable() && s.box != "":
 		reply(w, http.StatusForbidden, fmt.Sprintf("box refused %s (%s); outside the box, run: box allow %s %s", t.rule(), refusal, s.box, t.rule()))
 	default:
 		reply(w, http.StatusForbidden, fmt.Sprintf("box refused %s (%s)", t.rule(), refusal))

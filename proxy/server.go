@@ -25,7 +25,7 @@ var discard = log.New(io.Discard, "", 0)
 
 // Config is what a [Server] needs.
 type Config struct {
-	// Box is the name to put in the command that a refusal suggests.
+	// Box is the name to put in the command that a refusal suggests. Without one, it suggests none.
 	Box string
 	// Allowlist is the path of an [Allowlist] in JSON. While the file is
 	// missing, empty or damaged, everything is refused.
