@@ -32,6 +32,22 @@ func TestPresets(t *testing.T) {
 	}
 }
 
+func TestUntrustedSourcesNeedConsent(t *testing.T) {
+	m := &maker{plan: &plan{request: &request{settings: defaultSettings()}, sources: sources.Sources{URLs: []string{"https://host.test"}}}}
+	m.addSources(sources.Sources{URLs: []string{"https://base.test"}, Npmrc: []string{"registry=a"}}, true)
+	if m.img.untrusted {
+		t.Error("a trusted step made the image untrusted")
+	}
+	for _, registry := range []string{"registry=b", "registry=a"} {
+		urls := []string{"https://base.test", "https://host.test", "https://github.com", "https://*.wild.test", "https://new.test"}
+		m.addSources(sources.Sources{URLs: urls, Npmrc: []string{registry}}, false)
+	}
+	got := fmt.Sprint(m.img.untrusted, m.img.Sources.URLs, m.img.Asks, m.img.Sources.Npmrc)
+	if want := "true [https://base.test] [reach new.test] [registry=b registry=a]"; got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}
+
 func TestUpstreamProxyIsNeverAHostPort(t *testing.T) {
 	p := &plan{
 		request:  &request{settings: defaultSettings()},
