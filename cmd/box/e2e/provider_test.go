@@ -27,6 +27,7 @@ var order = regexp.MustCompile("Please run `([^`]+)`")
 
 // A provider plays Anthropic's and OpenAI's APIs for real agents. Given the task
 // "Please run `CMD`", its model has the agent run CMD, and then says "It printed: OUTPUT".
+// If CMD is a URL, it has Claude Code fetch that.
 type provider struct {
 	key string
 

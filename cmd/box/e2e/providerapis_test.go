@@ -69,11 +69,15 @@ func answerMessages(e events, talk conversation) {
 	e.send("message_start", `"message": {"id": "msg_%s", "type": "message", "role": "assistant", "model": "claude-sonnet-4-5", "content": [],
 		"usage": {"input_tokens": %d, "output_tokens": 0}}`, rand.Text(), inputTokens)
 	reason := "end_turn"
-	shell := slices.IndexFunc(talk.tools, func(name string) bool { return strings.EqualFold(name, "bash") })
-	if talk.command != "" && !talk.ran && shell >= 0 {
+	wanted, input := "bash", `{"command": `+quote(talk.command)+`}`
+	if strings.HasPrefix(talk.command, "https://") {
+		wanted, input = "WebFetch", `{"url": `+quote(talk.command)+`, "prompt": "Sum it up."}`
+	}
+	called := slices.IndexFunc(talk.tools, func(name string) bool { return strings.EqualFold(name, wanted) })
+	if talk.command != "" && !talk.ran && called >= 0 {
 		reason = "tool_use"
-		e.send("content_block_start", `"index": 0, "content_block": {"type": "tool_use", "id": "toolu_%s", "name": %q, "input": {}}`, rand.Text(), talk.tools[shell])
-		e.send("content_block_delta", `"index": 0, "delta": {"type": "input_json_delta", "partial_json": %s}`, quote(`{"command": `+quote(talk.command)+`}`))
+		e.send("content_block_start", `"index": 0, "content_block": {"type": "tool_use", "id": "toolu_%s", "name": %q, "input": {}}`, rand.Text(), talk.tools[called])
+		e.send("content_block_delta", `"index": 0, "delta": {"type": "input_json_delta", "partial_json": %s}`, quote(input))
 	} else {
 		e.send("content_block_start", `"index": 0, "content_block": {"type": "text", "text": ""}`)
 		e.send("content_block_delta", `"index": 0, "delta": {"type": "text_delta", "text": %s}`, quote(talk.lastWords()))
