@@ -65,7 +65,7 @@ func readLine(ctx context.Context) (string, error) {
 // hasInput waits up to limit until a read of stdin would not block.
 func hasInput(limit time.Duration) bool {
 	for {
-		n, err := unix.Poll([]unix.PollFd{{Fd: int32(unix.Stdin), Events: unix.POLLIN}}, int(limit.Milliseconds()))
+		n, err := unix.Poll([]unix.PollFd{{Fd: 0, Events: unix.POLLIN}}, int(limit.Milliseconds()))
 		if !errors.Is(err, unix.EINTR) {
 			return n > 0
 		}
