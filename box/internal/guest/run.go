@@ -52,7 +52,7 @@ type Command struct {
 	Signals <-chan syscall.Signal
 }
 
-// These are aliases, so that callers can name the types without this package. Package box describes them.
+// Size and the others are aliases, so that callers can name the types without this package. Package box describes them.
 type (
 	Size           = struct{ Columns, Rows uint16 }
 	TerminalUse    = struct{ Reading, Raw, RawOutput bool }
