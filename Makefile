@@ -2,7 +2,7 @@
 unexport CMD
 run: export BOX_COMMAND := $(value CMD)
 
-.PHONY: build run test bench dist test-dist fuzz lint
+.PHONY: build run test test-slow test-vm bench dist test-dist fuzz lint
 
 build:
 	@CGO_ENABLED=0 go build -o bin/box ./cmd/box
@@ -14,6 +14,12 @@ run: build
 
 test: build
 	@.ci/test
+
+test-slow:
+	@.ci/test-slow
+
+test-vm:
+	@.ci/test-vm
 
 bench:
 	@.ci/bench

@@ -36,6 +36,7 @@ func commands() map[string]func(*testscript.TestScript, bool, []string) {
 		"eventually":        (*script).eventually,
 		"exited":            (*script).exited,
 		"fill":              (*script).fill,
+		"flaky-engine":      (*script).flakyEngine,
 		"hub":               (*script).hub,
 		"import-image":      (*script).importImage,
 		"inspect":           (*script).inspect,

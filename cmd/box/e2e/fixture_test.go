@@ -9,6 +9,7 @@ import (
 	"log"
 	"net"
 	"net/http"
+	"os"
 	"regexp"
 	"slices"
 	"strconv"
@@ -38,7 +39,8 @@ type fixtures struct {
 }
 
 func serveFixtures(t *testing.T) *fixtures {
-	if conn, err := net.Dial("udp", "198.51.100.11:9"); err == nil { // asks the routing table; sends nothing
+	// This asks the routing table, and sends nothing. The virtual machine has a route, but QEMU lets nothing out.
+	if conn, err := net.Dial("udp", "198.51.100.11:9"); err == nil && os.Getenv("BOX_E2E_CLOSED") != "vm" {
 		_ = conn.Close()
 		t.Fatal("BOX_E2E_CLOSED is set, but this network has a way out")
 	}

@@ -14,14 +14,14 @@ import (
 	"time"
 )
 
-// serveToken lets anyone pull, except from a repository with "private" in its
-// path. That takes the login user:password.
+// serveToken lets anyone pull, except from a repository called "private".
+// That takes the login user:password.
 func (r *registry) serveToken(w http.ResponseWriter, request *http.Request) {
 	user, password, _ := request.BasicAuth()
 	scope := strings.TrimPrefix(request.FormValue("scope"), "repository:")
 	repository, _, _ := strings.Cut(scope, ":")
 	actions := []string{"pull"}
-	if strings.Contains(repository, "private") && user+":"+password != "user:password" {
+	if strings.HasSuffix(repository, "/private") && user+":"+password != "user:password" {
 		actions = []string{}
 	}
 	token, err := r.token(repository, actions)

@@ -49,8 +49,9 @@ func (r results) Skip(args ...any) {
 	r.T.Skip(args...)
 }
 
+// Parallel leaves out the scripts that need the engine to themselves. Those run before the others.
 func (r results) Parallel() {
-	if path.Base(r.Name()) != aloneScript {
+	if name := path.Base(r.Name()); name != aloneScript && name != "first_day" && name != "many_starts" {
 		r.T.Parallel()
 	}
 }
