@@ -28,7 +28,7 @@ func (p *plan) checkHostPorts() error {
 		case port == proxyPort:
 			return problem("move the service to another port", "port %d is box's own in every box", port)
 		case slices.Contains(p.upstreamPorts(), port):
-			return explainHostPort(port, sidecar.ErrUpstream)
+			return explainHostPort(p.Name, port, sidecar.ErrUpstream)
 		case sidecar.Published(port):
 			return problem("run both programs in one box, with --name", "port %d is published by a box, and boxes can't reach each other", port)
 		}
@@ -48,14 +48,14 @@ func (b *Box) shareHostPorts(ports []uint16) error {
 		}
 		unshare, err := sidecar.Share(sockets, port)
 		if err != nil {
-			return errors.Join(explainHostPort(port, err), withdraw())
+			return errors.Join(explainHostPort(b.Name(), port, err), withdraw())
 		}
 		b.offers = append(b.offers, unshare, withdraw)
 	}
 	return nil
 }
 
-func explainHostPort(port uint16, err error) error {
+func explainHostPort(name string, port uint16, err error) error {
 	switch {
 	case errors.Is(err, sidecar.ErrUpstream):
 		return problem("the box uses it already, for the hosts that you add with --allow", "a box can't have port %d: %w", port, err)
@@ -64,5 +64,5 @@ func explainHostPort(port uint16, err error) error {
 	case errors.Is(err, syscall.EACCES):
 		return problem("move the service to a port of 1024 or more", "only root could listen on port %d in the box", port)
 	}
-	return problem("restart the box, with box stop", "can't open port %d in the box: %w", port, err)
+	return problem("run the command again after: box stop "+name, "can't open port %d in the box: %w", port, err)
 }

@@ -52,7 +52,7 @@ func (p *plan) refusedError(err error, hosts []string, canAsk bool) *RefusedErro
 	shown := min(len(hosts), maxRefused)
 	e := &RefusedError{Err: err, Hosts: hosts[:shown], Omitted: len(hosts) - shown}
 	if canAsk && p.AskHost == nil && p.asksAboutHosts() && p.settings.Network != NetworkOpen {
-		e.Advice = append(e.Advice, "a script that stops at a refusal may need more hosts: box asks about each on a terminal, and --network open lets the build and the box reach any public one")
+		e.Advice = append(e.Advice, "a script that stops at a refusal may need more hosts: on a terminal box asks about each, and --network open lets the build and the box reach any public one")
 	}
 	return e
 }

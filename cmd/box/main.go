@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -121,7 +120,7 @@ func unknownCommand(cmd *cobra.Command, args []string) error {
 	if len(args) == 0 {
 		return nil
 	}
-	hint := "to run it in a box: box run -- " + strings.Join(args, " ")
+	hint := "to run it in a box: " + commandLine(append([]string{"run", "--"}, args...)...)
 	if near := cmd.SuggestionsFor(args[0]); len(near) > 0 {
 		hint = "did you mean: box " + near[0]
 	}

@@ -91,11 +91,11 @@ func addHostPortFlag(cmd *cobra.Command, o *box.Options) {
 // refusePortFlags is for a command that ends at once, as would its ports.
 func refusePortFlags(cmd *cobra.Command) {
 	refuse := func(hint string) func(string) error {
-		return func(port string) error { return usage(hint+port, "a port is open only while a box command runs") }
+		return func(port string) error { return usage(fmt.Sprintf(hint, port), "a port is open only while a box command runs") }
 	}
 	flags := cmd.Flags()
-	flags.FuncP("publish", "p", "", refuse("once the box is up, run: box port "))
-	flags.Func("host-port", "", refuse("give it to the command that needs it, as in: box shell --host-port "))
+	flags.FuncP("publish", "p", "", refuse("once the box is up, run: box port %s"))
+	flags.Func("host-port", "", refuse("give it to the command that needs it, as in: box shell --host-port %s"))
 	flags.Lookup("publish").Hidden, flags.Lookup("host-port").Hidden = true, true
 }
 

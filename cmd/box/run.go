@@ -30,12 +30,13 @@ if box itself failed, and 126 or 127 as in a shell.`,
   box run --allow api.example.com --env API_KEY -- python fetch.py
   box run --image golang:1 --mount ~/datasets -- go test ./...`,
 		DisableFlagsInUseLine: true,
-		RunE: func(cmd *cobra.Command, args []string) error {
+		Args: func(_ *cobra.Command, args []string) error {
 			if len(args) == 0 {
 				return usage("put it after --, as in: box run -- npm test; or use: box shell", "no command to run")
 			}
-			return r.run(cmd.Context(), signals, args)
+			return nil
 		},
+		RunE: func(cmd *cobra.Command, args []string) error { return r.run(cmd.Context(), signals, args) },
 	}
 	r.addFlags(cmd)
 	cmd.Flags().BoolVar(&r.screen, "screen", false, "refuse a command line that deletes, kills, or uses disks, sudo, the network or eval")
@@ -124,7 +125,7 @@ func reportRefused(name string, hosts []string, byFlag bool) {
 		return
 	}
 	shown := hosts[:min(len(hosts), most)]
-	list, remedy := strings.Join(shown, ", "), "box allow "+name+" "+strings.Join(shown, " ")
+	list, remedy := strings.Join(shown, ", "), commandLine(append([]string{"allow", name}, shown...)...)
 	if len(hosts) > most {
 		list, remedy = fmt.Sprintf("%s and %d more", list, len(hosts)-most), "box allow "+name
 	}

@@ -3,8 +3,6 @@
 package main
 
 import (
-	"strings"
-
 	"github.com/spf13/cobra"
 )
 
@@ -15,14 +13,15 @@ func newShell(signals *signalRouter) *cobra.Command {
 		Short: "Open a shell in the project's box",
 		Long:  "Open bash, or else sh, in the project's box. A second shell joins the first.",
 		Example: `  box shell
-  box shell --name scratch --image ubuntu:24.04`,
+  box shell --name scratch --image ubuntu:26.04`,
 		ValidArgsFunction: cobra.NoFileCompletions,
-		RunE: func(cmd *cobra.Command, args []string) error {
+		Args: func(_ *cobra.Command, args []string) error {
 			if len(args) > 0 {
-				return usage("pick a box with --name "+args[0]+", or run a command with: box run -- "+strings.Join(args, " "), "unexpected argument %q", args[0])
+				return usage("pick a box with --name, or run a command with: "+commandLine(append([]string{"run", "--"}, args...)...), "unexpected argument %q", args[0])
 			}
-			return r.run(cmd.Context(), signals, nil)
+			return nil
 		},
+		RunE: func(cmd *cobra.Command, _ []string) error { return r.run(cmd.Context(), signals, nil) },
 	}
 	r.addFlags(cmd)
 	return cmd
