@@ -124,10 +124,9 @@ func (r *request) announceNew(others []state) {
 	}
 	notice := "made a new box named " + r.Name
 	if near, ok := jsonc.Suggest(r.Name, names); ok {
-		r.Reporter.notice(notice + "; did you mean " + near + "?")
-	} else if !r.Worktree { // a worktree is usually named as it is made
-		r.Reporter.notice(notice)
+		notice += "; did you mean " + near + "?"
 	}
+	r.Reporter.notice(notice)
 }
 
 // draftName is that of a state folder while it is made.

@@ -26,7 +26,7 @@ func TestAnnounceNew(t *testing.T) {
 		{Options{Name: "reveiw"}, "made a new box named reveiw; did you mean review?"},
 		{Options{Name: "reveiw", Worktree: true}, "made a new box named reveiw; did you mean review?"},
 		{Options{Name: "parsre"}, "made a new box named parsre"},
-		{Options{Name: "scratch", Worktree: true}, ""},
+		{Options{Name: "scratch", Worktree: true}, "made a new box named scratch"},
 		{Options{Name: "reveiw", New: true}, ""},
 		{Options{Name: "reveiw", Remove: true}, ""},
 		{Options{}, ""},
