@@ -31,6 +31,8 @@ type tty struct {
 	in                          int
 	out                         *os.File
 	isStdin, isStdout, isStderr bool
+	// piped means that stdout leads to another program, which may use the terminal too.
+	piped bool
 	// initial is nil for a background job, which would see the modes of the shell's line editor.
 	initial *unix.Termios
 
@@ -67,12 +69,15 @@ func findTTY() *tty {
 	if in == nil {
 		return nil
 	}
-	// Through a copy, which no finalizer closes.
+	// A duplicate stays open when the garbage collector closes the file.
 	fd, err := unix.FcntlInt(in.Fd(), unix.F_DUPFD_CLOEXEC, 3)
 	if err != nil {
 		return nil
 	}
 	t := &tty{in: fd, out: cmp.Or(stdout, stderr, controlling, stdin), isStdin: stdin != nil, isStdout: stdout != nil, isStderr: stderr != nil}
+	if info, err := os.Stdout.Stat(); err == nil {
+		t.piped = info.Mode()&(os.ModeNamedPipe|os.ModeSocket) != 0
+	}
 	if !behind(t.in) {
 		t.initial = new(t.modes())
 	}
@@ -85,6 +90,12 @@ func (t *tty) modes() unix.Termios {
 		return unix.Termios{}
 	}
 	return *modes
+}
+
+// cooked reports whether the terminal edits and echoes lines, as it does unless a program has changed that.
+func (t *tty) cooked() bool {
+	const flags = unix.ICANON | unix.ECHO
+	return t.modes().Lflag&flags == flags
 }
 
 func (t *tty) window() unix.Winsize {
@@ -133,7 +144,7 @@ func (t *tty) close(killed bool) {
 	_ = t.apply()
 }
 
-// apply gives the terminal the modes that are due, unless another job has it.
+// apply makes the terminal raw or restores it, unless box is in the background.
 func (t *tty) apply() error {
 	raw := t.use.Raw && !t.paused && !t.closed
 	if !raw && t.saved == nil || behind(t.in) {
@@ -141,6 +152,10 @@ func (t *tty) apply() error {
 	}
 	if !raw {
 		defer func() { t.saved = nil }()
+		// Another program, such as a second box under make -j, has restored the terminal. The saved modes were its raw ones.
+		if t.cooked() {
+			return nil
+		}
 		return unix.IoctlSetTermios(t.in, unix.TCSETS, t.saved)
 	}
 	if t.saved == nil {
@@ -199,12 +214,11 @@ func (t *tty) keysAreMine() (bool, error) {
 		return true, t.apply()
 	}
 	// The box can't tell when a program polls its stdin. So that gets any line,
-	// unless a pager or a password prompt has changed the modes.
-	const cooked = unix.ICANON | unix.ECHO
-	return t.use.Raw || t.use.Reading || t.isStdin && t.modes().Lflag&cooked == cooked, nil
+	// unless a pager or a password prompt later in the pipeline has changed the modes.
+	return t.use.Raw || t.use.Reading || t.isStdin && (!t.piped || t.cooked()), nil
 }
 
-// typed adds to the n bytes in p what the terminal's line editing has consumed.
+// typed notes the echo of the n bytes in p. It also appends the Ctrl-D that ended them, which the terminal has swallowed.
 func (t *tty) typed(p []byte, n int) (int, error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -222,7 +236,7 @@ func (t *tty) typed(p []byte, n int) (int, error) {
 	return n, nil
 }
 
-// Write shows the output of the terminal in the box, less what this one does by itself.
+// Write shows the output of the terminal in the box. It leaves out the echo and the carriage returns that the user's terminal adds itself.
 func (t *tty) Write(p []byte) (int, error) {
 	shown := p
 	const returns = unix.OPOST | unix.ONLCR
