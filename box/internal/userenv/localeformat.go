@@ -4,6 +4,7 @@ package userenv
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/binary"
 	"encoding/hex"
 	"iter"
@@ -23,12 +24,19 @@ var categories = [...]string{
 	"LC_PAPER", "LC_NAME", "LC_ADDRESS", "LC_TELEPHONE", "LC_MEASUREMENT", "LC_IDENTIFICATION",
 }
 
+// magic is the number that a category's file starts with: the date of its format, mixed with the category.
+func magic(category int) uint32 {
+	date := map[string]uint32{"LC_CTYPE": 0x20090720, "LC_COLLATE": 0x20051014}[categories[category]]
+	return cmp.Or(date, 0x20031115) ^ uint32(category&0xff)
+}
+
 // A locale reads up to limit bytes of one of its categories.
 type locale func(category int, limit int64) []byte
 
 // format is the same for locales that the same glibc can load, and "" for a
-// locale that is incomplete. Each file starts with a version and its number of
-// items. Another number makes glibc refuse the file, or even abort.
+// locale that is incomplete or has a file of another kind. Each file starts with
+// its magic and its number of items. Another number of items makes glibc refuse
+// the file, or even abort.
 func (l locale) format() string {
 	var format []byte
 	for i, file := range categories {
@@ -36,7 +44,7 @@ func (l locale) format() string {
 			continue
 		}
 		header := l(i, 8)
-		if len(header) < 8 {
+		if len(header) < 8 || binary.NativeEndian.Uint32(header) != magic(i) {
 			return ""
 		}
 		if file == "LC_CTYPE" {

@@ -190,30 +190,36 @@ func TestZone(t *testing.T) {
 	}
 }
 
-// addLocale adds a locale folder whose files have a header of eight bytes.
-func addLocale(files map[string]string, dir, header string) {
-	for _, file := range categories {
+// addLocale adds a locale folder whose files all have that many items.
+func addLocale(files map[string]string, dir string, items uint32) {
+	for i, file := range categories {
 		if file != "" {
-			files[dir+"/"+file] = header + dir
+			files[dir+"/"+file] = pack(magic(i), items, dir)
 		}
 	}
 }
 
-// archive has one locale, whose categories share one file.
-func archive(name, file string) string {
+// archive has one locale, whose files all have one item and then text.
+func archive(name, text string) string {
 	const slots, names, record, data = 32, 56, 88, 196
 	name += strings.Repeat("\x00", record-names-len(name))
+	var places []uint32
+	var files string
+	for i := range categories {
+		file := pack(magic(i), uint32(1), text)
+		places, files = append(places, data+uint32(len(files)&0xffff), uint32(len(file)&0xff)), files+file
+	}
 	return pack([]uint32{archiveMagic, 0, slots, 1, 2, names, record - names, record - names}, []uint32{0, 0, 0, 7, names, record}, name,
-		uint32(1), slices.Repeat([]uint32{data, uint32(len(file) & 0xff)}, len(categories)), file)
+		uint32(1), places, files)
 }
 
 func TestLocales(t *testing.T) {
-	files := map[string]string{"usr/lib/locale/locale-archive": archive("en_US.utf8", "format-1english")}
-	addLocale(files, "usr/lib/locale/de_DE.utf8", "format-1")
-	addLocale(files, "usr/lib/locale/C.utf8", "format-1")
-	addLocale(files, "usr/lib/locale/fr_FR.utf8", "format-2")
-	addLocale(files, "project/it_IT.utf8", "format-1")
-	format := locale(func(int, int64) []byte { return []byte("format-1") }).format()
+	files := map[string]string{"usr/lib/locale/locale-archive": archive("en_US.utf8", "english")}
+	addLocale(files, "usr/lib/locale/de_DE.utf8", 1)
+	addLocale(files, "usr/lib/locale/C.utf8", 1)
+	addLocale(files, "usr/lib/locale/fr_FR.utf8", 2)
+	addLocale(files, "project/it_IT.utf8", 1)
+	format := locale(func(i int, _ int64) []byte { return []byte(pack(magic(i), uint32(1))) }).format()
 	const lent = "LOCPATH=/m/locale"
 	for _, tt := range []struct{ env, folders, archived, want, copies string }{
 		{"LANG=de_DE.UTF-8", "C.utf8 de_DE.utf8", "", "", ""},
@@ -243,7 +249,7 @@ func TestLocales(t *testing.T) {
 		if got != tt.want || strings.Join(copies, " ") != tt.copies {
 			t.Errorf("%+v: got %q and copies of %q", tt, got, copies)
 		}
-		if file := b.content("locale/en_US.utf8/LC_MESSAGES/SYS_LC_MESSAGES"); strings.Contains(tt.copies, "en_US") && file != "format-1english" {
+		if file := b.content("locale/en_US.utf8/LC_MESSAGES/SYS_LC_MESSAGES"); strings.Contains(tt.copies, "en_US") && file != pack(magic(5), uint32(1), "english") {
 			t.Errorf("%+v: the archive gave %q", tt, file)
 		}
 	}
@@ -253,10 +259,35 @@ func TestLocales(t *testing.T) {
 	}
 }
 
+// An image without locales takes any format, so the files themselves must prove to be a locale's.
+func TestOnlyLocaleFilesAreCopied(t *testing.T) {
+	for content, want := range map[string]bool{pack(magic(2), uint32(1)): true, "a secret, and no locale": false} {
+		files := map[string]string{"home/file": content}
+		addLocale(files, "download/de_DE.utf8", 1)
+		files["download/de_DE.utf8/LC_TIME"] = "-> ../../home/file"
+		h, b := newHost(t, "LOCPATH=/download", files)
+		b.Image.Glibc = true
+		h.provideLocales(b, variables("LANG=de_DE.UTF-8"))
+		if got := b.content("locale/de_DE.utf8/LC_TIME") == content; got != want {
+			t.Errorf("%q: copied is %v", content, got)
+		}
+	}
+}
+
+func TestTheSystemsLocaleHasAFormat(t *testing.T) {
+	dir := filepath.Join(systemLocales, "C.utf8")
+	if !exists(dir) {
+		t.Skip("this machine has no", dir)
+	}
+	if localeInFolder(dir).format() == "" {
+		t.Error("refused", dir)
+	}
+}
+
 func TestInspect(t *testing.T) {
-	whole := archive("en_US.utf8", "format-1")
+	whole := archive("en_US.utf8", "")
 	files := map[string]string{"lib/x86_64-linux-gnu/libc.so.6": "", "usr/lib/locale/locale-archive": whole, "usr/share/zoneinfo/Asia/Tokyo": ""}
-	addLocale(files, "usr/lib/locale/C.utf8", "format-1")
+	addLocale(files, "usr/lib/locale/C.utf8", 1)
 	h, _ := newHost(t, "", files)
 	if img := Inspect(h.Root); !img.Glibc || !slices.Equal(img.Folders, []string{"C.utf8"}) || !slices.Equal(img.Archived, []string{"en_US.utf8"}) || img.Format == "" {
 		t.Errorf("got %+v", img)
