@@ -28,10 +28,16 @@ const (
 	binFolder       = "bin"
 )
 
-const (
-	sudoMessage = "sudo: a box has no root; add system packages with: box shell --package NAME"
-	sudoShim    = "#!/bin/sh\necho '" + sudoMessage + "' >&2\nexit 1\n"
-)
+const sudoMessage = "sudo: a box has no root"
+
+// sudoShim stands in for sudo. Its hint names the box, since box shell alone opens the project's own.
+func sudoShim(name string, hostImage bool) string {
+	hint := "to add system packages, leave it and run: box shell --name " + name + " --package PACKAGE"
+	if hostImage {
+		hint = "this one uses the tools of your machine, so install system packages there"
+	}
+	return "#!/bin/sh\necho '" + sudoMessage + "; " + hint + "' >&2\nexit 1\n"
+}
 
 // systemFiles also replace the image's in /etc.
 var systemFiles = []string{"passwd", "group", hostsFile, "resolv.conf", gitConfigFile, userenv.ZoneFolder}
@@ -54,7 +60,7 @@ func (l *launch) writeEtc(info engine.Info, run *running, workspace string) erro
 	for name, content := range map[string]string{
 		"passwd":            passwd + "nobody:x:65534:65534::/nonexistent:/bin/false\n",
 		"group":             group + "nogroup:x:65534:\n",
-		binFolder + "/sudo": sudoShim,
+		binFolder + "/sudo": sudoShim(l.name, run.Image.Host),
 	} {
 		errs = append(errs, disk.Replace(filepath.Join(etc, name), []byte(content)))
 	}
