@@ -135,8 +135,8 @@ func withCommitted(files []FileChange, committed []worktree.CommittedFile, waiti
 		}
 		if f := &files[i]; c.NotOnDisk && c.Risk != "" {
 			f.Risk = strings.Join(slices.Compact([]string{cmp.Or(f.Risk, c.Risk), c.Risk}), "; ") + " (the committed version is not the one on disk: see git show)"
-		} else {
-			f.Risk = cmp.Or(f.Risk, c.Risk)
+		} else if f.Risk = cmp.Or(f.Risk, c.Risk); c.Superseded {
+			f.Risk += " (an earlier commit has another version, which a rebase would run: see git log -p)"
 		}
 	}
 	slices.SortStableFunc(files, func(a, b FileChange) int { return strings.Compare(a.Path, b.Path) })

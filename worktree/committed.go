@@ -29,6 +29,8 @@ type CommittedFile struct {
 	Risk string
 	// NotOnDisk means that what is on disk is not what was committed.
 	NotOnDisk bool
+	// Superseded marks an extra entry, for a version of a hook that only an earlier commit has.
+	Superseded bool
 }
 
 // Committed lists what the commits of [Private.History] change, all told.
@@ -53,6 +55,10 @@ func (p Private) Committed(ctx context.Context, history History) ([]CommittedFil
 	host, _ := p.locateProject(nil)
 	defer host.close()
 	obeyed, edits := p.obeyedBy(ctx, host), p.HookEdits(ctx)
+	superseded, err := p.supersededHooks(ctx, obeyed, history)
+	if err != nil {
+		return nil, err
+	}
 
 	files := make([]CommittedFile, len(changes))
 	for i, c := range changes {
@@ -77,6 +83,9 @@ func (p Private) Committed(ctx context.Context, history History) ([]CommittedFil
 			f.NotOnDisk = false // the user is shown the box's copy
 		}
 		files[i] = f
+	}
+	for _, path := range superseded {
+		files = append(files, CommittedFile{Path: path, Status: "modified", Risk: obeyedRisk, Superseded: true})
 	}
 	return files, nil
 }

@@ -25,7 +25,7 @@ type hookCopy struct {
 	baseFile string
 }
 
-// hookCopy keeps copies side by side. Within another copy, the box could turn one into a symlink.
+// hookCopy stores all copies in one flat folder. If one lay inside another, the box could replace it with a symlink.
 func (p Private) hookCopy(folder string) hookCopy {
 	name := url.PathEscape(folder)
 	return hookCopy{folder, filepath.Join(p.Project, folder), filepath.Join(p.hooksFolder(), name), filepath.Join(p.hookBasesFolder(), name)}
@@ -113,8 +113,8 @@ func (s *syncer) refreshHookCopies(ctx context.Context) {
 	}
 }
 
-// refreshHookCopy also replaces the files that are as the commit left has them.
-// The box's HEAD has moved on from that commit, which keeps their contents.
+// refreshHookCopy updates the files that the box has not changed. If Sync has moved
+// the box's HEAD away from the commit left, it also replaces the edits that are safe in that commit.
 func (p Private) refreshHookCopy(ctx context.Context, c hookCopy, left string) error {
 	sides, err := c.read()
 	if err != nil {

@@ -149,6 +149,32 @@ func TestAHiddenCommitOfAHookIsPointedOut(t *testing.T) {
 	equal(t, len(files) == 1 && files[0].NotOnDisk, true)
 }
 
+func TestAHookInAnEarlierCommitIsPointedOut(t *testing.T) {
+	for script, want := range map[string]string{
+		"plant pre-commit; save x":                                       "",
+		"plant pre-commit; save x; commit y":                             "",
+		"plant pre-commit; save x; git revert --no-edit HEAD":            ".husky/pre-commit",
+		"plant post-checkout; save x; rm $H/post-checkout; save y":       ".husky/post-checkout",
+		"plant pre-commit; save x; hook pre-commit ': harmless'; save y": ".husky/pre-commit",
+	} {
+		t.Run(script, func(t *testing.T) {
+			f := husky.newBox(t)
+			f.run(husky.sh(script))
+			history, err := f.History(t.Context())
+			must(t, err)
+			files, err := f.Committed(t.Context(), history)
+			must(t, err)
+			var got string
+			for _, file := range files {
+				if file.Superseded {
+					got += file.Path
+				}
+			}
+			equal(t, got, want)
+		})
+	}
+}
+
 func TestGitInTheBoxCrossesHookChanges(t *testing.T) {
 	for _, h := range append(hookSetups, freshClone) {
 		t.Run(h.name, func(t *testing.T) {

@@ -4,6 +4,7 @@ package worktree
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -54,22 +55,54 @@ func (c *collector) checkCommittedHooks(ctx context.Context, changes []change, f
 	if len(obeyed) == 0 {
 		return nil
 	}
-	commits, err := c.quarantine.lacks(ctx, from, to)
+	steps, err := c.quarantine.obeyedSteps(ctx, obeyed, from, to)
 	if err != nil {
 		return err
+	}
+	return c.checkHooks(ctx, obeyed, append(changes, steps...))
+}
+
+// obeyedSteps lists the changes to obeyed paths in each commit that to has and from lacks.
+func (s *scratch) obeyedSteps(ctx context.Context, obeyed obeyedPaths, from, to string) ([]change, error) {
+	commits, err := s.lacks(ctx, from, to)
+	if err != nil {
+		return nil, err
 	}
 	args := []string{"diff-tree", "--stdin", "--no-commit-id", "--root", "-m", "-r", "-z", "--no-renames", "--ignore-submodules=none", "--"}
 	for _, path := range obeyed {
 		top, _, _ := strings.Cut(path, "/")
 		args = append(args, ":(icase,literal)"+top)
 	}
-	s := *c.quarantine
-	s.env = append(slices.Clone(s.env), "GIT_LITERAL_PATHSPECS=0")
-	out, err := s.run(ctx, revisions(commits, nil), args...)
-	if err != nil {
-		return err
+	withMagic := *s
+	withMagic.env = append(slices.Clone(s.env), "GIT_LITERAL_PATHSPECS=0")
+	out, err := withMagic.run(ctx, revisions(commits, nil), args...)
+	return obeyed.among(parseChanges(out)), err
+}
+
+// supersededHooks returns the obeyed paths of which a waiting commit has a version
+// that neither the last one nor the user's HEAD has. The net changes don't show it.
+func (p Private) supersededHooks(ctx context.Context, obeyed obeyedPaths, history History) (paths []string, err error) {
+	if len(obeyed) == 0 || !history.Waiting {
+		return nil, nil
 	}
-	return c.checkHooks(ctx, obeyed, append(changes, parseChanges(out)...))
+	_, s, done, err := p.openObjects(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer done()
+	waiting := history.spans[0]
+	steps, err := s.obeyedSteps(ctx, obeyed, waiting.known, waiting.tip)
+	if len(steps) == 0 {
+		return nil, err
+	}
+	inHead, headErr := s.filesAt(ctx, waiting.known, obeyed)
+	inTip, tipErr := s.filesAt(ctx, waiting.tip, obeyed)
+	for _, c := range steps {
+		if c.to.flags = 0; c.to.mode != 0 && c.to != inHead[c.path] && c.to != inTip[c.path] {
+			paths = append(paths, c.path)
+		}
+	}
+	return unique(paths), errors.Join(err, headErr, tipErr)
 }
 
 // checkHooks returns an obstacle if the changes bring a version of an obeyed
