@@ -127,7 +127,7 @@ func (m *maker) repositoryImage(ctx context.Context, ref string) (engine.Image, 
 	if err != nil {
 		return img, err
 	}
-	published := wellKnown && m.isPublic(ctx, repository, img, pulled)
+	published := wellKnown && m.isPublic(ctx, ref, img, pulled)
 	if wellKnown && !published {
 		if err := m.plan.consent.require(ctx, Wish{"local-image", ref}); err != nil {
 			return img, err
