@@ -35,19 +35,30 @@ func (c *claim) start(ctx context.Context, p *plan) (client *guest.Client, run *
 		client, run, err = l.run(ctx)
 		return err
 	})
-	if l != nil && l.lacksCgroups(err) {
-		// The guest will see that the limits are missing, set rlimits, and have it said.
-		l.noCgroup = true
-		return l.run(ctx)
+	if _, notStarted := errors.AsType[startFault](err); !notStarted || l == nil {
+		return client, run, err
 	}
-	return client, run, err
+	if err := c.unlessCgroupsAreMissing(l.engine.Info(), err); err != nil {
+		return nil, nil, err
+	}
+	// The guest will see that the limits are missing, set rlimits, and have it said.
+	l.noCgroup = true
+	return l.run(ctx)
 }
 
-// lacksCgroups reports whether a start failed because of limits that have never worked here.
-func (l *launch) lacksCgroups(err error) bool {
-	info := l.engine.Info()
-	_, notStarted := errors.AsType[startFault](err)
-	return notStarted && info.Rootless && strings.Contains(err.Error(), "cgroup") && !l.hasWorked(info.Name+"-cgroup")
+// cgroupMark is the name under which markWorking records that an engine has set limits.
+func cgroupMark(info engine.Info) string { return info.Name + "-cgroup" }
+
+// unlessCgroupsAreMissing returns the error of a failed start, or nil if it
+// comes from cgroup limits that have never worked here.
+func (h *host) unlessCgroupsAreMissing(info engine.Info, err error) error {
+	switch {
+	case !info.Rootless || !strings.Contains(err.Error(), "cgroup"):
+		return err
+	case h.hasWorked(cgroupMark(info)):
+		return withHint(err, "cgroup limits have worked here, and may need a login session, which su and cron lack; to accept rlimits instead, delete "+h.workedFile(cgroupMark(info)))
+	}
+	return nil
 }
 
 // A launch is one attempt to start a box on one engine.
@@ -117,7 +128,7 @@ func (l *launch) run(ctx context.Context) (*guest.Client, *running, error) {
 	}
 	l.markWorking(info.Name)
 	if client.Enforced.Memory {
-		l.markWorking(info.Name + "-cgroup")
+		l.markWorking(cgroupMark(info))
 	}
 	switch {
 	case info.Rootless:
