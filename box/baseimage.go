@@ -20,6 +20,8 @@ import (
 
 var errNoBase = errors.New("the base image could not be built")
 
+const mirrorExample = "--build-arg BASE_IMAGE=mirror.example.com/ubuntu:26.04"
+
 // failureMark exists while the base image is known not to build on an engine.
 func (h *host) failureMark(e engine.ImageEngine) string {
 	return filepath.Join(h.cacheDir, "no-base-"+e.Info().Name+"-"+digest(image.BaseTag()))
@@ -116,7 +118,8 @@ func (h *host) rebuildBase(ctx context.Context, e engine.ImageEngine, o BuildOpt
 	})
 	if err != nil && ctx.Err() == nil {
 		log.show(r)
-		return problem("take its source images from a mirror with --build-arg, or use --image host", "%w: %w", errNoBase, err)
+		const hint = "use --image host, or name a mirror for each of BASE_IMAGE, NODE_IMAGE, UV_IMAGE and BUN_IMAGE, as in " + mirrorExample
+		return problem(hint, "%w: %w", errNoBase, err)
 	} else if err != nil {
 		return err
 	}
@@ -158,7 +161,7 @@ func checkBuildArgs(args []string) error {
 	}
 	for _, ref := range baseSources(args) {
 		if err := image.CheckRef(ref); err != nil {
-			return withHint(err, "name it as in --build-arg BASE_IMAGE=mirror.example.com/ubuntu:26.04")
+			return withHint(err, "name it as in "+mirrorExample)
 		}
 	}
 	return nil

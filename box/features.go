@@ -49,8 +49,8 @@ func isTrusted(step feature.Layers) bool {
 	return step.HasPlainUsers() && (f.IsBundle() || f.Official() != "" && f.HasPlainOptions())
 }
 
-// buildStep moves the maker on by one step. If that must be built, allow
-// first adds to the image's sources, for this build only.
+// buildStep makes m.img the image with one more step on it. If that image must
+// be built, it first calls allow, and the hosts that allow adds hold for this build only.
 func (m *maker) buildStep(ctx context.Context, step feature.Layers, allow func(context.Context, feature.Layers) error) error {
 	step.Base = m.img.ID
 	sources, asks := m.img.Sources, m.img.Asks
@@ -104,9 +104,9 @@ func (m *maker) allowHosts(_ context.Context, step feature.Layers) error {
 	return nil
 }
 
-// allowNeeds adds the sources of a tool that the Feature installs and then uses.
-// If neither the host nor the image has that tool to ask, it installs the tool
-// alone in a throwaway image and asks it there.
+// allowNeeds is allowHosts, plus the sources of a tool that the Feature installs
+// and then uses. If neither the host nor the image has that tool to ask, it
+// installs the tool alone in a throwaway image and asks it there.
 func (m *maker) allowNeeds(ctx context.Context, step feature.Layers) error {
 	p, needs := m.plan, needsOf(step)
 	known := slices.Concat(p.sources.Tools, m.img.Sources.Tools)

@@ -23,7 +23,8 @@ type boxImage struct {
 	emptyID string
 	// uses holds its id and those of the images that it was built on.
 	uses []string
-	// untrusted says that the repository's own code or image went into it.
+	// untrusted says that the repository's own code or image went into it, so
+	// the package sources that it names need consent.
 	untrusted bool
 	// The host image is made of folders, with covers over what is private in them.
 	folders []string

@@ -47,7 +47,8 @@ func (e *RefusedError) Hint() string {
 	return strings.Join(append([]string{"if it needs that, " + way + " and try again"}, e.Advice...), "; ")
 }
 
-// refusedError takes whether a terminal would have been asked on, which is then worth advising.
+// refusedError adds the refused hosts to err. canAsk says that box would have
+// asked about them if it had a terminal, so the advice suggests using one.
 func (p *plan) refusedError(err error, hosts []string, canAsk bool) *RefusedError {
 	shown := min(len(hosts), maxRefused)
 	e := &RefusedError{Err: err, Hosts: hosts[:shown], Omitted: len(hosts) - shown}

@@ -56,7 +56,7 @@ func (s state) specs(p *plan, info engine.Info, self binary, img boxImage, gpu e
 		{Source: p.files, Target: p.project, Writable: true},
 	})
 	files := systemFiles
-	// In a folder of the user's, an engine would have to make the mount point.
+	// If the user mounts /etc/gnupg, the engine would have to create the mount point in their folder.
 	if !slices.ContainsFunc(outer, func(m engine.Mount) bool { return disk.Within("/etc/"+dirmngrFile, m.Target) }) {
 		files = slices.Concat(files, []string{dirmngrFile})
 	}

@@ -31,17 +31,17 @@ func printFailure(cmd *cobra.Command, args []string, err error) {
 
 // retryCommand returns a line for the shell that repeats args and gets past the refusals.
 func retryCommand(cmd *cobra.Command, args []string, refused *box.RefusedError) string {
-	_, rest, _ := cmd.Root().Find(args)
 	if refused.Running {
 		return commandLine(slices.Concat([]string{"allow", refused.Box}, refused.Hosts)...) + " && " + commandLine(args...)
 	}
+	_, rest, _ := cmd.Root().Find(args)
 	if refused.Box != "" {
 		rest = slices.Concat([]string{"--name", refused.Box}, withoutFlags(cmd.Flags(), rest, "name", "new", "rm", "worktree", "from"))
 	}
 	return commandLine(slices.Concat([]string{cmd.Name(), "--allow", strings.Join(refused.Hosts, ",")}, rest)...)
 }
 
-// withoutFlags writes args, which flags has parsed before, again without the named flags.
+// withoutFlags returns args without the named flags. flags must have parsed args once already.
 func withoutFlags(flags *pflag.FlagSet, args []string, names ...string) (kept []string) {
 	_ = flags.ParseAll(args, func(flag *pflag.Flag, value string) error {
 		switch {

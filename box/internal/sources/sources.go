@@ -26,7 +26,7 @@ const Revision = "2"
 type Sources struct {
 	// URLs are all the places that they download from.
 	URLs []string `json:"urls"`
-	// Tools are those that named any.
+	// Tools are the names of the tools that gave at least one URL.
 	Tools []string `json:"tools"`
 	// Env and Npmrc hold the settings that differ from the tools' defaults,
 	// as NAME=VALUE, to give to the same tools in a box.
