@@ -91,7 +91,9 @@ func addHostPortFlag(cmd *cobra.Command, o *box.Options) {
 // refusePortFlags is for a command that ends at once, as would its ports.
 func refusePortFlags(cmd *cobra.Command) {
 	refuse := func(hint string) func(string) error {
-		return func(port string) error { return usage(fmt.Sprintf(hint, port), "a port is open only while a box command runs") }
+		return func(port string) error {
+			return usage(fmt.Sprintf(hint, port), "a port is open only while a box command runs")
+		}
 	}
 	flags := cmd.Flags()
 	flags.FuncP("publish", "p", "", refuse("once the box is up, run: box port %s"))
