@@ -52,10 +52,13 @@ type Command struct {
 	Signals <-chan syscall.Signal
 }
 
-// Size and the others are aliases, so that callers can name the types without this package. Package box describes them.
+// These are aliases, so that package box can give callers the same types without this package.
 type (
-	Size           = struct{ Columns, Rows uint16 }
-	TerminalUse    = struct{ Reading, Raw, RawOutput bool }
+	// Size is a terminal's, in characters.
+	Size = struct{ Columns, Rows uint16 }
+	// TerminalUse is what a command is doing with its terminal.
+	TerminalUse = struct{ Reading, Raw, RawOutput bool }
+	// SharedTerminal is the terminal of a command with redirected streams.
 	SharedTerminal = struct {
 		Stdin, Stdout, Stderr bool
 		Keys                  io.Reader

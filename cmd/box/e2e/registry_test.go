@@ -18,7 +18,7 @@ import (
 
 // As with the public registries, a pull takes three hosts.
 const (
-	tokenHost = "auth.registry.test"
+	loginHost = "auth.registry.test"
 	blobHost  = "blobs.test"
 )
 
@@ -29,7 +29,7 @@ const registryConfig = `version: 0.1
 log: {accesslog: {disabled: true}}
 http: {addr: "127.0.0.1:0", relativeurls: true}
 storage: {filesystem: {rootdirectory: %q}}
-auth: {token: {realm: "https://` + tokenHost + `/token", service: registry, issuer: tests, rootcertbundle: %q}}
+auth: {token: {realm: "https://` + loginHost + `/token", service: registry, issuer: tests, rootcertbundle: %q}}
 middleware: {storage: [{name: redirect, options: {baseurl: "https://` + blobHost + `"}}]}
 `
 
@@ -70,7 +70,7 @@ func (f *fixtures) serveRegistry(t *testing.T, ca *authority) error {
 	for _, host := range registryHosts {
 		f.sites.Store(host, httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: f.registry.address}))
 	}
-	f.sites.Store(tokenHost, http.HandlerFunc(f.registry.serveToken))
+	f.sites.Store(loginHost, http.HandlerFunc(f.registry.serveToken))
 	f.sites.Store(blobHost, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if strings.HasPrefix(r.Header.Get("Authorization"), "Bearer ") {
 			http.Error(w, "the registry's token was sent to another host", http.StatusBadRequest)
