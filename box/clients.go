@@ -132,7 +132,7 @@ func (g *gate) writeGuestFiles(run *running) error {
 
 // listenForLookups opens the guest's name server. Only in a build does it give any name an address.
 func listenForLookups(config guest.Config) (*transparent.Server, error) {
-	proxyAddress := netip.AddrPortFrom(netip.AddrFrom4([4]byte{127, 0, 0, 1}), proxyPort)
+	proxyAddress := netip.AddrPortFrom(netip.AddrFrom4([4]byte{127, 0, 0, 1}), config.Ports[0])
 	nameserver := proxyAddress // over UDP; bubblewrap's guest may not open port 53
 	if len(config.TransparentPorts) > 0 {
 		nameserver = netip.AddrPortFrom(netip.MustParseAddr(transparent.Address), 53)
