@@ -16,6 +16,7 @@ import (
 	"box/box/internal/disk"
 	"box/box/internal/engine"
 	"box/image"
+	"box/worktree/lock"
 )
 
 var errNoBase = errors.New("the base image could not be built")
@@ -69,11 +70,11 @@ func (h *host) building(ctx context.Context, r Reporter, build func(detail func(
 		return withHint(err, "set XDG_CACHE_HOME to a folder that you can write to")
 	}
 	return r.during("building the base image", func(detail func(string)) error {
-		lock, err := disk.Lock(ctx, h.cacheDir)
+		held, err := lock.Folder(ctx, lock.Build, h.cacheDir)
 		if err != nil {
 			return err
 		}
-		defer lock.Close()
+		defer held.Close()
 		return build(detail)
 	})
 }

@@ -19,6 +19,7 @@ import (
 	"box/devcontainer/jsonc"
 	"box/image"
 	"box/worktree"
+	"box/worktree/lock"
 )
 
 // A claim is a box whose lock is held.
@@ -63,11 +64,11 @@ func (h *host) choose(ctx context.Context, r *request) (chosen *claim, err error
 // nextCandidate returns an existing box to try, or else makes one. It does
 // both under one lock, so that commands which race end up in one box.
 func (h *host) nextCandidate(ctx context.Context, r *request, passed []string) (state, *claim, error) {
-	lock, err := disk.Lock(ctx, h.stateDir)
+	held, err := lock.Folder(ctx, lock.State, h.stateDir)
 	if err != nil {
 		return state{}, nil, err
 	}
-	defer lock.Close()
+	defer held.Close()
 
 	prefix := namePrefix(r.project)
 	existing := h.states()
@@ -133,20 +134,25 @@ func (r *request) announceNew(others []state) {
 const draftName = ".new"
 
 // create builds the folder under another name, so that no box is ever half there.
+// It locks the folder before that has its name, since the caller holds the state
+// lock and so must not wait for a box's.
 func (s state) create(ctx context.Context, rec *record) (*claim, error) {
 	draft := state{s.host, draftName}
 	err := errors.Join(disk.RemoveAll(draft.file("")), draft.makeFolders())
 	if err == nil {
 		err = writeJSON(draft.file(recordFile), rec, disk.Replace)
 	}
+	var held *lock.Lock
 	if err == nil {
-		err = os.Rename(draft.file(""), s.file(""))
+		held, err = lock.Try(ctx, lock.Box, draft.file(""), 0)
 	}
-	if err != nil {
-		return nil, errors.Join(err, disk.RemoveAll(draft.file("")))
+	if err == nil {
+		if err = os.Rename(draft.file(""), s.file("")); err == nil {
+			return &claim{state: s, rec: rec, lock: held, created: true}, nil
+		}
+		_ = held.Close()
 	}
-	lock, err := s.lock(context.WithoutCancel(ctx))
-	return &claim{state: s, rec: rec, lock: lock, created: true}, err
+	return nil, errors.Join(err, disk.RemoveAll(draft.file("")))
 }
 
 func (s state) makeFolders() (err error) {

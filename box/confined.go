@@ -12,6 +12,7 @@ import (
 
 	"box/box/internal/disk"
 	"box/box/internal/engine"
+	"box/worktree/lock"
 )
 
 // A recipeJob is a build that still lacks its tag, its network and its context.
@@ -69,11 +70,11 @@ func (m *maker) buildOnce(ctx context.Context, key, what string, job recipeJob) 
 	}
 	defer hold.Close()
 	return m.plan.Reporter.during("building "+what, func(detail func(string)) error {
-		lock, err := disk.Lock(ctx, dir)
+		held, err := lock.Folder(ctx, lock.Build, dir)
 		if err != nil {
 			return err
 		}
-		defer lock.Close()
+		defer held.Close()
 		if _, err := m.engine.Image(ctx, job.Tag); err == nil && !m.refresh {
 			return nil // another box got there first
 		}

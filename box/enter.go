@@ -15,6 +15,7 @@ import (
 	"box/box/internal/disk"
 	"box/box/internal/guest"
 	"box/box/internal/sidecar"
+	"box/worktree/lock"
 )
 
 // enter connects b to the box's containers, and starts them if they are not running or not right.
@@ -151,10 +152,10 @@ func (c *claim) tell(r Reporter, notices ...string) {
 
 // markInUse takes the lock under which releaseProject looks for other users.
 func (s state) markInUse(ctx context.Context) (io.Closer, error) {
-	lock, err := disk.Lock(ctx, s.stateDir)
+	held, err := lock.Folder(ctx, lock.State, s.stateDir)
 	if err != nil {
 		return nil, err
 	}
-	defer lock.Close()
+	defer held.Close()
 	return disk.Hold(s.file(busyFile))
 }

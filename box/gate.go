@@ -17,6 +17,7 @@ import (
 	"box/box/internal/disk"
 	"box/box/internal/guest"
 	"box/box/internal/sidecar"
+	"box/worktree/lock"
 )
 
 // gatePrefix starts the name of a gate's state folder, as no box's can.
@@ -81,11 +82,11 @@ func (g *gate) makeFolder(ctx context.Context) error {
 	if err := os.MkdirAll(g.stateDir, 0o700); err != nil {
 		return err
 	}
-	lock, err := disk.Lock(ctx, g.stateDir)
+	held, err := lock.Folder(ctx, lock.State, g.stateDir)
 	if err != nil {
 		return err
 	}
-	defer lock.Close()
+	defer held.Close()
 	if err := g.makeFolders(); err != nil {
 		return err
 	}

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"box/proxy"
+	"box/worktree/lock"
 )
 
 // keep stores an answer that outlasts the command.
@@ -49,9 +50,7 @@ func (h *host) republish(ctx context.Context, project string) error {
 		if s.running() == nil {
 			continue
 		}
-		brief, cancel := context.WithTimeout(ctx, 2*time.Second)
-		lock, err := s.lock(brief)
-		cancel()
+		held, err := lock.Try(ctx, lock.Box, s.file(""), 2*time.Second)
 		if err != nil {
 			continue
 		}
@@ -59,7 +58,7 @@ func (h *host) republish(ctx context.Context, project string) error {
 		if err == nil {
 			err = s.publish(ctx, rec, s.running(), s.packageSources(ctx, Reporter{}))
 		}
-		_ = lock.Close()
+		_ = held.Close()
 		if err != nil {
 			return err
 		}

@@ -11,6 +11,7 @@ import (
 
 	"box/box/internal/disk"
 	"box/worktree"
+	"box/worktree/lock"
 )
 
 // State is what a box is doing.
@@ -85,13 +86,11 @@ func (s state) info(ctx context.Context, r Reporter) Info {
 	}
 	info.Worktree = rec.Worktree
 	// A box that is building its image holds its lock for minutes.
-	patience, cancel := context.WithTimeout(ctx, time.Second)
-	defer cancel()
-	lock, err := s.lock(patience)
+	held, err := lock.Try(ctx, lock.Box, s.file(""), time.Second)
 	if err != nil {
 		return info
 	}
-	defer lock.Close()
+	defer held.Close()
 	s.collect(ctx, rec, r)
 	status, err := s.repo(rec).Status(ctx)
 	if info.Branch = status.Branch; err == nil {

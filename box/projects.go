@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 
 	"box/box/internal/disk"
+	"box/worktree/lock"
 )
 
 // projects is the file of what the user allowed for whole projects, by their
@@ -49,11 +50,11 @@ func (h *host) editProjects(ctx context.Context, edit func(projects)) error {
 	if err := os.MkdirAll(h.configDir, 0o700); err != nil {
 		return withHint(err, "set XDG_CONFIG_HOME to a folder that you can write to")
 	}
-	lock, err := disk.Lock(ctx, h.configDir)
+	held, err := lock.Folder(ctx, lock.Config, h.configDir)
 	if err != nil {
 		return err
 	}
-	defer lock.Close()
+	defer held.Close()
 	p, err := h.loadProjects()
 	if err != nil {
 		return err

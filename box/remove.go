@@ -13,6 +13,7 @@ import (
 
 	"box/box/internal/disk"
 	"box/box/internal/engine"
+	"box/worktree/lock"
 )
 
 // trashPrefix marks a state folder that is being deleted. It is no box any more.
@@ -154,8 +155,8 @@ func RemoveLeftovers(ctx context.Context) error {
 	if _, unreachable := errors.AsType[engineFault](errs[0]); unreachable {
 		errs = nil
 	}
-	if lock, err := disk.Lock(ctx, h.stateDir); err == nil {
-		defer lock.Close()
+	if held, err := lock.Folder(ctx, lock.State, h.stateDir); err == nil {
+		defer held.Close()
 	}
 	entries, _ := os.ReadDir(h.stateDir)
 	for _, entry := range entries {

@@ -17,6 +17,7 @@ import (
 	"box/box/internal/disk"
 	"box/box/internal/guest"
 	"box/devcontainer"
+	"box/worktree/lock"
 )
 
 // What setupFolder holds. Its lock lets one client at a time run the commands.
@@ -75,9 +76,9 @@ func (s setup) runShared(ctx context.Context) error {
 	}
 	var unlock func() error
 	err = s.plan.Reporter.during("waiting for another command to set up "+s.box.Name(), func(func(string)) error {
-		lock, err := disk.Lock(ctx, s.file(""))
+		held, err := lock.Folder(ctx, lock.Setup, s.file(""))
 		if err == nil {
-			unlock = lock.Close
+			unlock = held.Close
 		}
 		return err
 	})

@@ -13,6 +13,7 @@ import (
 
 	"box/box/internal/disk"
 	"box/box/internal/sidecar"
+	"box/worktree/lock"
 )
 
 // What a box's state folder holds, and who else sees it.
@@ -75,12 +76,12 @@ func (s state) notFound() error {
 	return problem("list the boxes with: box ls", "%w: %s", ErrNotFound, s.name)
 }
 
-func (s state) lock(ctx context.Context) (io.Closer, error) {
-	lock, err := disk.Lock(ctx, s.file(""))
+func (s state) lock(ctx context.Context) (*lock.Lock, error) {
+	held, err := lock.Folder(ctx, lock.Box, s.file(""))
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, s.notFound()
 	}
-	return lock, err
+	return held, err
 }
 
 // await is lock for a user who is watching: a box holds it while it builds its image.

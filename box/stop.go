@@ -12,6 +12,7 @@ import (
 
 	"box/box/internal/disk"
 	"box/box/internal/engine"
+	"box/worktree/lock"
 )
 
 // stopGrace is longer than the guest gives its processes.
@@ -70,11 +71,11 @@ func (s state) releaseProject(ctx context.Context, rec *record) error {
 	if entries, err := os.ReadDir(filepath.Join(rec.Project, ".git") + "/"); rec.Worktree || err != nil || len(entries) > 0 {
 		return nil //nolint:nilerr // Then it is not a mount point of ours.
 	}
-	lock, err := disk.Lock(ctx, s.stateDir)
+	held, err := lock.Folder(ctx, lock.State, s.stateDir)
 	if err != nil {
 		return err
 	}
-	defer lock.Close()
+	defer held.Close()
 	if slices.ContainsFunc(s.statesOf(rec.Project), func(other state) bool {
 		return other.busy() || other.name != s.name && disk.Held(other.file(busyFile))
 	}) {

@@ -95,18 +95,6 @@ func (p Private) FinishWorktree(ctx context.Context, from string) error {
 }
 
 func (p Private) addWorktree(ctx context.Context, from string, again bool) (err error) {
-	h, err := p.openProject(ctx)
-	if err != nil {
-		return err
-	}
-	defer h.close()
-	commit := h.refs[p.branch()]
-	claimed := again && commit != ""
-	if !claimed {
-		if commit, err = p.startingPoint(ctx, h, from); err != nil {
-			return err
-		}
-	}
 	if err := os.MkdirAll(p.Dir, 0o700); err != nil {
 		return err
 	}
@@ -115,21 +103,71 @@ func (p Private) addWorktree(ctx context.Context, from string, again bool) (err 
 		return err
 	}
 	defer unlock()
-	// The branch is the claim on the name.
-	if err := h.setRef(ctx, p.branch(), commit, "branch: Created from "+cmp.Or(printable(from), "HEAD")); errors.Is(err, errMoved) {
-		return fmt.Errorf("the branch %s %w", short(p.branch()), ErrBranchTaken)
-	} else if err != nil {
+	var commit string
+	var claimed bool
+	err = p.changeProject(ctx, func(h *checkout) (err error) {
+		commit = h.refs[p.branch()]
+		if claimed = again && commit != ""; !claimed {
+			commit, err = p.claimBranch(ctx, h, from)
+		}
+		return err
+	})
+	if err != nil {
 		return err
 	}
+	if err = p.checkOutWorktree(ctx, commit, held.File()); err == nil || claimed {
+		return err
+	}
+	// The branch may have become the last to hold its commits, if another box was removed meanwhile.
+	ctx = context.WithoutCancel(ctx)
+	return errors.Join(err, p.changeProject(ctx, func(h *checkout) error {
+		_, err := p.discardRefs(ctx, h)
+		return err
+	}))
+}
+
+// changeProject calls change with the project as it is under its lock. The caller holds the box's.
+func (p Private) changeProject(ctx context.Context, change func(*checkout) error) error {
+	_, unlock, err := p.lockRepository(ctx)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	h, err := p.openProject(ctx)
+	if err != nil {
+		return err
+	}
+	defer h.close()
+	return change(h)
+}
+
+// claimBranch makes box/NAME, which is the claim on the name, and returns its commit.
+func (p Private) claimBranch(ctx context.Context, h *checkout, from string) (string, error) {
+	commit, err := p.startingPoint(ctx, h, from)
+	if err != nil {
+		return "", err
+	}
+	err = h.setRef(ctx, p.branch(), commit, "branch: Created from "+cmp.Or(printable(from), "HEAD"))
+	if errors.Is(err, errMoved) {
+		err = fmt.Errorf("the branch %s %w", short(p.branch()), ErrBranchTaken)
+	}
+	return commit, err
+}
+
+// checkOutWorktree goes without the project's lock, since it can take minutes
+// and writes only what belongs to this box.
+func (p Private) checkOutWorktree(ctx context.Context, commit string, held *os.File) (err error) {
+	h, err := p.openProject(ctx)
+	if err != nil {
+		return err
+	}
+	defer h.close()
 	// The files get their name last, so that half a checkout never passes for work.
 	draft := p.Files() + ".new"
 	undo := func() error { return errors.Join(p.unregister(h.repository), os.RemoveAll(draft)) }
 	defer func() {
 		if err != nil {
 			err = errors.Join(err, undo())
-		}
-		if err != nil && !claimed {
-			err = errors.Join(err, h.setRef(context.WithoutCancel(ctx), p.branch(), "", ""))
 		}
 	}()
 	if err := errors.Join(undo(), os.Mkdir(draft, 0o750)); err != nil {
@@ -140,7 +178,7 @@ func (p Private) addWorktree(ctx context.Context, from string, again bool) (err 
 		return err
 	}
 	defer s.close()
-	if err := s.checkOut(ctx, held, "--reset", commit); err != nil {
+	if err := s.checkOut(ctx, []*os.File{held}, "--reset", commit); err != nil {
 		return err
 	}
 	if err := p.register(ctx, h, s); err != nil {

@@ -81,6 +81,11 @@ func (c *collector) run(ctx context.Context) (err error) {
 	if !moved && len(side) == 0 {
 		return nil
 	}
+	_, unlock, err := c.lockRepository(ctx)
+	if err != nil {
+		return err
+	}
+	defer unlock()
 	if c.host, err = c.openHost(ctx); err != nil {
 		return err
 	}

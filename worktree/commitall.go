@@ -19,7 +19,7 @@ func (p Private) CommitAll(ctx context.Context, message string) error {
 	if _, err := p.Collect(ctx); err != nil {
 		return err
 	}
-	unlock, err := p.lock(ctx)
+	ctx, unlock, err := p.LockProject(ctx)
 	if err != nil {
 		return err
 	}

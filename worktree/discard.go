@@ -14,10 +14,11 @@ import (
 // pins, and those of its branches that have no commits of their own. It returns
 // the refs that it kept. It can be repeated, and leaves Dir to the caller.
 func (p Private) Discard(ctx context.Context) (kept []string, err error) {
-	// Dir may be gone, or the disk full.
-	if unlock, err := p.lock(ctx); err == nil {
-		defer unlock()
+	ctx, unlock, err := p.LockProject(ctx)
+	if err != nil {
+		return nil, err
 	}
+	defer unlock()
 	r, _ := p.locateProject(nil)
 	if r == nil {
 		return nil, nil // moved or deleted

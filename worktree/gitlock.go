@@ -16,6 +16,7 @@ import (
 )
 
 const (
+	lockPoll     = time.Millisecond
 	lockPatience = 2 * time.Second
 	lockSuffix   = ".lock"
 	// draftSuffix is on a locked file's next contents. Git passes over it, and no ref has it.

@@ -84,17 +84,17 @@ func (p Private) hookNews(ctx context.Context) []string {
 // MergeWithHooks is [Private.Merge], after which it writes edits to the
 // project's files. If one would overwrite uncommitted work, nothing is touched.
 func (p Private) MergeWithHooks(ctx context.Context, edits []HookEdit) (merged int, err error) {
+	ctx, unlock, err := p.LockProject(ctx)
+	if err != nil {
+		return 0, err
+	}
+	defer unlock()
 	if err := p.checkHookEdits(ctx, edits); err != nil {
 		return 0, err
 	}
 	if merged, err = p.Merge(ctx); err != nil {
 		return merged, err
 	}
-	unlock, err := p.lock(ctx)
-	if err != nil {
-		return merged, err
-	}
-	defer unlock()
 	for _, c := range p.hookCopies() {
 		files := map[string]HookFile{}
 		for _, e := range edits {

@@ -5,45 +5,97 @@ package worktree
 import (
 	"context"
 	"errors"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
-	"time"
 
-	"golang.org/x/sys/unix"
+	"box/worktree/lock"
 )
 
-const lockPoll = time.Millisecond
+// heldKey is the context key for the locks that [Private.LockProject] took for a Dir.
+type heldKey string
+
+// heldLocks returns the files of those locks, and whether ctx came from LockProject.
+func (p Private) heldLocks(ctx context.Context) (files []*os.File, ok bool) {
+	files, ok = ctx.Value(heldKey(p.Dir)).([]*os.File)
+	return files, ok
+}
+
+// LockProject keeps every other box process from changing the project's
+// branches, index and files, and this box's git directory, until unlock. The
+// methods of p take the same locks themselves, unless they are given the returned
+// context; Sync and AddWorktree refuse that one. It writes nothing to the
+// project, and works with a full disk, and without Dir or a repository.
+func (p Private) LockProject(ctx context.Context) (locked context.Context, unlock func(), err error) {
+	if _, ok := p.heldLocks(ctx); ok {
+		return ctx, func() {}, nil
+	}
+	var files []*os.File
+	unlockDir := func() {}
+	// If the lock's file can't be opened or made, nobody else holds it either.
+	if own, unlock, err := p.lockToShare(ctx); err == nil {
+		files, unlockDir = append(files, own.File()), unlock
+	} else if _, unusable := errors.AsType[*fs.PathError](err); !unusable {
+		return nil, nil, err
+	}
+	project, unlockProject, err := p.lockRepository(ctx)
+	if err != nil {
+		unlockDir()
+		return nil, nil, err
+	}
+	return context.WithValue(ctx, heldKey(p.Dir), append(files, project...)), func() {
+		unlockProject()
+		unlockDir()
+	}, nil
+}
+
+// lockRepository takes the project's lock, for a caller that holds the box's.
+func (p Private) lockRepository(ctx context.Context) (files []*os.File, unlock func(), err error) {
+	if _, ok := p.heldLocks(ctx); ok {
+		return nil, func() {}, nil
+	}
+	for {
+		r, _ := p.locateProject(nil)
+		if r == nil {
+			return nil, func() {}, nil // the caller finds out why, and can change nothing
+		}
+		common := r.common.path(".")
+		r.close()
+		held, err := lock.Folder(ctx, lock.Project, common)
+		if err == nil {
+			return []*os.File{held.File()}, func() { held.Close() }, nil
+		} else if !errors.Is(err, fs.ErrNotExist) { // else it was deleted, and perhaps cloned again
+			return nil, nil, err
+		}
+	}
+}
 
 // lock keeps two processes from changing one box's state at once. Git's locks
 // are taken only under it, so it also clears those of a holder that was killed.
 func (p Private) lock(ctx context.Context) (unlock func(), err error) {
+	if _, ok := p.heldLocks(ctx); ok {
+		return func() {}, nil
+	}
 	_, unlock, err = p.lockToShare(ctx)
 	return unlock, err
 }
 
-// lockToShare is lock, with a file by which a child keeps it even if this process is killed.
-func (p Private) lockToShare(ctx context.Context) (f *os.File, unlock func(), err error) {
-	if f, err = os.OpenFile(p.lockFile(), os.O_RDWR|os.O_CREATE, 0o600); err != nil {
-		return nil, nil, err
+// lockToShare is lock for a caller that passes the lock to a child process or a
+// goroutine, which it can't do with one that LockProject took.
+func (p Private) lockToShare(ctx context.Context) (held *lock.Lock, unlock func(), err error) {
+	if _, ok := p.heldLocks(ctx); ok {
+		return nil, nil, errors.New("a box can't be synced or checked out under LockProject")
 	}
-	for {
-		err := unix.Flock(int(f.Fd()), unix.LOCK_EX|unix.LOCK_NB)
-		if err == nil {
-			break
-		}
-		if !errors.Is(err, unix.EWOULDBLOCK) || ctx.Err() != nil {
-			f.Close()
-			return nil, nil, errors.Join(ctx.Err(), err)
-		}
-		time.Sleep(lockPoll)
+	if held, err = lock.File(ctx, lock.GitDir, p.lockFile()); err != nil {
+		return nil, nil, err
 	}
 	if errors.Is(os.Link(p.lockFile(), p.heldFile()), os.ErrExist) {
 		p.breakStaleLocks()
 	}
-	return f, func() {
+	return held, func() {
 		_ = os.Remove(p.heldFile())
-		f.Close()
+		held.Close()
 	}, nil
 }
 

@@ -28,7 +28,7 @@ func (e *DirtyError) Error() string {
 // that brought. It runs no hooks, and none of the project's filters or drivers.
 // If it is cut short, the next call finishes the job.
 func (p Private) Merge(ctx context.Context) (merged int, err error) {
-	held, unlock, err := p.lockToShare(ctx)
+	ctx, unlock, err := p.LockProject(ctx)
 	if err != nil {
 		return 0, err
 	}
@@ -74,6 +74,7 @@ func (p Private) Merge(ctx context.Context) (merged int, err error) {
 		return 0, err
 	}
 	defer lock.release()
+	held, _ := p.heldLocks(ctx)
 	// Stopping halfway would leave the files between two commits.
 	if err := s.checkOut(context.WithoutCancel(ctx), held, "-m", from, result); err != nil {
 		return 0, err

@@ -81,9 +81,9 @@ func (p Private) prepareSwitch(ctx context.Context, s *scratch, old index, obeye
 
 // checkOut runs git read-tree -u. Should this process be killed, git finishes
 // the job, and the next command waits for it.
-func (s *scratch) checkOut(ctx context.Context, lock *os.File, args ...string) error {
+func (s *scratch) checkOut(ctx context.Context, locks []*os.File, args ...string) error {
 	c := s.command(append([]string{"read-tree", "-u"}, args...)...)
-	c.locks, c.deadline = []*os.File{lock}, bulkDeadline
+	c.locks, c.deadline = locks, bulkDeadline
 	_, err := c.run(ctx)
 	return err
 }

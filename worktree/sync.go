@@ -46,7 +46,7 @@ func (p Private) SyncAhead(ctx context.Context) (layout Layout, wait func() []st
 			return Layout{}, nil, err
 		}
 	}
-	unlock, err := p.lock(ctx)
+	held, unlock, err := p.lockToShare(ctx)
 	if err != nil {
 		return Layout{}, nil, err
 	}
@@ -70,6 +70,7 @@ func (p Private) SyncAhead(ctx context.Context) (layout Layout, wait func() []st
 	layout.Mounts, layout.Notices = slices.Clone(layout.Mounts), slices.Clone(layout.Notices)
 	layout.Identity = p.identify(layout.Mounts)
 	late := make(chan []string, 1)
+	held.HandOver()
 	go func() {
 		notices := s.finish(key)
 		s.host.close()

@@ -1,7 +1,7 @@
 //go:build linux
 
 // Package disk holds the file operations that box's state depends on: atomic
-// replacement, locks, removal of hostile trees, and sockets at long paths.
+// replacement, marks of use, removal of hostile trees, and sockets at long paths.
 package disk
 
 import (

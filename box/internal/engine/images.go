@@ -9,6 +9,8 @@ import (
 
 	cerrdefs "github.com/containerd/errdefs"
 	"github.com/docker/docker/api/types/image"
+
+	"box/worktree/lock"
 )
 
 func (a *api) Image(ctx context.Context, ref string) (Image, error) {
@@ -36,11 +38,11 @@ func (a *api) Pull(ctx context.Context, ref string, progress func(string)) error
 
 func (a *api) Import(ctx context.Context, tag string, rootfs io.Reader) error {
 	// A second import would leave the first behind without a tag.
-	lock, err := lockAmongClients("import")
+	held, err := lockAmongClients(ctx, lock.Engine, "import")
 	if err != nil {
 		return err
 	}
-	defer lock.Close()
+	defer held.Close()
 	if _, err := a.Image(ctx, tag); err == nil {
 		return nil
 	}

@@ -16,6 +16,8 @@ import (
 	"github.com/containers/podman/v5/pkg/bindings"
 	"github.com/docker/docker/client"
 	"golang.org/x/sys/unix"
+
+	"box/worktree/lock"
 )
 
 // The versions of Docker's API and of its own that box asks Podman for. Every Podman since 4.0 serves both.
@@ -76,11 +78,11 @@ func (p *podman) Create(ctx context.Context, spec Spec) (string, error) {
 	if p.info.Rootless && !spec.PlainIDs {
 		// Two keep-id creates at once crash the service or get a wrong id map,
 		// because libsubid, which distributions link it with, is not safe for threads.
-		lock, err := lockAmongClients("create")
+		held, err := lockAmongClients(ctx, lock.Engine, "create")
 		if err != nil {
 			return "", err
 		}
-		defer lock.Close()
+		defer held.Close()
 	}
 	response, err := p.post(ctx, "/containers/create", "application/json", bytes.NewReader(body))
 	if err != nil {

@@ -18,6 +18,8 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"box/worktree/lock"
 )
 
 const (
@@ -82,20 +84,12 @@ func runtimeDir() string {
 }
 
 // lockAmongClients takes a lock that all of the user's box processes share.
-func lockAmongClients(name string) (io.Closer, error) {
+func lockAmongClients(ctx context.Context, kind lock.Kind, name string) (*lock.Lock, error) {
 	dir, err := privateDir()
 	if err != nil {
 		return nil, err
 	}
-	lock, err := os.OpenFile(filepath.Join(dir, name+".lock"), os.O_CREATE|os.O_RDWR, 0o600)
-	if err != nil {
-		return nil, err
-	}
-	if err := unix.Flock(int(lock.Fd()), unix.LOCK_EX); err != nil {
-		_ = lock.Close()
-		return nil, err
-	}
-	return lock, nil
+	return lock.File(ctx, kind, filepath.Join(dir, name+".lock"))
 }
 
 // privateDir returns a folder for sockets that only the user can enter.
@@ -123,11 +117,11 @@ func (s *service) dial(ctx context.Context) (net.Conn, error) {
 	if err == nil || s.command == nil || ctx.Err() != nil {
 		return conn, err
 	}
-	lock, err := lockAmongClients("service")
+	held, err := lockAmongClients(ctx, lock.Service, "service")
 	if err != nil {
 		return nil, err
 	}
-	defer lock.Close()
+	defer held.Close()
 	if conn, err := dialUnix(ctx, s.socket); err == nil {
 		return conn, nil
 	}
