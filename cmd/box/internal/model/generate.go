@@ -1,0 +1,183 @@
+//go:build linux
+
+package model
+
+import (
+	"maps"
+	"math/rand/v2"
+	"regexp"
+	"slices"
+	"strconv"
+)
+
+// maxBoxes keeps an episode's commands on few boxes, so that they meet.
+const maxBoxes = 4
+
+var kinds = []choice[kind]{
+	{22, onHost}, {4, cloneAgain},
+	{6, runInPlace}, {9, runWorktree}, {7, runFrom}, {8, runOnce}, {22, runAgain},
+	{7, merge}, {5, undo}, {7, remove}, {3, removeAll}, {1, removeForce}, {1, prune}, {1, inspect}, {1, stop},
+}
+
+// A generator makes the steps of an episode from its seed and from what exists.
+type generator struct {
+	random *rand.Rand
+	// Each episode leaves out some kinds and commands, and so goes deeper into
+	// the rest than an even mix would.
+	kinds    []choice[kind]
+	commands []choice[string]
+	killRate float64
+
+	// views has the host, as "", and the boxes that exist.
+	views map[string]view
+	// worktree has every box that was ever asked for.
+	worktree  map[string]bool
+	lastToken token
+	lastName  int
+}
+
+func newGenerator(seed uint64) *generator {
+	g := &generator{random: rand.New(rand.NewPCG(seed, 0)), worktree: map[string]bool{}} //nolint:gosec // meant to repeat
+	g.kinds, g.commands = thin(g, kinds), thin(g, userCommands)
+	g.killRate = oneOf(g, []float64{0, 0.3, 0.5, 0.7})
+	return g
+}
+
+func thin[T any](g *generator, choices []choice[T]) []choice[T] {
+	return slices.DeleteFunc(slices.Clone(choices), func(c choice[T]) bool { return c.weight < 9 && g.chance(0.35) })
+}
+
+func pick[T any](g *generator, choices []choice[T]) T {
+	var values []T
+	for _, c := range choices {
+		values = append(values, slices.Repeat([]T{c.value}, c.weight)...)
+	}
+	return oneOf(g, values)
+}
+
+func oneOf[T any](g *generator, values []T) T { return values[g.random.IntN(len(values))] }
+
+func (g *generator) chance(p float64) bool { return g.random.Float64() < p }
+
+func (g *generator) step() step {
+	if g.chance(0.15) {
+		s := make(step, 2+g.random.IntN(3))
+		for i := range s {
+			s[i] = g.action(true)
+		}
+		return s
+	}
+	a := g.action(false)
+	if a.box != "" && a.script != "" && g.chance(0.2) {
+		a.meanwhile = g.action(false)
+	}
+	return step{a}
+}
+
+func (g *generator) action(parallel bool) *action {
+	a := &action{kind: pick(g, g.kinds)}
+	for !g.fill(a, parallel) {
+		a = &action{kind: pick(g, g.kinds)}
+	}
+	if len(a.args) > 0 && g.chance(g.killRate) {
+		a.kill = &kill{part: g.random.Float64(), group: g.chance(0.3)}
+		if a.script != "" {
+			a.kill.phase = pick(g, []choice[phase]{{2, starting}, {1, running}, {3, ending}})
+		}
+	}
+	return a
+}
+
+// fill completes an action, and reports whether its kind makes sense now.
+func (g *generator) fill(a *action, parallel bool) bool {
+	boxes := slices.Sorted(maps.Keys(g.views))[1:]
+	switch a.kind {
+	case onHost:
+		if a.script = g.command("", parallel); !parallel && g.chance(0.08) {
+			a.script = pushCommand
+		}
+		return true
+	case cloneAgain:
+		a.script = cloneCommand
+		return !parallel && len(boxes) > 0
+	case runInPlace, runWorktree, runFrom, runOnce:
+		return len(boxes) < maxBoxes && g.newBox(a, boxes, parallel)
+	case prune:
+		a.args = []string{"prune"}
+		return true
+	}
+	if len(boxes) == 0 {
+		return false
+	}
+	switch a.box = oneOf(g, boxes); a.kind {
+	case runAgain:
+		a.args, a.script = []string{"run", "--name", a.box}, g.command(a.box, parallel)
+		if g.worktree[a.box] {
+			a.args = append(a.args, "--worktree") // in case it is removed first
+		}
+	case merge, undo:
+		a.args = []string{string(a.kind), a.box, "--yes"}
+	case removeAll:
+		a.box, a.args = "", removeAllArgs
+	case removeForce:
+		a.args = []string{"rm", "--force", a.box}
+		return !parallel
+	default:
+		a.args = []string{string(a.kind), a.box}
+	}
+	return true
+}
+
+var removeAllArgs = []string{"rm", "--all", "--yes"}
+
+func (g *generator) newBox(a *action, boxes []string, parallel bool) bool {
+	var flags []string
+	switch worktrees := slices.DeleteFunc(slices.Clone(boxes), func(name string) bool { return !g.worktree[name] }); {
+	case a.kind == runFrom && len(worktrees) == 0:
+		return false
+	case a.kind == runFrom:
+		flags = []string{"--from", "box/" + oneOf(g, worktrees)}
+	case a.kind == runWorktree, a.kind == runOnce && g.chance(0.3):
+		flags = []string{"--worktree"}
+	}
+	// A name's first letter says what kind of box it is, so a reused name keeps its kind.
+	a.box = map[bool]string{false: "p", true: "w"}[len(flags) > 0] + strconv.Itoa(len(g.worktree)+1)
+	if old := a.box[:1] + strconv.Itoa(g.random.IntN(len(g.worktree)+1)+1); g.chance(0.2) {
+		a.box = old
+	}
+	g.worktree[a.box] = len(flags) > 0
+	if a.kind == runOnce {
+		flags = append(flags, "--rm")
+	}
+	a.args, a.script = append([]string{"run", "--name", a.box}, flags...), g.command(a.box, parallel)
+	return true
+}
+
+var blanks = regexp.MustCompile(`TOKEN|LAST|FILE|NEW|BRANCH`)
+
+// command returns a shell command for a side, which may be a box that is yet to be made.
+func (g *generator) command(side string, parallel bool) string {
+	v, exists := g.views[side]
+	if !exists {
+		v.branches = g.views[""].branches
+	}
+	choices := g.commands
+	if parallel {
+		choices = harmlessCommands
+	} else if v.unfinished && g.chance(map[bool]float64{true: 0.8, false: 0.5}[side == ""]) {
+		choices = endings
+	}
+	g.lastName++
+	words := map[string]string{
+		"FILE": oneOf(g, []string{"a", "a", "b", "c"}), "NEW": "n" + strconv.Itoa(g.lastName),
+		"BRANCH": oneOf(g, append([]string{"other", "other"}, v.branches...)),
+	}
+	return blanks.ReplaceAllStringFunc(pick(g, choices), func(blank string) string {
+		if blank == "TOKEN" {
+			g.lastToken++
+		} else if blank != "LAST" {
+			return words[blank]
+		}
+		return g.lastToken.String()
+	})
+}
