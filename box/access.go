@@ -34,7 +34,7 @@ func (c *claim) planAccess(ctx context.Context, p *plan) (err error) {
 		p.closeHookFolders(func(string) bool { return true })
 	}
 	tree := c.tree(p)
-	if err := errors.Join(tree.Prepare(rules), p.makeMountPoints()); err != nil {
+	if err := tree.Prepare(rules); err != nil {
 		return explainAccess(err)
 	}
 	p.access.Tree = tree
@@ -79,17 +79,6 @@ func (h *host) tree(p *plan) access.Tree {
 
 func (p *plan) projectView() access.View {
 	return access.View{Source: p.files, Target: p.project, Kind: access.Project, Writable: true}
-}
-
-// makeMountPoints does what an engine can't do in a worktree that is read-only.
-func (p *plan) makeMountPoints() (err error) {
-	files := access.Tree{Project: p.project, Views: []access.View{p.projectView()}}
-	for _, m := range p.mounts {
-		if info, statErr := os.Stat(m.Source); statErr == nil && p.files != p.project && disk.Within(m.Target, p.project) {
-			err = errors.Join(err, files.Make(m.Target, info.IsDir()))
-		}
-	}
-	return err
 }
 
 func explainAccess(err error) error {

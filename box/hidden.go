@@ -33,11 +33,16 @@ func (rec *record) masked() []string {
 	return inProject(slices.DeleteFunc(slices.Clone(rec.Hidden), func(p access.Place) bool { return !p.Intact() }), rec.Project)
 }
 
-// conceal keeps hidden files out of the box's git status, and says if git gives them away.
+// conceal keeps hidden files, and mounts in a worktree, out of the box's git
+// status. It says if git gives hidden files away.
 func (c *claim) conceal(ctx context.Context, p *plan) {
 	repo, paths := c.repo(c.rec), inProject(p.access.Hidden, p.project)
-	if err := repo.Conceal(ctx, paths); err != nil && ctx.Err() == nil {
-		c.tell(p.Reporter, fmt.Sprintf("git in the box may show hidden files as changed: %v", err))
+	unseen := slices.Clone(paths)
+	for _, point := range p.mountPoints() {
+		unseen = append(unseen, point.Path)
+	}
+	if err := repo.Conceal(ctx, unseen); err != nil && ctx.Err() == nil {
+		c.tell(p.Reporter, fmt.Sprintf("git in the box may show hidden or mounted files as changed: %v", err))
 	}
 	// A file that is gone, or that a worktree lacks, may be in the history too.
 	for _, pattern := range p.settings.Hide {

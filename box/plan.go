@@ -119,6 +119,10 @@ func (s state) shape(p *plan) string {
 	for _, m := range p.mounts {
 		facts = append(facts, disk.Identity(m.Source))
 	}
+	for _, point := range p.mountPoints() {
+		// A mount stays with its mount point if the box moves the folder above.
+		facts = append(facts, disk.Identity(filepath.Join(p.files, point.Path)))
+	}
 	return digest(facts)
 }
 

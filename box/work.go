@@ -70,6 +70,9 @@ func (c *claim) prepareFiles(ctx context.Context, p *plan) (err error) {
 	if err := p.checkTargets(); err != nil {
 		return err
 	}
+	if err := c.makeMountPoints(p); err != nil {
+		return err
+	}
 	if err := c.planAccess(ctx, p); err != nil {
 		return err
 	}

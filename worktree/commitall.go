@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"box/worktree/standin"
 )
 
 // CommitAll commits a worktree's uncommitted work onto box/NAME as the user,
@@ -29,7 +31,9 @@ func (p Private) CommitAll(ctx context.Context, message string) error {
 			return err
 		}
 		// Unlike git add, this enters no nested repository.
-		paths = slices.DeleteFunc(paths, func(path string) bool { return strings.HasSuffix(path, "/") })
+		paths = slices.DeleteFunc(paths, func(path string) bool {
+			return strings.HasSuffix(path, "/") || standin.At(p.Files()+"/"+path)
+		})
 		if len(paths) == 0 {
 			return nil
 		}

@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"box/worktree/standin"
 )
 
 // statusDeadline is short because a FIFO named .gitignore blocks git for good.
@@ -126,7 +128,11 @@ func (s *scratch) status(ctx context.Context, ix index, head string) ([]string, 
 	out, err := s.run(ctx, "", "status", "--porcelain", "-z", "--untracked-files=all", "--no-renames", "--ignore-submodules=all")
 	var paths []string
 	for _, entry := range fields(out) {
-		paths = append(paths, entry[min(len(entry), len("XY ")):])
+		// A mount point is no work, but what was staged at its path is.
+		path, staged := entry[min(len(entry), len("XY ")):], strings.IndexAny(entry, " ?") != 0
+		if staged || !standin.At(filepath.Join(s.workTree, path)) {
+			paths = append(paths, path)
+		}
 	}
 	return unique(paths), err
 }

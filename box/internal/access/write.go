@@ -72,15 +72,15 @@ func (t Tree) Prepare(r Rules) error {
 		if guarded {
 			continue
 		}
-		if err := t.Make(target, true); err != nil {
+		if err := t.makeFolder(target); err != nil {
 			return fmt.Errorf("can't open %s for writing: %w", t.Show(target), err)
 		}
 	}
 	return nil
 }
 
-// Make gives target an empty folder or file if it is missing. It refuses to pass a symlink.
-func (t Tree) Make(target string, folder bool) error {
+// makeFolder makes target if it is missing. It refuses to pass a symlink.
+func (t Tree) makeFolder(target string) error {
 	v := t.viewOf(target)
 	for dir := target; dir != v.Target; dir = path.Dir(dir) {
 		if info, err := os.Lstat(t.source(dir)); err == nil && info.Mode().Type() == fs.ModeSymlink {
@@ -95,12 +95,5 @@ func (t Tree) Make(target string, folder bool) error {
 		return err
 	}
 	defer root.Close()
-	name := "." + target[len(v.Target):]
-	if folder {
-		return root.MkdirAll(name, 0o777)
-	}
-	if err := root.MkdirAll(path.Dir(name), 0o777); err != nil {
-		return err
-	}
-	return root.WriteFile(name, nil, 0o600)
+	return root.MkdirAll("."+target[len(v.Target):], 0o777)
 }

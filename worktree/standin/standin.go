@@ -1,0 +1,155 @@
+//go:build linux
+
+// Package standin makes the mount points that a worktree lacks, and removes
+// them when nothing is mounted there any more. It is no promised API.
+//
+// A stand-in for a file is empty and has the sticky bit, which means nothing
+// else on a file. So any code that lists files can tell it from work, with no
+// record to consult, and it becomes work as soon as something is written to it.
+package standin
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"slices"
+
+	"golang.org/x/sys/unix"
+)
+
+// ErrInTheWay means that the worktree has a file where a folder is needed, or the reverse.
+var ErrInTheWay = errors.New("is in the way")
+
+// Is reports whether st describes the stand-in for a file.
+func Is(st *unix.Stat_t) bool {
+	return st.Size == 0 && st.Mode&(unix.S_IFMT|unix.S_ISVTX) == unix.S_IFREG|unix.S_ISVTX
+}
+
+// At reports whether the file at path is a stand-in.
+func At(path string) bool {
+	var st unix.Stat_t
+	return unix.Lstat(path, &st) == nil && Is(&st)
+}
+
+// A Point is where something is mounted, relative to the worktree.
+type Point struct {
+	Path   string `json:"path"`
+	Folder bool   `json:"folder"`
+}
+
+// Update gives the worktree dir the mount points in want, and removes those of
+// earlier calls that are still empty and no longer needed. The file list keeps
+// what it has made. No command may be running in the box.
+func Update(dir, list string, want []Point) error {
+	var made []Point
+	if text, err := os.ReadFile(list); err == nil {
+		_ = json.Unmarshal(text, &made) // a damaged list only leaves empty files behind
+	}
+	if len(made)+len(want) == 0 {
+		return nil
+	}
+	root, err := os.OpenRoot(dir)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	needed := withParents(want)
+	if slices.ContainsFunc(made, func(p Point) bool { return !p.Folder && !exists(root, p.Path) }) {
+		removeMoved(root, needed)
+	}
+	var kept []Point
+	for _, p := range slices.Backward(made) {
+		if slices.Contains(needed, p) {
+			kept = append(kept, p)
+		} else {
+			remove(root, p)
+		}
+	}
+	next := slices.DeleteFunc(slices.Clone(needed), func(p Point) bool { return exists(root, p.Path) && !slices.Contains(kept, p) })
+	// The list goes first, so that a kill leaves nothing unlisted.
+	if !slices.Equal(next, made) {
+		if err := save(list, next); err != nil {
+			return err
+		}
+	}
+	for _, p := range needed {
+		if err := create(root, p); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// withParents lists each point once, after the folders above it.
+func withParents(points []Point) (all []Point) {
+	var add func(Point)
+	add = func(p Point) {
+		if p.Path != "." && !slices.Contains(all, p) {
+			add(Point{path.Dir(p.Path), true})
+			all = append(all, p)
+		}
+	}
+	for _, p := range points {
+		add(p)
+	}
+	return all
+}
+
+func exists(root *os.Root, name string) bool {
+	_, err := root.Lstat(name)
+	return err == nil
+}
+
+func create(root *os.Root, p Point) error {
+	if info, err := root.Lstat(p.Path); err == nil {
+		if info.IsDir() != p.Folder {
+			return fmt.Errorf("%s %w", p.Path, ErrInTheWay)
+		}
+		return nil
+	}
+	if p.Folder {
+		return root.Mkdir(p.Path, 0o777)
+	}
+	parent, err := root.OpenFile(path.Dir(p.Path), unix.O_PATH|unix.O_DIRECTORY, 0)
+	if err != nil {
+		return err
+	}
+	defer parent.Close()
+	// One call makes the file and its mark. os.Root can't set the sticky bit.
+	if err := unix.Mknodat(int(parent.Fd()), path.Base(p.Path), unix.S_IFREG|unix.S_ISVTX|0o644, 0); err != nil {
+		return &fs.PathError{Op: "create", Path: p.Path, Err: err}
+	}
+	return nil
+}
+
+// remove leaves what has become work: a file with contents, a folder with entries.
+func remove(root *os.Root, p Point) {
+	info, err := root.Lstat(p.Path)
+	if err == nil && (p.Folder && info.IsDir() || !p.Folder && At(path.Join(root.Name(), p.Path))) {
+		_ = root.Remove(p.Path)
+	}
+}
+
+// removeMoved finds the stand-ins that a box took along when it renamed a folder above them.
+func removeMoved(root *os.Root, needed []Point) {
+	_ = fs.WalkDir(root.FS(), ".", func(name string, entry fs.DirEntry, err error) error {
+		if p := (Point{Path: name}); err == nil && entry.Type().IsRegular() && !slices.Contains(needed, p) {
+			remove(root, p)
+		}
+		return nil
+	})
+}
+
+func save(list string, points []Point) error {
+	text, err := json.Marshal(points)
+	if err != nil {
+		return err
+	}
+	if err := os.WriteFile(list+".new", text, 0o600); err != nil {
+		return err
+	}
+	return os.Rename(list+".new", list)
+}
