@@ -5,6 +5,7 @@ package box
 import (
 	"context"
 	"crypto/sha256"
+	"fmt"
 	"slices"
 
 	"box/box/internal/disk"
@@ -42,6 +43,9 @@ func withAllWork(ctx context.Context, name string, r Reporter, use func(state, *
 		}
 		if err != nil {
 			return problem("look with: box shell --name "+name+"; or take what came back earlier with: git merge box/"+name, "can't merge %s: %w", name, err)
+		}
+		if err := s.repo(rec).CheckFinished(); err != nil {
+			return explainGit(fmt.Errorf("can't merge %s: %w", name, err), name)
 		}
 		return use(s, rec)
 	})

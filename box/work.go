@@ -145,6 +145,13 @@ func explainGit(err error, name string) error {
 		hint = fmt.Sprintf("the project is as it was; to resolve %s by hand, commit or stash your own edits and run: git merge %s", strings.Join(conflict.Paths, ", "), branch)
 	} else if _, ok := errors.AsType[*worktree.DirtyError](err); ok {
 		hint = "the project is as it was; commit or stash your edits, then run: box merge " + name
+	} else if _, ok := errors.AsType[*worktree.RaceError](err); ok {
+		hint = "once your own git command has ended (if none is running, delete its .lock file), run: box merge " + name
+	} else if unfinished, ok := errors.AsType[*worktree.UnfinishedError](err); ok {
+		hint = "finish that in: box shell --name " + name
+		if unfinished.Abort != "" {
+			hint += "; or give it up with: box run --name " + name + " -- " + unfinished.Abort
+		}
 	}
 	for _, known := range []struct {
 		err  error

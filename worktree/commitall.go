@@ -72,8 +72,8 @@ func (p Private) checkBoxIsAt(head string) error {
 	if err != nil {
 		return err
 	}
-	if slices.ContainsFunc(unfinished, box.has) {
-		return errors.New("the box is in the middle of a merge, rebase or bisect")
+	if err := p.CheckFinished(); err != nil {
+		return err
 	}
 	if at := state.refs.resolve("HEAD"); at != "" && at != head && at != p.loadSeeds()["."].Refs.resolve("HEAD") {
 		return fmt.Errorf("the box is not on %s", short(p.branch()))

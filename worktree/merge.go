@@ -24,9 +24,17 @@ func (e *DirtyError) Error() string {
 	return "the project has uncommitted changes in " + printable(strings.Join(e.Paths, ", "))
 }
 
+// RaceError means that another git command held or changed the project during a
+// merge. The project is as that command left it.
+type RaceError struct{ Err error }
+
+func (e *RaceError) Error() string { return "merged nothing: " + e.Err.Error() }
+func (e *RaceError) Unwrap() error { return e.Err }
+
 // Merge merges box/NAME into the project's branch, and returns how many commits
 // that brought. It runs no hooks, and none of the project's filters or drivers.
-// If it is cut short, the next call finishes the job.
+// If it fails, the project is as it was. If it is killed, the next call finishes
+// the job.
 func (p Private) Merge(ctx context.Context) (merged int, err error) {
 	ctx, unlock, err := p.LockProject(ctx)
 	if err != nil {
@@ -69,21 +77,9 @@ func (p Private) Merge(ctx context.Context) (merged int, err error) {
 	if err := h.publish(s); err != nil {
 		return 0, err
 	}
-	lock, err := h.lockIndex(old)
-	if err != nil {
-		return 0, err
-	}
-	defer lock.release()
-	held, _ := p.heldLocks(ctx)
-	// Stopping halfway would leave the files between two commits.
-	if err := s.checkOut(context.WithoutCancel(ctx), held, "-m", from, result); err != nil {
-		return 0, err
-	}
-	next, err := s.dir.readFile("index", maxTable)
-	if err = errors.Join(err, h.publish(s)); err == nil {
-		err = h.advanceLocked(ctx, lock, old, next, result, "merge "+short(p.branch()))
-	}
-	if err != nil {
+	if err := p.switchTo(ctx, h, s, old, from, result); errors.Is(err, errBusy) || errors.Is(err, errMoved) {
+		return 0, &RaceError{err}
+	} else if err != nil {
 		return 0, err
 	}
 	if !p.Worktree && result != tip {

@@ -1,0 +1,51 @@
+//go:build linux
+
+package worktree
+
+import "slices"
+
+// UnfinishedError means that git in the box is in the middle of something, so
+// its files and commits are not yet what the user means them to be.
+type UnfinishedError struct {
+	// State completes "the box", as in "is in the middle of a merge".
+	State string
+	// Abort is the git command that gives the operation up, or "" if there is none.
+	Abort string
+}
+
+func (e *UnfinishedError) Error() string { return "the box " + e.State }
+
+// operation is what git is doing while its directory has marker.
+type operation struct{ marker, name, abort string }
+
+// operations has each before those that it may use: a rebase picks and merges.
+var operations = []operation{
+	{"rebase-apply/applying", "git am", "git am --abort"},
+	{"rebase-apply", "a rebase", "git rebase --abort"},
+	{"rebase-merge", "a rebase", "git rebase --abort"},
+	{"MERGE_HEAD", "a merge", "git merge --abort"},
+	{"CHERRY_PICK_HEAD", "a cherry-pick", "git cherry-pick --abort"},
+	{"REVERT_HEAD", "a revert", "git revert --abort"},
+	{"sequencer/todo", "a series of cherry-picks or reverts", "git cherry-pick --abort"},
+	{"BISECT_LOG", "a bisect", "git bisect reset"},
+}
+
+// CheckFinished returns an [UnfinishedError] if git in the box is in the middle
+// of an operation, or has files with unresolved conflicts.
+func (p Private) CheckFinished() error {
+	box, err := openFolder(p.gitDir(), nil)
+	if absent(err) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	defer box.close()
+	if i := slices.IndexFunc(operations, func(o operation) bool { return box.has(o.marker) }); i >= 0 {
+		return &UnfinishedError{"is in the middle of " + operations[i].name, operations[i].abort}
+	}
+	// Collect reports an index that can't be read.
+	if ix, err := readIndex(box, p.loadSeeds()["."].Config.format()); err == nil && ix.conflicted() {
+		return &UnfinishedError{State: "has files with unresolved conflicts"}
+	}
+	return nil
+}
