@@ -1,0 +1,96 @@
+// Package bounded reads files that may not be what they should be. A named
+// pipe, a device, a folder, a broken link or a huge file is an error, and never
+// a hang or a crash. A link to a regular file is followed.
+//
+// The packages of box share it. It is not a promised API.
+package bounded
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"syscall"
+)
+
+// An Error says why what is at Path can't be used as a file.
+type Error struct{ Path, Reason string }
+
+func (e *Error) Error() string { return fmt.Sprintf("%q %s", e.Path, e.Reason) }
+
+// Hint returns the next step.
+func (e *Error) Hint() string { return "move " + e.Path + " away, and try again" }
+
+// An Opener is [os.OpenFile], or that method of an [os.Root].
+type Opener func(name string, flag int, perm fs.FileMode) (*os.File, error)
+
+// ReadFile returns the contents of a regular file of at most limit bytes.
+func ReadFile(path string, limit int64) ([]byte, error) {
+	data, _, err := Read(openPath, path, limit)
+	return data, err
+}
+
+// Read is [ReadFile] with another way to open the file, which it also describes.
+func Read(open Opener, name string, limit int64) ([]byte, fs.FileInfo, error) {
+	f, info, err := openRegular(open, name, os.O_RDONLY, limit)
+	if err != nil {
+		return nil, nil, err
+	}
+	defer f.Close()
+	data := make([]byte, info.Size())
+	if _, err := io.ReadFull(f, data); err != nil {
+		return nil, nil, fmt.Errorf("read %q: %w", name, err)
+	}
+	return data, info, nil
+}
+
+// Open is [os.OpenFile] for a regular file of at most limit bytes. A file that
+// it makes is for the user alone.
+func Open(path string, flag int, limit int64) (*os.File, error) {
+	f, _, err := openRegular(openPath, path, flag, limit)
+	return f, err
+}
+
+const notRegular = "is not a regular file"
+
+func openRegular(open Opener, name string, flag int, limit int64) (*os.File, fs.FileInfo, error) {
+	// Without O_NONBLOCK, opening a named pipe waits for its other end.
+	f, err := open(name, flag|syscall.O_NONBLOCK|syscall.O_NOCTTY, 0o600)
+	switch {
+	case errors.Is(err, syscall.ENXIO), errors.Is(err, syscall.EISDIR):
+		return nil, nil, &Error{name, notRegular}
+	case errors.Is(err, syscall.ELOOP):
+		return nil, nil, &Error{name, "leads into a loop of links"}
+	case err != nil:
+		return nil, nil, err
+	}
+	info, err := f.Stat()
+	switch {
+	case err != nil:
+	case !info.Mode().IsRegular():
+		err = &Error{name, notRegular}
+	case info.Size() > limit:
+		err = &Error{name, fmt.Sprintf("is larger than %d bytes", limit)}
+	default:
+		return f, info, nil
+	}
+	_ = f.Close()
+	return nil, nil, err
+}
+
+// openPath tells a missing file from a broken link to it or to a folder above
+// it. Settings behind such a link are lost, and must not pass for none.
+func openPath(path string, flag int, perm fs.FileMode) (*os.File, error) {
+	f, err := os.OpenFile(path, flag, perm)
+	for at := path; errors.Is(err, fs.ErrNotExist) && at != filepath.Dir(at); at = filepath.Dir(at) {
+		if info, missing := os.Lstat(at); missing == nil {
+			if _, broken := os.Stat(at); broken != nil && info.Mode()&fs.ModeSymlink != 0 {
+				return nil, &Error{at, "is a link that leads nowhere"}
+			}
+			break
+		}
+	}
+	return f, err
+}
