@@ -56,7 +56,8 @@ func (m *Model) Episode(dir string, seed uint64) (trace string, err error) {
 }
 
 const (
-	gitConfig = "[user]\nname = Test User\nemail = user@example.test\n[init]\ndefaultBranch = main\n"
+	stateFolder = ".local/state/box"
+	gitConfig   = "[user]\nname = Test User\nemail = user@example.test\n[init]\ndefaultBranch = main\n"
 	// With no network, box has no package tools to ask for their mirrors.
 	boxConfig = `{"network": "locked"}`
 )
@@ -64,7 +65,7 @@ const (
 func (m *Model) newWorld(dir string, seed uint64) (*world, error) {
 	w := &world{
 		Model: m, generator: newGenerator(seed), reader: newReader(filepath.Join(dir, "origin")),
-		dir: dir, project: filepath.Join(dir, "project"), state: filepath.Join(dir, ".local/state/box"),
+		dir: dir, project: filepath.Join(dir, "project"), state: filepath.Join(dir, stateFolder),
 		env:   append([]string{"HOME=" + dir, "GIT_EDITOR=true"}, m.Env...),
 		saved: places{}, discarded: places{}, undoLimit: map[string]token{},
 	}

@@ -13,17 +13,9 @@ import (
 // maxBoxes keeps an episode's commands on few boxes, so that they meet.
 const maxBoxes = 4
 
-var kinds = []choice[kind]{
-	{22, onHost}, {4, cloneAgain},
-	{6, runInPlace}, {9, runWorktree}, {7, runFrom}, {8, runOnce}, {22, runAgain},
-	{7, merge}, {5, undo}, {7, remove}, {3, removeAll}, {1, removeForce}, {1, prune}, {1, inspect}, {1, stop},
-}
-
 // A generator makes the steps of an episode from its seed and from what exists.
 type generator struct {
-	random *rand.Rand
-	// Each episode leaves out some kinds and commands, and so goes deeper into
-	// the rest than an even mix would.
+	random   *rand.Rand
 	kinds    []choice[kind]
 	commands []choice[string]
 	killRate float64
@@ -38,13 +30,9 @@ type generator struct {
 
 func newGenerator(seed uint64) *generator {
 	g := &generator{random: rand.New(rand.NewPCG(seed, 0)), worktree: map[string]bool{}} //nolint:gosec // meant to repeat
-	g.kinds, g.commands = thin(g, kinds), thin(g, userCommands)
-	g.killRate = oneOf(g, []float64{0, 0.3, 0.5, 0.7})
+	theme := themes[seed%uint64(len(themes))]
+	g.kinds, g.commands, g.killRate = theme.kinds(), theme.commands(), theme.killRate
 	return g
-}
-
-func thin[T any](g *generator, choices []choice[T]) []choice[T] {
-	return slices.DeleteFunc(slices.Clone(choices), func(c choice[T]) bool { return c.weight < 9 && g.chance(0.35) })
 }
 
 func pick[T any](g *generator, choices []choice[T]) T {
@@ -76,6 +64,9 @@ func (g *generator) step() step {
 
 func (g *generator) action(parallel bool) *action {
 	a := &action{kind: pick(g, g.kinds)}
+	if g.views[""].unfinished && g.chance(0.5) {
+		a.kind = onHost // few boxes start until that is over
+	}
 	for !g.fill(a, parallel) {
 		a = &action{kind: pick(g, g.kinds)}
 	}
@@ -115,10 +106,16 @@ func (g *generator) fill(a *action, parallel bool) bool {
 		if g.worktree[a.box] {
 			a.args = append(a.args, "--worktree") // in case it is removed first
 		}
+	case inWorktree:
+		// An editor and the host's git, in the box's folder.
+		name := a.box
+		a.box, a.script = "", "cd ~/"+stateFolder+"/"+name+"/repo/files && "+g.command("", true)
+		return g.worktree[name] && !parallel
 	case merge, undo:
 		a.args = []string{string(a.kind), a.box, "--yes"}
 	case removeAll:
 		a.box, a.args = "", removeAllArgs
+		return len(boxes) > 1
 	case removeForce:
 		a.args = []string{"rm", "--force", a.box}
 		return !parallel
@@ -132,17 +129,18 @@ var removeAllArgs = []string{"rm", "--all", "--yes"}
 
 func (g *generator) newBox(a *action, boxes []string, parallel bool) bool {
 	var flags []string
-	switch worktrees := slices.DeleteFunc(slices.Clone(boxes), func(name string) bool { return !g.worktree[name] }); {
-	case a.kind == runFrom && len(worktrees) == 0:
+	boxes = slices.DeleteFunc(boxes, func(name string) bool { return !slices.Contains(g.views[""].branches, "box/"+name) })
+	switch {
+	case a.kind == runFrom && len(boxes) == 0:
 		return false
 	case a.kind == runFrom:
-		flags = []string{"--from", "box/" + oneOf(g, worktrees)}
+		flags = []string{"--from", "box/" + oneOf(g, boxes)}
 	case a.kind == runWorktree, a.kind == runOnce && g.chance(0.3):
 		flags = []string{"--worktree"}
 	}
 	// A name's first letter says what kind of box it is, so a reused name keeps its kind.
 	a.box = map[bool]string{false: "p", true: "w"}[len(flags) > 0] + strconv.Itoa(len(g.worktree)+1)
-	if old := a.box[:1] + strconv.Itoa(g.random.IntN(len(g.worktree)+1)+1); g.chance(0.2) {
+	if old := a.box[:1] + strconv.Itoa(g.random.IntN(len(g.worktree)+1)+1); g.chance(0.1) {
 		a.box = old
 	}
 	g.worktree[a.box] = len(flags) > 0
@@ -150,6 +148,9 @@ func (g *generator) newBox(a *action, boxes []string, parallel bool) bool {
 		flags = append(flags, "--rm")
 	}
 	a.args, a.script = append([]string{"run", "--name", a.box}, flags...), g.command(a.box, parallel)
+	if a.kind == runFrom && g.chance(0.7) {
+		a.script = "true" // as a reviewer runs the tests
+	}
 	return true
 }
 

@@ -33,6 +33,7 @@ type kind string
 
 const (
 	onHost      kind = "host"
+	inWorktree  kind = "host in a worktree"
 	cloneAgain  kind = "clone"
 	runInPlace  kind = "run"
 	runWorktree kind = "run --worktree"
