@@ -11,6 +11,7 @@ import (
 
 	"box/proxy"
 	"box/worktree"
+	"box/worktree/checkpoint"
 )
 
 // Changes is what a box has done. All its text is the box's own.
@@ -42,6 +43,9 @@ type FileChange struct {
 	Risk string `json:"risk"`
 	// Ignored means that git ignores the file, which is listed for its risk alone.
 	Ignored bool `json:"ignored"`
+	// Mount is the writable mount that holds the file, if one does. Path is then
+	// absolute, and neither [Merge] nor [Undo] touches the file.
+	Mount string `json:"mount,omitempty"`
 }
 
 // Traffic is all that a box exchanged with one host.
@@ -53,20 +57,26 @@ type Traffic struct {
 
 // Diff returns what a box has done, running or not. In place, that is what its
 // commands changed since the last commit made on the host. For a worktree, it
-// is what the project's branch lacks.
+// is what the project's branch lacks. Changes in writable mounts come last.
 func Diff(ctx context.Context, name string, r Reporter) (c Changes, err error) {
 	err = withBox(ctx, name, r, func(s state, rec *record) error {
-		c, err = s.changes(ctx, rec)
+		if c, err = s.changes(ctx, rec); err == nil {
+			c.Files = append(c.Files, s.mountChanges(ctx, rec, r)...)
+		}
 		return err
 	})
 	return c, err
 }
 
-// Patch writes the files of [Diff] as a patch that git apply takes. The box is
-// locked meanwhile, so w should not block.
+// Patch writes the files of [Diff] as a patch that git apply takes. Those in
+// mounts follow in a form that git apply passes over. The box is locked
+// meanwhile, so w should not block.
 func Patch(ctx context.Context, name string, w io.Writer, r Reporter) error {
 	return withBox(ctx, name, r, func(s state, rec *record) error {
-		return s.patch(ctx, rec, w)
+		if err := s.patch(ctx, rec, w); err != nil {
+			return err
+		}
+		return s.mountLog(rec).Patch(ctx, w)
 	})
 }
 
@@ -105,7 +115,7 @@ func (s state) changes(ctx context.Context, rec *record) (Changes, error) {
 		c.Commits = append(c.Commits, Commit{commit.ID, commit.Subject})
 	}
 	for _, f := range files {
-		c.Files = append(c.Files, FileChange{f.Path, f.Status, f.Added, f.Deleted, f.Risk, f.Ignored})
+		c.Files = append(c.Files, fileChange(f))
 	}
 	for _, e := range repo.HookEdits(ctx) {
 		// An earlier run may have made the file, before its folder had a copy.
@@ -117,6 +127,10 @@ func (s state) changes(ctx context.Context, rec *record) (Changes, error) {
 	}
 	c.Files = withCommitted(c.Files, committed, history.Waiting)
 	return c, nil
+}
+
+func fileChange(c checkpoint.Change) FileChange {
+	return FileChange{Path: c.Path, Status: c.Status, Added: c.Added, Deleted: c.Deleted, Risk: c.Risk, Ignored: c.Ignored}
 }
 
 // withCommitted adds what a merge or a checkout would bring, but the files on disk don't show.

@@ -92,6 +92,7 @@ func tellHooksNotUndone(ctx context.Context, name string, r Reporter) error {
 		if paths := hookPaths(s.repo(rec).HookEdits(ctx)); len(paths) > 0 {
 			r.notice("box undo does not cover the box's own copy of your git hooks, where it changed " + someOf(paths))
 		}
+		s.tellMountsNotUndone(ctx, rec, r)
 		return nil
 	})
 }

@@ -68,6 +68,9 @@ func wallsOf(name string) (inside.Walls, error) {
 	}
 	rules := rec.Settings.rules()
 	hides := func(path string) bool {
+		if filepath.IsAbs(path) {
+			return rec.hidesInMount(path)
+		}
 		// Hidden also has what a pattern reached through a symlink.
 		return holds(rules.Hide, path) || access.Guards{Hidden: rec.Hidden}.Hides(filepath.Join(rec.Project, path))
 	}

@@ -14,6 +14,7 @@ import (
 	"box/box/internal/disk"
 	"box/box/internal/engine"
 	"box/box/internal/gpu"
+	"box/box/internal/repos"
 	"box/box/internal/sources"
 	"box/image"
 	"box/proxy"
@@ -35,6 +36,7 @@ type plan struct {
 	// pinned, if set, waits until what the box borrows is safe from git gc.
 	pinned func() (notices []string)
 	access fileAccess
+	seals  []repos.Seal
 }
 
 func (h *host) plan(ctx context.Context, r *request) (*plan, error) {
@@ -105,6 +107,9 @@ func (s state) shape(p *plan) string {
 	}
 	if p.access.Tree.Project != "" {
 		facts = append(facts, digest(p.access.Plan))
+	}
+	if len(p.seals) > 0 {
+		facts = append(facts, digest(p.seals))
 	}
 	if isOn(p.settings.GPU) {
 		facts = append(facts, digest(p.gpu))

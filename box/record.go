@@ -16,6 +16,7 @@ import (
 	"box/box/internal/access"
 	"box/box/internal/disk"
 	"box/box/internal/guest"
+	"box/box/internal/repos"
 )
 
 const stateFormat = 1
@@ -72,11 +73,12 @@ type running struct {
 	Image      imageFacts
 	// Workspace is where lifecycle commands run.
 	Workspace string
-	Access    fileAccess `json:",omitzero"`
+	Access    fileAccess   `json:",omitzero"`
+	Seals     []repos.Seal `json:",omitempty"`
 }
 
 func newRunning(p *plan, img boxImage) *running {
-	run := &running{HostPorts: p.hostPorts(), ImageID: img.ID, ImageEnv: img.Env, Image: img.imageFacts, Access: p.access}
+	run := &running{HostPorts: p.hostPorts(), ImageID: img.ID, ImageEnv: img.Env, Image: img.imageFacts, Access: p.access, Seals: p.seals}
 	_, _ = rand.Read(run.Keys.Host[:]) // never fails
 	_, _ = rand.Read(run.Keys.Client[:])
 	return run

@@ -10,6 +10,7 @@ import (
 
 	"box/box/internal/disk"
 	"box/box/internal/engine"
+	"box/box/internal/repos"
 	"box/box/internal/sidecar"
 	"box/box/internal/transparent"
 )
@@ -66,7 +67,7 @@ func (s state) specs(p *plan, info engine.Info, self binary, img boxImage, gpu e
 	for _, m := range p.git.Mounts {
 		box.Mounts = append(box.Mounts, engine.Mount(m))
 	}
-	box.Mounts = s.restrict(p, img, box.Mounts)
+	box.Mounts = repos.Apply(s.restrict(p, img, box.Mounts), p.seals, p.project)
 	workspace, _ := p.workspace(outer)
 	box.Mounts = lastPerTarget(append(box.Mounts, twins(box.Mounts, p.project, workspace.Mount)...))
 	return specs

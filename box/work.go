@@ -77,17 +77,19 @@ func (c *claim) prepareFiles(ctx context.Context, p *plan) (err error) {
 		return err
 	}
 	c.conceal(ctx, p)
-	return nil
+	return c.planSeals(ctx, p)
 }
 
 // beginRun records the files in the background, and returns a wait for that.
 func (c *claim) beginRun(ctx context.Context, p *plan) (wait func()) {
 	if p.Remove && !c.rec.Worktree {
-		return func() {} // the checkpoints would go with the box
+		return c.openRun // the checkpoints would go with the box
 	}
 	store, done := c.checkpoints(c.rec), make(chan error, 1)
-	go func() { done <- store.Begin(ctx) }()
+	mounts, sources := c.mountLog(c.rec), p.loggedMounts()
+	go func() { done <- errors.Join(store.Begin(ctx), mounts.Begin(ctx, sources)) }()
 	return func() {
+		defer c.openRun()
 		err := p.Reporter.during("recording the files for box undo", func(func(string)) error { return <-done })
 		if err != nil && ctx.Err() == nil {
 			p.Reporter.notice(fmt.Sprintf("box diff and box undo will miss this run: %v", err))
@@ -97,7 +99,10 @@ func (c *claim) beginRun(ctx context.Context, p *plan) (wait func()) {
 
 // endRun leaves the run open if it fails, so that a later one records it.
 func (s state) endRun(ctx context.Context, rec *record, r Reporter) {
-	err := r.during("recording the files for box undo", func(func(string)) error { return s.checkpoints(rec).End(ctx) })
+	s.closeRun(rec)
+	err := r.during("recording the files for box undo", func(func(string)) error {
+		return errors.Join(s.checkpoints(rec).End(ctx), s.mountLog(rec).End(ctx))
+	})
 	if err != nil {
 		r.notice(fmt.Sprintf("the files of %s could not be recorded: %v", s.name, err))
 	}

@@ -23,6 +23,8 @@ type protection struct {
 	hookFolders []string
 	obeyed      obeyedPaths
 	includes    int
+	// seen has every path that git obeys, in the project or not.
+	seen GitPaths
 }
 
 // protect gives the box a copy of each hook folder, and makes config includes,
@@ -115,6 +117,7 @@ func (p *protection) hooks(dir string) {
 	if filepath.Base(dir) == "_" && filepath.Dir(dir) != p.Project {
 		dir = filepath.Dir(dir)
 	}
+	p.seen.HookFolders = append(p.seen.HookFolders, dir)
 	// An empty folder does not show in git status, and keeps the box from making it.
 	if project, err := openFolder(p.Project, nil); err == nil {
 		if p.mounting && p.exposed(dir) {
@@ -181,6 +184,7 @@ func (p *protection) exposed(path string) bool {
 // readOnly also mounts the folders above path, since a mount point can't be renamed.
 func (p *protection) readOnly(path string) {
 	p.watch.identity(path)
+	p.seen.All = append(p.seen.All, path)
 	physical, err := filepath.EvalSymlinks(path)
 	info, _ := os.Stat(path)
 	usable := err == nil && info != nil && (info.IsDir() || info.Mode().IsRegular()) && physical != p.Project

@@ -90,7 +90,7 @@ func (p Private) uncommittedIn(ctx context.Context, files folder, name string, b
 	for _, path := range ix.gitlinks() {
 		// A submodule's work is counted on its own; nothing else in there is safe.
 		pointer, _ := files.readLine(path + "/.git")
-		if entries, _ := files.list(path); len(entries) > 0 && !strings.Contains(pointer, unfollowedTarget+"/modules/") {
+		if entries, _ := files.list(path); len(entries) > 0 && !strings.Contains(pointer, unfollowedTarget+"/modules/") && !standin.Only(files.path(path)) {
 			paths = append(paths, path)
 		}
 	}

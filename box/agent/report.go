@@ -108,7 +108,11 @@ func (s *Session) addWork(ctx context.Context, r *Report) error {
 	if err != nil {
 		return err
 	}
-	r.Commits, r.Files, r.Refs, r.Uncommitted = work.Commits, work.Files, work.Refs, work.Uncommitted
+	mounted, err := box.DiffMounts(ctx, r.Box, s.job.Box.Reporter)
+	if err != nil {
+		return err
+	}
+	r.Commits, r.Files, r.Refs, r.Uncommitted = work.Commits, append(work.Files, mounted...), work.Refs, work.Uncommitted
 	if len(r.Commits)+len(r.Files)+len(r.Refs) > 0 {
 		r.Review = "box diff " + r.Box + " --full"
 	}

@@ -15,6 +15,7 @@ import (
 	"io/fs"
 	"os"
 	"path"
+	"path/filepath"
 	"slices"
 
 	"golang.org/x/sys/unix"
@@ -32,6 +33,16 @@ func Is(st *unix.Stat_t) bool {
 func At(path string) bool {
 	var st unix.Stat_t
 	return unix.Lstat(path, &st) == nil && Is(&st)
+}
+
+// Only reports whether the folder dir holds nothing but stand-ins and folders.
+func Only(dir string) bool {
+	return filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && !entry.IsDir() && !At(path) {
+			return fs.ErrExist
+		}
+		return err
+	}) == nil
 }
 
 // A Point is where something is mounted, relative to the worktree.

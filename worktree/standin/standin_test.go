@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -68,6 +69,10 @@ func TestUpdate(t *testing.T) {
 			step(tt.between, tt.second)
 			if got := listing(t, dir); got != tt.want {
 				t.Errorf("got %q, want %q", got, tt.want)
+			}
+			hasWork := slices.ContainsFunc(strings.Fields(tt.want), func(name string) bool { return !strings.ContainsAny(name[len(name)-1:], "/?") })
+			if Only(dir) == hasWork {
+				t.Errorf("Only = %v with %q", hasWork, tt.want)
 			}
 		})
 	}

@@ -1,0 +1,265 @@
+//go:build linux
+
+// Package repos keeps a box from writing what the user's git obeys in
+// repositories other than the project's own: those in writable mounts, and
+// those nested in the project.
+//
+// It covers the repositories that exist when a box starts, as far as a bounded
+// search finds them. It says what it could not cover.
+package repos
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"box/box/internal/disk"
+	"box/worktree"
+)
+
+// maxRepositories bounds the mounts that an engine is asked for, at two or three each.
+const maxRepositories = 250
+
+// ToolFolders are the names of folders that package managers and build tools
+// fill, and delete at will. The host runs their files whatever their .git holds.
+var ToolFolders = []string{".build", ".lake", ".nox", ".pio", ".terraform", ".tox", ".venv", "_deps", "node_modules", "venv"}
+
+// A Query describes what a box can write. Its paths have no symlinks.
+type Query struct {
+	Project string
+	// InPlace means that the box can write the project's own folder.
+	InPlace bool
+	// Mounts are the files and folders that it can write besides.
+	Mounts []string
+	// Memory remembers earlier searches and runs.
+	Memory Memory
+	// Covered reports whether the project's own protection has dealt with a path, as with a submodule's .git.
+	Covered func(path string) bool
+	// Tracked reports whether the project's repository tracks a file.
+	Tracked func(path string) bool
+	// GitPaths returns what git obeys in the repository at dir.
+	GitPaths func(dir string) worktree.GitPaths
+}
+
+// A Seal is a file or folder on the host that a box must not write, or move.
+type Seal struct {
+	Path string
+	// Identity changes when the host replaces it, which takes away a mount on it.
+	Identity string
+}
+
+// Find returns the seals, in order, and notices about what they leave open. It
+// makes a hook folder that is missing, or the box could.
+func Find(ctx context.Context, q Query) ([]Seal, []string, error) {
+	return find(ctx, q, usualBudget)
+}
+
+type finder struct {
+	Query
+	budget          budget
+	sealed, notices []string
+}
+
+func find(ctx context.Context, q Query, b budget) ([]Seal, []string, error) {
+	f := finder{Query: q, budget: b}
+	var around, within []string
+	for _, mount := range q.Mounts {
+		around = append(around, q.Project)
+		for dir := filepath.Dir(mount); dir != "/"; dir = filepath.Dir(dir) {
+			if isRepository(dir) {
+				around = append(around, dir)
+			}
+		}
+		within = append(within, f.search(ctx, mount)...)
+	}
+	if q.InPlace {
+		within = append(within, f.search(ctx, q.Project)...)
+	}
+	if within = distinct(within); len(within) > maxRepositories {
+		f.notice("the box can write over %d git repositories, so %s and %d more are not protected; mount less, or use --protect on the folders that hold them",
+			maxRepositories, within[maxRepositories], len(within)-maxRepositories-1)
+		within = within[:maxRepositories]
+	}
+	for _, dir := range distinct(slices.Concat(around, within)) {
+		if ctx.Err() == nil {
+			f.repository(dir)
+		}
+	}
+	if len(q.Mounts) > 0 {
+		f.sealed = append(f.sealed, q.Project+"/.git") // so that no folder above the project can be renamed
+	}
+	return f.seals(), f.notices, context.Cause(ctx)
+}
+
+func (f *finder) notice(format string, args ...any) {
+	if text := fmt.Sprintf(format, args...); !slices.Contains(f.notices, text) {
+		f.notices = append(f.notices, text)
+	}
+}
+
+// search returns the user's repositories at and below root. Those of earlier
+// searches come first, so a box can't hide them by closing a folder or by making many.
+func (f *finder) search(ctx context.Context, root string) (repositories []string) {
+	isProject := root == f.Project
+	s := search{
+		budget: f.budget,
+		skip:   func(dir string) bool { return dir == f.Project },
+		enter: func(dir string) bool {
+			return !isProject || dir == root || !slices.Contains(ToolFolders, filepath.Base(dir))
+		},
+	}
+	found, known := s.run(ctx, root), f.Memory.known(root)
+	var remembered []string
+	for _, dir := range distinct(slices.Concat(known, found.repositories)) {
+		switch closed := closedAbove(dir); {
+		case dir == f.Project:
+			continue
+		case closed != "":
+			f.sealed = append(f.sealed, closed)
+			f.notice("%s can't be searched and holds a git repository, so all of it is read-only", closed)
+		case !isRepository(dir) || disk.Resolve(dir) != dir:
+			continue
+		case isProject && (f.Covered(dir+"/.git") || f.Memory.madeByBox(dir)):
+			continue
+		case isProject && !slices.Contains(known, dir) && !hasDotGit(dir) && f.Tracked(dir+"/HEAD"):
+			continue // a fixture, which the project's own commits change
+		default:
+			repositories = append(repositories, dir)
+		}
+		remembered = append(remembered, dir)
+	}
+	if !slices.Equal(remembered, known) {
+		f.Memory.remember(root, remembered)
+	}
+	if found.stopped >= 0 && ctx.Err() == nil {
+		f.notice("%s is too large to search for git repositories; one at depth %d or below may not be protected, unless you name it with --protect", root, found.stopped)
+	}
+	if i := slices.IndexFunc(found.unlisted, func(dir string) bool { return !slices.Contains(f.sealed, dir) }); i >= 0 {
+		f.notice("%s can't be searched for git repositories, so any in it are not protected", found.unlisted[i])
+	}
+	return repositories
+}
+
+// closedAbove returns the folder at or above dir that can't be entered, or "".
+func closedAbove(dir string) (closed string) {
+	for ; dir != "/"; dir = filepath.Dir(dir) {
+		if _, err := os.Lstat(dir + "/."); !errors.Is(err, fs.ErrPermission) {
+			break
+		}
+		closed = dir
+	}
+	return closed
+}
+
+// repository seals what git obeys in the repository at dir.
+func (f *finder) repository(dir string) {
+	paths := f.GitPaths(dir)
+	var open []string
+	for _, path := range paths.All {
+		if dir == f.Project && f.InPlace && !slices.ContainsFunc(f.Mounts, func(m string) bool { return f.overlaps(m, disk.Resolve(path)) || f.overlaps(m, path) }) {
+			continue // the project's own protection is enough
+		}
+		if slices.Contains(paths.HookFolders, path) && !inAny(path, f.sealed) {
+			f.makeFolder(path)
+		}
+		physical := disk.Resolve(path)
+		info, err := os.Lstat(physical)
+		// A hook folder that is the work tree itself is not sealed: the user asked to write that.
+		usable := err == nil && (info.IsDir() || info.Mode().IsRegular()) && (!disk.Within(dir, physical) || isGitDir(physical))
+		if usable && slices.ContainsFunc(f.roots(), func(root string) bool { return f.overlaps(root, physical) }) {
+			f.sealed = append(f.sealed, physical)
+		}
+		if !usable {
+			open = append(open, physical)
+		}
+		for link := path; physical != path && link != "/"; link = filepath.Dir(link) {
+			if _, err := os.Readlink(link); err == nil {
+				open = append(open, filepath.Join(disk.Resolve(filepath.Dir(link)), filepath.Base(link)))
+			}
+		}
+	}
+	for _, path := range open {
+		if f.rootOf(path) != "" && !inAny(path, f.sealed) {
+			f.notice("your git obeys %s, which can't be made read-only: it is missing, a symlink or a whole work tree", path)
+		}
+	}
+}
+
+func (f *finder) roots() []string {
+	if f.InPlace {
+		return append([]string{f.Project}, f.Mounts...)
+	}
+	return f.Mounts
+}
+
+// shows reports whether the box sees path by way of root. The project covers its part of a mount around it.
+func (f *finder) shows(root, path string) bool {
+	return disk.Within(path, root) && (disk.Within(root, f.Project) || !disk.Within(path, f.Project))
+}
+
+func (f *finder) overlaps(root, path string) bool {
+	return f.shows(root, path) || disk.Within(root, path)
+}
+
+// rootOf returns a root by way of which the box can write path, or "".
+func (f *finder) rootOf(path string) string {
+	for _, root := range f.roots() {
+		if f.shows(root, path) {
+			return root
+		}
+	}
+	return ""
+}
+
+// makeFolder makes a hook folder to mount on. An empty folder does not show in git status.
+func (f *finder) makeFolder(path string) {
+	top := f.rootOf(path)
+	if _, err := os.Lstat(path); top == "" || err == nil {
+		return
+	}
+	if root, err := os.OpenRoot(top); err == nil {
+		_ = root.MkdirAll("."+path[len(top):], 0o777) // the caller reports one that is missing
+		_ = root.Close()
+	}
+}
+
+// seals drops each path that lies in another.
+func (f *finder) seals() (seals []Seal) {
+	all := map[string]bool{}
+	for _, path := range f.sealed {
+		all[path] = true
+	}
+	for _, path := range slices.Sorted(maps.Keys(all)) {
+		inner := false
+		for dir := filepath.Dir(path); dir != "/" && !inner; dir = filepath.Dir(dir) {
+			inner = all[dir] && !disk.Within(f.Project, dir) // see Apply
+		}
+		if !inner {
+			seals = append(seals, Seal{path, disk.Identity(path)})
+		}
+	}
+	for _, mount := range f.Mounts {
+		if inAny(mount, f.sealed) {
+			f.notice("%s is mounted read-only: it belongs to git, or your git obeys it", mount)
+		}
+	}
+	return seals
+}
+
+func inAny(path string, dirs []string) bool {
+	return slices.ContainsFunc(dirs, func(dir string) bool { return disk.Within(path, dir) })
+}
+
+// distinct keeps the first of each path.
+func distinct(paths []string) []string {
+	seen := map[string]bool{}
+	return slices.DeleteFunc(paths, func(path string) bool {
+		defer func() { seen[path] = true }()
+		return seen[path]
+	})
+}

@@ -1,0 +1,112 @@
+//go:build linux
+
+// Package runs records when boxes could write, so that a file's time stamps
+// can say whether a box changed it. A box can set neither a file's ctime nor
+// its birth time. What the user changes during a run counts as the box's.
+package runs
+
+import (
+	"encoding/binary"
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"box/box/internal/disk"
+)
+
+// A Run is a time in nanoseconds, with both ends included.
+type Run struct{ Start, End int64 }
+
+// Now reads the clock that the kernel stamps files from, which lags by up to a tick.
+func Now() int64 {
+	var ts unix.Timespec
+	if unix.ClockGettime(unix.CLOCK_REALTIME_COARSE, &ts) != nil {
+		return time.Now().UnixNano()
+	}
+	return ts.Nano()
+}
+
+// Runs are in no order, and may overlap.
+type Runs []Run
+
+// Cover reports whether a time stamp is from one of the runs.
+func (rs Runs) Cover(stamp unix.StatxTimestamp) bool {
+	earliest := stamp.Sec*1e9 + int64(stamp.Nsec)
+	latest := earliest
+	if stamp.Nsec == 0 {
+		latest += int64(time.Second) // the file system may keep whole seconds
+	}
+	return slices.ContainsFunc(rs, func(r Run) bool { return r.Start <= latest && earliest <= r.End })
+}
+
+// Stat returns a file's stamps, and follows no link. Its birth time is zero if the file system keeps none.
+func Stat(path string) (st unix.Statx_t, err error) {
+	err = unix.Statx(unix.AT_FDCWD, path, unix.AT_SYMLINK_NOFOLLOW, unix.STATX_BASIC_STATS|unix.STATX_BTIME, &st)
+	if st.Mask&unix.STATX_BTIME == 0 {
+		st.Btime = unix.StatxTimestamp{}
+	}
+	return st, err
+}
+
+const (
+	runSize = 16
+	maxRuns = 1 << 16
+)
+
+// Read returns the runs in a file, or none if it can't be read.
+func Read(file string) Runs {
+	data, _ := os.ReadFile(file)
+	rs := make(Runs, len(data)/runSize)
+	if _, err := binary.Decode(data, binary.LittleEndian, rs); err != nil {
+		return nil
+	}
+	return rs
+}
+
+// Append adds a run to a file, which needs no lock. A full file loses its older half.
+func Append(file string, r Run) error {
+	if err := os.MkdirAll(filepath.Dir(file), 0o700); err != nil {
+		return err
+	}
+	f, err := os.OpenFile(file, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
+	if err != nil {
+		return err
+	}
+	err = binary.Write(f, binary.LittleEndian, r)
+	info, statErr := f.Stat()
+	if err := errors.Join(err, statErr, f.Close()); err != nil || info.Size() < maxRuns*runSize {
+		return err
+	}
+	data, err := os.ReadFile(file)
+	if err != nil {
+		return err
+	}
+	return disk.Replace(file, data[len(data)/runSize/2*runSize:])
+}
+
+// Open notes in the file mark that a run starts now. An earlier start is dropped.
+func Open(mark string) error {
+	data, _ := binary.Append(nil, binary.LittleEndian, Run{Start: Now()}) // a Run has a fixed size
+	return os.WriteFile(mark, data, 0o600)
+}
+
+// Opened returns the run that mark stands for, as if it ended now.
+func Opened(mark string) Runs {
+	rs := Read(mark)
+	for i := range rs {
+		rs[i].End = Now()
+	}
+	return rs
+}
+
+// Close moves the run that mark stands for, if any, to file.
+func Close(mark, file string) error {
+	if rs := Opened(mark); len(rs) > 0 {
+		return errors.Join(Append(file, rs[0]), os.Remove(mark))
+	}
+	return nil
+}

@@ -1,0 +1,81 @@
+//go:build linux
+
+package worktree
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"os"
+	"path/filepath"
+)
+
+// GitPaths are what git on the host obeys in one repository. They are absolute,
+// but may be missing, and may pass symlinks.
+type GitPaths struct {
+	// All has the git directories, hook folders, linked hooks, config files and submodules.
+	All []string `json:"all"`
+	// HookFolders are those of All that core.hooksPath names.
+	HookFolders []string `json:"hook_folders"`
+}
+
+// FindGitPaths looks at the repository whose work tree or git directory is dir,
+// and changes nothing in it. It keeps its answers in the folder cache.
+func FindGitPaths(ctx context.Context, dir string, git Git, cache string) GitPaths {
+	key := fmt.Sprintf("%q %q", dir, userEnvironment())
+	file := filepath.Join(cache, fmt.Sprintf("paths-%.8x.json", sha256.Sum256([]byte(key))))
+	if result, ok := loadCached[GitPaths](file, key); ok {
+		return result.Value
+	}
+	// The paths only take access away, so a pointer may lead anywhere.
+	p := protection{syncer: &syncer{Private: Private{Project: dir, Cache: cache, Git: git, Readable: []string{"/"}}, watch: watch{}}}
+	user := p.userSettings(ctx)
+	for path, s := range user.Watch {
+		if p.watch[path] = s; s.Content != "" {
+			p.seen.All = append(p.seen.All, path)
+		}
+	}
+	if r := p.openAny(); r != nil {
+		defer r.close()
+		p.seen.All = append(p.seen.All, r.own.path("."), r.common.path("."), r.common.path("config"))
+		p.find(r, user.Value)
+	} else if hooks := expandHome(user.Value.get("core.hookspath")); filepath.IsAbs(hooks) {
+		p.writable = map[string]bool{}
+		p.hooks(filepath.Clean(hooks)) // the user's other repositories run them
+	}
+	paths := GitPaths{unique(p.seen.All), unique(p.seen.HookFolders)}
+	if ctx.Err() == nil {
+		_ = saveJSON(file, cached[GitPaths]{key, p.watch, paths}) // only speed depends on it
+	}
+	return paths
+}
+
+// openAny also opens what can't be a project: a bare repository, a .git that
+// is a symlink, and a work tree within its own git directory.
+func (p *protection) openAny() *repository {
+	ownPath := p.Project
+	p.watch.identity(p.dotGit())
+	if _, err := os.Lstat(p.dotGit()); err == nil {
+		ownPath = p.dotGit()
+		p.seen.All = append(p.seen.All, ownPath)
+		if target, _ := p.followDotGit(p.watch); target != "" {
+			ownPath = target
+		}
+	}
+	own, err := openFolder(ownPath, p.watch)
+	if err != nil {
+		return nil
+	} else if !own.has("HEAD") {
+		own.close()
+		return nil
+	}
+	commonPath := ownPath
+	if line, _ := own.readLine("commondir"); line != "" {
+		commonPath, _ = resolveWatched(ownPath, line, p.watch)
+	}
+	common, err := openFolder(commonPath, p.watch)
+	if commonPath == "" || err != nil {
+		return &repository{own, own}
+	}
+	return &repository{own, common}
+}
