@@ -14,6 +14,7 @@ import (
 	"box/box/internal/link"
 	"box/box/internal/probe"
 	"box/box/internal/sidecar"
+	"box/worktree/filter"
 )
 
 // A role is a part that the binary plays, most in a container. It is the first argument.
@@ -26,8 +27,9 @@ const (
 	roleAccount role = "__box-account"
 	roleJanitor role = "__box-janitor" // on the host
 	roleProbe   role = "__box-probe"
-	roleCheck   role = "__box-check" // as a command in a box, and on the host
-	roleSFTP    role = "__box-sftp"  // as a command in a box
+	roleCheck   role = "__box-check"  // as a command in a box, and on the host
+	roleSFTP    role = "__box-sftp"   // as a command in a box
+	roleFilter  role = "__box-filter" // as git's filter in a box, and on the host
 )
 
 // initialized guards against starting, as a guest, a program that would not know it.
@@ -45,6 +47,9 @@ func Init() {
 	}
 	if len(os.Args) == 2 && role(os.Args[1]) == roleSFTP {
 		finish(serveFiles())
+	}
+	if len(os.Args) >= 2 && role(os.Args[1]) == roleFilter {
+		finish(filter.Serve(os.Args[2:], os.Stdin, os.Stdout, os.Stderr))
 	}
 	if len(os.Args) != 2 || os.Getpid() != 1 {
 		return

@@ -5,6 +5,7 @@ package box
 import (
 	"context"
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -41,7 +42,9 @@ func withAllWork(ctx context.Context, name string, r Reporter, use func(state, *
 		for _, notice := range notices {
 			r.notice(notice)
 		}
-		if err != nil {
+		if held, ok := errors.AsType[*worktree.FilterError](err); ok {
+			return problem(held.Next, "can't merge %s: %w", name, err)
+		} else if err != nil {
 			return problem("look with: box shell --name "+name+"; or take what came back earlier with: git merge box/"+name, "can't merge %s: %w", name, err)
 		}
 		if err := s.repo(rec).CheckFinished(); err != nil {

@@ -18,7 +18,7 @@ const gitCacheFolder = "git"
 func (s state) repo(rec *record) worktree.Private {
 	return worktree.Private{
 		Name: s.name, Project: rec.Project, Worktree: rec.Worktree, Dir: s.file(repoFolder),
-		Cache: filepath.Join(s.cacheDir, gitCacheFolder), Git: s.git, Readable: mountPaths(rec.Settings.Mounts),
+		Cache: filepath.Join(s.cacheDir, gitCacheFolder), Git: s.git, Readable: mountPaths(rec.Settings.Mounts), Filter: filterPrograms,
 	}
 }
 
@@ -77,6 +77,7 @@ func (c *claim) prepareFiles(ctx context.Context, p *plan) (err error) {
 		return err
 	}
 	c.conceal(ctx, p)
+	c.prepareFilters(ctx, p)
 	return c.planSeals(ctx, p)
 }
 
@@ -118,6 +119,9 @@ func (s state) collect(ctx context.Context, rec *record, r Reporter) {
 	if err != nil {
 		r.notice(fmt.Sprintf("the git work of %s stays in the box for now: %v", s.name, err))
 	}
+	if held, ok := errors.AsType[*worktree.FilterError](err); ok {
+		r.notice(held.Next)
+	}
 }
 
 // withProject calls use with a box locked, if its project is still there.
@@ -157,6 +161,8 @@ func explainGit(err error, name string) error {
 		if unfinished.Abort != "" {
 			hint += "; or give it up with: box run --name " + name + " -- " + unfinished.Abort
 		}
+	} else if held, ok := errors.AsType[*worktree.FilterError](err); ok {
+		hint = held.Next
 	}
 	for _, known := range []struct {
 		err  error

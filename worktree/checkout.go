@@ -123,17 +123,17 @@ func (p Private) openObjects(ctx context.Context) (h *checkout, s *scratch, done
 }
 
 // filesScratch is a hostScratch that converts the files in workTree as the
-// user's git would, short of the project's own filters.
+// user's git would, short of opaque filters.
 func (p Private) filesScratch(ctx context.Context, h *checkout, workTree string) (*scratch, error) {
 	user := p.userSettings(ctx).Value
-	s, err := p.hostScratch(h, slices.Concat(user.only(checkoutKeys...), h.settings.only(checkoutKeys...), lfsConfig(user, h.repository))...)
+	filters := p.filters(user, h.repository)
+	s, err := p.hostScratch(h, slices.Concat(user.only(checkoutKeys...), h.settings.only(checkoutKeys...), filters.hostConfig(workTree != p.Project))...)
 	if err != nil {
 		return nil, err
 	}
-	s.workTree, s.env = workTree, append(h.identity(ctx).environment(), p.filterPath())
-	attributes, _ := h.common.read("info/attributes", maxText)
+	s.workTree, s.env = workTree, h.identity(ctx).environment()
 	sparse, _ := h.own.read("info/sparse-checkout", maxText)
-	err = errors.Join(s.dir.write("info/attributes", attributes), s.dir.write("info/exclude", p.Excludes()))
+	err = errors.Join(filters.writeAttributes(s), s.dir.write("info/exclude", p.Excludes()))
 	if sparse != nil {
 		err = errors.Join(err, s.dir.write("info/sparse-checkout", sparse))
 	}

@@ -39,15 +39,16 @@ func (p Private) collectGit(ctx context.Context) (notices []string, err error) {
 	defer unlock()
 	c := collector{Private: p, box: box, seeds: p.loadSeeds()}
 	c.last = c.seeds["."]
+	c.importPayloads(ctx)
 	if err := c.run(ctx); err != nil {
 		return c.news.Notices, fmt.Errorf("bring back the box's commits: %w", err)
 	}
 	before, _ := loadCached[[]string](p.collectedFile(), p.Project)
 	result := cached[[]string]{p.Project, box.watch, c.stranded(ctx, before.Value)}
-	if c.retry {
+	if c.retry || c.held.head != nil {
 		result.Key = ""
 	}
-	return c.news.Notices, saveJSON(p.collectedFile(), result)
+	return c.news.Notices, errors.Join(c.held.head, saveJSON(p.collectedFile(), result))
 }
 
 // collector is one Collect that found something changed.
@@ -58,6 +59,7 @@ type collector struct {
 	last  seed
 	news  Layout
 	retry bool // the host was busy
+	held  heldWork
 
 	state boxState
 	index index
@@ -94,11 +96,11 @@ func (c *collector) run(ctx context.Context) (err error) {
 		return err
 	}
 	defer c.quarantine.close()
-	tips := c.tips()
-	if err := c.receive(ctx, without(tips, c.host.refs.tips())); err != nil {
+	tips, err := c.receive(ctx, side)
+	if err != nil {
 		return err
 	}
-	if moved {
+	if moved && c.held.head == nil {
 		if err := c.bringHead(ctx); err != nil {
 			return err
 		}
@@ -106,7 +108,7 @@ func (c *collector) run(ctx context.Context) (err error) {
 	if err := c.keepSide(ctx, side); err != nil {
 		return err
 	}
-	if c.last.Ledger.Seen = position; c.retry {
+	if c.last.Ledger.Seen = position; c.retry || c.held.head != nil {
 		c.last.Ledger.Seen = ""
 	}
 	c.last.Borrowed = without(tips, c.last.Refs.tips())
@@ -144,15 +146,12 @@ func (c *collector) tips() []string {
 
 // stranded tells, once, of work that stays in the box. It returns all that holds now.
 func (c *collector) stranded(ctx context.Context, told []string) []string {
-	var all Layout
+	all := Layout{Notices: c.held.notices}
 	names, _ := modules(c.box)
 	host, _ := c.locate(nil)
 	defer host.close()
 	for _, name := range names {
 		box, last := c.box.sub(name), c.seeds[name]
-		if errors.Is(checkPayloads(box, host.module(name)), errPayloads) {
-			all.notice("new LFS payloads stay in the box; push them from there")
-		}
 		if name == "." && last.Refs != nil {
 			continue
 		}

@@ -258,10 +258,6 @@ func TestStrandedWork(t *testing.T) {
 	equal(t, f.run("commit b"), "")
 	f.wantCommits(1)
 
-	contains(t, f.run("mkdir -p .git/lfs/objects/ab/cd; touch .git/lfs/objects/ab/cd/abcd"), "LFS")
-	_, err := f.Commits(t.Context())
-	equal(t, err != nil, true)
-
 	f = newBox(t, "")
 	contains(t, f.run("repo"), "repository of its own")
 	equal(t, f.run("commit three"), "")

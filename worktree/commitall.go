@@ -51,6 +51,9 @@ func (p Private) CommitAll(ctx context.Context, message string) error {
 		if err != nil {
 			return err
 		}
+		if err := p.screenCommit(ctx, h, s, commit); err != nil {
+			return err
+		}
 		next, err := s.dir.readFile("index", maxTable)
 		if err := errors.Join(err, h.publish(s)); err != nil {
 			return err

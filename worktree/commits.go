@@ -24,7 +24,7 @@ func (p Private) Commits(ctx context.Context) (int, error) {
 		}
 		n, err := p.countCommits(ctx, box, state, host, last)
 		total += n
-		return errors.Join(err, checkPayloads(box, host))
+		return errors.Join(err, p.checkPayloads(ctx, box, host))
 	})
 	if err != nil {
 		return 0, fmt.Errorf("count the box's commits: %w", err)

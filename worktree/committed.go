@@ -10,6 +10,7 @@ import (
 	"io/fs"
 	"slices"
 
+	"box/worktree/filter"
 	"box/worktree/risk"
 )
 
@@ -150,7 +151,7 @@ func (s staged) fileMode() fs.FileMode {
 	return fs.FileMode(s.mode) & fs.ModePerm
 }
 
-// holds reports whether the file at name is known to be the blob.
+// holds reports whether the file at name is known to be the blob, or the LFS payload that it points to.
 func (f folder) holds(name string, blob staged) bool {
 	data, err := f.read(name, maxText)
 	if blob.mode == modeSymlink {
@@ -158,7 +159,7 @@ func (f folder) holds(name string, blob staged) bool {
 		target, err = f.root.Readlink(f.rel(name))
 		data = []byte(target)
 	}
-	return err == nil && data != nil && blob.hasContents(data)
+	return err == nil && data != nil && blob.hasContents(data) || blob.regular() && filter.PointsTo(blob.id, f.root, f.rel(name))
 }
 
 func (s staged) hasContents(data []byte) bool {

@@ -52,6 +52,7 @@ func newFixture(t *testing.T, script string) *fixture {
 		f.gitRuns++
 		return git, nil
 	}}
+	f.Filter = testFilter
 	must(t, os.Mkdir(f.Project, 0o700))
 	f.host(script)
 	return f
@@ -129,7 +130,8 @@ func (f *fixture) mounted(script string) string {
 			args = append(args, "--ro-bind-try", dir, dir)
 		}
 	}
-	args = append(args, "--bind", f.Files(), f.Project)
+	onHost, inBox := testFilter()
+	args = append(args, "--ro-bind", onHost[0], inBox[0], "--bind", f.Files(), f.Project)
 	for _, m := range f.layout.Mounts {
 		flag := "--ro-bind"
 		if m.Writable {

@@ -68,6 +68,7 @@ func (ix index) copyTo(dir folder) error {
 
 type indexEntry struct {
 	path, mode, id []byte
+	stat           []byte // what precedes the id: times, device, inode, mode, owner, size
 	flags          uint64 // stage, assume-unchanged, skip-worktree, intent-to-add
 }
 
@@ -98,9 +99,10 @@ func parseIndex(data []byte, format objectFormat) (entries []indexEntry, link *c
 	for pathBytes := 0; count > 0 && !c.short; count-- {
 		start := len(c.data)
 		var e indexEntry
-		c.take(24) // times, device, inode
-		e.mode = c.take(4)
-		c.take(12) // owner, size
+		if e.stat = c.take(40); c.short {
+			break
+		}
+		e.mode = e.stat[24:28]
 		e.id = c.take(format.hashSize())
 		flags := c.number(2)
 		if flags&extended != 0 {

@@ -131,7 +131,10 @@ func (c *collector) mergeIndex(ctx context.Context) (old index, next file, err e
 	if err := c.checkHooks(ctx, c.obeyed(ctx), changes); err != nil {
 		return old, next, err
 	}
-	if err := errors.Join(c.receiveStaged(ctx, changes), old.copyTo(q.dir)); err != nil {
+	if changes, err = c.receiveStaged(ctx, changes); err != nil {
+		return old, next, err
+	}
+	if err := old.copyTo(q.dir); err != nil {
 		return old, next, err
 	}
 	if err := q.stage(ctx, changes); err != nil {

@@ -3,26 +3,106 @@
 package worktree
 
 import (
+	"cmp"
+	"context"
 	"errors"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
-)
 
-var lfsKeys = []string{"filter.lfs.clean", "filter.lfs.smudge", "filter.lfs.process", "filter.lfs.required"}
+	"box/worktree/filter"
+)
 
 var errPayloads = errors.New("the box has LFS payloads that the project lacks")
 
+// newPayloads lists the payloads in the box that the store of host, which may be nil, lacks.
+func (p Private) newPayloads(ctx context.Context, box folder, host *repository) (store filter.Store, oids []string, err error) {
+	var all []string
+	err = box.walk("lfs/objects", func(name string, _ bool) (bool, error) {
+		oid, isPayload := filter.PayloadAt(strings.TrimPrefix(name, "lfs/"))
+		if isPayload {
+			all = append(all, oid)
+		}
+		return !isPayload, nil
+	})
+	if len(all) == 0 {
+		return "", nil, err
+	}
+	store = p.filters(p.userSettings(ctx).Value, host).store()
+	return store, slices.DeleteFunc(all, func(oid string) bool {
+		_, has := store.Size(oid)
+		return has
+	}), err
+}
+
+// checkPayloads returns errPayloads if the box has one that host, which may be nil, lacks.
+func (p Private) checkPayloads(ctx context.Context, box folder, host *repository) error {
+	_, oids, err := p.newPayloads(ctx, box, host)
+	if len(oids) > 0 {
+		return errPayloads
+	}
+	return err
+}
+
+// importPayloads copies the box's new payloads to the host's stores. It goes
+// before the commits, so that no pointer arrives without its payload.
+func (c *collector) importPayloads(ctx context.Context) {
+	names, _ := modules(c.box)
+	names = slices.DeleteFunc(names, func(name string) bool { return !c.box.sub(name).has("lfs/objects") })
+	if len(names) == 0 {
+		return
+	}
+	host, _ := c.locate(nil)
+	defer host.close()
+	c.held.payloads = map[string]error{}
+	room := int64(filter.MaxTransfer)
+	var refused error
+	for _, name := range names {
+		box := c.box.sub(name)
+		store, oids, err := c.newPayloads(ctx, box, host.module(name))
+		refused = cmp.Or(refused, err)
+		for _, oid := range oids {
+			read, err := int64(0), errors.New("the project has no LFS store that box may write")
+			if store != "" {
+				read, err = store.Import(ctx, box.root, box.rel("lfs"), oid, room)
+			}
+			// The next command has room again.
+			c.retry = c.retry || err != nil && (room < filter.MaxTransfer && errors.Is(err, filter.ErrTooLarge) || ctx.Err() != nil)
+			room -= read
+			c.held.payloads[oid], refused = err, cmp.Or(refused, err)
+		}
+	}
+	if refused != nil {
+		c.held.notice("an LFS payload stays in the box: %v", refused)
+	}
+}
+
+// checkPayload holds a pointer back if the box has a payload for it that did not reach the store.
+func (c *collector) checkPayload(store filter.Store, path string, p filter.Pointer) error {
+	switch size, has := store.Size(p.OID); {
+	case has && size == p.Size:
+		return nil
+	case has:
+		return errors.New("its size is not the one in the pointer")
+	case c.box.has("lfs/" + filter.PayloadPath(p.OID)):
+		return cmp.Or(c.held.payloads[p.OID], errors.New("it could not be read"))
+	}
+	// Git allows that, as after a fetch without the payloads.
+	c.held.notice("the box gave %q an LFS pointer whose content neither it nor the project has", path)
+	return nil
+}
+
+var lfsKeys = []string{"filter.lfs.clean", "filter.lfs.smudge", "filter.lfs.process", "filter.lfs.required"}
+
 // lfsConfig lets the user's own LFS filter use the payloads that the host has.
 func lfsConfig(user config, host *repository) config {
-	c := user.only(lfsKeys...)
-	if len(c) == 0 || host == nil {
+	if len(user.only(lfsKeys...)) == 0 || host == nil {
 		return nil
 	}
 	// The address outranks a branch's .lfsconfig, so nothing is downloaded.
-	return append(c, setting{"lfs.storage", host.common.path("lfs")},
-		setting{"lfs.url", "file://" + os.DevNull}, setting{"lfs.skipdownloaderrors", "true"})
+	return config{{"filter.lfs.process", "git-lfs filter-process"}, {"lfs.storage", host.common.path("lfs")},
+		{"lfs.url", "file://" + os.DevNull}, {"lfs.skipdownloaderrors", "true"}}
 }
 
 // filterPath is the PATH for that filter, without what a box can write.
@@ -32,14 +112,4 @@ func (p Private) filterPath() string {
 		return err != nil || !filepath.IsAbs(dir) || within(dir, p.Project) || within(physical, p.Project) || within(physical, p.Dir)
 	})
 	return "PATH=" + strings.Join(append(dirs, "/usr/bin"), ":")
-}
-
-// checkPayloads returns errPayloads if the box has one that host, which may be nil, lacks.
-func checkPayloads(box folder, host *repository) error {
-	return box.walk("lfs/objects", func(name string, isDir bool) (bool, error) {
-		if !isDir && (host == nil || !host.common.has(name)) {
-			return false, errPayloads
-		}
-		return true, nil
-	})
 }

@@ -70,7 +70,7 @@ func (p Private) Merge(ctx context.Context) (merged int, err error) {
 	if err != nil {
 		return 0, err
 	}
-	from, err := p.prepareSwitch(ctx, s, old, p.obeyedBy(ctx, h.repository), head, result)
+	from, err := p.prepareSwitch(ctx, h, s, old, p.obeyedBy(ctx, h.repository), head, result)
 	if err != nil {
 		return 0, err
 	}
@@ -83,7 +83,7 @@ func (p Private) Merge(ctx context.Context) (merged int, err error) {
 		return 0, err
 	}
 	if !p.Worktree && result != tip {
-		if err := p.catchUp(context.WithoutCancel(ctx), s, old, tip, result); err != nil {
+		if err := p.catchUp(context.WithoutCancel(ctx), h, s, old, tip, result); err != nil {
 			return len(commits), fmt.Errorf("merged, but some files are still as the box left them: %w", err)
 		}
 	}

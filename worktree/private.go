@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"box/worktree/filter"
 )
 
 var (
@@ -52,6 +54,8 @@ type Private struct {
 	// Readable lists the host paths that the user mounted. It is the consent
 	// for a .git pointer or alternates that lead out of the project.
 	Readable []string
+	// Filter, if set, finds the program that git runs as every filter, on the host and in the box.
+	Filter func() (host, box filter.Program)
 }
 
 // Mount is a host path that the box must see at Target.

@@ -21,9 +21,9 @@ const (
 	packHeader   = 12
 )
 
-// receive copies what ids reach from the box to the host, as a pack that git
+// fetch copies what ids reach from the box to the quarantine, as a pack that git
 // has checked without sight of the box's objects.
-func (c *collector) receive(ctx context.Context, ids []string) error {
+func (c *collector) fetch(ctx context.Context, ids []string) error {
 	if len(ids) == 0 {
 		return nil
 	}
@@ -58,10 +58,7 @@ func (c *collector) receive(ctx context.Context, ids []string) error {
 			return err
 		}
 	}
-	if err := q.bulk(ctx, wanted, connected...); err != nil {
-		return err
-	}
-	return c.host.publish(q)
+	return q.bulk(ctx, wanted, connected...)
 }
 
 func (c *collector) pack(ctx context.Context, wanted string, to *os.File) error {
@@ -79,8 +76,8 @@ func (c *collector) pack(ctx context.Context, wanted string, to *os.File) error 
 	return err
 }
 
-// receiveStaged copies the blobs that changes stage.
-func (c *collector) receiveStaged(ctx context.Context, changes []change) error {
+// fetchStaged copies the blobs that changes stage to the quarantine.
+func (c *collector) fetchStaged(ctx context.Context, changes []change) error {
 	var ids []string
 	for _, ch := range changes {
 		// What a sparse checkout leaves out, a partial clone may never have had.
@@ -94,7 +91,7 @@ func (c *collector) receiveStaged(ctx context.Context, changes []change) error {
 	}
 	missing, err := c.quarantine.missing(ctx, ids)
 	if err == nil {
-		err = c.receive(ctx, missing)
+		err = c.fetch(ctx, missing)
 	}
 	if err != nil {
 		return err

@@ -93,7 +93,8 @@ func TestBadObjectsAreRefused(t *testing.T) {
 }
 
 func TestDownloadedProjectRunsNothing(t *testing.T) {
-	eachKind(t, "repo; seq 9 >one; git commit -qam lines; git config remote.x.promisor true; git config remote.x.url \"ext::touch $HOME/ran\"; "+traps,
+	eachKind(t, "repo; seq 9 >one; git commit -qam lines; git config remote.x.promisor true; git config remote.x.url \"ext::touch $HOME/ran\"; "+traps+
+		"echo '* !filter\ntwo filter=x' >>.git/info/attributes", // a change to a filtered file would stay in the box
 		func(t *testing.T, f *fixture) {
 			f.run("commit a")
 			f.run("git checkout -qb side; sed -i s/1/x/ one; git commit -qam b; touch c")

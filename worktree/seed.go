@@ -47,7 +47,7 @@ type snapshot struct {
 	files map[string][]byte
 }
 
-func (p Private) takeSnapshot(ctx context.Context, host *repository, submodule bool, stores []store, excludes []byte) (snapshot, error) {
+func (p Private) takeSnapshot(ctx context.Context, host *repository, submodule bool, stores []store, excludes []byte, filters config) (snapshot, error) {
 	c, err := host.config()
 	if err != nil {
 		return snapshot{}, err
@@ -84,7 +84,7 @@ func (p Private) takeSnapshot(ctx context.Context, host *repository, submodule b
 		digests[name] = fmt.Sprintf("%x", sha256.Sum256(data))
 	}
 	return snapshot{
-		seed:  seed{Refs: all.shared(), Config: boxConfig(c, submodule), Staged: ix.staged, Files: digests},
+		seed:  seed{Refs: all.shared(), Config: append(boxConfig(c, submodule), filters...), Staged: ix.staged, Files: digests},
 		index: ix,
 		files: files,
 	}, nil

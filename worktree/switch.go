@@ -9,7 +9,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 )
 
 // prepareSwitch readies s's index for taking the project from head to result,
@@ -19,7 +18,7 @@ import (
 // more. It is staged as result has it and otherwise left alone. For a worktree,
 // and for the paths in obeyed, which no box writes, that goes only for a file
 // that is just as result has it, as a killed merge leaves it.
-func (p Private) prepareSwitch(ctx context.Context, s *scratch, old index, obeyed obeyedPaths, head, result string) (string, error) {
+func (p Private) prepareSwitch(ctx context.Context, h *checkout, s *scratch, old index, obeyed obeyedPaths, head, result string) (string, error) {
 	changes, err := s.changes(ctx, head, result)
 	if err != nil {
 		return "", err
@@ -49,7 +48,7 @@ func (p Private) prepareSwitch(ctx context.Context, s *scratch, old index, obeye
 	defer project.close()
 	replaced := removedPaths(changes)
 	var dirty []string
-	var present []change
+	var present, written []change
 	for _, c := range changes {
 		if newGitlink([]change{c}) != "" && project.has(c.path+"/.git") {
 			return "", fmt.Errorf("%q is a nested repository, whose config your git would obey; check it, then use git merge", c.path)
@@ -60,9 +59,13 @@ func (p Private) prepareSwitch(ctx context.Context, s *scratch, old index, obeye
 		case entry != c.from && entry != c.to && inIndex[c.path].flags&flagIntentToAdd == 0:
 			dirty = append(dirty, c.path)
 		case entry == c.from && !edited[c.path] && (c.from.mode != 0 || !occupied(project, c, replaced)):
+			written = append(written, c)
 		default:
 			present = append(present, c)
 		}
+	}
+	if err := p.checkMergeFilters(ctx, h, s, result, written, present); err != nil {
+		return "", err
 	}
 	from, err := s.stagePresent(ctx, head, present)
 	if !p.Worktree {
@@ -167,7 +170,7 @@ func occupied(project folder, added change, removed map[string]bool) bool {
 // catchUp is for a box that worked in place on a branch of its own, and so left
 // the files as tip has them. Those would look like edits that revert the user's
 // side of the merge. Nothing is lost in replacing them: tip has their contents.
-func (p Private) catchUp(ctx context.Context, s *scratch, old index, tip, result string) error {
+func (p Private) catchUp(ctx context.Context, h *checkout, s *scratch, old index, tip, result string) error {
 	changes, err := s.changes(ctx, tip, result)
 	if err != nil {
 		return err
@@ -181,7 +184,7 @@ func (p Private) catchUp(ctx context.Context, s *scratch, old index, tip, result
 		return err
 	}
 	defer project.close()
-	var stale []string
+	var stale []change
 	for _, c := range changes {
 		asTip := c.from.mode == 0 && !occupied(project, c, nil) || c.from.mode != 0 && project.holds(c.path, c.from)
 		switch {
@@ -189,11 +192,11 @@ func (p Private) catchUp(ctx context.Context, s *scratch, old index, tip, result
 		case c.to.mode == 0:
 			err = errors.Join(err, project.remove(c.path))
 		case inIndex[c.path].mode != 0:
-			stale = append(stale, c.path)
+			stale = append(stale, c)
 		}
 	}
-	if err = errors.Join(err, s.checkRules(stale)); err != nil || len(stale) == 0 {
+	if err != nil || len(stale) == 0 {
 		return err
 	}
-	return s.bulk(ctx, strings.Join(stale, "\x00"), "checkout-index", "--force", "-z", "--stdin")
+	return p.checkOutUnfiltered(ctx, h, s, result, stale)
 }

@@ -23,7 +23,11 @@ func (s *syncer) syncRepository(ctx context.Context, name string, host *reposito
 	for _, reason := range skipped {
 		s.layout.notice("an alternate of %s was not followed, so history may be missing: %v", filepath.Join(".git", name), reason)
 	}
-	now, err := s.takeSnapshot(ctx, host, name != ".", stores, excludes)
+	filters, err := s.mountFilters(ctx, name, host)
+	if err != nil {
+		return err
+	}
+	now, err := s.takeSnapshot(ctx, host, name != ".", stores, excludes, filters)
 	if err != nil {
 		return err
 	}

@@ -12,10 +12,15 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"box/worktree/filter"
 )
 
 // configDeadline is short because an included FIFO blocks git for good.
 const configDeadline = 2 * time.Second
+
+// userVersion keeps settings that an older box cached from being used.
+const userVersion = 2
 
 var userKeys = slices.Concat(identityKeys, []string{"init.defaultbranch", "core.autocrlf"})
 
@@ -49,9 +54,9 @@ func globalConfigFiles() []string {
 }
 
 // userSettings returns what we use of the user's own config, as it applies to
-// the project, and the project's remotes.
+// the project, and the project's remotes and filters.
 func (p Private) userSettings(ctx context.Context) cached[config] {
-	key := fmt.Sprintf("%q %q %q", p.Project, p.Readable, userEnvironment())
+	key := fmt.Sprintf("%d %q %q %q", userVersion, p.Project, p.Readable, userEnvironment())
 	file := filepath.Join(cmp.Or(p.Cache, p.Dir), fmt.Sprintf("user-%.8x.json", sha256.Sum256([]byte(key))))
 	if result, ok := loadCached[config](file, key); ok {
 		return result
@@ -69,13 +74,17 @@ func (p Private) userSettings(ctx context.Context) cached[config] {
 		}
 	}
 	user, err := p.listUserConfig(ctx, gitDir, w)
+	var gaps config
+	if err != nil {
+		gaps = config{{incompleteKey, "true"}}
+	}
 	if err != nil && gitDir != os.DevNull {
 		user, err = p.listUserConfig(ctx, os.DevNull, w)
 	}
 	if err != nil {
 		user = readUserConfig()
 	}
-	result := cached[config]{key, w, slices.Concat(user.only(userKeys...), user.only("core.excludesfile", "core.hookspath"), user.only(lfsKeys...), remotes)}
+	result := cached[config]{key, w, slices.Concat(user.only(userKeys...), user.only("core.excludesfile", "core.hookspath"), filterSettings(user), gaps, remotes)}
 	if _, noDir := os.Stat(p.Dir); err == nil && noDir == nil {
 		_ = saveJSON(file, result) // only speed depends on it
 	}
@@ -98,15 +107,14 @@ func (p Private) listUserConfig(ctx context.Context, gitDir string, w watch) (co
 	var c config
 	for fields := strings.Split(out, "\x00"); len(fields) > 3; fields = fields[3:] {
 		scope, origin := fields[0], strings.TrimPrefix(fields[1], "file:")
-		if scope != "global" && scope != "system" || within(origin, p.Project) {
-			continue
-		}
 		key, value, hasValue := strings.Cut(fields[2], "\n")
 		if !hasValue {
 			value = "true"
 		}
 		s := setting{key, value}
-		c = append(c, s)
+		if (scope == "global" || scope == "system") && !within(origin, p.Project) || filter.Defines(key) {
+			c = append(c, s)
+		}
 		w.content(origin)
 		if s.Key == "include.path" || s.pattern() == "includeif.*.path" {
 			// It may not exist yet.

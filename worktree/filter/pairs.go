@@ -1,0 +1,220 @@
+//go:build linux
+
+package filter
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+const (
+	pairsFile = "pairs.json"
+	// maxVersions bounds the pairs of one path.
+	maxVersions = 4
+	// maxCopy bounds a file that is copied, so that git in the box can restore it, and maxCopies them all.
+	maxCopy   = 64 << 20
+	maxCopies = 1 << 30
+)
+
+// A pair says that an opaque filter turns the content with the SHA-256 Sum into Blob, and back.
+type pair struct {
+	Filter string `json:"filter"`
+	Path   string `json:"path"`
+	Blob   string `json:"blob"`
+	Sum    string `json:"sum"`
+	Size   int64  `json:"size"`
+	// Guessed means that the file had the staged size, but the host's git has not looked at it since it was written.
+	Guessed bool `json:"guessed,omitempty"`
+}
+
+// Pairs is what the host's index shows of its opaque filters: which content on
+// disk each staged blob stands for. A box reads their folder, and can't write it.
+type Pairs struct {
+	dir string
+	all []pair // newest first
+}
+
+// LoadPairs returns no pairs if they can't be read. Files then look changed, which is safe.
+func LoadPairs(dir string) *Pairs {
+	p := &Pairs{dir: dir}
+	if data, err := os.ReadFile(filepath.Join(dir, pairsFile)); err != nil || json.Unmarshal(data, &p.all) != nil {
+		p.all = nil
+	}
+	return p
+}
+
+// blobOf returns the blob that content is cleaned to, or "". A filter may go by the path, so its own comes first.
+func (p *Pairs) blobOf(filter, path string, content []byte) (id string) {
+	if p == nil {
+		return ""
+	}
+	sum, _ := pointerTo(bytes.NewReader(content))
+	for _, known := range p.all {
+		if known.Filter == filter && known.Sum == sum.OID {
+			if strings.HasSuffix("/"+known.Path, "/"+path) { // a submodule's git gives the path within it
+				return known.Blob
+			}
+			id = known.Blob
+		}
+	}
+	return id
+}
+
+// open returns the content that blob is smudged to, or nil.
+func (p *Pairs) open(filter string, blob []byte) io.ReadCloser {
+	ids := []string{blobID(blob, 40), blobID(blob, 64)}
+	for _, known := range p.all {
+		if known.Filter == filter && slices.Contains(ids, known.Blob) {
+			if file, err := os.Open(filepath.Join(p.dir, known.Sum)); err == nil {
+				return file
+			}
+		}
+	}
+	return nil
+}
+
+// Staged is an entry of the host's index that an opaque filter covers.
+type Staged struct {
+	Filter, Path, Blob string
+	// Changed and Modified are the file's ctime and mtime, and Size its size, when git last cleaned it.
+	Changed, Modified time.Time
+	Size              int64
+	// Indexed is when the index was written.
+	Indexed time.Time
+}
+
+// vouches reports whether the file is still the one that git cleaned. Git goes
+// by whole seconds, for files that are older than the index.
+func (s Staged) vouches(st *unix.Stat_t) bool {
+	exact := s.Changed.UnixNano() == st.Ctim.Nano() && s.Modified.UnixNano() == st.Mtim.Nano()
+	coarse := s.Changed.Unix() == st.Ctim.Sec && s.Modified.Unix() == st.Mtim.Sec && st.Ctim.Sec < s.Indexed.Unix()
+	return exact || coarse
+}
+
+// Record adds the pairs that the entries show, and drops those of the paths that the box may not read.
+func (p *Pairs) Record(project string, entries []Staged, hidden func(path string) bool) error {
+	byPath, room := map[string][]pair{}, int64(maxCopies)
+	for _, known := range p.all {
+		if !hidden(known.Path) {
+			byPath[known.Path] = append(byPath[known.Path], known)
+			room -= min(known.Size, maxCopy)
+		}
+	}
+	if err := os.MkdirAll(p.dir, 0o700); err != nil {
+		return err
+	}
+	for _, e := range entries {
+		if hidden(e.Path) {
+			continue
+		}
+		versions := byPath[e.Path]
+		var now *pair
+		if i := slices.IndexFunc(versions, func(v pair) bool { return v.Blob == e.Blob && v.Filter == e.Filter }); i >= 0 {
+			known := versions[i]
+			now, versions = &known, slices.Delete(versions, i, i+1)
+		}
+		if now == nil || now.Guessed {
+			fresh, err := p.read(project, e, now == nil, &room)
+			if err != nil {
+				return err
+			} else if fresh != nil {
+				now = fresh
+			}
+		}
+		if now != nil {
+			byPath[e.Path] = slices.Insert(versions[:min(len(versions), maxVersions-1)], 0, *now)
+		}
+	}
+	p.all = nil
+	for _, versions := range byPath {
+		p.all = append(p.all, versions...)
+	}
+	return p.save()
+}
+
+// read returns the pair of one entry, or nil if the file may have been edited.
+func (p *Pairs) read(project string, e Staged, mayGuess bool, room *int64) (*pair, error) {
+	file, st := openBelow(project, e.Path)
+	if file == nil {
+		return nil, nil
+	}
+	defer file.Close()
+	sure := e.vouches(&st)
+	if st.Size != e.Size && (e.Size != 0 || !sure) || !sure && !mayGuess {
+		return nil, nil
+	}
+	var content bytes.Buffer
+	in := io.LimitReader(file, min(st.Size, MaxTransfer))
+	copied := st.Size <= min(maxCopy, *room)
+	if copied {
+		in, *room = io.TeeReader(in, &content), *room-st.Size
+	}
+	sum, err := pointerTo(in)
+	if err == nil && copied {
+		err = replaceFile(filepath.Join(p.dir, sum.OID), content.Bytes())
+	}
+	// Git records the size as 0 where it wants to compare the content.
+	return &pair{e.Filter, e.Path, e.Blob, sum.OID, sum.Size, !sure || e.Size == 0}, err
+}
+
+// openBelow opens a regular file, or returns nil. It follows no symlink, since one could lead to a hidden file.
+func openBelow(dir, path string) (file *os.File, st unix.Stat_t) {
+	if !filepath.IsLocal(path) {
+		return nil, st
+	}
+	fd, err := unix.Open(dir, unix.O_PATH|unix.O_DIRECTORY|unix.O_CLOEXEC, 0)
+	for name := range strings.SplitSeq(filepath.Clean(path), "/") {
+		if err != nil {
+			return nil, st
+		}
+		parent := fd
+		fd, err = unix.Openat(parent, name, unix.O_RDONLY|unix.O_NOFOLLOW|unix.O_NONBLOCK|unix.O_NOCTTY|unix.O_CLOEXEC, 0)
+		_ = unix.Close(parent)
+	}
+	if err != nil {
+		return nil, st
+	}
+	if unix.Fstat(fd, &st) != nil || st.Mode&unix.S_IFMT != unix.S_IFREG {
+		_ = unix.Close(fd)
+		return nil, st
+	}
+	return os.NewFile(uintptr(fd), path), st
+}
+
+// save also removes the copies that no pair names.
+func (p *Pairs) save() error {
+	data, err := json.Marshal(p.all)
+	if err != nil {
+		return err
+	}
+	needed := map[string]bool{pairsFile: true}
+	for _, known := range p.all {
+		needed[known.Sum] = true
+	}
+	entries, err := os.ReadDir(p.dir)
+	for _, entry := range entries {
+		if !needed[entry.Name()] {
+			if failed := os.Remove(filepath.Join(p.dir, entry.Name())); !errors.Is(failed, fs.ErrNotExist) {
+				err = errors.Join(err, failed)
+			}
+		}
+	}
+	return errors.Join(err, replaceFile(filepath.Join(p.dir, pairsFile), data))
+}
+
+func replaceFile(name string, data []byte) error {
+	if err := os.WriteFile(name+".new", data, 0o600); err != nil {
+		return err
+	}
+	return os.Rename(name+".new", name)
+}

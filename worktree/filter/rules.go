@@ -1,0 +1,115 @@
+//go:build linux
+
+package filter
+
+import (
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+const rulesName = ".gitattributes"
+
+// Rules is one version of a project's .gitattributes files: their text, by path.
+type Rules map[string]string
+
+// RuleFiles lists the .gitattributes files that could apply to paths.
+func RuleFiles(paths []string) []string {
+	files := map[string]bool{}
+	for _, path := range paths {
+		for dir := filepath.Dir(path); !files[filepath.Join(dir, rulesName)]; dir = filepath.Dir(dir) {
+			files[filepath.Join(dir, rulesName)] = true
+		}
+	}
+	return slices.Sorted(maps.Keys(files))
+}
+
+// IsRuleFile reports whether git reads attributes from path.
+func IsRuleFile(path string) bool { return filepath.Base(path) == rulesName }
+
+// A rule is one line of an attributes file: a pattern or a macro's name, and its attributes.
+type rule struct {
+	subject    string
+	attributes []string
+}
+
+func parseRules(text string) (rules []rule) {
+	for line := range strings.Lines(strings.TrimPrefix(text, "\ufeff")) {
+		// A quoted pattern may have blanks. Its later words then pass for attributes, which errs towards caution.
+		if words := strings.Fields(line); len(words) > 1 && words[0][0] != '#' {
+			rules = append(rules, rule{words[0], words[1:]})
+		}
+	}
+	return rules
+}
+
+// An effect is what a rule does to the opaque filters of the paths that it matches.
+type effect struct{ sets, clears bool }
+
+// effects knows the macros of a project.
+type effects struct {
+	drivers Drivers
+	macros  map[string]effect
+	// inUse means that some rule sets an opaque filter.
+	inUse bool
+}
+
+func newEffects(d Drivers, texts []string) effects {
+	e := effects{drivers: d, macros: map[string]effect{}}
+	rules := parseRules(strings.Join(texts, "\n"))
+	for grown := true; grown; { // one macro may use another
+		grown = false
+		for _, r := range rules {
+			now := e.of(r)
+			e.inUse = e.inUse || now.sets
+			if name, ok := strings.CutPrefix(r.subject, "[attr]"); ok {
+				before := e.macros[name]
+				e.macros[name] = effect{before.sets || now.sets, before.clears || now.clears}
+				grown = grown || e.macros[name] != before
+			}
+		}
+	}
+	return e
+}
+
+func (e effects) of(r rule) (total effect) {
+	for _, attribute := range r.attributes {
+		name, value, _ := strings.Cut(strings.TrimLeft(attribute, "-!"), "=")
+		plain := !strings.ContainsAny(attribute[:1], "-!")
+		one := e.macros[name]
+		switch kind := e.drivers.Kind(value); {
+		case name == "filter":
+			one = effect{sets: plain && kind == Opaque, clears: !plain || kind == Undefined}
+		case !plain:
+			one = effect{clears: one.sets}
+		}
+		total = effect{total.sets || one.sets, total.clears || one.clears}
+	}
+	// Redefining a macro takes away what it set.
+	if name, ok := strings.CutPrefix(r.subject, "[attr]"); ok && e.macros[name].sets && !total.sets {
+		total.clears = true
+	}
+	return total
+}
+
+// weakens reports whether replacing one attributes file by another could take
+// an opaque filter from some path, even one that does not exist yet. It allows
+// only new rules that set such a filter, and changes that have nothing to do with them.
+func (e effects) weakens(before, after string) bool {
+	relevant := func(text string) []rule {
+		return slices.DeleteFunc(parseRules(text), func(r rule) bool { return e.of(r) == effect{} })
+	}
+	sets := func(r rule) bool { return e.of(r).sets }
+	old := relevant(before)
+	for _, r := range relevant(after) {
+		// Exceptions may go, since their paths are then filtered again. All else keeps its order.
+		i := slices.IndexFunc(old, func(o rule) bool { return o.subject == r.subject && e.of(o) == e.of(r) })
+		if i >= 0 && !slices.ContainsFunc(old[:i], sets) {
+			old = old[i+1:]
+		} else if e.inUse && e.of(r).clears {
+			return true
+		}
+	}
+	return slices.ContainsFunc(old, sets)
+}

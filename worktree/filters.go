@@ -1,0 +1,208 @@
+//go:build linux
+
+package worktree
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"box/worktree/filter"
+)
+
+const (
+	// incompleteKey marks, among the user's settings, that git could not read all config.
+	incompleteKey = "box.incomplete"
+	// filtersTarget is where a box sees filtersFolder.
+	filtersTarget = "/.box/filters"
+	// lfsTarget is where it sees the project's LFS store. git-lfs looks there too: beside the alternates.
+	lfsTarget = "/.box/objects/lfs"
+
+	systemAttributes = "/etc/gitattributes"
+)
+
+func (p Private) filtersFolder() string { return filepath.Join(p.Dir, "filters") }
+func (p Private) missingFile() string   { return filepath.Join(p.Dir, "lfs-missing") }
+
+// filterSettings returns the settings that [Private.filters] needs. It drops
+// the commands of opaque filters, which may hold a password.
+func filterSettings(c config) config {
+	kept := c.only("lfs.storage", "core.attributesfile")
+	for _, s := range c {
+		if _, name, variable := s.split(); filter.Defines(s.Key) {
+			if name != filter.LFS && variable != "required" && s.Value != "" {
+				s.Value = "?"
+			}
+			kept = append(kept, s)
+		}
+	}
+	return kept
+}
+
+// filters is how the host's git filters the files of one repository.
+type filters struct {
+	filter.Drivers
+	p          Private
+	host       *repository // may be nil
+	user, repo config
+}
+
+func (p Private) filters(user config, host *repository) filters {
+	f := filters{p: p, host: host, user: user}
+	f.Incomplete = user.enabled(incompleteKey)
+	if host != nil {
+		f.repo, _ = host.config() // every caller reads it too, and reports what is wrong
+	}
+	for _, s := range slices.Concat(user, f.repo) {
+		f.Add(s.Key, s.Value)
+	}
+	return f
+}
+
+func (f filters) programs() (host, box filter.Program) {
+	if f.p.Filter == nil {
+		return nil, nil
+	}
+	return f.p.Filter()
+}
+
+func (f filters) hasLFS() bool { return f.Kind(filter.LFS) == filter.Native }
+
+// store returns the host's LFS store, or "". A repository may name one outside
+// its git directory only if that exists, so that it can't have folders made there.
+func (f filters) store() filter.Store {
+	if f.host == nil {
+		return ""
+	}
+	common, named := f.host.common.path("."), f.repo.get("lfs.storage")
+	path := cmp.Or(named, f.user.get("lfs.storage"), "lfs")
+	if !filepath.IsAbs(path) { // git-lfs does not expand ~ here
+		path = filepath.Join(common, path)
+	}
+	f.host.common.watch.identity(path)
+	f.host.common.watch.identity(path + "/objects")
+	physical, err := filepath.EvalSymlinks(path)
+	if absent(err) && (named == "" || filepath.Dir(path) == common) {
+		return filter.Store(path)
+	}
+	if info, _ := os.Lstat(physical + "/objects"); err != nil || !within(physical, common) && (info == nil || !info.IsDir()) {
+		return ""
+	}
+	return filter.Store(physical)
+}
+
+// usesLFS spares the repositories that have never had an LFS file, since many systems define the filter for all.
+func (f filters) usesLFS() bool {
+	_, err := os.Lstat(string(f.store()))
+	_, boxErr := os.Lstat(filepath.Join(f.p.gitDir(), "lfs"))
+	return f.hasLFS() && (err == nil || boxErr == nil)
+}
+
+func driverConfig(name string, program filter.Program, o filter.Options) config {
+	if len(program) == 0 {
+		return nil
+	}
+	return config{{"filter." + name + ".process", program.Command(o)}, {"filter." + name + ".required", "true"}}
+}
+
+// hostConfig makes box itself the LFS filter of a scratch directory. For a box's
+// own files, it stores new payloads and notes the missing ones.
+func (f filters) hostConfig(boxFiles bool) config {
+	if !f.hasLFS() {
+		return nil
+	}
+	o := filter.Options{Store: f.store()}
+	if boxFiles {
+		o.Keep, o.Missing = true, f.p.missingFile()
+	}
+	program, _ := f.programs()
+	return driverConfig(filter.LFS, program, o)
+}
+
+// attributes returns the system's attributes, and then those of the file at path or of the user's default one.
+func (f filters) attributes(path string) []byte {
+	var text []byte
+	for _, path := range []string{systemAttributes, absolute(f.p.Project, cmp.Or(path, xdgGitFile("attributes")))} {
+		if f.host != nil {
+			f.host.common.watch.content(path)
+		}
+		got, _ := readRegular(os.OpenFile, path, maxText) // git too does without one that it can't read
+		text = append(append(text, got.data...), '\n')
+	}
+	return text
+}
+
+// outerAttributes returns the attributes that rank below those of the tree, and those that rank above.
+func (f filters) outerAttributes() (global, info []byte) {
+	if f.host != nil {
+		info, _ = f.host.common.read("info/attributes", maxText)
+	}
+	return f.attributes(cmp.Or(f.repo.get("core.attributesfile"), f.user.get("core.attributesfile"))), info
+}
+
+// writeAttributes gives s the attributes from outside the tree. Its HOME is its own folder.
+func (f filters) writeAttributes(s *scratch) error {
+	global, info := f.outerAttributes()
+	return errors.Join(s.dir.write(".config/git/attributes", global), s.dir.write("info/attributes", info))
+}
+
+// mountFilters returns the config that makes box itself every filter of the box's git, and mounts what that reads.
+func (s *syncer) mountFilters(ctx context.Context, name string, host *repository) (c config, err error) {
+	f := s.filters(s.userSettings(ctx).Value, host)
+	if !f.hasLFS() && !f.AnyOpaque() {
+		return nil, nil
+	}
+	_, program := f.programs()
+	if f.hasLFS() {
+		c = driverConfig(filter.LFS, program, filter.Options{Store: s.mountStore(name, f), InBox: true})
+	}
+	var pairs string
+	if !s.Worktree && f.AnyOpaque() {
+		pairs = filtersTarget + "/pairs"
+	}
+	for _, driver := range f.Opaque() {
+		c = append(c, driverConfig(driver, program, filter.Options{Name: driver, Pairs: pairs})...)
+	}
+	// The box gets a copy of the user's own attributes file. One in the project it reads for itself.
+	named := f.user.get("core.attributesfile")
+	path := absolute(s.Project, cmp.Or(f.repo.get("core.attributesfile"), named, xdgGitFile("attributes")))
+	var global []byte
+	if within(path, s.Project) {
+		c = append(c, setting{"core.attributesfile", path})
+	} else if text := f.attributes(named); path == absolute(s.Project, cmp.Or(named, xdgGitFile("attributes"))) && bytes.Contains(text, []byte("filter")) {
+		global = text
+		c = append(c, setting{"core.attributesfile", filtersTarget + "/attributes"})
+	}
+	if pairs == "" && global == nil {
+		return c, nil
+	}
+	s.layout.mount(Mount{Source: s.filtersFolder(), Target: filtersTarget})
+	if global != nil {
+		return c, saveFile(filepath.Join(s.filtersFolder(), "attributes"), global)
+	}
+	return c, os.MkdirAll(s.filtersFolder(), 0o700)
+}
+
+// mountStore returns where the box finds the host's LFS payloads, if there are any.
+func (s *syncer) mountStore(name string, f filters) filter.Store {
+	target, store := filter.Store(lfsTarget), f.store()
+	if name != "." {
+		target = filter.Store(fmt.Sprintf("%s-%.6x", lfsTarget, sha256.Sum256([]byte(name))))
+	}
+	if info, err := os.Lstat(store.Objects()); store == "" || err != nil || !info.IsDir() {
+		return target
+	}
+	// A store that lies elsewhere may serve other projects too.
+	if within(string(store), f.host.common.path(".")) || s.mayRead(store.Objects()) {
+		s.layout.mount(Mount{Source: store.Objects(), Target: target.Objects()})
+	} else {
+		s.layout.notice("git in the box can't read the LFS store, so it checks out pointers: %v", outsideError(store))
+	}
+	return target
+}
