@@ -5,7 +5,6 @@ package checkpoint
 import (
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"slices"
 
@@ -13,8 +12,9 @@ import (
 )
 
 // Apply carries out a plan, checking each file again, and returns what it had
-// to skip beyond u.Skipped. It is recorded as a run, so it can be undone in
-// turn. If it is cut short, the next undo finishes the job.
+// to skip beyond u.Skipped, under the names that the plan has for them. It is
+// recorded as a run, so it can be undone in turn. If it is cut short, the next
+// undo finishes the job. If the commits can't be taken back, neither are the files.
 func (s Store) Apply(ctx context.Context, u *Undo) ([]Skip, error) {
 	if err := s.End(ctx); err != nil {
 		return nil, err
@@ -22,11 +22,11 @@ func (s Store) Apply(ctx context.Context, u *Undo) ([]Skip, error) {
 	if _, err := s.record(ctx, nil, true); err != nil {
 		return nil, err
 	}
-	j, err := s.readJournal()
+	j, h, err := s.readPast()
 	if err != nil {
 		return nil, err
 	}
-	if j.Last.Start != u.step.Start || j.Last.Undo != u.step.Undo {
+	if h.next() != u.next {
 		return nil, errors.New("the box changed more files since the undo was planned")
 	}
 	top, err := s.openTop()
@@ -34,27 +34,36 @@ func (s Store) Apply(ctx context.Context, u *Undo) ([]Skip, error) {
 		return nil, err
 	}
 	defer top.close()
-	if err := writeFile(s.path(undoingFile), u.step.name()); err != nil {
+	if err := s.saveReplaced(ctx, top, u.step.Deltas); err != nil {
 		return nil, err
 	}
-	a := &applier{top: top, skipped: map[string]string{}}
-	// The epochs are those of the run, so that the two cancel out in Changes.
-	undo := step{Start: fileClock(), Epochs: u.step.Epochs, Undo: true}
-	err = a.run(ctx, s, u.step.Deltas)
 
-	var skips []Skip
-	for _, d := range u.step.Deltas {
-		if reason, ok := a.skipped[d.Path]; !ok {
-			undo.Deltas = append(undo.Deltas, delta{Path: d.Path, Old: d.New, New: d.Old})
-		} else if reason != "" {
-			skips = append(skips, Skip{d.Path, reason})
+	// The history gets the whole plan first, for the next undo to finish if this one is killed.
+	entry, before, stored := u.entry, &history{slices.Clone(h.runs), h.caches}, s.storedIDs()
+	if entry.Unfinished, entry.Move = true, (Move{}); u.Commits {
+		entry.Move = u.Move.reversed()
+	}
+	// The epochs are those of the run, so that the two cancel out in Changes.
+	undo := step{Start: fileClock(), Epochs: u.step.Epochs, Undo: true, Deltas: reversed(slices.Concat(u.step.Deltas, u.done))}
+	slices.SortFunc(undo.Deltas, byPath)
+	if err := s.enter(h, entry, undo, stored); err != nil {
+		return nil, err
+	}
+	if u.Commits {
+		if err := s.Heads.MoveBack(ctx, u.Move, replacedBlobs(u.step.Deltas)); err != nil {
+			return nil, errors.Join(err, s.writeHistory(before))
 		}
 	}
-	if err == nil && (len(undo.Deltas) > 0 || len(u.step.Deltas) == 0 && u.resumed) {
-		for _, d := range u.done {
-			undo.Deltas = append(undo.Deltas, delta{Path: d.Path, Old: d.New, New: d.Old})
-		}
-		slices.SortFunc(undo.Deltas, byPath)
+	a := &applier{top: top, skipped: map[string]string{}}
+	if err := a.run(ctx, s, u.step.Deltas); err != nil {
+		return a.skips(u), err
+	}
+
+	undo.Deltas = slices.DeleteFunc(undo.Deltas, func(d delta) bool { return a.skipped[d.Path] != "" })
+	if entry.Unfinished = false; len(undo.Deltas) == 0 && !u.Commits {
+		before.runs = slices.DeleteFunc(before.runs, func(r indexed) bool { return r.Number == entry.Number })
+		err = s.writeHistory(before)
+	} else if err = s.enter(h, entry, undo, stored); err == nil {
 		j.enter(ctx, s, undo)
 		err = s.writeJournal(j)
 	}
@@ -62,138 +71,56 @@ func (s Store) Apply(ctx context.Context, u *Undo) ([]Skip, error) {
 		_ = os.Remove(s.path(undoingFile)) // at worst it names a step that is no longer the last
 		_, err = s.record(ctx, nil, false)
 	}
-	return skips, err
+	return a.skips(u), err
 }
 
-type applier struct {
-	top     folder
-	skipped map[string]string // reasons by path; "" if not worth a word
-}
-
-func (a *applier) run(ctx context.Context, s Store, deltas []delta) error {
-	// Clear the way, deepest first.
-	for _, d := range slices.Backward(deltas) {
-		if err := ctx.Err(); err != nil {
-			return err
-		}
-		if d.New.exists() && !d.Old.exists() || d.changesKind() {
-			a.at(d, func(parent folder, name string) error { return remove(parent, name, d) })
+// skips leaves out a folder that stays for the files in it, unless the plan promised to delete it.
+func (a *applier) skips(u *Undo) (skips []Skip) {
+	promised := make(map[string]bool, len(u.Delete))
+	for _, name := range u.Delete {
+		promised[name] = true
+	}
+	for _, d := range u.step.Deltas {
+		name, _ := d.listing(nil)
+		if reason := a.skipped[d.Path]; reason != "" && (reason != folderNotEmpty || promised[name]) {
+			skips = append(skips, Skip{name, reason})
 		}
 	}
+	return skips
+}
+
+// saveReplaced stores the files that an undo is about to replace, unless their
+// contents can be had already. The repository that lent them may be gone.
+func (s Store) saveReplaced(ctx context.Context, top folder, deltas []delta) error {
 	var ids []id
-	waiting := map[id][]delta{}
 	for _, d := range deltas {
-		if _, skipped := a.skipped[d.Path]; skipped || !d.Old.exists() {
+		if !d.New.Unread {
+			ids = append(ids, d.New.ID)
+		}
+	}
+	missing, err := s.missing(ctx, ids)
+	for _, d := range deltas {
+		if err != nil || !missing[d.New.ID] {
 			continue
 		}
-		if !d.Old.isDir() {
-			ids, waiting[d.Old.ID] = append(ids, d.Old.ID), append(waiting[d.Old.ID], d)
-		} else if !d.New.isDir() {
-			a.at(d, func(parent folder, name string) error { return unix.Mkdirat(int(parent), name, d.Old.Mode&0o777|0o700) })
-		}
-	}
-	err := s.contents(ctx, ids, func(i id, data []byte) error {
-		for _, d := range waiting[i] {
-			a.at(d, func(parent folder, name string) error { return restore(parent, name, d, data) })
-		}
-		delete(waiting, i)
-		return ctx.Err()
-	})
-	for _, left := range waiting {
-		for _, d := range left {
-			a.skipped[d.Path] = "its recorded contents are missing"
-		}
-	}
-	// Folders get their modes last, since those may forbid writing.
-	for _, d := range slices.Backward(deltas) {
-		if _, skipped := a.skipped[d.Path]; !skipped && d.Old.isDir() {
-			a.at(d, func(parent folder, name string) error {
-				fd, err := parent.openat(name, unix.O_PATH|unix.O_DIRECTORY)
-				if err != nil {
-					return err
+		// A file that can't be read here is skipped later.
+		if parent, name, gone := top.parent(d.Path); gone == nil {
+			var st unix.Stat_t
+			if parent.stat(name, &st) == nil {
+				if data, _ := parent.read(name, &st); blobID(len(d.New.ID), data) == d.New.ID {
+					err = s.put(d.New.ID, data)
 				}
-				defer folder(fd).close()
-				return folder(fd).chmod(d.Old.Mode)
-			})
+			}
+			parent.close()
 		}
 	}
 	return err
 }
 
-// at calls do in the folder that holds the path of d, and turns a failure into a skip.
-func (a *applier) at(d delta, do func(parent folder, name string) error) {
-	parent, name, err := a.top.parent(d.Path)
-	if err == nil {
-		defer parent.close()
-		var st unix.Stat_t
-		if unix.Fstat(int(parent), &st) == nil && st.Mode&0o300 != 0o300 && parent.chmod(st.Mode|0o300) == nil {
-			defer func() { _ = parent.chmod(st.Mode) }()
-		}
-		err = do(parent, name)
+func replacedBlobs(deltas []delta) map[string]string {
+	blobs := make(map[string]string, len(deltas))
+	for _, d := range deltas {
+		blobs[d.Path] = d.New.ID.hex()
 	}
-	switch {
-	case err == nil:
-	case err == unix.ENOTEMPTY && !d.Old.exists():
-		a.skipped[d.Path] = "" // it stays for the files that were skipped or ignored
-	case err == unix.ENOTEMPTY:
-		a.skipped[d.Path] = "now a folder with files that were not recorded"
-	case err == unix.ENOENT || err == unix.ENOTDIR || err == unix.ELOOP:
-		a.skipped[d.Path] = "its folder is gone"
-	default:
-		a.skipped[d.Path] = err.Error()
-	}
-}
-
-// chmod goes through /proc because a folder that can't be read has only an O_PATH descriptor.
-func (d folder) chmod(mode uint32) error {
-	return unix.Chmod(fmt.Sprintf("/proc/self/fd/%d", d), mode&0o7777)
-}
-
-func check(parent folder, name string, d delta) error {
-	if reason := obstacle(d, lookIn(parent, name, d)); reason != "" {
-		return errors.New(reason)
-	}
-	return nil
-}
-
-func remove(parent folder, name string, d delta) error {
-	if err := check(parent, name, d); err != nil {
-		return err
-	}
-	if d.changesKind() && !lookIn(parent, name, d).exists() {
-		return nil
-	}
-	if d.New.isDir() {
-		return unix.Unlinkat(int(parent), name, unix.AT_REMOVEDIR)
-	}
-	return unix.Unlinkat(int(parent), name, 0)
-}
-
-// restore renames a new file into place. Writing to the old one could write through a hard link.
-func restore(parent folder, name string, d delta, data []byte) error {
-	// An undo that was cut short may have left it, for this same path.
-	tmp := ".box-undo-" + blobID(0, []byte(d.Path)).hex()
-	_ = unix.Unlinkat(int(parent), tmp, 0)
-	defer func() { _ = unix.Unlinkat(int(parent), tmp, 0) }()
-	if err := create(parent, tmp, d.Old, data); err != nil {
-		return err
-	}
-	d.New = d.New.asFile() // a folder has been removed by now
-	if err := check(parent, name, d); err != nil {
-		return err
-	}
-	return unix.Renameat(int(parent), tmp, int(parent), name)
-}
-
-func create(parent folder, name string, v version, data []byte) error {
-	if v.isLink() {
-		return unix.Symlinkat(string(data), int(parent), name)
-	}
-	fd, err := parent.openat(name, unix.O_WRONLY|unix.O_CREAT|unix.O_EXCL)
-	if err != nil {
-		return err
-	}
-	f := os.NewFile(uintptr(fd), name)
-	_, err = f.Write(data)
-	return errors.Join(err, f.Chmod(v.fileMode()), f.Close())
+	return blobs
 }

@@ -86,8 +86,9 @@ func TestManyRunsStayBounded(t *testing.T) {
 		p.during(func() { p.write("f", fmt.Sprintln("user\nrun", i)) })
 	}
 	p.wantChanges("", "modified f +1 -0")
-	if p.objects() != 3 || p.loads != 1 {
-		t.Errorf("%d objects and %d loads, want 3 and 1", p.objects(), p.loads)
+	// The user's version for the diff, the one before each kept run, and the present one.
+	if want := 1 + MaxHistory + 1; p.objects() != want || p.loads != 1 {
+		t.Errorf("%d objects and %d loads, want %d and 1", p.objects(), p.loads, want)
 	}
 }
 
@@ -165,7 +166,7 @@ func TestNestedRepositories(t *testing.T) {
 	p.run("true")
 	p.wantChanges("", "ignored bare/ !", "added bare/HEAD +1 -0", "ignored ptr/.git !", "ignored sub/.git !",
 		"added sub/.gitattributes +1 -0 !", "ignored up/.GIT !")
-	p.undo()
+	p.undo("ptr/", "ptr/.git/", "sub/.git/", "up/")
 	p.wantChanges("", "ignored ptr/.git !", "ignored sub/.git !", "ignored up/.GIT !")
 	if _, err := os.Stat(p.home + "/marker"); err == nil {
 		t.Error("a marker ran")

@@ -6,7 +6,10 @@ import (
 	"encoding/binary"
 	"errors"
 	"hash/crc32"
+	"math"
 	"os"
+
+	"box/worktree/bounded"
 )
 
 // Records are varints and strings between a magic line and a checksum. JSON
@@ -14,6 +17,8 @@ import (
 const (
 	magic     = "box checkpoint 1\n"
 	unreadBit = 1 << 16
+	// maxStateSize bounds a file of records, far above what maxFiles takes.
+	maxStateSize = 1 << 30
 )
 
 type encoder []byte
@@ -44,6 +49,32 @@ func (e *encoder) version(v version) {
 	e.number(v.Inode)
 }
 
+func (e *encoder) texts(list []string) {
+	e.length(len(list))
+	for _, s := range list {
+		e.text(s)
+	}
+}
+
+func (e *encoder) deltas(list []delta) {
+	e.length(len(list))
+	for _, d := range list {
+		e.text(d.Path)
+		e.version(d.Old)
+		e.version(d.New)
+		e.flag(d.Unseen)
+	}
+}
+
+// step leaves out the gaps, which the journal has no place for.
+func (e *encoder) step(st step) {
+	e.number(uint64(st.Start)) //nolint:gosec // only the bits matter
+	e.number(uint64(st.Epochs[0]))
+	e.number(uint64(st.Epochs[1]))
+	e.flag(st.Undo)
+	e.deltas(st.Deltas)
+}
+
 func (e *encoder) finish() []byte {
 	return binary.LittleEndian.AppendUint32(*e, crc32.ChecksumIEEE(*e))
 }
@@ -58,7 +89,7 @@ type decoder struct {
 
 // decode returns nil if the file does not exist.
 func (s Store) decode(name string) (*decoder, error) {
-	data, err := os.ReadFile(s.path(name))
+	data, err := bounded.ReadFile(s.path(name), maxStateSize)
 	if errors.Is(err, os.ErrNotExist) {
 		return nil, nil
 	} else if err != nil {
@@ -104,4 +135,26 @@ func (d *decoder) text() string {
 func (d *decoder) version() version {
 	mode := d.number()
 	return version{uint32(mode & 0xffff), id(d.text()), mode&unreadBit != 0, d.number()}
+}
+
+// count is a number that counts nothing in the data itself.
+func (d *decoder) count() int { return int(d.number() & math.MaxInt32) }
+
+func (d *decoder) texts() (list []string) {
+	for range d.length() {
+		list = append(list, d.text())
+	}
+	return list
+}
+
+func (d *decoder) deltas() []delta {
+	list := make([]delta, d.length())
+	for i := range list {
+		list[i] = delta{d.text(), d.version(), d.version(), d.flag()}
+	}
+	return list
+}
+
+func (d *decoder) step() step {
+	return step{Start: int64(d.number()), Epochs: [2]epoch{epoch(d.number()), epoch(d.number())}, Undo: d.flag(), Deltas: d.deltas()} //nolint:gosec // it was an int64
 }

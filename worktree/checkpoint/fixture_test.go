@@ -176,7 +176,12 @@ func (p *project) patch(base string) string {
 // undo plans and applies, and expects exactly these paths to be skipped.
 func (p *project) undo(skipped ...string) *Undo {
 	p.t.Helper()
-	u, err := p.PlanUndo(p.t.Context())
+	return p.undoTo(0, skipped...)
+}
+
+func (p *project) undoTo(number int, skipped ...string) *Undo {
+	p.t.Helper()
+	u, err := p.Plan(p.t.Context(), Request{To: number})
 	p.must(err)
 	skips, err := p.Apply(p.t.Context(), u)
 	p.must(err)

@@ -131,7 +131,15 @@ func (d folder) read(name string, st *unix.Stat_t) ([]byte, error) {
 
 // parent opens the folder that holds path, for naming files but not for listing them.
 func (d folder) parent(path string) (parent folder, name string, err error) {
-	fd, err := d.openat(".", unix.O_PATH|unix.O_DIRECTORY)
+	dir := dirOf(path)
+	fd, err := unix.Openat2(int(d), "./"+dir, &unix.OpenHow{
+		Flags: unix.O_PATH | unix.O_DIRECTORY | unix.O_CLOEXEC, Resolve: unix.RESOLVE_NO_SYMLINKS | unix.RESOLVE_BENEATH,
+	})
+	if err == nil {
+		return folder(fd), path[len(dir):], nil
+	}
+	// One name at a time also works on an old kernel, and for a path past PATH_MAX.
+	fd, err = d.openat(".", unix.O_PATH|unix.O_DIRECTORY)
 	for err == nil {
 		first, rest, more := strings.Cut(path, "/")
 		if parent = folder(fd); !more {

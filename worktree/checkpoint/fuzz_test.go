@@ -22,8 +22,13 @@ func FuzzRecords(f *testing.F) {
 	if err := errors.Join(err, readErr); err != nil {
 		f.Fatal(err)
 	}
+	err = s.enter(&history{caches: []string{"a/"}}, Run{Number: 1, Command: "true"}, step{Deltas: []delta{change}}, nil)
+	index, readErr := os.ReadFile(s.path(historyFile))
+	if err := errors.Join(err, readErr); err != nil {
+		f.Fatal(err)
+	}
 	body := func(record []byte) string { return string(record[len(magic) : len(record)-4]) }
-	for _, seed := range fuzztest.Variants(body(m.encode()), body(written)) {
+	for _, seed := range fuzztest.Variants(body(m.encode()), body(written), body(index)) {
 		f.Add([]byte(seed))
 	}
 	f.Fuzz(func(t *testing.T, body []byte) {
@@ -31,6 +36,7 @@ func FuzzRecords(f *testing.F) {
 		record := e.finish()
 		readsBack(t, s.path(manifestFile), record, s.readManifest, func(m *manifest) error { return writeFile(s.path(manifestFile), m.encode()) })
 		readsBack(t, s.path(journalFile), record, s.readJournal, s.writeJournal)
+		readsBack(t, s.path(historyFile), record, s.readHistory, s.writeHistory)
 	})
 }
 

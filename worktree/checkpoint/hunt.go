@@ -136,7 +136,7 @@ func (h *hunter) folder(sc *scan, parent folder, name, dir, top string, moved bo
 	sc.spawn(func() {
 		defer d.close()
 		names, maybeDirs, err := d.list()
-		if err != nil || strings.Count(dir, "/") > maxDepth {
+		if err != nil || strings.Count(dir, "/") > maxDepth || len(dir) > maxPathSize {
 			h.closed(dir, top, ctime)
 			return
 		}

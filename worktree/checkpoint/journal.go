@@ -11,10 +11,9 @@ import (
 // maxLedgers allows for an epoch that comes back, as when a commit is reset.
 const maxLedgers = 3
 
-// A journal is what is remembered of past runs. An undo is a run too, so only
-// the last step is ever taken back, and the rest are summed up.
+// A journal sums up past runs, for Changes.
 type journal struct {
-	Last    step
+	Last    step               // empty, unless a version without a history wrote it
 	Ledgers []ledger           // the latest first
 	First   map[string]version // what each path that changed held at the first record
 }
@@ -25,6 +24,7 @@ type step struct {
 	Epochs [2]epoch
 	Undo   bool
 	Deltas []delta
+	Gaps   []gap
 }
 
 // A ledger is the sum of the steps of one epoch.
@@ -58,7 +58,6 @@ func (j *journal) ledger(e epoch) map[string]delta {
 }
 
 func (j *journal) enter(ctx context.Context, s Store, st step) {
-	j.Last = st
 	for _, e := range slices.Compact([]epoch{st.Epochs[0], st.Epochs[1]}) {
 		s.add(ctx, j.ledger(e), st.Deltas)
 	}
@@ -90,17 +89,10 @@ func (s Store) readJournal() (*journal, error) {
 	if r == nil {
 		return j, err
 	}
-	deltas := func() []delta {
-		list := make([]delta, r.length())
-		for i := range list {
-			list[i] = delta{r.text(), r.version(), r.version(), r.flag()}
-		}
-		return list
-	}
-	j.Last = step{int64(r.number()), [2]epoch{epoch(r.number()), epoch(r.number())}, r.flag(), deltas()} //nolint:gosec // it was an int64
+	j.Last = r.step()
 	for range r.length() {
 		l := ledger{epoch(r.number()), map[string]delta{}}
-		for _, d := range deltas() {
+		for _, d := range r.deltas() {
 			l.Deltas[d.Path] = d
 		}
 		j.Ledgers = append(j.Ledgers, l)
@@ -117,24 +109,11 @@ func (s Store) readJournal() (*journal, error) {
 
 func (s Store) writeJournal(j *journal) error {
 	w := newEncoder(0)
-	deltas := func(list []delta) {
-		w.length(len(list))
-		for _, d := range list {
-			w.text(d.Path)
-			w.version(d.Old)
-			w.version(d.New)
-			w.flag(d.Unseen)
-		}
-	}
-	w.number(uint64(j.Last.Start)) //nolint:gosec // only the bits matter
-	w.number(uint64(j.Last.Epochs[0]))
-	w.number(uint64(j.Last.Epochs[1]))
-	w.flag(j.Last.Undo)
-	deltas(j.Last.Deltas)
+	w.step(j.Last)
 	w.length(len(j.Ledgers))
 	for _, l := range j.Ledgers {
 		w.number(uint64(l.Epoch))
-		deltas(slices.Collect(maps.Values(l.Deltas)))
+		w.deltas(slices.Collect(maps.Values(l.Deltas)))
 	}
 	w.length(len(j.First))
 	for path, v := range j.First {

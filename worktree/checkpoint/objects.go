@@ -6,9 +6,13 @@ import (
 	"context"
 	"errors"
 	"io"
+	"maps"
 	"os"
+	"slices"
 
 	"golang.org/x/sys/unix"
+
+	"box/worktree/bounded"
 )
 
 const smallFileSize = 1 << 20
@@ -71,7 +75,7 @@ func (s Store) contents(ctx context.Context, ids []id, visit func(id, []byte) er
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		data, err := os.ReadFile(s.path(objectsDir, i.hex()))
+		data, err := bounded.ReadFile(s.path(objectsDir, i.hex()), MaxFileSize)
 		if errors.Is(err, os.ErrNotExist) {
 			borrowed = append(borrowed, i.hex())
 		} else if err != nil {
@@ -102,33 +106,20 @@ func (s Store) contents(ctx context.Context, ids []id, visit func(id, []byte) er
 	return err
 }
 
-// sweep removes the contents that nothing needs. What it misses, the next one gets.
-func (s Store) sweep(m *manifest, j *journal) {
-	dir, err := os.Open(s.path(objectsDir))
-	if err != nil {
-		return
-	}
-	defer dir.Close()
-	names, _ := dir.Readdirnames(-1)
-	unused := make(map[id]string, len(names))
-	for _, name := range names {
-		unused[parseID(name)] = name
-	}
-	for _, entries := range m.dirs {
-		for i := range entries {
-			delete(unused, entries[i].ID)
+// missing returns the ids that neither the store nor the repository has. It trusts that HEAD is whole.
+func (s Store) missing(ctx context.Context, ids []id) (map[id]bool, error) {
+	missing, stored, head := map[id]bool{}, s.storedIDs(), s.commit(ctx, "")
+	for _, i := range ids {
+		if i != "" && stored[i] == "" && !head.holds(i) {
+			missing[i] = true
 		}
 	}
-	keep := func(d delta) { delete(unused, d.Old.ID); delete(unused, d.New.ID) }
-	for _, d := range j.Last.Deltas {
-		keep(d)
+	err := s.contents(ctx, slices.Collect(maps.Keys(missing)), func(i id, _ []byte) error {
+		delete(missing, i)
+		return nil
+	})
+	if len(head.list()) == 0 {
+		return missing, ctx.Err() // there may be no repository to ask
 	}
-	for _, l := range j.Ledgers {
-		for _, d := range l.Deltas {
-			keep(d)
-		}
-	}
-	for _, name := range unused {
-		_ = os.Remove(s.path(objectsDir, name))
-	}
+	return missing, err
 }

@@ -13,6 +13,8 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"box/worktree/bounded"
 )
 
 // A run is a time in which a box could write. The runs file is an array of
@@ -25,8 +27,9 @@ type run struct {
 type epoch uint64
 
 const (
-	runSize = 32
-	maxRuns = 8192
+	runSize     = 32
+	maxRuns     = 8192
+	maxRunsSize = 2 * maxRuns * runSize
 )
 
 func (s Store) epoch() epoch {
@@ -60,7 +63,7 @@ func slack(stamp int64) int64 {
 
 // currentRun returns the open run as if it ended now, or nil.
 func (s Store) currentRun() (*run, error) {
-	f, err := os.Open(s.path(runsFile))
+	f, err := bounded.Open(s.path(runsFile), os.O_RDONLY, maxRunsSize)
 	if errors.Is(err, os.ErrNotExist) {
 		return nil, nil
 	} else if err != nil {
@@ -82,7 +85,8 @@ func (s Store) currentRun() (*run, error) {
 
 func (s Store) openRun() error { return s.appendRun(fileClock(), s.epoch()) }
 
-func (s Store) appendRun(start int64, e epoch) error {
+func (s Store) appendRun(start int64, e epoch, commands ...string) error {
+	s.startNotes(start, commands...)
 	_, err := s.putRun(run{Start: start, Epochs: [2]epoch{e, e}}, 0)
 	return err
 }
@@ -111,7 +115,7 @@ func (s Store) closeRun(r *run) error {
 
 // putRun writes r over the last back runs, and returns how many there are then.
 func (s Store) putRun(r run, back int64) (int64, error) {
-	f, err := os.OpenFile(s.path(runsFile), os.O_WRONLY|os.O_CREATE, 0o600)
+	f, err := bounded.Open(s.path(runsFile), os.O_WRONLY|os.O_CREATE, maxRunsSize)
 	if err != nil {
 		return 0, err
 	}
@@ -124,7 +128,7 @@ func (s Store) putRun(r run, back int64) (int64, error) {
 }
 
 func (s Store) readRuns() ([]run, error) {
-	data, err := os.ReadFile(s.path(runsFile))
+	data, err := bounded.ReadFile(s.path(runsFile), maxRunsSize)
 	if errors.Is(err, os.ErrNotExist) {
 		return nil, nil
 	} else if err != nil {

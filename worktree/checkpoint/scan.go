@@ -39,6 +39,7 @@ type scan struct {
 
 	mu        sync.Mutex // guards next and these
 	found     []delta
+	sightings []sighting
 	disobeyed map[string]string // by folder, the ignore rules that a box has edited
 }
 

@@ -1,7 +1,7 @@
 //go:build linux
 
 // Package checkpoint records a folder around each run of a box, to show what
-// the runs changed and to take the last one back.
+// the runs changed and to take them back.
 //
 // The folder is hostile and may change at any moment. Nothing here follows a
 // link, reads anything but a regular file, enters a .git or starts a process.
@@ -61,6 +61,15 @@ type Repository interface {
 	Epoch() string
 }
 
+// Heads is the box's git HEAD, whose moves a Store records with each run.
+type Heads interface {
+	// Head describes where HEAD is now, or is "" if it can't.
+	Head() string
+	// MoveBack takes HEAD from m.To to m.From, and is safe to repeat. undone has, by
+	// path, the blob id of each file that is being taken back, or "" for a deleted one.
+	MoveBack(ctx context.Context, m Move, undone map[string]string) error
+}
+
 // Store keeps the records of one folder. The caller holds a lock around every call.
 type Store struct {
 	Files string // the folder to record
@@ -69,6 +78,18 @@ type Store struct {
 	// Masked lists the files and folders that the box has had no way to write.
 	// What changes in them is no run's work.
 	Masked []string
+	// DiffOnly keeps no history, for a folder that is never restored.
+	DiffOnly bool
+	// Heads is nil if commits are not to be recorded.
+	Heads Heads
+	// Notice, if set, hears when contents are dropped from the history.
+	Notice func(text string)
+
+	historySize int64 // stands in for MaxHistorySize
+}
+
+func (s Store) masks(path string) bool {
+	return slices.ContainsFunc(s.Masked, func(mask string) bool { return path == mask || strings.HasPrefix(path, mask+"/") })
 }
 
 // reachable leaves out the changes that a box can't have made.
@@ -76,9 +97,7 @@ func (s Store) reachable(deltas []delta) []delta {
 	if len(s.Masked) == 0 {
 		return deltas
 	}
-	return slices.DeleteFunc(slices.Clone(deltas), func(d delta) bool {
-		return slices.ContainsFunc(s.Masked, func(path string) bool { return d.Path == path || strings.HasPrefix(d.Path, path+"/") })
-	})
+	return slices.DeleteFunc(slices.Clone(deltas), func(d delta) bool { return s.masks(d.Path) })
 }
 
 // What Dir holds.
@@ -86,7 +105,10 @@ const (
 	manifestFile = "manifest" // the last record
 	journalFile  = "journal"  // what runs changed
 	runsFile     = "runs"     // when they ran
-	undoingFile  = "undoing"  // names the step that an undo is taking back
+	notesFile    = "notes"    // the commands of the open run
+	historyFile  = "history"  // the runs that can be taken back
+	stepsDir     = "steps"    // what each of those changed, by number
+	undoingFile  = "undoing"  // left by an earlier version that was killed in an undo
 	objectsDir   = "objects"  // contents, by id
 	trackedDir   = "tracked"  // the files of recent commits
 )
@@ -129,8 +151,9 @@ func (s Store) Mark(ctx context.Context) (files int, err error) {
 	if files, err = s.end(ctx, r); err != nil {
 		return 0, err
 	}
-	// The box is still running, so leave no gap between the two.
-	return files, s.appendRun(r.End, r.Epochs[1])
+	// The box is still running, so leave no gap between the two. Its last command may be too.
+	commands, _ := s.readNotes(r)
+	return files, s.appendRun(r.End, r.Epochs[1], commands[max(len(commands)-1, 0):]...)
 }
 
 func (s Store) end(ctx context.Context, r *run) (files int, err error) {
@@ -147,29 +170,50 @@ func (s Store) record(ctx context.Context, r *run, trust bool) (files int, err e
 	if err != nil {
 		return 0, err
 	}
-	if !sc.dirty.Load() {
-		return sc.next.count(), nil
+	var st step
+	var entry Run
+	var news bool
+	deltas := sc.deltas()
+	if r != nil {
+		st = step{Start: r.Start, Epochs: r.Epochs, Deltas: s.reachable(deltas)}
+		st.Gaps, news = sc.gaps(*r)
+		commands, move := s.readNotes(r)
+		entry = Run{Command: joinCommands(commands), Move: move}
+		news = news || len(st.Deltas) > 0 || move != Move{}
 	}
-	// The journal goes first: after a crash, entering the same changes twice is harmless.
-	var j *journal
-	if deltas := sc.deltas(); len(deltas) > 0 {
-		if j, err = s.readJournal(); err != nil {
-			return 0, err
+	saveManifest := func() error {
+		if !sc.dirty.Load() {
+			return nil
 		}
-		j.touch(deltas)
-		if deltas = s.reachable(deltas); r != nil && len(deltas) > 0 {
-			j.enter(ctx, s, step{Start: r.Start, Epochs: r.Epochs, Deltas: deltas})
-		}
-		if err := s.writeJournal(j); err != nil {
-			return 0, err
-		}
+		return writeFile(s.path(manifestFile), sc.next.encode())
 	}
-	if err := writeFile(s.path(manifestFile), sc.next.encode()); err != nil {
+	if len(deltas) == 0 && !news {
+		return sc.next.count(), saveManifest()
+	}
+	// The manifest goes last: after a crash, entering the same changes twice is harmless.
+	j, h, err := s.readPast()
+	if err != nil {
 		return 0, err
 	}
-	if j != nil {
-		s.sweep(sc.next, j)
+	j.touch(deltas)
+	stored := s.storedIDs()
+	if news && !s.DiffOnly {
+		h.caches = sc.cacheFolders(h.caches, st.Deltas)
+		entry.Number, entry.CachesOnly = h.next(), sc.onlyCaches(st, h.caches, j.ledger(st.Epochs[0]))
+		if err := s.enter(h, entry, st, stored); err != nil {
+			return 0, err
+		}
 	}
+	if len(st.Deltas) > 0 {
+		j.enter(ctx, s, st)
+	}
+	if err := s.writeJournal(j); err != nil {
+		return 0, err
+	}
+	if err := saveManifest(); err != nil {
+		return 0, err
+	}
+	s.sweep(sc.next, j, h, stored)
 	return sc.next.count(), nil
 }
 

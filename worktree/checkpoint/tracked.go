@@ -14,6 +14,8 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+
+	"box/worktree/bounded"
 )
 
 const maxCommits = 8
@@ -53,7 +55,7 @@ func (s Store) listCommit(ctx context.Context, name string) ([]byte, error) {
 		return nil, err
 	}
 	file := s.path(trackedDir, fmt.Sprintf("%x", sha256.Sum256([]byte(key))))
-	list, err := os.ReadFile(file)
+	list, err := bounded.ReadFile(file, maxStateSize)
 	if !errors.Is(err, os.ErrNotExist) {
 		return list, err
 	}

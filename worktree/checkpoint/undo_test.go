@@ -207,7 +207,7 @@ func TestUnreadable(t *testing.T) {
 	before := p.tree()
 	p.run("chmod 0 a d; chmod 444 e")
 	p.wantChanges("", "modified a", "ignored d/ !", "ignored e/ !")
-	p.undo()
+	p.undo("d/", "e/")
 	p.equal(p.tree(), before)
 
 	p.sh("mkdir mine; echo x >mine/f; chmod 0 mine")

@@ -9,9 +9,14 @@ import (
 	"golang.org/x/sys/unix"
 
 	"box/worktree/risk"
+	"box/worktree/standin"
 )
 
-const maxDepth = 128
+// Limits on the folders that a scan enters. Each level holds a file descriptor.
+const (
+	maxDepth    = 512
+	maxPathSize = 32 << 10
+)
 
 // A place is a folder on the way down.
 type place struct {
@@ -32,6 +37,8 @@ func (sc *scan) walk(d folder, at place) error {
 		at = sc.freeze(d, at, names)
 	}
 	sc.hunt.repository(d, at.dir, at.ignored, names, false)
+	_, hasGit := slices.BinarySearch(names, ".git")
+	sc.noteRepository(at, hasGit)
 	before, known := sc.prev.dirs[at.dir]
 	now := make([]entry, 0, len(names))
 	var deltas []delta
@@ -44,7 +51,7 @@ func (sc *scan) walk(d folder, at place) error {
 		if risk.IsGitDir(name) {
 			continue
 		}
-		if err := d.stat(name, &st); err == unix.ENOENT {
+		if err := d.stat(name, &st); err == unix.ENOENT || err == nil && standin.Is(&st) {
 			continue
 		} else if err != nil {
 			return err
@@ -123,7 +130,7 @@ func (sc *scan) visit(d folder, at place, name string, st *unix.Stat_t, old entr
 		sc.spawn(func() {
 			defer child.close()
 			err := error(unix.ENAMETOOLONG)
-			if strings.Count(below.dir, "/") <= maxDepth {
+			if strings.Count(below.dir, "/") <= maxDepth && len(below.dir) <= maxPathSize {
 				err = sc.walk(child, below)
 			}
 			if err != nil {
@@ -137,11 +144,12 @@ func (sc *scan) visit(d folder, at place, name string, st *unix.Stat_t, old entr
 // unreadable notes a folder whose contents are unknown, which is not the same as gone.
 func (sc *scan) unreadable(at place, ctime int64, err error) {
 	switch err {
-	case unix.EACCES, unix.EPERM, unix.ENAMETOOLONG, unix.ENOENT, unix.ENOTDIR, unix.ELOOP, unix.ENOTCONN, unix.ESTALE:
+	case unix.EACCES, unix.EPERM, unix.ENAMETOOLONG, unix.EMFILE, unix.ENOENT, unix.ENOTDIR, unix.ELOOP, unix.ENOTCONN, unix.ESTALE:
 	default:
 		sc.fail(err)
 	}
 	sc.hunt.closed(at.dir, at.ignored, ctime)
+	sc.sightUnreadable(at.dir, ctime, err)
 	sc.mu.Lock()
 	defer sc.mu.Unlock()
 	sc.carry(at.dir)
@@ -153,6 +161,7 @@ func (sc *scan) carry(dir string) {
 		return
 	}
 	sc.next.dirs[dir] = entries
+	sc.carry(dir + ".git/")
 	for _, e := range entries {
 		if e.isDir() {
 			sc.carry(dir + e.name + "/")
@@ -168,7 +177,12 @@ func (sc *scan) vanished(deltas []delta, path string, old version) []delta {
 }
 
 func (sc *scan) vanishedBelow(deltas []delta, dir string) []delta {
-	for _, e := range sc.prev.dirs[dir] {
+	entries, listed := sc.prev.dirs[dir]
+	if !listed {
+		sc.sight(dir, unreadDeleted, 0)
+	}
+	sc.noteRepository(place{dir: dir}, false)
+	for _, e := range entries {
 		deltas = sc.vanished(deltas, dir+e.name, e.version)
 	}
 	return deltas

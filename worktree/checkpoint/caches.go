@@ -1,0 +1,77 @@
+//go:build linux
+
+package checkpoint
+
+import (
+	"slices"
+	"strings"
+
+	"box/worktree/risk"
+)
+
+// cacheFolders returns the folders that have ignored themselves since a run made
+// them, given those that did before this run. A folder that only got its
+// .gitignore later is no cache, since it may hold anything.
+func (sc *scan) cacheFolders(known []string, deltas []delta) []string {
+	folders := slices.Clone(known)
+	for _, d := range deltas {
+		if d.New.isDir() && !d.Old.exists() && !d.Unseen {
+			folders = append(folders, d.Path+"/")
+		}
+	}
+	folders = slices.DeleteFunc(folders, func(dir string) bool {
+		// Tools on the host obey a folder such as .vscode, whether or not git ignores it.
+		return !ignoresAll(sc.disobeyed[dir]) || sc.head.hasBelow(dir) || risk.ByName(dir+"-") != ""
+	})
+	slices.Sort(folders)
+	return slices.Compact(folders)
+}
+
+// ignoresAll reports whether a .gitignore hides its whole folder, itself included.
+func ignoresAll(text string) bool {
+	rules := (*ignoreRules)(nil).with("", text)
+	return rules != nil && !slices.ContainsFunc(rules.patterns, func(p pattern) bool { return p.negated }) &&
+		slices.ContainsFunc(rules.patterns, func(p pattern) bool { return !p.dirOnly && (p.glob == "*" || p.glob == "**") })
+}
+
+// onlyCaches reports whether a step did no more than add files to cache folders
+// and rewrite files that runs had put there. written is the ledger of those runs.
+func (sc *scan) onlyCaches(st step, folders []string, written map[string]delta) bool {
+	if len(folders) == 0 || len(st.Deltas) == 0 || len(st.Gaps) > 0 {
+		return false
+	}
+	caches, above := map[string]bool{}, map[string]bool{}
+	for _, dir := range folders {
+		for caches[dir] = true; dir != ""; dir = parentOf(dir) {
+			above[dir] = true
+		}
+	}
+	isCache := func(dir string) bool { return caches[dir] }
+	isVenv := func(dir string) bool { return sc.next.at(dir + "pyvenv.cfg").exists() }
+	return !slices.ContainsFunc(st.Deltas, func(d delta) bool {
+		switch {
+		case d.Unseen || !d.New.exists():
+			return true
+		case d.Old.exists() && !written[d.Path].New.same(d.Old):
+			return true // it was the user's
+		case d.New.isDir() && above[d.Path+"/"] && !d.Old.exists():
+			return false
+		}
+		// Of the caches, only a virtual environment has reason to hold what tools run.
+		return !anyFolderOf(d.Path, isCache) || risk.ByName(d.Path) != "" && !anyFolderOf(d.Path, func(dir string) bool {
+			return isVenv(dir) && anyFolderOf(dir, isCache)
+		})
+	})
+}
+
+// anyFolderOf reports whether match holds for a folder that path is in, short of the top.
+func anyFolderOf(path string, match func(dir string) bool) bool {
+	for dir := dirOf(path); dir != ""; dir = parentOf(dir) {
+		if match(dir) {
+			return true
+		}
+	}
+	return false
+}
+
+func parentOf(dir string) string { return dirOf(strings.TrimSuffix(dir, "/")) }

@@ -1,0 +1,159 @@
+//go:build linux
+
+package checkpoint
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+
+	"golang.org/x/sys/unix"
+)
+
+// An applier takes back deltas on disk.
+type applier struct {
+	top     folder
+	skipped map[string]string // reasons by path
+}
+
+func (a *applier) run(ctx context.Context, s Store, deltas []delta) error {
+	// Clear the way, deepest first.
+	for _, d := range slices.Backward(deltas) {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		if d.New.exists() && !d.Old.exists() || d.changesKind() {
+			a.at(d, func(parent folder, name string) error { return remove(parent, name, d) })
+		}
+	}
+	var ids []id
+	waiting := map[id][]delta{}
+	for _, d := range deltas {
+		if _, skipped := a.skipped[d.Path]; skipped || !d.Old.exists() {
+			continue
+		}
+		if !d.Old.isDir() {
+			ids, waiting[d.Old.ID] = append(ids, d.Old.ID), append(waiting[d.Old.ID], d)
+		} else if !d.New.isDir() {
+			a.at(d, func(parent folder, name string) error { return unix.Mkdirat(int(parent), name, d.Old.Mode&0o777|0o700) })
+		}
+	}
+	err := s.contents(ctx, ids, func(i id, data []byte) error {
+		for _, d := range waiting[i] {
+			a.at(d, func(parent folder, name string) error { return restore(parent, name, d, data) })
+		}
+		delete(waiting, i)
+		return ctx.Err()
+	})
+	for _, left := range waiting {
+		for _, d := range left {
+			a.skipped[d.Path] = contentsMissing
+		}
+	}
+	// Folders get their modes last, since those may forbid writing.
+	for _, d := range slices.Backward(deltas) {
+		if _, skipped := a.skipped[d.Path]; !skipped && d.Old.isDir() {
+			a.at(d, func(parent folder, name string) error {
+				fd, err := parent.openat(name, unix.O_PATH|unix.O_DIRECTORY)
+				if err != nil {
+					return err
+				}
+				defer folder(fd).close()
+				if err := folder(fd).chmod(d.Old.Mode); err != nil {
+					return err
+				}
+				return checkMode(fd, d.Old.Mode)
+			})
+		}
+	}
+	return err
+}
+
+// at calls do in the folder that holds the path of d, and turns a failure into a skip.
+func (a *applier) at(d delta, do func(parent folder, name string) error) {
+	parent, name, err := a.top.parent(d.Path)
+	if err == nil {
+		defer parent.close()
+		var st unix.Stat_t
+		if unix.Fstat(int(parent), &st) == nil && st.Mode&0o300 != 0o300 && parent.chmod(st.Mode|0o300) == nil {
+			defer func() { _ = parent.chmod(st.Mode) }()
+		}
+		err = do(parent, name)
+	}
+	switch {
+	case err == nil:
+	case err == unix.ENOTEMPTY && !d.Old.exists():
+		a.skipped[d.Path] = folderNotEmpty
+	case err == unix.ENOTEMPTY:
+		a.skipped[d.Path] = "now a folder with files that were not recorded"
+	case err == unix.ENOENT || err == unix.ENOTDIR || err == unix.ELOOP:
+		a.skipped[d.Path] = "its folder is gone"
+	default:
+		a.skipped[d.Path] = err.Error()
+	}
+}
+
+// chmod goes through /proc because a folder that can't be read has only an O_PATH descriptor.
+func (d folder) chmod(mode uint32) error {
+	return unix.Chmod(fmt.Sprintf("/proc/self/fd/%d", d), mode&0o7777)
+}
+
+func check(parent folder, name string, d delta) error {
+	if reason := obstacle(d, lookIn(parent, name, d)); reason != "" {
+		return errors.New(reason)
+	}
+	return nil
+}
+
+func remove(parent folder, name string, d delta) error {
+	if err := check(parent, name, d); err != nil {
+		return err
+	}
+	if d.changesKind() && !lookIn(parent, name, d).exists() {
+		return nil
+	}
+	if d.New.isDir() {
+		return unix.Unlinkat(int(parent), name, unix.AT_REMOVEDIR)
+	}
+	return unix.Unlinkat(int(parent), name, 0)
+}
+
+// restore renames a new file into place. Writing to the old one could write through a hard link.
+func restore(parent folder, name string, d delta, data []byte) error {
+	// An undo that was cut short may have left it, for this same path.
+	tmp := ".box-undo-" + blobID(0, []byte(d.Path)).hex()
+	_ = unix.Unlinkat(int(parent), tmp, 0)
+	defer func() { _ = unix.Unlinkat(int(parent), tmp, 0) }()
+	if err := create(parent, tmp, d.Old, data); err != nil {
+		return err
+	}
+	d.New = d.New.asFile() // a folder has been removed by now
+	if err := check(parent, name, d); err != nil {
+		return err
+	}
+	return unix.Renameat(int(parent), tmp, int(parent), name)
+}
+
+func create(parent folder, name string, v version, data []byte) error {
+	if v.isLink() {
+		return unix.Symlinkat(string(data), int(parent), name)
+	}
+	fd, err := parent.openat(name, unix.O_WRONLY|unix.O_CREAT|unix.O_EXCL)
+	if err != nil {
+		return err
+	}
+	f := os.NewFile(uintptr(fd), name)
+	_, err = f.Write(data)
+	return errors.Join(err, f.Chmod(v.fileMode()), checkMode(fd, v.Mode), f.Close())
+}
+
+// checkMode catches a chmod that succeeds but does not hold, as on a file system without modes.
+func checkMode(fd int, mode uint32) error {
+	var st unix.Stat_t
+	if err := unix.Fstat(fd, &st); err != nil || st.Mode == mode {
+		return err
+	}
+	return fmt.Errorf("its mode can't be set to %o", mode&0o7777)
+}
