@@ -1,0 +1,283 @@
+//go:build linux
+
+package worktree
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// A Position is where a box's HEAD is: a commit, which is "" on an unborn
+// branch, then a space and the ref that a commit would move.
+type Position string
+
+func positionOf(r refs) Position { return Position(r.resolve("HEAD") + " " + r.headRef()) }
+
+func (p Position) commit() string { id, _, _ := strings.Cut(string(p), " "); return id }
+func (p Position) ref() string    { _, ref, _ := strings.Cut(string(p), " "); return ref }
+
+// Position returns where the box's HEAD is, or "" if that can't be read. It starts no process.
+func (p Private) Position() Position {
+	box, err := openFolder(p.gitDir(), nil)
+	if err != nil {
+		return ""
+	}
+	defer box.close()
+	r := refs{}
+	head, err := box.readLine("HEAD")
+	if err != nil || r.add("HEAD", head) != nil {
+		return ""
+	}
+	if branch := r.branch(); branch != "" {
+		id, err := box.readLine(branch)
+		if err == nil && id == "" {
+			id, err = packedValue(box, branch)
+		}
+		if r[branch] = id; err != nil || id != "" && !isObjectID(id) {
+			return ""
+		}
+	}
+	return positionOf(r)
+}
+
+func packedValue(dir folder, name string) (string, error) {
+	packed, err := dir.read("packed-refs", maxTable)
+	before, _, found := strings.Cut(string(packed), " "+name+"\n")
+	if !found {
+		return "", err
+	}
+	return before[strings.LastIndexByte(before, '\n')+1:], nil
+}
+
+// A Rewind takes a box's HEAD, and the host's branch that followed it, back from To to From.
+type Rewind struct {
+	Box      Private
+	From, To Position
+}
+
+// A RewindPlan is what a Rewind does.
+type RewindPlan struct {
+	// Removed leave the branch, and Restored return to it. Both have the newest first.
+	Removed, Restored []Commit
+	// Kept is the ref that holds Removed afterwards.
+	Kept string
+}
+
+// A BuiltOnError says why commits can't be taken back.
+type BuiltOnError struct{ Reason string }
+
+func (e *BuiltOnError) Error() string { return printable(e.Reason) }
+
+func builtOn(format string, args ...any) error { return &BuiltOnError{fmt.Sprintf(format, args...)} }
+
+// rewinder is one Rewind with both repositories open.
+type rewinder struct {
+	Rewind
+	host    *checkout
+	scratch *scratch
+	box     folder
+	state   boxState
+	last    seed
+
+	plan RewindPlan
+	// inBox means that the box's HEAD is yet to move, and landed that the host's is to follow.
+	inBox, landed bool
+	// waiting means that the commits are on box/NAME of a box in place.
+	waiting bool
+}
+
+func (r Rewind) with(ctx context.Context, use func(*rewinder) error) (err error) {
+	unlock, err := r.Box.lock(ctx)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	w := &rewinder{Rewind: r, last: r.Box.loadSeeds()["."]}
+	if w.host, err = r.Box.openHost(ctx); err != nil {
+		return err
+	}
+	defer w.host.close()
+	if w.scratch, err = r.Box.hostScratch(w.host); err != nil {
+		return err
+	}
+	defer w.scratch.close()
+	if w.box, err = openFolder(r.Box.gitDir(), nil); err != nil {
+		return err
+	}
+	defer w.box.close()
+	if w.state, err = readBox(w.box); err != nil {
+		return err
+	}
+	return use(w)
+}
+
+// Commits lists those that the box made on its way from From to To, as far as the host has them.
+func (r Rewind) Commits(ctx context.Context) (commits []Commit, err error) {
+	err = r.with(ctx, func(w *rewinder) error {
+		commits, err = w.made(ctx, r.From, r.To)
+		return err
+	})
+	return commits, err
+}
+
+// made leaves out what a merge brought along, and what the host has on a branch that the box switched to.
+func (w *rewinder) made(ctx context.Context, from, to Position) ([]Commit, error) {
+	known := []string{from.commit()}
+	if ref := to.ref(); ref != from.ref() && ref != w.Box.branch() && ref != w.host.refs.headRef() {
+		known = append(known, w.host.refs.resolve(ref))
+	}
+	out, err := w.scratch.run(ctx, revisions([]string{to.commit()}, known), "log", "--first-parent", "--ignore-missing", "-z", "--format=%H %s", "--stdin", "--")
+	var commits []Commit
+	for _, line := range fields(out) {
+		id, subject, _ := strings.Cut(line, " ")
+		commits = append(commits, Commit{id, subject})
+	}
+	return commits, err
+}
+
+// Plan says what Apply would do, or fails with a [BuiltOnError]. Call Collect first.
+func (r Rewind) Plan(ctx context.Context) (plan RewindPlan, err error) {
+	err = r.with(ctx, func(w *rewinder) error {
+		defer func() { plan = w.plan }()
+		return w.check(ctx)
+	})
+	return plan, err
+}
+
+func (r Rewind) keptRef(at Position) string {
+	return r.Box.namespace() + "/undone/" + at.commit()[:shortID]
+}
+
+// Apply rewinds the box's own git, as git reset would, and has Collect land that.
+// So the host's branch and index move under the same checks as for any command.
+// It leaves the files alone, and can be repeated if it is killed. undone is as for
+// [rewinder.resetIndex]. No git may be running in the box.
+func (r Rewind) Apply(ctx context.Context, undone map[string]string) error {
+	ctx, unlock, err := r.Box.LockProject(ctx)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	var landed bool
+	var before boxState
+	var staging index
+	err = r.with(ctx, func(w *rewinder) (err error) {
+		if err := w.check(ctx); err != nil {
+			return err
+		}
+		if staging, err = readIndex(w.box, w.scratch.format); err != nil {
+			return err
+		}
+		landed, before = w.landed, w.state
+		return w.apply(ctx, staging, undone)
+	})
+	if err != nil {
+		return err
+	}
+	notices, collectErr := r.Box.Collect(ctx)
+	return r.with(ctx, func(w *rewinder) error {
+		if landed && w.host.head() != r.From.commit() {
+			why := fmt.Errorf("%s could not be moved: %s", short(w.host.refs.headRef()), strings.Join(notices, "; "))
+			return errors.Join(why, collectErr, staging.copyTo(w.box), writeRefs(w.box, w.state.refs, before.refs))
+		}
+		// After a redo, the commits are on a branch again.
+		if tips := w.host.refs.shared().tips(); slices.Contains(tips, r.From.commit()) {
+			return errors.Join(collectErr, w.host.setRef(ctx, r.keptRef(r.From), "", ""))
+		}
+		return collectErr
+	})
+}
+
+func (w *rewinder) apply(ctx context.Context, staging index, undone map[string]string) error {
+	if w.plan.Kept != "" {
+		if err := w.host.setRef(ctx, w.plan.Kept, w.To.commit(), "box: undo"); err != nil {
+			return err
+		}
+	}
+	if w.waiting {
+		if err := w.rewindWaiting(ctx); err != nil {
+			return err
+		}
+	}
+	if !w.inBox {
+		return nil
+	}
+	if err := w.resetIndex(ctx, staging, undone); err != nil {
+		return err
+	}
+	next := mergeRefs(w.state.refs, nil, refs{"HEAD": symbolic + w.From.ref()})
+	next[w.From.ref()] = w.From.commit()
+	return writeRefs(w.box, w.state.refs, next)
+}
+
+// rewindWaiting deletes box/NAME, unless earlier commits still wait there.
+func (w *rewinder) rewindWaiting(ctx context.Context) error {
+	users := w.host.refs.shared()
+	delete(users, w.Box.branch())
+	earlier, err := w.scratch.between(ctx, []string{w.From.commit()}, users.tips())
+	if err != nil {
+		return err
+	}
+	var tip string
+	if len(earlier) > 0 {
+		tip = w.From.commit()
+	}
+	if err := w.host.setRef(ctx, w.Box.branch(), tip, "box: undo"); err != nil {
+		return err
+	}
+	seeds := w.Box.loadSeeds()
+	w.last.Ledger.Waiting = tip
+	seeds["."] = w.last
+	return saveJSON(w.Box.seedsFile(), seeds)
+}
+
+// resetIndex stages From's version of each file that the box has staged as To has
+// it, or as undone has it, which maps paths to blob ids. Other staging is the user's, and stays.
+func (w *rewinder) resetIndex(ctx context.Context, ix index, undone map[string]string) error {
+	s := w.scratch
+	now, err := s.byPath(ctx, ix)
+	if err != nil || ix.main.data == nil {
+		return err
+	}
+	var trees [2]map[string]staged
+	paths := map[string]bool{}
+	for i, at := range []Position{w.From, w.To} {
+		out, err := s.run(ctx, "", "ls-tree", "-r", "-z", "--full-tree", at.commit())
+		if err != nil {
+			return err
+		}
+		trees[i] = map[string]staged{}
+		for _, e := range parseTree(out) {
+			trees[i][e.Path], paths[e.Path] = staged{mode: e.Mode, id: e.ID}, true
+		}
+	}
+	for path := range undone {
+		paths[path] = true
+	}
+	var changes []change
+	for path := range paths {
+		have, want := now[path], trees[0][path]
+		flags := have.flags & flagSkipWorktree
+		have.flags = 0
+		if blob, ok := undone[path]; have != want && (have == trees[1][path] || ok && blob == have.id) {
+			want.flags = flags
+			changes = append(changes, change{path, have, want})
+		}
+	}
+	if len(changes) == 0 {
+		return nil
+	}
+	if err := errors.Join(ix.copyTo(s.dir), s.stage(ctx, changes)); err != nil {
+		return err
+	}
+	next, err := s.dir.readFile("index", maxTable)
+	if err != nil {
+		return err
+	}
+	// With its old time, git still distrusts the entries that it did before.
+	next.modified = ix.main.modified
+	return w.box.writeFile("index", next)
+}

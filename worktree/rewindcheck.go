@@ -1,0 +1,128 @@
+//go:build linux
+
+package worktree
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"strings"
+)
+
+// check fills in the plan, or says what was built on the commits.
+func (w *rewinder) check(ctx context.Context) (err error) {
+	from, to, head := w.From.commit(), w.To.commit(), w.host.head()
+	switch {
+	case !isObjectID(from) || !isObjectID(to):
+		return builtOn("the branch had no commit before them, or has none now")
+	case slices.ContainsFunc(unfinished, w.box.has):
+		return builtOn("the box is in the middle of a merge, rebase or bisect")
+	case w.host.midOperation():
+		return ErrMidOperation
+	}
+	if missing, err := w.scratch.missing(ctx, []string{from, to}); err != nil {
+		return err
+	} else if len(missing) > 0 {
+		return builtOn("the project's repository lacks the commit %.10s", missing[0])
+	}
+	follows := w.Box.Worktree || slices.Contains([]string{w.From.ref(), w.To.ref()}, w.host.refs.headRef())
+	at := positionOf(w.state.refs)
+	w.inBox, w.landed = at == w.To, follows && head == to && from != to
+	w.waiting = !w.Box.Worktree && w.host.refs[w.Box.branch()] == to && from != to && !w.host.checkedOut(w.Box.branch())
+	removed, err := w.made(ctx, w.From, w.To)
+	if err != nil {
+		return err
+	}
+	if err := w.checkHolders(ctx, removed); err != nil {
+		return err
+	}
+	switch moved := follows && head != from && head != to; {
+	case w.landed && len(without(ids(removed), w.last.Ledger.Own)) > 0:
+		return builtOn("you made or merged some of them yourself")
+	case w.landed && !w.inBox && at != w.From:
+		return builtOn("the box has moved to %s since", short(at.ref()))
+	case w.landed || w.waiting:
+	case at == w.From || !w.inBox && w.host.refs[w.keptRef(w.To)] == to:
+		w.inBox = false
+		return nil // they are off the branch already
+	case !w.inBox || moved && w.last.Refs.resolve(w.host.refs.headRef()) != head:
+		return builtOn("%s has moved since", short(w.host.refs.headRef()))
+	}
+	if w.plan.Removed = removed; len(removed) > 0 {
+		w.plan.Kept = w.keptRef(w.To)
+	}
+	// The branch that the box returns to may have commits that nothing else holds.
+	if tip := w.state.refs[w.From.ref()]; w.inBox && w.From.ref() != "HEAD" && tip != "" {
+		if lost, err := w.scratch.between(ctx, []string{tip}, []string{from, to}); err != nil {
+			return err
+		} else if len(lost) > 0 {
+			return builtOn("the box has other commits on %s", short(w.From.ref()))
+		}
+	}
+	if w.inBox {
+		w.plan.Restored, err = w.made(ctx, w.To, w.From)
+	}
+	return err
+}
+
+func ids(commits []Commit) (list []string) {
+	for _, c := range commits {
+		list = append(list, c.ID)
+	}
+	return list
+}
+
+// checkHolders fails if anything has one of the commits, other than the refs that a rewind moves.
+func (w *rewinder) checkHolders(ctx context.Context, commits []Commit) error {
+	if len(commits) == 0 {
+		return nil
+	}
+	to, holders := w.To.commit(), map[string]string{}
+	for name, id := range w.host.refs {
+		moves := w.landed && name == w.host.refs.headRef() || w.waiting && name == w.Box.branch()
+		if isObjectID(id) && !moves && !within(name, "refs/box") {
+			holders[short(name)] = id
+		}
+	}
+	worktrees, _ := w.host.common.list("worktrees")
+	for _, entry := range worktrees {
+		if id, _ := w.host.common.readLine("worktrees/" + entry.Name() + "/HEAD"); isObjectID(id) && w.host.refs.branch() != "" {
+			holders["the worktree "+entry.Name()] = id
+		}
+	}
+	for name, id := range w.state.refs {
+		// The box's copies of the host's refs may be out of date.
+		ours := id == to && (name == w.To.ref() || name == "HEAD") || name == w.From.ref() && w.From.ref() != w.To.ref()
+		if isObjectID(id) && !ours && id != w.last.Refs[name] {
+			holders["the box's "+short(name)] = id
+		}
+	}
+	// The commits are a line of first parents, so whatever has one of them has the oldest.
+	oldest := commits[len(commits)-1].ID
+	tips := slices.Collect(maps.Values(holders))
+	out, err := w.scratch.run(ctx, revisions(tips, []string{oldest}), "rev-list", "--ancestry-path", "--ignore-missing", "--stdin")
+	if err != nil {
+		return err
+	}
+	// A tag's own id is not in that list.
+	peeled, err := w.scratch.run(ctx, strings.Join(append(tips, ""), "^{commit}\n"), "cat-file", "--batch-check=%(objectname)", "--buffer")
+	if err != nil {
+		return err
+	}
+	commitOf, built := map[string]string{}, setOf(append(strings.Fields(out), oldest))
+	for i, line := range slices.Collect(strings.Lines(peeled)) {
+		commitOf[tips[min(i, len(tips)-1)]] = strings.TrimSpace(line)
+	}
+	for _, name := range slices.Sorted(maps.Keys(holders)) {
+		switch id := commitOf[holders[name]]; {
+		case !built[id]:
+		case strings.Contains(name, "refs/remotes/"):
+			return builtOn("they were pushed, and %s has them", strings.Replace(name, "refs/remotes/", "", 1))
+		case slices.Contains(ids(commits), id):
+			return builtOn("%s has them too", name)
+		default:
+			return builtOn("%s has a later commit", name)
+		}
+	}
+	return nil
+}
