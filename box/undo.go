@@ -5,59 +5,131 @@ package box
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 
 	"box/box/internal/disk"
+	"box/worktree"
 	"box/worktree/checkpoint"
 )
 
-// An UndoPlan is what taking back a run does to the files.
+// UndoOptions say what to take back. The zero value is the last run that
+// changed files other than caches, or the last undo if that came later.
+type UndoOptions struct {
+	// To, if set, is the Number of a [PastRun]. That run and all later ones are taken back.
+	To int
+	// Commits also takes back the runs' commits, and fails if anything was built on them.
+	Commits bool
+	// Approve, if set, sees the plan first. Its error ends the undo.
+	Approve  func(UndoPlan) error
+	Reporter Reporter
+}
+
+// An UndoPlan is what taking back runs does.
 type UndoPlan struct {
 	Restore, Delete []string
 	Skipped         []SkippedFile
 	// Redo means that the run was itself an undo.
 	Redo bool
+	// Resumed means that the plan finishes an undo that was cut short.
+	Resumed bool
+	// Runs are those to take back, and PassedOver the later ones that stay,
+	// which only wrote caches or only committed. Both have the newest first.
+	Runs, PassedOver []PastRun
+	// RemoveCommits leave the branch, and RestoreCommits return to it.
+	RemoveCommits, RestoreCommits []Commit
+	// KeptRef holds RemoveCommits afterwards.
+	KeptRef string
+	// MovesHead means that the box's HEAD goes back, if only to another branch.
+	MovesHead bool
+	// CommitsStay means that the runs made commits, which [UndoOptions.Commits] would take back too.
+	CommitsStay bool
 }
 
 // A SkippedFile is one that an undo leaves as it is.
 type SkippedFile struct{ Path, Reason string }
 
-// Undo takes back the last run of a box that changed any file, if approve
-// returns nil. It returns the files that it skipped in the end.
-// It leaves commits and ignored files alone, and can itself be undone.
+// Undo is [UndoWith] for the last run. It returns the files that it skipped in
+// the end, beyond those of the plan.
 func Undo(ctx context.Context, name string, approve func(UndoPlan) error, r Reporter) (late []SkippedFile, err error) {
-	// The box is not locked while the user thinks, so the plan is made twice.
-	var approved *checkpoint.Undo
-	if err := tellHooksNotUndone(ctx, name, r); err != nil {
-		return nil, err
-	}
-	err = withUndo(ctx, name, r, func(_ checkpoint.Store, undo *checkpoint.Undo) error {
-		approved = undo
-		return nil
-	})
-	if err == nil {
-		err = approve(UndoPlan{approved.Restore, approved.Delete, skippedFiles(approved.Skipped), approved.Redo})
-	}
-	if err != nil {
-		return nil, err
-	}
-	err = withUndo(ctx, name, r, func(store checkpoint.Store, undo *checkpoint.Undo) error {
-		if !slices.Equal(undo.Restore, approved.Restore) || !slices.Equal(undo.Delete, approved.Delete) || undo.Redo != approved.Redo {
-			return problem("look again with: box undo "+name, "the files of %s changed while you were looking", name)
-		}
-		skipped, err := store.Apply(context.WithoutCancel(ctx), undo)
-		late = skippedFiles(skipped)
-		return err
-	})
-	return late, err
+	var planned int
+	done, err := UndoWith(ctx, name, UndoOptions{Reporter: r, Approve: func(p UndoPlan) error {
+		planned = len(p.Skipped)
+		return approve(p)
+	}})
+	return done.Skipped[min(planned, len(done.Skipped)):], err
 }
 
-func withUndo(ctx context.Context, name string, r Reporter, use func(checkpoint.Store, *checkpoint.Undo) error) error {
-	return withBox(ctx, name, r, func(s state, rec *record) error {
+// UndoWith takes back runs of a box, and returns what it did: the plan, with the
+// files that it could not take back after all moved to the end of Skipped. It
+// leaves ignored files alone, and can itself be undone.
+func UndoWith(ctx context.Context, name string, o UndoOptions) (done UndoPlan, err error) {
+	if err := tellHooksNotUndone(ctx, name, o.Reporter); err != nil {
+		return UndoPlan{}, err
+	}
+	// The box is not locked while the user thinks, so the plan is made twice.
+	var approved UndoPlan
+	if o.Approve != nil {
+		err = withUndo(ctx, name, o, func(_ context.Context, _ checkpoint.Store, _ *checkpoint.Undo, plan UndoPlan) error {
+			approved = plan
+			return nil
+		})
+		if err == nil {
+			err = o.Approve(approved)
+		}
+		if err != nil {
+			return UndoPlan{}, err
+		}
+	}
+	err = withUndo(ctx, name, o, func(ctx context.Context, store checkpoint.Store, undo *checkpoint.Undo, plan UndoPlan) error {
+		if o.Approve != nil && !plan.same(approved) {
+			return problem("look again with: "+o.CommandLine(name), "the files of %s changed while you were looking", name)
+		}
+		late, err := store.Apply(context.WithoutCancel(ctx), undo)
+		if err != nil {
+			return orHint(err, "try again with: "+o.CommandLine(name))
+		}
+		done = plan.without(late)
+		return nil
+	})
+	return done, err
+}
+
+// CommandLine is the box command that does the same.
+func (o UndoOptions) CommandLine(name string) string {
+	line := "box undo " + name
+	if o.To != 0 {
+		line += fmt.Sprint(" --to ", o.To)
+	}
+	if o.Commits {
+		line += " --commits"
+	}
+	return line
+}
+
+func (p UndoPlan) same(q UndoPlan) bool {
+	return slices.Equal(p.Restore, q.Restore) && slices.Equal(p.Delete, q.Delete) && p.MovesHead == q.MovesHead &&
+		slices.Equal(p.RemoveCommits, q.RemoveCommits) && slices.Equal(p.RestoreCommits, q.RestoreCommits) &&
+		slices.EqualFunc(p.Runs, q.Runs, func(a, b PastRun) bool { return a.Number == b.Number })
+}
+
+func (p UndoPlan) without(late []checkpoint.Skip) UndoPlan {
+	skipped := map[string]bool{}
+	for _, skip := range late {
+		skipped[skip.Path] = true
+	}
+	isSkipped := func(path string) bool { return skipped[path] }
+	p.Restore, p.Delete = slices.DeleteFunc(p.Restore, isSkipped), slices.DeleteFunc(p.Delete, isSkipped)
+	p.Skipped = append(p.Skipped, skippedFiles(late)...)
+	return p
+}
+
+func withUndo(ctx context.Context, name string, o UndoOptions, use func(context.Context, checkpoint.Store, *checkpoint.Undo, UndoPlan) error) error {
+	return withBox(ctx, name, o.Reporter, func(s state, rec *record) error {
 		if disk.Held(s.file(busyFile)) {
 			return problem("wait for it, or run: box stop "+name, "a command is running in %s", name)
 		}
-		store := s.checkpoints(rec)
+		store := s.recording(rec, o.Reporter)
 		if err := store.End(ctx); err != nil {
 			return err
 		}
@@ -65,14 +137,62 @@ func withUndo(ctx context.Context, name string, r Reporter, use func(checkpoint.
 			// What it has running may write again.
 			defer func() { _ = store.Begin(context.WithoutCancel(ctx)) }()
 		}
-		undo, err := store.PlanUndo(ctx)
-		if errors.Is(err, checkpoint.ErrNothingToUndo) {
-			return problem("files that git ignores are not recorded", "%s has changed no file that could be restored", name)
-		} else if err != nil {
+		locked, unlock, err := s.repo(rec).LockProject(ctx)
+		if err != nil {
 			return err
 		}
-		return use(store, undo)
+		defer unlock()
+		undo, err := store.Plan(locked, checkpoint.Request{To: o.To, Commits: o.Commits})
+		if err != nil {
+			return explainUndo(err, store, name, o)
+		}
+		plan := UndoPlan{
+			Restore: undo.Restore, Delete: undo.Delete, Skipped: skippedFiles(undo.Skipped), Redo: undo.Redo, Resumed: undo.Resumed,
+			Runs: pastRuns(undo.Runs), PassedOver: pastRuns(undo.PassedOver),
+		}
+		if err := plan.addCommits(locked, rewind(s.repo(rec), undo.Move), undo, o); err != nil {
+			return err
+		}
+		return use(locked, store, undo, plan)
 	})
+}
+
+// addCommits plans the move of HEAD. Unless the user asked for that, the files go back without it if need be.
+func (p *UndoPlan) addCommits(ctx context.Context, r worktree.Rewind, undo *checkpoint.Undo, o UndoOptions) error {
+	if undo.Move == (checkpoint.Move{}) {
+		return nil
+	}
+	plan, err := r.Plan(ctx)
+	switch {
+	case !undo.Commits:
+		p.CommitsStay = err == nil && len(plan.Removed) > 0
+	case err == nil:
+		p.RemoveCommits, p.RestoreCommits, p.KeptRef, p.MovesHead = commitsOf(plan.Removed), commitsOf(plan.Restored), plan.Kept, true
+	case o.Commits && !undo.Resumed:
+		o.Commits = false
+		return problem("use git revert, or take back only the files with: "+o.CommandLine(r.Box.Name), "can't take back the commits: %w", err)
+	default:
+		undo.Commits = false
+		o.Reporter.notice(fmt.Sprintf("the commits stay as they are: %v", err))
+	}
+	return nil
+}
+
+func explainUndo(err error, store checkpoint.Store, name string, o UndoOptions) error {
+	seeList := "see the runs with: box undo " + name + " --list"
+	if interleaved, ok := errors.AsType[*checkpoint.InterleavedError](err); ok {
+		o.To = interleaved.Before
+		return problem("go back only that far with: "+o.CommandLine(name), "can't take back the commits: %w", err)
+	}
+	switch runs, _ := store.History(); {
+	case errors.Is(err, checkpoint.ErrNoSuchRun):
+		return problem(seeList, "the history of %s has no run %d", name, o.To)
+	case !errors.Is(err, checkpoint.ErrNothingToUndo):
+		return err
+	case len(runs) == 0:
+		return problem("files that git ignores are not recorded", "%s has changed no file that could be restored", name)
+	}
+	return problem(seeList, "%s has no file to restore for that: they are as they were before", name)
 }
 
 func skippedFiles(skips []checkpoint.Skip) (files []SkippedFile) {
@@ -86,7 +206,7 @@ func skippedFiles(skips []checkpoint.Skip) (files []SkippedFile) {
 // a command runs, it is the point that the next [Undo] goes back to.
 func Checkpoint(ctx context.Context, name string, r Reporter) (files int, err error) {
 	err = withBox(ctx, name, r, func(s state, rec *record) error {
-		files, err = s.checkpoints(rec).Mark(ctx)
+		files, err = s.recording(rec, r).Mark(ctx)
 		return err
 	})
 	return files, err

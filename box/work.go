@@ -86,7 +86,7 @@ func (c *claim) beginRun(ctx context.Context, p *plan) (wait func()) {
 	if p.Remove && !c.rec.Worktree {
 		return c.openRun // the checkpoints would go with the box
 	}
-	store, done := c.checkpoints(c.rec), make(chan error, 1)
+	store, done := c.recording(c.rec, p.Reporter), make(chan error, 1)
 	mounts, sources := c.mountLog(c.rec), p.loggedMounts()
 	go func() { done <- errors.Join(store.Begin(ctx), mounts.Begin(ctx, sources)) }()
 	return func() {
@@ -102,7 +102,7 @@ func (c *claim) beginRun(ctx context.Context, p *plan) (wait func()) {
 func (s state) endRun(ctx context.Context, rec *record, r Reporter) {
 	s.closeRun(rec)
 	err := r.during("recording the files for box undo", func(func(string)) error {
-		return errors.Join(s.checkpoints(rec).End(ctx), s.mountLog(rec).End(ctx))
+		return errors.Join(s.recording(rec, r).End(ctx), s.mountLog(rec).End(ctx))
 	})
 	if err != nil {
 		r.notice(fmt.Sprintf("the files of %s could not be recorded: %v", s.name, err))

@@ -3,7 +3,8 @@
 package main
 
 import (
-	"slices"
+	"context"
+	"fmt"
 
 	"github.com/spf13/cobra"
 
@@ -11,52 +12,114 @@ import (
 )
 
 func newUndo() *cobra.Command {
-	var yes bool
+	var o box.UndoOptions
+	var yes, list, asJSON bool
 	cmd := &cobra.Command{
 		Use:   "undo [NAME]",
-		Short: "Take back the last run that changed files",
+		Short: "Take back the last run that changed files, or go back further",
 		Long: `Restore the files to what they were before the box's last run that changed any.
-Files that you edited since are skipped, but edits that you made during the run
-count as the box's. A second undo takes back the first.
+A run that only wrote caches which ignore themselves, such as .pytest_cache, is
+passed over. A second undo takes back the first.
 
-Not covered: commits, staging, files that git ignores, and files over 64 MiB.`,
+box keeps the last 20 runs. --list shows them, and --to N goes back to just
+before run N. --commits also takes their commits off the branch, unless
+something was built on them.
+
+Files that you edited since are skipped and named, but edits that you made during
+a run count as the box's. Not covered: files that git ignores, files over 64 MiB,
+and mounts outside the project.`,
 		Example: `  box undo
-  box undo shop-1 --yes`,
+  box undo --list
+  box undo --to 3
+  box undo shop-1 --commits --yes`,
 		Args:              atMost(1),
 		ValidArgsFunction: completeNames(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
+			switch to := cmd.Flags().Changed("to"); {
+			case list && (to || o.Commits):
+				return usage("look first with: box undo --list", "--list takes nothing back, so it can't go with --to or --commits")
+			case asJSON && !list:
+				return usage("use: box undo --list --json", "--json needs --list")
+			case to && o.To < 1:
+				return usage("see the numbers with: box undo --list", "--to takes the number of a run, and those start at 1")
+			}
 			name, err := nameOrLastUsed(args)
 			if err != nil {
 				return err
 			}
-			var plan box.UndoPlan
-			late, err := box.Undo(cmd.Context(), name, func(p box.UndoPlan) error {
-				plan = p
-				if err := printUndo(p); err != nil || yes || len(p.Restore)+len(p.Delete) == 0 {
-					return err
-				}
-				question := "Take back the last run of " + name + "?"
-				if p.Redo {
-					question = "Take back the last undo of " + name + "?"
-				}
-				return confirm(cmd.Context(), question, "restored nothing", "box undo "+name+" --yes")
-			}, reporter())
-			if err != nil {
-				return err
+			if list {
+				return listRuns(cmd.Context(), name, asJSON)
 			}
-			count := len(plan.Restore) + len(plan.Delete)
-			for _, f := range late {
-				if !slices.Contains(plan.Skipped, f) {
-					say("skipped %s: %s", f.Path, f.Reason)
-					count--
-				}
-			}
-			say("took back %s; commits and files that git ignores are not covered", plural(count, "file"))
-			return nil
+			return undo(cmd.Context(), name, o, yes)
 		},
 	}
 	cmd.Flags().BoolVarP(&yes, "yes", "y", false, "don't ask")
+	cmd.Flags().BoolVar(&list, "list", false, "list the runs that can be taken back")
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print the list as JSON")
+	cmd.Flags().IntVar(&o.To, "to", 0, "go back to just before run `N`, taking back all later ones too")
+	cmd.Flags().BoolVar(&o.Commits, "commits", false, "also take back the commits")
 	return cmd
+}
+
+func undo(ctx context.Context, name string, o box.UndoOptions, yes bool) error {
+	var planned int
+	o.Reporter = reporter()
+	o.Approve = func(p box.UndoPlan) error {
+		planned = len(p.Skipped)
+		if len(p.PassedOver) > 0 {
+			say("passing over %s, which only wrote caches or commits", nameRuns(p.PassedOver))
+		}
+		if err := printUndo(p); err != nil || yes || len(p.Restore)+len(p.Delete) == 0 && !p.MovesHead {
+			return err
+		}
+		question := "Take back " + nameRuns(p.Runs) + " of " + name + "?"
+		if p.Resumed {
+			question = "Finish the undo of " + name + " that was cut short?"
+		} else if p.Redo && o.To == 0 {
+			question = "Take back the last undo of " + name + "?"
+		}
+		return confirm(ctx, escape(question), "restored nothing", o.CommandLine(name)+" --yes")
+	}
+	done, err := box.UndoWith(ctx, name, o)
+	if err != nil {
+		return err
+	}
+	for _, f := range done.Skipped[min(planned, len(done.Skipped)):] {
+		say("skipped %s: %s", f.Path, f.Reason)
+	}
+	tellUndone(name, done)
+	return nil
+}
+
+func tellUndone(name string, done box.UndoPlan) {
+	text, uncovered := "took back "+plural(len(done.Restore)+len(done.Delete), "file"), "commits and files that git ignores"
+	if len(done.RemoveCommits) > 0 {
+		text += " and " + plural(len(done.RemoveCommits), "commit")
+	}
+	if len(done.RestoreCommits) > 0 {
+		text += ", restored " + plural(len(done.RestoreCommits), "commit")
+	}
+	if len(done.Skipped) > 0 {
+		text += fmt.Sprintf(", but skipped %d", len(done.Skipped))
+	}
+	if done.MovesHead {
+		uncovered = "files that git ignores"
+	}
+	say("%s; %s are not covered", text, uncovered)
+	if done.KeptRef != "" {
+		say("the commits are kept as %s", done.KeptRef)
+	}
+	if done.CommitsStay {
+		say("take back the commits too with: %s", box.UndoOptions{To: done.Runs[len(done.Runs)-1].Number, Commits: true}.CommandLine(name))
+	}
+}
+
+// nameRuns takes the newest first.
+func nameRuns(runs []box.PastRun) string {
+	if len(runs) > 1 {
+		return fmt.Sprintf("runs %d to %d", runs[len(runs)-1].Number, runs[0].Number)
+	}
+	return fmt.Sprintf("run %d (%s)", runs[0].Number, shortCommand(runs[0]))
 }
 
 func printUndo(p box.UndoPlan) error {
@@ -66,6 +129,12 @@ func printUndo(p box.UndoPlan) error {
 	}
 	for _, path := range p.Delete {
 		rows = append(rows, []string{"delete", path})
+	}
+	for _, c := range p.RemoveCommits {
+		rows = append(rows, []string{"uncommit", fmt.Sprintf("%.10s", c.ID), c.Subject})
+	}
+	for _, c := range p.RestoreCommits {
+		rows = append(rows, []string{"recommit", fmt.Sprintf("%.10s", c.ID), c.Subject})
 	}
 	for _, f := range p.Skipped {
 		rows = append(rows, []string{"skip", f.Path, f.Reason})
