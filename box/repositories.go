@@ -55,6 +55,7 @@ func (c *claim) planSeals(ctx context.Context, p *plan) error {
 		if i := slices.IndexFunc(seals, func(s repos.Seal) bool { return !slices.Contains(run.Seals, s) }); i >= 0 {
 			c.tell(p.Reporter, "your git obeys "+seals[i].Path+", which is new or was replaced; the box can write it until: box stop "+c.name)
 		}
+		p.seals = run.Seals
 	}
 	return nil
 }

@@ -87,8 +87,8 @@ func (c *claim) beginRun(ctx context.Context, p *plan) (wait func()) {
 		return c.openRun // the checkpoints would go with the box
 	}
 	store, done := c.recording(c.rec, p.Reporter), make(chan error, 1)
-	mounts, sources := c.mountLog(c.rec), p.loggedMounts()
-	go func() { done <- errors.Join(store.Begin(ctx), mounts.Begin(ctx, sources)) }()
+	mounts, sources, seals := c.mountLog(c.rec), p.loggedMounts(), p.seals
+	go func() { done <- errors.Join(store.Begin(ctx), mounts.Begin(ctx, sources, seals)) }()
 	return func() {
 		defer c.openRun()
 		err := p.Reporter.during("recording the files for box undo", func(func(string)) error { return <-done })

@@ -10,6 +10,7 @@ package mountlog
 import (
 	"context"
 	"crypto/sha256"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -18,6 +19,7 @@ import (
 	"slices"
 
 	"box/box/internal/disk"
+	"box/box/internal/repos"
 	"box/box/internal/runs"
 	"box/worktree/checkpoint"
 )
@@ -44,6 +46,7 @@ type Report struct {
 const (
 	sourceFile    = "source"  // the mount's path
 	largeFile     = "large"   // exists once the mount is too large to record
+	sealsFile     = "seals"   // what no run has been able to write
 	markFile      = "start"   // the open run
 	runsFile      = "runs"    // the others
 	recordsFolder = "records" // package checkpoint's
@@ -53,6 +56,39 @@ const (
 type mount struct {
 	log         Log
 	source, dir string
+	// unwritable lists the paths in the mount whose changes are not the box's.
+	unwritable []string
+}
+
+func (l Log) mount(source, dir string) mount {
+	m := mount{log: l, source: source, dir: dir}
+	paths := append([]string{l.Project}, l.Masked...)
+	for _, seal := range m.seals() {
+		paths = append(paths, seal.Path)
+	}
+	m.unwritable = slices.DeleteFunc(paths, func(path string) bool { return path == source || !disk.Within(path, source) })
+	return m
+}
+
+// seals leaves out those that the host has replaced, which took the mount off them.
+func (m mount) seals() (seals []repos.Seal) {
+	if text, err := os.ReadFile(m.file(sealsFile)); err == nil {
+		_ = json.Unmarshal(text, &seals) // without them, more is listed
+	}
+	return slices.DeleteFunc(seals, func(s repos.Seal) bool { return disk.Identity(s.Path) != s.Identity })
+}
+
+// saveSeals keeps the user's own git from showing as the box's work. It passes
+// over a seal that an earlier run may have written, since that is still to be listed.
+func (m mount) saveSeals(seals []repos.Seal) error {
+	old, past, left := m.seals(), m.stamps(), maxStamps
+	text, err := json.Marshal(slices.DeleteFunc(slices.Clone(seals), func(s repos.Seal) bool {
+		return !disk.Within(s.Path, m.source) || !slices.Contains(old, s) && len(past.runs) > 0 && past.changedBelow(s.Path, &left)
+	}))
+	if err != nil {
+		return err
+	}
+	return disk.Replace(m.file(sealsFile), text)
 }
 
 func (m mount) file(name string) string { return filepath.Join(m.dir, name) }
@@ -82,15 +118,16 @@ func (l Log) each(visit func(mount) error) error {
 	slices.Sort(sources)
 	var errs []error
 	for _, source := range sources {
-		if err := visit(mount{l, source, dirs[source]}); err != nil {
+		if err := visit(l.mount(source, dirs[source])); err != nil {
 			errs = append(errs, fmt.Errorf("the mount %s: %w", source, err))
 		}
 	}
 	return errors.Join(errs...)
 }
 
-// Begin starts a run in which the box can write sources, first ending one that never got its End.
-func (l Log) Begin(ctx context.Context, sources []string) error {
+// Begin starts a run in which the box can write sources, but for seals. It first
+// ends one that never got its End.
+func (l Log) Begin(ctx context.Context, sources []string, seals []repos.Seal) error {
 	errs := []error{l.End(ctx)}
 	for _, source := range sources {
 		// A mount within the project shows through it, even inside a mount around both.
@@ -99,19 +136,19 @@ func (l Log) Begin(ctx context.Context, sources []string) error {
 		}) {
 			continue
 		}
-		m := mount{l, source, filepath.Join(l.Dir, fmt.Sprintf("%.8x", sha256.Sum256([]byte(source))))}
-		if err := m.begin(ctx); err != nil {
+		m := l.mount(source, filepath.Join(l.Dir, fmt.Sprintf("%.8x", sha256.Sum256([]byte(source)))))
+		if err := m.begin(ctx, seals); err != nil {
 			errs = append(errs, fmt.Errorf("the mount %s: %w", source, err))
 		}
 	}
 	return errors.Join(errs...)
 }
 
-func (m mount) begin(ctx context.Context) error {
+func (m mount) begin(ctx context.Context, seals []repos.Seal) error {
 	if err := os.MkdirAll(m.dir, 0o700); err != nil {
 		return err
 	}
-	if err := disk.Replace(m.file(sourceFile), []byte(m.source)); err != nil {
+	if err := errors.Join(disk.Replace(m.file(sourceFile), []byte(m.source)), m.saveSeals(seals)); err != nil {
 		return err
 	}
 	err := m.withStore(func(s checkpoint.Store) error { return s.Begin(ctx) })
@@ -162,15 +199,8 @@ func (m mount) report(ctx context.Context) (Report, error) {
 	return r, err
 }
 
-// unwritable lists the paths in the mount that it does not let the box write.
-func (m mount) unwritable() []string {
-	return slices.DeleteFunc(append([]string{m.log.Project}, m.log.Masked...), func(path string) bool {
-		return path == m.source || !disk.Within(path, m.source)
-	})
-}
-
 func (m mount) leavesOut(path string) bool {
-	return slices.ContainsFunc(m.unwritable(), func(dir string) bool { return disk.Within(path, dir) })
+	return slices.ContainsFunc(m.unwritable, func(dir string) bool { return disk.Within(path, dir) })
 }
 
 // Patch writes the changes for people to read. They are on disk already, and

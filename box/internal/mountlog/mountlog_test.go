@@ -12,14 +12,16 @@ import (
 	"testing"
 
 	"box/box/internal/disk"
+	"box/box/internal/repos"
 	"box/box/internal/runs"
 )
 
 // A world is a folder with the mount m, which holds the project m/p.
 type world struct {
 	*testing.T
-	top string
-	log Log
+	top   string
+	log   Log
+	seals []repos.Seal
 }
 
 func newWorld(t *testing.T, script string) *world {
@@ -52,7 +54,7 @@ func (w *world) run(mounts, script string) {
 	for mount := range strings.FieldsSeq(mounts) {
 		sources = append(sources, filepath.Join(w.top, mount))
 	}
-	if err := w.log.Begin(w.Context(), sources); err != nil {
+	if err := w.log.Begin(w.Context(), sources, w.seals); err != nil {
 		w.Fatal(err)
 	}
 	w.sh(script)
@@ -105,6 +107,24 @@ func TestLargeMount(t *testing.T) {
 	w.expect("large modified:m/ added:m/.git! added:m/Makefile! modified:m/d/ added:m/d/n/.git! modified:m/edited added:m/node_modules/!")
 	if copies, _ := filepath.Glob(w.log.Dir + "/*/" + recordsFolder); len(copies) > 0 {
 		t.Errorf("it has records in %s", copies)
+	}
+}
+
+func TestSealedRepository(t *testing.T) {
+	for script, prefix := range map[string]string{"": "", data: "large "} {
+		w := newWorld(t, script+"mkdir -p m/users/.git m/new")
+		seal := func(dir string) {
+			path := filepath.Join(w.top, dir, ".git")
+			w.seals = append(w.seals, repos.Seal{Path: path, Identity: disk.Identity(path)})
+		}
+		seal("m/users")
+		w.run("m", "touch m/users/.git/index; mkdir m/new/.git") // the first stands for the user's git status
+		seal("m/new")
+		w.run("m", "true")
+		if prefix != "" {
+			prefix += "modified:m/new/ "
+		}
+		w.expect(prefix + "added:m/new/.git!")
 	}
 }
 

@@ -78,7 +78,7 @@ func (s stamps) changes(ctx context.Context) (found []checkpoint.Change, err err
 			return nil
 		case path == s.source+"/.git":
 			found = append(found, s.newRepository(path)...)
-		case path == s.log.Project:
+		case slices.Contains(s.unwritable, path):
 		case risk.IsGitDir(entry.Name()):
 			if s.changedBelow(path, &left) {
 				add(c, "", risk.NestedRepository)

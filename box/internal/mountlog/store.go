@@ -35,8 +35,8 @@ func (m mount) withStore(use func(checkpoint.Store) error) error {
 	if !m.fits() {
 		return errors.Join(os.WriteFile(m.file(largeFile), nil, 0o600), disk.RemoveAll(m.file(recordsFolder)), disk.RemoveAll(m.file(stageFolder)))
 	}
-	s := checkpoint.Store{Files: m.source, Dir: m.file(recordsFolder), Repo: untracked{m}}
-	for _, path := range m.unwritable() {
+	s := checkpoint.Store{Files: m.source, Dir: m.file(recordsFolder), Repo: untracked{m}, DiffOnly: true}
+	for _, path := range m.unwritable {
 		s.Masked = append(s.Masked, path[len(m.source)+1:])
 	}
 	if info, err := os.Lstat(m.source); err == nil && !info.IsDir() {
