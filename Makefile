@@ -2,7 +2,7 @@
 unexport CMD
 run: export BOX_COMMAND := $(value CMD)
 
-.PHONY: build run test test-slow test-vm bench dist test-dist fuzz lint
+.PHONY: build run test test-slow test-vm test-model bench dist test-dist fuzz lint
 
 build:
 	@CGO_ENABLED=0 go build -o bin/box ./cmd/box
@@ -20,6 +20,9 @@ test-slow:
 
 test-vm:
 	@.ci/test-vm
+
+test-model:
+	@.ci/e2e bwrap -test.run Model -test.parallel=$$(nproc) -test.timeout=0 -model.seed=$(or $(SEED),1) -model.episodes=$(or $(EPISODES),500)
 
 bench:
 	@.ci/bench

@@ -39,7 +39,7 @@ func TestModel(t *testing.T) {
 		t.Fatal(err)
 	}
 	m := &model.Model{
-		Box: filepath.Join(binaries(t), "box"),
+		Box: filepath.Join(binaries(t), "box"), Patience: patience,
 		Env: append(e.vars(work), "BOX_IMAGE=host", "XDG_RUNTIME_DIR="+os.Getenv("XDG_RUNTIME_DIR"), "PATH="+filepath.Join(work, mutedFolder)+":/usr/local/bin:/usr/bin:/bin"),
 	}
 	var ran atomic.Int32

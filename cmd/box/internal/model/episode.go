@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 )
 
 // Steps is the length of an episode, whose last step is box rm --all.
@@ -23,6 +24,8 @@ type Model struct {
 	Box string
 	// Env has PATH, and the variables that choose box's engine and image.
 	Env []string
+	// Patience is how long a command may take before it counts as hung.
+	Patience time.Duration
 
 	pace pace
 

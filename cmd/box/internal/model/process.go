@@ -18,9 +18,6 @@ import (
 	"time"
 )
 
-// patience turns a hang into a failure.
-const patience = 2 * time.Minute
-
 // A process is the program of one action. In a box, its script prints a line
 // as it starts and as it ends, and then waits for one.
 type process struct {
@@ -78,7 +75,7 @@ func (w *world) start(a *action, pause bool) (*process, error) {
 	if err := p.cmd.Start(); err != nil {
 		return nil, err
 	}
-	p.watchdog = time.AfterFunc(patience, func() {
+	p.watchdog = time.AfterFunc(w.Patience, func() {
 		p.hung.Store(true)
 		_ = p.cmd.Process.Signal(syscall.SIGQUIT) // box then prints its stacks
 		time.Sleep(time.Second)
