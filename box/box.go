@@ -43,6 +43,7 @@ type Box struct {
 // that are due. If it fails before those, it leaves no box that it made. A box
 // that is already running is joined without any engine call.
 func Open(ctx context.Context, o Options) (_ *Box, err error) {
+	ctx = o.Reporter.watchLocks(ctx)
 	if !initialized {
 		return nil, errNoInit
 	}
@@ -92,7 +93,7 @@ func Open(ctx context.Context, o Options) (_ *Box, err error) {
 	if err != nil {
 		return nil, err
 	}
-	b.close = sync.OnceValue(b.leave)
+	b.close = sync.OnceValue(func() error { return b.leave(context.WithoutCancel(ctx)) })
 	if o.Record {
 		b.recorder = newRecorder(c, p, run)
 	}
@@ -127,6 +128,7 @@ func (b *Box) Name() string { return b.state.name }
 
 // Keep makes the box run on after Close, until [Stop].
 func (b *Box) Keep(ctx context.Context) error {
+	ctx = b.reporter.watchLocks(ctx)
 	if err := b.checkOpen(); err != nil {
 		return err
 	}
@@ -161,19 +163,18 @@ func (b *Box) checkOpen() error {
 	return nil
 }
 
-func (b *Box) leave() error {
+func (b *Box) leave(ctx context.Context) error {
 	b.closed.Store(true)
 	if b.stopPorts != nil {
 		b.stopPorts()
 	}
-	ctx := context.Background()
 	lock, err := b.state.lock(ctx)
 	if err != nil {
 		b.disconnect()
 		if errors.Is(err, ErrNotFound) {
 			return nil
 		}
-		return err
+		return orHint(err, "its work stays in the box; bring it back with: box stop "+b.Name())
 	}
 	defer lock.Close()
 

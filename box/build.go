@@ -29,6 +29,7 @@ func (h *host) buildMark() string { return filepath.Join(h.cacheDir, "built") }
 // Build gets the image that o leads to ready, so that a box starts at once and
 // offline, and returns its name.
 func Build(ctx context.Context, o Options, how BuildOptions) (name string, err error) {
+	ctx = o.Reporter.watchLocks(ctx)
 	h, err := newHost()
 	if err != nil {
 		return "", err

@@ -163,7 +163,7 @@ func (s state) makeFolders() (err error) {
 }
 
 func (s state) claim(ctx context.Context, r *request) (*claim, error) {
-	lock, err := s.await(ctx, r.Reporter)
+	lock, err := s.lock(ctx)
 	if err != nil {
 		return nil, err
 	}

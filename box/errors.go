@@ -3,10 +3,13 @@
 package box
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"strings"
 	"syscall"
+
+	"box/worktree/lock"
 )
 
 var (
@@ -87,6 +90,11 @@ func (r Reporter) notice(text string) {
 	if r.Notice != nil {
 		r.Notice(text)
 	}
+}
+
+// watchLocks returns a context under which a long wait for a lock is a notice.
+func (r Reporter) watchLocks(ctx context.Context) context.Context {
+	return lock.WithNotice(ctx, r.Notice)
 }
 
 // during reports task for as long as work runs.

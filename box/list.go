@@ -55,6 +55,7 @@ func Names() ([]string, error) {
 
 // List describes all boxes, damaged ones too. It needs no engine.
 func List(ctx context.Context, r Reporter) ([]Info, error) {
+	ctx = r.watchLocks(ctx)
 	h, err := newHost()
 	if err != nil {
 		return nil, err

@@ -28,6 +28,7 @@ type MergePreview struct {
 
 // PreviewMerge returns what to show the user before [Merge].
 func PreviewMerge(ctx context.Context, name string, r Reporter) (p MergePreview, err error) {
+	ctx = r.watchLocks(ctx)
 	err = withAllWork(ctx, name, r, func(s state, rec *record) error {
 		p, err = s.previewMerge(ctx, rec)
 		return err
@@ -83,6 +84,7 @@ type MergeOptions struct {
 // Merge merges the branch box/NAME into the project's, and returns how many
 // commits that brought. It runs no hooks. If it fails, the project is as it was.
 func Merge(ctx context.Context, name string, o MergeOptions) (merged int, err error) {
+	ctx = o.Reporter.watchLocks(ctx)
 	err = withAllWork(ctx, name, o.Reporter, func(s state, rec *record) error {
 		if o.Message != "" && disk.Held(s.file(busyFile)) {
 			return problem("end its commands first, or run: box stop "+name, "a command is running in %s, so its uncommitted work may still change", name)

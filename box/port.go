@@ -33,6 +33,7 @@ func (b *Box) Published() (ports []Port) {
 // or the box is stopped, which its error tells apart. Once they are open it
 // calls ready, with what [Box.Published] returns.
 func Publish(ctx context.Context, name string, ports []Port, ready func([]Port), r Reporter) error {
+	ctx = r.watchLocks(ctx)
 	project, err := projectOf(name)
 	if err != nil {
 		return err

@@ -74,18 +74,11 @@ func (s setup) runShared(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	var unlock func() error
-	err = s.plan.Reporter.during("waiting for another command to set up "+s.box.Name(), func(func(string)) error {
-		held, err := lock.Folder(ctx, lock.Setup, s.file(""))
-		if err == nil {
-			unlock = held.Close
-		}
-		return err
-	})
+	held, err := lock.Folder(ctx, lock.Setup, s.file(""))
 	if err != nil {
 		return err
 	}
-	defer func() { _ = unlock() }()
+	defer held.Close()
 
 	err = s.runOnce(ctx)
 	onStart := s.commands(devcontainer.PostStart)

@@ -84,22 +84,13 @@ func (s state) lock(ctx context.Context) (*lock.Lock, error) {
 	return held, err
 }
 
-// await is lock for a user who is watching: a box holds it while it builds its image.
-func (s state) await(ctx context.Context, r Reporter) (lock io.Closer, err error) {
-	err = r.during("waiting for another command to start "+s.name, func(func(string)) error {
-		lock, err = s.lock(ctx)
-		return err
-	})
-	return lock, err
-}
-
 // awaitBox locks a box without reading its record, which may be damaged.
 func awaitBox(ctx context.Context, name string, r Reporter) (state, io.Closer, error) {
 	s, err := findState(name)
 	if err != nil {
 		return s, nil, err
 	}
-	lock, err := s.await(ctx, r)
+	lock, err := s.lock(r.watchLocks(ctx))
 	return s, lock, err
 }
 

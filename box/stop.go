@@ -20,6 +20,7 @@ const stopGrace = 4 * time.Second
 
 // Stop ends every process in a box. Its home and its work stay.
 func Stop(ctx context.Context, name string, r Reporter) error {
+	ctx = r.watchLocks(ctx)
 	s, lock, err := awaitBox(ctx, name, r)
 	if err != nil {
 		return err

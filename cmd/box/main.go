@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"box/box"
+	"box/worktree/lock"
 )
 
 const (
@@ -44,7 +45,7 @@ func execute(args []string) int {
 	ctx, signals := catchSignals()
 	root := newRoot(signals)
 	root.SetArgs(args)
-	cmd, err := root.ExecuteContextC(ctx)
+	cmd, err := root.ExecuteContextC(lock.WithNotice(ctx, reporter().Notice))
 	if err == nil {
 		return 0
 	}

@@ -9,6 +9,8 @@ import (
 	"sync/atomic"
 	"syscall"
 	"time"
+
+	"box/worktree/lock"
 )
 
 // echoTime is how soon a second signal is still the first: timeout(1) sends
@@ -28,6 +30,8 @@ type signalRouter struct {
 
 func catchSignals() (context.Context, *signalRouter) {
 	ctx, cancel := context.WithCancelCause(context.Background())
+	// A request to end also ends waits for locks, even if the command took the signal.
+	ending, end := context.WithCancelCause(ctx)
 	r := new(signalRouter)
 	caught := make(chan os.Signal, 8)
 	for _, sig := range []os.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT, syscall.SIGUSR1, syscall.SIGUSR2} {
@@ -40,6 +44,9 @@ func catchSignals() (context.Context, *signalRouter) {
 		for s := range caught {
 			sig := s.(syscall.Signal)
 			if r.pass(sig) {
+				if sig == syscall.SIGTERM || sig == syscall.SIGHUP {
+					end(interrupted(sig))
+				}
 				continue
 			}
 			if first.IsZero() {
@@ -50,7 +57,7 @@ func catchSignals() (context.Context, *signalRouter) {
 			}
 		}
 	}()
-	return ctx, r
+	return lock.WithInterrupt(ctx, ending), r
 }
 
 // pass reports whether there is a command to take sig.

@@ -11,7 +11,7 @@ import (
 
 const (
 	// quietTime is how long a wait goes unmentioned.
-	quietTime = 2 * time.Second
+	quietTime = 3 * time.Second
 	// ownQuietTime is that for a lock which this process holds, as its background work does.
 	ownQuietTime = 10 * time.Second
 	// grace is how long a clean-up still waits for a lock after an interrupt.

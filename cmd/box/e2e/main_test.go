@@ -21,6 +21,8 @@ import (
 	"time"
 
 	"github.com/rogpeppe/go-internal/testscript"
+
+	"box/worktree/lock"
 )
 
 // patience turns a hang into a failure. No script asserts how long anything takes.
@@ -116,6 +118,7 @@ func (s *suite) setUp(env *testscript.Env) error {
 	env.Vars = append(env.Vars,
 		"PATH="+s.bin+":"+filepath.Join(env.WorkDir, mutedFolder)+":"+os.Getenv("PATH"), "LANG=C.UTF-8", "TERM=xterm", "BOX_IMAGE=host",
 		"HOME="+home, "XDG_STATE_HOME="+home+"/.local/state", "XDG_CONFIG_HOME="+home+"/.config",
+		lock.CheckVariable+"=1",
 		"XDG_RUNTIME_DIR="+os.Getenv("XDG_RUNTIME_DIR"), // shared, as the engine is
 		// For the scripts' own use.
 		"BIN="+s.bin, "PROJECT="+env.Cd, "NAME="+name, "BOX="+name+"-1", "STATE="+state.stateDir,
