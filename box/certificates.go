@@ -9,6 +9,7 @@ import (
 
 	"box/box/internal/disk"
 	"box/image"
+	"box/worktree/bounded"
 )
 
 const certificatesFolder = "certificates"
@@ -28,10 +29,10 @@ func (s state) writeCertificates() error {
 	} {
 		kept, target := filepath.Join(cache, name), filepath.Join(s.file(etcFolder), name)
 		// A box sees the file read-only, so a new one needs no copy of its own.
-		if info, err := os.Stat(kept); err == nil && info.Size() > 0 && os.Link(kept, target) == nil {
+		if info, err := os.Lstat(kept); err == nil && info.Mode().IsRegular() && info.Size() > 0 && info.Size() <= maxStateFile && os.Link(kept, target) == nil {
 			continue
 		}
-		content, err := os.ReadFile(kept)
+		content, err := bounded.ReadFile(kept, maxStateFile)
 		if err != nil || len(content) == 0 { // a crash can leave it empty
 			content = encode()
 			_ = os.MkdirAll(cache, 0o700)

@@ -13,6 +13,7 @@ import (
 	"box/box/internal/guest"
 	"box/box/internal/userenv"
 	"box/image/feature"
+	"box/worktree/bounded"
 )
 
 // The generated files that a box finds in etcDir.
@@ -73,7 +74,7 @@ func (l *launch) writeEtc(info engine.Info, run *running, workspace string) erro
 }
 
 func (s state) writeProxyFiles() error {
-	log, err := os.OpenFile(s.file(logFile), os.O_CREATE|os.O_RDONLY, 0o600)
+	log, err := bounded.Open(s.file(logFile), os.O_CREATE|os.O_RDONLY, maxStateFile)
 	if err == nil {
 		err = log.Close()
 	}

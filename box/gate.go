@@ -17,6 +17,7 @@ import (
 	"box/box/internal/disk"
 	"box/box/internal/guest"
 	"box/box/internal/sidecar"
+	"box/worktree/bounded"
 	"box/worktree/lock"
 )
 
@@ -129,8 +130,8 @@ func (g *gate) close(ctx context.Context, box *claim) (refused []string) {
 	}
 	entries, _ := (&logCursor{path: g.file(logFile)}).next()
 	refused = g.remedies(entries)
-	if text, err := os.ReadFile(g.file(logFile)); err == nil && box != nil {
-		if log, err := os.OpenFile(box.file(logFile), os.O_CREATE|os.O_WRONLY|os.O_APPEND, 0o600); err == nil {
+	if text, err := bounded.ReadFile(g.file(logFile), maxStateFile); err == nil && box != nil {
+		if log, err := bounded.Open(box.file(logFile), os.O_CREATE|os.O_WRONLY|os.O_APPEND, maxStateFile); err == nil {
 			_, _ = log.Write(text)
 			_ = log.Close()
 		}

@@ -8,7 +8,11 @@ import (
 	"path/filepath"
 
 	"box/box/internal/disk"
+	"box/worktree/bounded"
 )
+
+// maxStateFile is far more than box writes to a record, a cache or a network log.
+const maxStateFile = 64 << 20
 
 // writeCache ignores failure, which costs only time.
 func writeCache[T any](path string, v T) {
@@ -17,7 +21,7 @@ func writeCache[T any](path string, v T) {
 }
 
 func readJSON[T any](path string, v *T) error {
-	text, err := os.ReadFile(path)
+	text, err := bounded.ReadFile(path, maxStateFile)
 	if err != nil {
 		return err
 	}

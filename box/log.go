@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"box/proxy"
+	"box/worktree/bounded"
 )
 
 const followInterval = 100 * time.Millisecond
@@ -33,7 +34,7 @@ func (s state) logFromNow() *logCursor {
 }
 
 func (c *logCursor) next() ([]proxy.Entry, error) {
-	f, err := os.Open(c.path)
+	f, err := bounded.Open(c.path, os.O_RDONLY, maxStateFile)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	} else if err != nil {

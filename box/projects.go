@@ -60,7 +60,8 @@ func (h *host) editProjects(ctx context.Context, edit func(projects)) error {
 		return err
 	}
 	edit(p)
-	return writeJSON(h.projectsFile(), p, disk.ReplaceDurably)
+	// A dotfile manager's link stays one.
+	return writeJSON(disk.Resolve(h.projectsFile()), p, disk.ReplaceDurably)
 }
 
 func (h *host) editProjectDomains(ctx context.Context, project string, edit func([]string) []string) error {

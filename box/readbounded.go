@@ -3,7 +3,6 @@
 package box
 
 import (
-	"fmt"
 	"io"
 	"io/fs"
 	"os"
@@ -11,23 +10,20 @@ import (
 	"golang.org/x/sys/unix"
 
 	"box/devcontainer/jsonc"
+	"box/worktree/bounded"
 )
 
-// readBounded reads no more of a file than jsonc.Parse needs to refuse it. It
-// refuses named pipes and devices, which may never end.
+// readBounded reads a file that the user wrote. They may also give
+// /dev/null, or a shell's pipe, of which it reads no more than jsonc.Parse needs to refuse it.
 func readBounded(path string) ([]byte, error) {
-	f, err := os.OpenFile(path, os.O_RDONLY|unix.O_NONBLOCK|unix.O_NOCTTY, 0)
+	if info, err := os.Stat(path); err != nil || !isNull(info) && !isShellPipe(path) {
+		return bounded.ReadFile(path, jsonc.MaxSize)
+	}
+	f, err := os.OpenFile(path, os.O_RDONLY|unix.O_NONBLOCK, 0)
 	if err != nil {
 		return nil, err
 	}
 	defer f.Close()
-	info, err := f.Stat()
-	if err != nil {
-		return nil, err
-	}
-	if !info.Mode().IsRegular() && !isNull(info) && !isShellPipe(path) {
-		return nil, fmt.Errorf("%s is not a regular file", path)
-	}
 	return io.ReadAll(io.LimitReader(f, jsonc.MaxSize+1))
 }
 

@@ -4,17 +4,16 @@ package box
 
 import (
 	"context"
-	"io"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
 	"unicode"
 
 	"box/box/internal/disk"
 	"box/box/internal/engine"
 	"box/image"
+	"box/worktree/bounded"
 )
 
 const maxSecretSize = 16 << 10
@@ -144,18 +143,9 @@ func (h *host) checkSecretFile(path string, r *request, mounts []engine.Mount) e
 }
 
 func (s Secret) readFile(path string) (string, error) {
-	const hint = "put the secret in that file, or name another"
-	f, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0) // a pipe would block
+	text, err := bounded.ReadFile(path, maxSecretSize)
 	if err != nil {
-		return "", withHint(err, hint)
-	}
-	defer f.Close()
-	if info, err := f.Stat(); err != nil || !info.Mode().IsRegular() {
-		return "", problem(hint, "%s is not a regular file", path)
-	}
-	text, err := io.ReadAll(io.LimitReader(f, maxSecretSize+1))
-	if err != nil {
-		return "", withHint(err, hint)
+		return "", withHint(err, "put the secret in that file, or name another")
 	}
 	return s.clean(string(text))
 }

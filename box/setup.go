@@ -88,7 +88,7 @@ func (s setup) runShared(ctx context.Context) error {
 	if err := s.runEach(ctx, onStart, nil); err != nil {
 		return err
 	}
-	return os.WriteFile(s.file(startedFile), nil, 0o600)
+	return disk.Replace(s.file(startedFile), nil)
 }
 
 // runOnce runs those of the create-time commands that have not succeeded yet.

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"box/worktree"
+	"box/worktree/bounded"
 	"box/worktree/checkpoint"
 )
 
@@ -150,6 +151,9 @@ func withBox(ctx context.Context, name string, r Reporter, use func(state, *reco
 func explainGit(err error, name string) error {
 	branch := "box/" + name
 	hint := "check the project with git status"
+	if odd, ok := errors.AsType[*bounded.Error](err); ok && filepath.IsAbs(odd.Path) {
+		hint = odd.Hint()
+	}
 	if conflict, ok := errors.AsType[*worktree.ConflictError](err); ok {
 		hint = fmt.Sprintf("the project is as it was; to resolve %s by hand, commit or stash your own edits and run: git merge %s", strings.Join(conflict.Paths, ", "), branch)
 	} else if _, ok := errors.AsType[*worktree.DirtyError](err); ok {

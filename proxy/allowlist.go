@@ -4,9 +4,10 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
-	"os"
 	"slices"
 	"sync"
+
+	"box/worktree/bounded"
 )
 
 // An Allowlist says where a box may connect. The zero value refuses everything.
@@ -80,6 +81,8 @@ func sampleOf(rule string) (target, error) {
 	return target{host: r.host, port: cmp.Or(r.port, httpsPort)}, err
 }
 
+const maxAllowlistSize = 64 << 20
+
 // allowlistFile follows a file. It is read for every request, so a change
 // holds from the moment that it is written.
 type allowlistFile struct {
@@ -92,7 +95,7 @@ type allowlistFile struct {
 }
 
 func (f *allowlistFile) current() Allowlist {
-	text, err := os.ReadFile(f.path)
+	text, err := bounded.ReadFile(f.path, maxAllowlistSize)
 	if err != nil {
 		return Allowlist{}
 	}

@@ -14,6 +14,8 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"box/worktree/bounded"
 )
 
 const (
@@ -86,26 +88,12 @@ func (f folder) readLine(name string) (string, error) {
 	return string(bytes.TrimSpace(data)), err
 }
 
-func readRegular(open func(string, int, fs.FileMode) (*os.File, error), name string, limit int64) (file, error) {
-	in, err := open(name, os.O_RDONLY|unix.O_NONBLOCK|unix.O_NOCTTY, 0)
+func readRegular(open bounded.Opener, name string, limit int64) (file, error) {
+	data, info, err := bounded.Read(open, name, limit)
 	if absent(err) {
 		return file{}, nil
 	} else if err != nil {
 		return file{}, err
-	}
-	defer in.Close()
-	info, err := in.Stat()
-	switch {
-	case err != nil:
-		return file{}, err
-	case !info.Mode().IsRegular():
-		return file{}, fmt.Errorf("%q is not a regular file", name)
-	case info.Size() > limit:
-		return file{}, fmt.Errorf("%q is larger than %d bytes", name, limit)
-	}
-	data := make([]byte, info.Size())
-	if _, err := io.ReadFull(in, data); err != nil {
-		return file{}, fmt.Errorf("read %q: %w", name, err)
 	}
 	return file{data, info.ModTime()}, nil
 }

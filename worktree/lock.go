@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"box/worktree/bounded"
 	"box/worktree/lock"
 )
 
@@ -36,7 +37,7 @@ func (p Private) LockProject(ctx context.Context) (locked context.Context, unloc
 	// If the lock's file can't be opened or made, nobody else holds it either.
 	if own, unlock, err := p.lockToShare(ctx); err == nil {
 		files, unlockDir = append(files, own.File()), unlock
-	} else if _, unusable := errors.AsType[*fs.PathError](err); !unusable {
+	} else if !errors.As(err, new(*fs.PathError)) && !errors.As(err, new(*bounded.Error)) {
 		return nil, nil, err
 	}
 	project, unlockProject, err := p.lockRepository(ctx)

@@ -13,6 +13,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"box/worktree/bounded"
 )
 
 // unfollowedTarget is where the private directory goes if .git is a file that
@@ -178,7 +180,7 @@ func (s *syncer) cover(host *repository) error {
 func (s *syncer) coverPointer(target string) error {
 	s.layout.mount(Mount{Source: s.pointerFile(), Target: s.dotGit()})
 	pointer := "gitdir: " + target + "\n"
-	if old, _ := os.ReadFile(s.pointerFile()); string(old) == pointer {
+	if old, _ := bounded.ReadFile(s.pointerFile(), maxLine); string(old) == pointer {
 		return nil
 	}
 	return saveFile(s.pointerFile(), []byte(pointer))

@@ -13,6 +13,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"box/worktree/bounded"
 )
 
 // maxTrees bounds the listings kept on disk.
@@ -52,7 +54,7 @@ func (p Private) listTree(ctx context.Context, commit string) ([]byte, error) {
 		}
 		defer unlock()
 	}
-	if listing, err := os.ReadFile(filepath.Join(p.treesFolder(), commit)); err == nil {
+	if listing, err := bounded.ReadFile(filepath.Join(p.treesFolder(), commit), maxOutput); err == nil {
 		return listing, nil
 	}
 	h, s, done, err := p.openObjects(ctx)

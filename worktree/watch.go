@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"box/worktree/bounded"
 )
 
 // clockTick bounds the step of file times: two changes this close may look alike.
@@ -88,7 +90,7 @@ func loadCached[T any](path, key string) (cached[T], bool) {
 }
 
 func loadJSON(path string, value any) error {
-	data, err := os.ReadFile(path)
+	data, err := bounded.ReadFile(path, maxTable)
 	if err != nil {
 		return err
 	}
@@ -112,5 +114,5 @@ func saveFile(path string, data []byte) error {
 		return err
 	}
 	defer dir.close()
-	return dir.write(filepath.Base(path), data)
+	return bounded.ExplainRename(path, dir.write(filepath.Base(path), data))
 }

@@ -15,6 +15,7 @@ import (
 
 	"box/box"
 	"box/box/internal/inside"
+	"box/worktree/bounded"
 )
 
 const followInterval = 100 * time.Millisecond
@@ -36,7 +37,7 @@ func follow(ctx context.Context, name, runs string, progress func(Event)) (Repor
 		return Report{}, &box.Error{Err: fmt.Errorf("no agent was given a task in %s", name), Hint: "start one with: box agent --detach AGENT TASK"}
 	}
 	dir := dirs[len(dirs)-1]
-	file, err := os.Open(filepath.Join(dir, eventsFile))
+	file, err := bounded.Open(filepath.Join(dir, eventsFile), os.O_RDONLY, maxRunFile)
 	if err != nil {
 		return Report{}, err
 	}
@@ -79,7 +80,7 @@ func (r *eventReader) drain(each func(Event)) {
 }
 
 func readReport(name, dir string) (r Report, err error) {
-	text, err := os.ReadFile(filepath.Join(dir, reportFile))
+	text, err := bounded.ReadFile(filepath.Join(dir, reportFile), maxRunFile)
 	if err == nil {
 		err = json.Unmarshal(text, &r)
 	}

@@ -26,6 +26,9 @@ const (
 // maxJournal keeps an agent that never stops talking from filling the disk.
 const maxJournal = 16 << 20
 
+// maxRunFile is more than box writes to any file of a run.
+const maxRunFile = 4 * maxJournal
+
 // A journal records a run for other processes to follow.
 type journal struct {
 	dir    string

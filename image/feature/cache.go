@@ -9,6 +9,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"box/worktree/bounded"
 )
 
 // A cache is a folder of downloads. blobs/ holds them by digest, and refs/ the
@@ -24,13 +26,13 @@ func (c cache) blob(digest string) ([]byte, bool) {
 	if !digestSyntax().MatchString(digest) {
 		return nil, false
 	}
-	data, err := os.ReadFile(c.path("blobs", digest))
+	data, err := bounded.ReadFile(c.path("blobs", digest), maxSize)
 	return data, err == nil && digestOf(data) == digest
 }
 
 // lastDigest is empty for a reference that is new.
 func (c cache) lastDigest(at ref) string {
-	data, _ := os.ReadFile(c.path("refs", digestOf([]byte(at.String()))))
+	data, _ := bounded.ReadFile(c.path("refs", digestOf([]byte(at.String()))), maxSize)
 	if !digestSyntax().Match(data) {
 		return ""
 	}
@@ -48,7 +50,7 @@ func (c cache) write(part, digest string, data []byte) error {
 		return errors.New("there is no folder to keep it in")
 	}
 	name := c.path(part, digest)
-	if old, err := os.ReadFile(name); err == nil && bytes.Equal(old, data) {
+	if old, err := bounded.ReadFile(name, int64(len(data))); err == nil && bytes.Equal(old, data) {
 		return nil
 	}
 	if err := os.MkdirAll(filepath.Dir(name), 0o700); err != nil {
@@ -60,7 +62,7 @@ func (c cache) write(part, digest string, data []byte) error {
 	}
 	_, err = temp.Write(data)
 	if err = cmp.Or(err, temp.Close()); err == nil {
-		err = os.Rename(temp.Name(), name)
+		err = bounded.ExplainRename(name, os.Rename(temp.Name(), name))
 	}
 	if err != nil {
 		_ = os.Remove(temp.Name())

@@ -124,6 +124,10 @@ func (f folder) read() (tree, error) {
 }
 
 func (f folder) readFile(name string, limit int) ([]byte, error) {
+	// An fs.FS has no way to open a named pipe without waiting.
+	if info, err := fs.Stat(f.top, name); err == nil && !info.Mode().IsRegular() {
+		return nil, fmt.Errorf("%q is a device or another special file", name)
+	}
 	file, err := f.top.Open(name)
 	if err != nil {
 		return nil, err

@@ -53,6 +53,17 @@ func Open(path string, flag int, limit int64) (*os.File, error) {
 	return f, err
 }
 
+// ExplainRename returns err, or an [Error] if a folder at path kept a file from being renamed to it.
+func ExplainRename(path string, err error) error {
+	if err == nil {
+		return nil
+	}
+	if info, missing := os.Lstat(path); missing == nil && info.IsDir() {
+		return &Error{path, notRegular}
+	}
+	return err
+}
+
 const notRegular = "is not a regular file"
 
 func openRegular(open Opener, name string, flag int, limit int64) (*os.File, fs.FileInfo, error) {
@@ -72,12 +83,19 @@ func openRegular(open Opener, name string, flag int, limit int64) (*os.File, fs.
 	case !info.Mode().IsRegular():
 		err = &Error{name, notRegular}
 	case info.Size() > limit:
-		err = &Error{name, fmt.Sprintf("is larger than %d bytes", limit)}
+		err = &Error{name, "is larger than " + size(limit)}
 	default:
 		return f, info, nil
 	}
 	_ = f.Close()
 	return nil, nil, err
+}
+
+func size(n int64) string {
+	if n%(1<<20) == 0 {
+		return fmt.Sprint(n>>20, " MiB")
+	}
+	return fmt.Sprint(n, " bytes")
 }
 
 // openPath tells a missing file from a broken link to it or to a folder above

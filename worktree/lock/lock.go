@@ -6,10 +6,13 @@ import (
 	"context"
 	"errors"
 	"io/fs"
+	"math"
 	"os"
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"box/worktree/bounded"
 )
 
 // A Lock is held until it is closed or the process ends.
@@ -22,28 +25,36 @@ type Lock struct {
 // [fs.ErrNotExist] if the folder is removed or replaced meanwhile.
 func Folder(ctx context.Context, kind Kind, path string) (*Lock, error) {
 	checkOrder(kind, path)
-	return take(ctx, kind, path, os.O_RDONLY|unix.O_DIRECTORY)
+	return takeFolder(ctx, kind, path)
 }
 
 // File is [Folder] for a file, which it makes if needed.
 func File(ctx context.Context, kind Kind, path string) (*Lock, error) {
 	checkOrder(kind, path)
-	return take(ctx, kind, path, os.O_RDWR|os.O_CREATE|unix.O_NONBLOCK|unix.O_NOCTTY)
+	f, err := bounded.Open(path, os.O_RDWR|os.O_CREATE, math.MaxInt64)
+	if err != nil {
+		return nil, err
+	}
+	return take(ctx, kind, f)
 }
 
 // Try is [Folder], but gives up after patience, and so may be called out of order.
 func Try(ctx context.Context, kind Kind, path string, patience time.Duration) (*Lock, error) {
 	ctx, cancel := context.WithTimeout(WithNotice(ctx, func(string) {}), patience)
 	defer cancel()
-	return take(ctx, kind, path, os.O_RDONLY|unix.O_DIRECTORY)
+	return takeFolder(ctx, kind, path)
 }
 
-func take(ctx context.Context, kind Kind, path string, flags int) (*Lock, error) {
-	f, err := os.OpenFile(path, flags, 0o600)
+func takeFolder(ctx context.Context, kind Kind, path string) (*Lock, error) {
+	f, err := os.OpenFile(path, os.O_RDONLY|unix.O_DIRECTORY, 0)
 	if err != nil {
 		return nil, err
 	}
-	l := &Lock{kind, f}
+	return take(ctx, kind, f)
+}
+
+func take(ctx context.Context, kind Kind, f *os.File) (_ *Lock, err error) {
+	l, path := &Lock{kind, f}, f.Name()
 	if err = l.wait(ctx); err == nil && !l.stillAt(path) {
 		err = &fs.PathError{Op: "lock", Path: path, Err: fs.ErrNotExist}
 	}

@@ -14,6 +14,8 @@ import (
 	"strings"
 
 	"golang.org/x/sys/unix"
+
+	"box/worktree/bounded"
 )
 
 // Replace gives the file at path the content data, or leaves it as it was.
@@ -24,7 +26,7 @@ func Replace(path string, data []byte) error { return replace(path, data, false)
 func ReplaceDurably(path string, data []byte) error { return replace(path, data, true) }
 
 func replace(path string, data []byte, sync bool) error {
-	if old, err := os.ReadFile(path); err == nil && bytes.Equal(old, data) {
+	if old, err := bounded.ReadFile(path, int64(len(data))); err == nil && bytes.Equal(old, data) {
 		return nil
 	}
 	f, err := os.CreateTemp(filepath.Dir(path), "."+filepath.Base(path)+"-*")
@@ -41,7 +43,7 @@ func replace(path string, data []byte, sync bool) error {
 	if err != nil {
 		_ = os.Remove(f.Name())
 	}
-	return err
+	return bounded.ExplainRename(path, err)
 }
 
 // RemoveAll removes a tree even if it has read-only folders, as Go's module

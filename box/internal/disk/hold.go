@@ -5,16 +5,19 @@ package disk
 import (
 	"errors"
 	"io"
+	"math"
 	"os"
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"box/worktree/bounded"
 )
 
 // Hold marks a file as in use and as used now, until the result is closed or
 // the process ends. Any number can hold one file.
 func Hold(path string) (io.Closer, error) {
-	f, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE, 0o600)
+	f, err := bounded.Open(path, os.O_RDWR|os.O_CREATE, math.MaxInt64)
 	if err != nil {
 		return nil, err
 	}
@@ -29,7 +32,7 @@ func Hold(path string) (io.Closer, error) {
 
 // Held reports whether anyone holds the file. Asking disturbs nobody.
 func Held(path string) bool {
-	f, err := os.Open(path)
+	f, err := bounded.Open(path, os.O_RDONLY, math.MaxInt64)
 	if err != nil {
 		return false
 	}

@@ -7,6 +7,7 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"syscall"
 )
 
 // Dial connects to the socket at path, however long that is.
@@ -27,7 +28,7 @@ func Listen(path string) (*net.UnixListener, error) {
 
 // atShortPath gets around the 108 bytes that a socket's address may have.
 func atShortPath[T any](path string, use func(*net.UnixAddr) (*T, error)) (*T, error) {
-	dir, err := os.Open(filepath.Dir(path))
+	dir, err := os.OpenFile(filepath.Dir(path), os.O_RDONLY|syscall.O_DIRECTORY, 0)
 	if err != nil {
 		return nil, err
 	}

@@ -8,6 +8,9 @@ import (
 	"os"
 	"os/exec"
 	"strings"
+
+	"box/box/internal/disk"
+	"box/worktree/bounded"
 )
 
 // bwrapVersion keeps the answer in a file, since asking is a noticeable part of a start.
@@ -16,9 +19,8 @@ func bwrapVersion(ctx context.Context, program, cache string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	// It goes last, so that a half-written file does not match.
 	stamp := fmt.Sprintf("\n%s %d %d\n", program, info.Size(), info.ModTime().UnixNano())
-	known, _ := os.ReadFile(cache)
+	known, _ := bounded.ReadFile(cache, maxSandboxFile)
 	if version, ok := strings.CutSuffix(string(known), stamp); ok {
 		return version, nil
 	}
@@ -27,6 +29,6 @@ func bwrapVersion(ctx context.Context, program, cache string) (string, error) {
 		return "", fmt.Errorf("%s --version: %w", program, err)
 	}
 	version := strings.TrimPrefix(strings.TrimSpace(string(output)), "bubblewrap ")
-	_ = os.WriteFile(cache, []byte(version+stamp), 0o600) // fails until a first sandbox has made the folder
+	_ = disk.Replace(cache, []byte(version+stamp)) // fails until a first sandbox has made the folder
 	return version, nil
 }

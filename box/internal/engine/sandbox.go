@@ -9,12 +9,16 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"math"
 	"os"
 	"strings"
 	"syscall"
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"box/box/internal/disk"
+	"box/worktree/bounded"
 )
 
 // A sandbox is the common start of the paths of a bubblewrap container's files.
@@ -40,8 +44,11 @@ type sandboxStatus struct {
 
 func (s sandbox) file(suffix string) string { return string(s) + suffix }
 
+// maxSandboxFile is far more than a spec, a status or a version takes.
+const maxSandboxFile = 64 << 20
+
 func (s sandbox) spec() (spec Spec, err error) {
-	text, err := os.ReadFile(s.file(specFile))
+	text, err := bounded.ReadFile(s.file(specFile), maxSandboxFile)
 	if err == nil {
 		err = json.Unmarshal(text, &spec)
 	}
@@ -49,7 +56,7 @@ func (s sandbox) spec() (spec Spec, err error) {
 }
 
 func (s sandbox) status() (status sandboxStatus) {
-	text, _ := os.ReadFile(s.file(statusFile))
+	text, _ := bounded.ReadFile(s.file(statusFile), maxSandboxFile)
 	for line := range strings.Lines(string(text)) {
 		_ = json.Unmarshal([]byte(line), &status) // the last may be half written
 	}
@@ -57,7 +64,7 @@ func (s sandbox) status() (status sandboxStatus) {
 }
 
 func (s sandbox) output() (string, error) {
-	f, err := os.Open(s.file(outputFile))
+	f, err := bounded.Open(s.file(outputFile), os.O_RDONLY, math.MaxInt64)
 	if err != nil {
 		return "", err
 	}
@@ -67,16 +74,8 @@ func (s sandbox) output() (string, error) {
 	return strings.Join(lines[max(0, len(lines)-5):], "\n"), err
 }
 
-func (s sandbox) running() bool { return locked(s.file(statusFile)) || locked(s.file(outputFile)) }
-
-func locked(path string) bool {
-	f, err := os.Open(path)
-	if err != nil {
-		return false
-	}
-	defer f.Close()
-	lock := unix.Flock_t{Type: unix.F_WRLCK}
-	return unix.FcntlFlock(f.Fd(), unix.F_OFD_GETLK, &lock) != nil || lock.Type != unix.F_UNLCK
+func (s sandbox) running() bool {
+	return disk.Held(s.file(statusFile)) || disk.Held(s.file(outputFile))
 }
 
 // signal reports whether it reached PID 1, which may not have started yet.

@@ -4,12 +4,15 @@ package engine
 
 import (
 	"errors"
+	"math"
 	"os"
 	"os/exec"
 	"strconv"
 	"syscall"
 
 	"golang.org/x/sys/unix"
+
+	"box/worktree/bounded"
 )
 
 // start runs bubblewrap in a session of its own, where it outlives this process.
@@ -56,7 +59,7 @@ func (s sandbox) start(cmd *exec.Cmd, files [][]byte) error {
 
 // createLocked empties a file and locks it, for as long as any process has it open.
 func createLocked(path string) (*os.File, error) {
-	f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
+	f, err := bounded.Open(path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, math.MaxInt64)
 	if err != nil {
 		return nil, err
 	}

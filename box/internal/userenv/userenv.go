@@ -14,13 +14,14 @@ package userenv
 import (
 	"errors"
 	"io"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
 
 	"box/box/internal/disk"
+	"box/worktree/bounded"
 )
 
 // The folders that copies go to.
@@ -74,13 +75,13 @@ func (h Host) read(path string, limit int64) []byte {
 
 // readAt returns up to limit bytes of a regular file, or nil.
 func readAt(path string, offset, limit int64) []byte {
-	f, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK|syscall.O_NOCTTY, 0)
+	f, err := bounded.Open(path, os.O_RDONLY, math.MaxInt64)
 	if err != nil {
 		return nil
 	}
 	defer f.Close()
 	info, err := f.Stat()
-	if err != nil || !info.Mode().IsRegular() || offset >= info.Size() {
+	if err != nil || offset >= info.Size() {
 		return nil
 	}
 	data := make([]byte, min(limit, info.Size()-offset))
