@@ -40,7 +40,7 @@ func (p Private) collectGit(ctx context.Context) (notices []string, err error) {
 	c := collector{Private: p, box: box, seeds: p.loadSeeds()}
 	c.last = c.seeds["."]
 	c.importPayloads(ctx)
-	if err := c.run(ctx); err != nil {
+	if err := errors.Join(c.rescueGuesses(), c.run(ctx)); err != nil {
 		return c.news.Notices, fmt.Errorf("bring back the box's commits: %w", err)
 	}
 	before, _ := loadCached[[]string](p.collectedFile(), p.Project)

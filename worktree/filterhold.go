@@ -57,7 +57,9 @@ func (s *scratch) questions(args ...string) filter.Repository {
 	return filter.Repository{Temp: s.dir.path("."), Git: func(ctx context.Context, dir, stdin string, more ...string) (string, error) {
 		in := *s
 		in.workTree, in.env = dir, []string{"GIT_INDEX_FILE=" + s.dir.path("no-index")}
-		return in.run(ctx, stdin, slices.Concat(args, more)...)
+		c := in.command(slices.Concat(args, more)...)
+		c.stdin, c.deadline = stdin, packDeadline // the work grows with the commits
+		return c.run(ctx)
 	}}
 }
 
@@ -68,7 +70,7 @@ func (p Private) screen(ctx context.Context, h *checkout, s *scratch) (*filter.S
 		return nil, nil
 	}
 	ix, err := readIndex(h.own, s.format)
-	if err = errors.Join(err, f.writeAttributes(s)); err != nil {
+	if err = errors.Join(err, f.remember(), f.writeAttributes(s)); err != nil {
 		return nil, err
 	}
 	global, info := f.outerAttributes()

@@ -19,6 +19,7 @@ import (
 // maxRuleVersions bounds the versions of the rules on disk that a box is held to.
 const maxRuleVersions = 8
 
+func (p Private) pairsFolder() string   { return filepath.Join(p.filtersFolder(), "pairs") }
 func (p Private) pairsCache() string    { return filepath.Join(p.Dir, "filter-pairs.json") }
 func (p Private) seenRulesFile() string { return filepath.Join(p.Dir, "filter-rules.json") }
 
@@ -85,7 +86,7 @@ func (p Private) PrepareFilters(ctx context.Context, hidden []string) (notices [
 		entries, err = append(entries, some...), errors.Join(err, failed)
 	}
 	isHidden := setOf(hidden)
-	pairs := filter.LoadPairs(filepath.Join(p.filtersFolder(), "pairs"))
+	pairs := filter.LoadPairs(p.pairsFolder())
 	if err = errors.Join(err, pairs.Record(p.Project, entries, func(path string) bool { return inAny(path, isHidden) })); err != nil {
 		return nil, err
 	}
@@ -153,6 +154,45 @@ func (p Private) rememberRules(rules filter.Rules) error {
 		seen.Versions = slices.Delete(seen.Versions, 1, 2)
 	}
 	return saveJSON(p.seenRulesFile(), seen)
+}
+
+// rescueGuesses saves the files that the box's git has replaced as unchanged, though
+// they may have held an edit of the user's. The copies must outlast the box.
+func (c *collector) rescueGuesses() error {
+	guesses := filter.LoadPairs(c.pairsFolder()).Guesses()
+	if len(guesses) == 0 {
+		return nil
+	}
+	staged := map[string]bool{}
+	ix, _ := readIndex(c.box, c.last.Config.format()) // without it, more is saved
+	for _, e := range ix.entries {
+		staged[e.staged().id] = true
+	}
+	host, err := c.locate(nil)
+	if host == nil {
+		return err
+	}
+	defer host.close()
+	project, err := openFolder(c.Project, nil)
+	if err != nil {
+		return err
+	}
+	defer project.close()
+	for _, g := range guesses {
+		name := filepath.Join("box-saved", g.Content.OID[:shortID], filepath.Base(g.Path))
+		if staged[g.Blob] || host.common.has(name) || g.Content.Matches(project.root, g.Path) {
+			continue
+		}
+		data, err := os.ReadFile(g.Copy)
+		if err == nil {
+			err = host.common.replace(name, file{data: data}, 0o600)
+		}
+		if err != nil {
+			return fmt.Errorf("save %q as the box found it: %w", g.Path, err)
+		}
+		c.news.notice("git in the box replaced %q, which you may have edited; it is saved as %s", g.Path, host.common.path(name))
+	}
+	return nil
 }
 
 // missingPayloads tells, once, of the files that the checkout of a worktree left as pointers.

@@ -28,6 +28,7 @@ const (
 )
 
 func (p Private) filtersFolder() string { return filepath.Join(p.Dir, "filters") }
+func (p Private) driversFile() string   { return filepath.Join(p.Dir, "filter-names.json") }
 func (p Private) missingFile() string   { return filepath.Join(p.Dir, "lfs-missing") }
 
 // filterSettings returns the settings that [Private.filters] needs. It drops
@@ -62,7 +63,24 @@ func (p Private) filters(user config, host *repository) filters {
 	for _, s := range slices.Concat(user, f.repo) {
 		f.Add(s.Key, s.Value)
 	}
+	for _, name := range p.seenDrivers() {
+		f.Add("filter."+name+".clean", "?")
+	}
 	return f
+}
+
+// seenDrivers lists the opaque filters that were defined at any time in the box's
+// life. Else git-crypt lock, which removes its filter, would release what is held.
+func (p Private) seenDrivers() (names []string) {
+	_ = loadJSON(p.driversFile(), &names) // most boxes have none
+	return names
+}
+
+func (f filters) remember() error {
+	if names := f.Opaque(); len(without(names, f.p.seenDrivers())) > 0 {
+		return saveJSON(f.p.driversFile(), names)
+	}
+	return nil
 }
 
 func (f filters) programs() (host, box filter.Program) {
@@ -157,6 +175,9 @@ func (s *syncer) mountFilters(ctx context.Context, name string, host *repository
 	f := s.filters(s.userSettings(ctx).Value, host)
 	if !f.hasLFS() && !f.AnyOpaque() {
 		return nil, nil
+	}
+	if err := f.remember(); err != nil {
+		return nil, err
 	}
 	_, program := f.programs()
 	if f.hasLFS() {

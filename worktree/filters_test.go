@@ -184,6 +184,22 @@ func TestWhatTheStandInKnows(t *testing.T) {
 	contains(t, f.mounted("git restore edited.key"), `"edited.key" is written as git stores it`)
 }
 
+func TestAnEditThatPassesForATouchIsNotLost(t *testing.T) {
+	f := newBox(t, withSecret+"echo edited >a.key; touch -d tomorrow a.key")
+	f.start()
+	equal(t, f.run("git mv a.key b.key; git mv b.key a.key; commit other"), "")
+	_, saved, _ := strings.Cut(f.run("git switch -q --detach HEAD~2"), "it is saved as ")
+	equal(t, f.host("cat "+saved), "edited")
+}
+
+func TestHeldCommitsOutlastTheFilter(t *testing.T) {
+	f := newBox(t, withSecret)
+	f.mounted("echo plain >a.key; git commit -qam x")
+	f.host("git config --remove-section filter.rot") // as git-crypt lock does
+	f.sync()
+	contains(t, f.wantHeld().Reason, "a.key")
+}
+
 func TestMergeWritesNoFilteredFile(t *testing.T) {
 	f := newWorktree(t, withSecret+"git switch -qc other; echo newer >a.key; git commit -qam newer; git switch -q main; rm ../ran")
 	f.mounted("echo plain >a.key; echo more >>one")

@@ -104,8 +104,12 @@ func (s Staged) vouches(st *unix.Stat_t) bool {
 // Record adds the pairs that the entries show, and drops those of the paths that the box may not read.
 func (p *Pairs) Record(project string, entries []Staged, hidden func(path string) bool) error {
 	byPath, room := map[string][]pair{}, int64(maxCopies)
+	staged := map[string]bool{}
+	for _, e := range entries {
+		staged[e.Blob] = true
+	}
 	for _, known := range p.all {
-		if !hidden(known.Path) {
+		if !hidden(known.Path) && (!known.Guessed || staged[known.Blob]) {
 			byPath[known.Path] = append(byPath[known.Path], known)
 			room -= min(known.Size, maxCopy)
 		}
@@ -150,12 +154,13 @@ func (p *Pairs) read(project string, e Staged, mayGuess bool, room *int64) (*pai
 	}
 	defer file.Close()
 	sure := e.vouches(&st)
-	if st.Size != e.Size && (e.Size != 0 || !sure) || !sure && !mayGuess {
+	// Git records the size as 0 where it wants to compare the content.
+	guessed, copied := !sure || st.Size != e.Size, st.Size <= min(maxCopy, *room)
+	if plausible := st.Size == e.Size || sure && e.Size == 0; guessed && (!plausible || !mayGuess || !copied) {
 		return nil, nil
 	}
 	var content bytes.Buffer
 	in := io.LimitReader(file, min(st.Size, MaxTransfer))
-	copied := st.Size <= min(maxCopy, *room)
 	if copied {
 		in, *room = io.TeeReader(in, &content), *room-st.Size
 	}
@@ -163,8 +168,25 @@ func (p *Pairs) read(project string, e Staged, mayGuess bool, room *int64) (*pai
 	if err == nil && copied {
 		err = replaceFile(filepath.Join(p.dir, sum.OID), content.Bytes())
 	}
-	// Git records the size as 0 where it wants to compare the content.
-	return &pair{e.Filter, e.Path, e.Blob, sum.OID, sum.Size, !sure || e.Size == 0}, err
+	return &pair{e.Filter, e.Path, e.Blob, sum.OID, sum.Size, guessed}, err
+}
+
+// A Guess is a file that a box's git takes for unchanged, though the user may have edited it.
+type Guess struct {
+	Path, Blob string
+	// Content names the file as the box found it, and Copy is the path of a copy.
+	Content Pointer
+	Copy    string
+}
+
+// Guesses lists them.
+func (p *Pairs) Guesses() (guesses []Guess) {
+	for _, known := range p.all {
+		if known.Guessed {
+			guesses = append(guesses, Guess{known.Path, known.Blob, Pointer{known.Sum, known.Size}, filepath.Join(p.dir, known.Sum)})
+		}
+	}
+	return guesses
 }
 
 // openBelow opens a regular file, or returns nil. It follows no symlink, since one could lead to a hidden file.

@@ -49,18 +49,29 @@ func pointerTo(content io.Reader) (Pointer, error) {
 	return Pointer{hex.EncodeToString(hash.Sum(nil)), size}, err
 }
 
-// PointsTo reports whether the blob with the given id is the pointer to a file.
+// PointsTo reports whether the blob with the given id is the pointer to a file. It reads no file that is very large.
 func PointsTo(id string, root *os.Root, name string) bool {
+	p, ok := pointerToFile(root, name, func(size int64) bool { return size <= maxCopy })
+	return ok && blobID(p.Text(), len(id)) == id
+}
+
+// Matches reports whether a file is the pointer's payload.
+func (p Pointer) Matches(root *os.Root, name string) bool {
+	got, ok := pointerToFile(root, name, func(size int64) bool { return size == p.Size && size <= MaxTransfer })
+	return ok && got == p
+}
+
+func pointerToFile(root *os.Root, name string, worthReading func(size int64) bool) (Pointer, bool) {
 	file, size, err := openRegular(root, name)
 	if err != nil {
-		return false
+		return Pointer{}, false
 	}
 	defer file.Close()
-	if size > MaxTransfer {
-		return false
+	if !worthReading(size) {
+		return Pointer{}, false
 	}
 	p, err := pointerTo(io.LimitReader(file, size))
-	return err == nil && blobID(p.Text(), len(id)) == id
+	return p, err == nil
 }
 
 // blobID hashes data with the function whose ids have that many hex digits.
