@@ -119,7 +119,7 @@ func (c *claim) abandon(ctx context.Context) {
 	if c.created {
 		_, _ = c.destroy(ctx, c.rec, true)
 	} else if !c.busy() {
-		_ = c.checkpoints(c.rec).End(ctx)
+		c.endRun(ctx, c.rec, Reporter{})
 	}
 }
 

@@ -32,6 +32,8 @@ type Command struct {
 	Env []string
 	// Timeout, if not zero, ends the command.
 	Timeout time.Duration
+	// Unlisted keeps the command line out of [UndoHistory], as for housekeeping. What it changes is still recorded.
+	Unlisted bool
 
 	// A nil Stdin is empty. Another may be read once more after the command has ended.
 	Stdin io.Reader
@@ -119,6 +121,9 @@ func (b *Box) Run(ctx context.Context, cmd Command) (result Result, err error) {
 	if len(cmd.Env) > 0 {
 		env.add(cmd.Env...)
 		b.provideUserFiles(&env)
+	}
+	if !cmd.Unlisted {
+		b.state.noteCommand(cmd.Args)
 	}
 	log, started := b.state.logFromNow(), time.Now()
 	defer func() { b.recorder.note(cmd.Args, started, result) }()

@@ -128,7 +128,7 @@ func (s *Session) takeBackLogin() {
 func (s *Session) shell(ctx context.Context, script, stdin string, args ...string) (string, error) {
 	var stdout, stderr head
 	result, err := s.box.Run(ctx, box.Command{
-		Args: append([]string{"sh", "-c", script, "sh"}, args...), Timeout: stepTimeout,
+		Args: append([]string{"sh", "-c", script, "sh"}, args...), Timeout: stepTimeout, Unlisted: true,
 		Stdin: strings.NewReader(stdin), Stdout: &stdout, Stderr: &stderr,
 	})
 	switch {

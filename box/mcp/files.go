@@ -117,7 +117,7 @@ func (s *server) onFile(ctx context.Context, f file, verb string, stdin []byte, 
 	}
 	stdout, stderr := &clip{limit: readLimit + 1}, &clip{limit: 1 << 10}
 	result, err := h.run(ctx, box.Command{
-		Args: append([]string{"sh", "-c", script, "sh", f.Path}, args...), Timeout: min(defaultTimeout, s.timeout),
+		Args: append([]string{"sh", "-c", script, "sh", f.Path}, args...), Timeout: min(defaultTimeout, s.timeout), Unlisted: true,
 		Stdin: bytes.NewReader(stdin), Stdout: stdout, Stderr: stderr,
 	})
 	switch {
