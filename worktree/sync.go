@@ -22,7 +22,7 @@ import (
 const unfollowedTarget = "/.box/git"
 
 // layoutVersion keeps a layout that an older box cached from being used.
-const layoutVersion = 2
+const layoutVersion = 3
 
 // Sync prepares the private directory for a command, and returns the mounts
 // that it needs. No process may be running in the box.
