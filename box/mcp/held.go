@@ -6,12 +6,17 @@ import (
 	"context"
 	"errors"
 	"sync"
+	"time"
 
 	"box/box"
 	"box/box/internal/inside"
 )
 
-const maxNotices = 20
+const (
+	maxNotices = 20
+	// clockLag is how far the clock that stamps runs can be behind.
+	clockLag = 10 * time.Millisecond
+)
 
 // A held box stays open between calls, so that what runs in it goes on. After
 // an undo or a failure, the next command opens it again.
@@ -19,6 +24,8 @@ type held struct {
 	name     string
 	reporter box.Reporter
 	notices  chan string
+	// since is no later than the start of any run that this server makes.
+	since time.Time
 	// check, if set, can refuse to open the box.
 	check func(context.Context, box.Options) error
 
@@ -30,7 +37,7 @@ type held struct {
 }
 
 func newHeld(o box.Options, check func(context.Context, box.Options) error) *held {
-	h := &held{name: o.Name, notices: make(chan string, maxNotices), check: check}
+	h := &held{name: o.Name, notices: make(chan string, maxNotices), check: check, since: time.Now().Add(-clockLag)}
 	tellUser := o.Reporter.Notice
 	o.Reporter.Notice = func(text string) {
 		if tellUser != nil {

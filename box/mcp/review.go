@@ -4,8 +4,6 @@ package mcp
 
 import (
 	"context"
-	"crypto/sha256"
-	"errors"
 	"fmt"
 	"slices"
 
@@ -82,78 +80,4 @@ func (s *server) checkpoint(ctx context.Context, t target) (recorded, error) {
 	}
 	files, err := box.Checkpoint(ctx, h.name, h.reporter)
 	return recorded{files}, err
-}
-
-type undoing struct {
-	target
-	Confirm string `json:"confirm,omitempty" jsonschema:"the confirm of the plan to apply"`
-}
-
-type undone struct {
-	Applied  bool     `json:"applied"`
-	Confirm  string   `json:"confirm,omitempty" jsonschema:"call undo again with this to apply the plan"`
-	Redo     bool     `json:"redo,omitempty" jsonschema:"whether this takes back an undo"`
-	Restore  []string `json:"restore,omitempty"`
-	Delete   []string `json:"delete,omitempty"`
-	Skipped  []string `json:"skipped,omitempty"`
-	Unlisted int      `json:"unlisted,omitempty" jsonschema:"how many files were cut from the lists"`
-}
-
-var errOnlyPlanned = errors.New("only planned")
-
-// undo takes two calls, so that an agent can't apply a plan unseen: in place,
-// nothing tells the user's edits from those of a box that is open.
-func (s *server) undo(ctx context.Context, in undoing) (u undone, err error) {
-	h, err := s.find(in.target)
-	if err != nil {
-		return u, err
-	}
-	var plan box.UndoPlan
-	var late []box.SkippedFile
-	approve := func(p box.UndoPlan) error {
-		plan = p
-		if err := checkWritable(h.name, slices.Concat(p.Restore, p.Delete)); err != nil {
-			return err
-		}
-		sum := sha256.Sum256(fmt.Appendf(nil, "%q %q %t", p.Restore, p.Delete, p.Redo))
-		switch confirm := fmt.Sprintf("%x", sum[:4]); in.Confirm {
-		case confirm:
-			return nil
-		case "":
-			u.Confirm = confirm
-			return errOnlyPlanned
-		}
-		return problem("call undo without confirm to see the plan", "that is not the confirm of the present plan, so nothing was restored")
-	}
-	err = h.idle(func() error {
-		// What it has running could write over the files again.
-		if err := h.letGo(); err != nil {
-			return err
-		}
-		late, err = box.Undo(ctx, h.name, approve, h.reporter)
-		return err
-	})
-	if err != nil && !errors.Is(err, errOnlyPlanned) {
-		return u, err
-	}
-	u.Applied, u.Redo, u.Restore, u.Delete = err == nil, plan.Redo, plan.Restore, plan.Delete
-	for _, f := range slices.Concat(plan.Skipped, late) {
-		u.Skipped = append(u.Skipped, f.Path+": "+f.Reason)
-	}
-	slices.Sort(u.Skipped)
-	u.Skipped = slices.Compact(u.Skipped)
-	u.Unlisted = shorten(&u.Restore) + shorten(&u.Delete) + shorten(&u.Skipped)
-	return u, nil
-}
-
-// checkWritable keeps undo, which the host carries out, from writing what no command could.
-func checkWritable(name string, paths []string) error {
-	walls, err := inside.WallsOf(name)
-	if err != nil {
-		return err
-	}
-	if i := slices.IndexFunc(paths, walls.Keeps); i >= 0 {
-		return problem("change your own files back with run, or ask the user to run: box undo "+name, "undo would change %q, which this box may not write", paths[i])
-	}
-	return nil
 }

@@ -53,9 +53,9 @@ func (s *server) addTools(ctx context.Context, to *sdk.Server) {
 	}, handler(ctx, s.checkpoint))
 	sdk.AddTool(to, &sdk.Tool{
 		Name: "undo", Annotations: changes(true, false),
-		Description: "Take back the file changes since the last checkpoint or, if there are none, those that led up to it. A second undo takes back the first. " +
+		Description: "Take back the file changes since the last checkpoint or, if there are none, those that led up to it. A second undo takes back the first; to go further back, see list and to. " +
 			"Call it without confirm to see the plan, and again with the plan's confirm to apply it. Both calls end the box's background processes. " +
-			"Without a worktree, the plan includes edits that the user made meanwhile: don't confirm those. Commits and files that git ignores stay.",
+			"Without a worktree, the plan includes edits that the user made meanwhile: don't confirm those. Files that git ignores stay, and so do commits unless you ask.",
 	}, handler(ctx, s.undo))
 	sdk.AddTool(to, &sdk.Tool{
 		Name: "remove", Annotations: changes(true, false),
