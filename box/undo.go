@@ -40,7 +40,9 @@ type UndoPlan struct {
 	RemoveCommits, RestoreCommits []Commit
 	// KeptRef holds RemoveCommits afterwards.
 	KeptRef string
-	// MovesHead means that the box's HEAD goes back, if only to another branch.
+	// Switch is the branch that the box's git returns to, if the runs left it.
+	Switch string
+	// MovesHead means that the plan includes the commits.
 	MovesHead bool
 	// CommitsStay means that the runs made commits, which [UndoOptions.Commits] would take back too.
 	CommitsStay bool
@@ -167,7 +169,8 @@ func (p *UndoPlan) addCommits(ctx context.Context, r worktree.Rewind, undo *chec
 	case !undo.Commits:
 		p.CommitsStay = err == nil && len(plan.Removed) > 0
 	case err == nil:
-		p.RemoveCommits, p.RestoreCommits, p.KeptRef, p.MovesHead = commitsOf(plan.Removed), commitsOf(plan.Restored), plan.Kept, true
+		p.RemoveCommits, p.RestoreCommits, p.MovesHead = commitsOf(plan.Removed), commitsOf(plan.Restored), true
+		p.KeptRef, p.Switch = plan.Kept, plan.Switch
 	case o.Commits && !undo.Resumed:
 		o.Commits = false
 		return problem("use git revert, or take back only the files with: "+o.CommandLine(r.Box.Name), "can't take back the commits: %w", err)

@@ -64,6 +64,8 @@ type RewindPlan struct {
 	Removed, Restored []Commit
 	// Kept is the ref that holds Removed afterwards.
 	Kept string
+	// Switch is the branch that the box returns to, or HEAD if it was detached. It is "" if the box stays on its branch.
+	Switch string
 }
 
 // A BuiltOnError says why commits can't be taken back.

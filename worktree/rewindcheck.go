@@ -59,6 +59,9 @@ func (w *rewinder) check(ctx context.Context) (err error) {
 			return builtOn("the box has other commits on %s", short(w.From.ref()))
 		}
 	}
+	if w.inBox && w.From.ref() != w.To.ref() {
+		w.plan.Switch = short(w.From.ref())
+	}
 	if w.inBox {
 		w.plan.Restored, err = w.made(ctx, w.To, w.From)
 	}

@@ -5,6 +5,7 @@ package main
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -67,7 +68,11 @@ func undo(ctx context.Context, name string, o box.UndoOptions, yes bool) error {
 	o.Approve = func(p box.UndoPlan) error {
 		planned = len(p.Skipped)
 		if len(p.PassedOver) > 0 {
-			say("passing over %s, which only wrote caches or commits", nameRuns(p.PassedOver))
+			wrote := "caches"
+			if slices.ContainsFunc(p.PassedOver, func(r box.PastRun) bool { return !r.CachesOnly }) {
+				wrote = "caches or to git"
+			}
+			say("passing over %s, which wrote only to %s", nameRuns(p.PassedOver), wrote)
 		}
 		if err := printUndo(p); err != nil || yes || len(p.Restore)+len(p.Delete) == 0 && !p.MovesHead {
 			return err
@@ -96,6 +101,9 @@ func tellUndone(name string, done box.UndoPlan) {
 	if len(done.RemoveCommits) > 0 {
 		text += " and " + plural(len(done.RemoveCommits), "commit")
 	}
+	if !done.Resumed {
+		text += " of " + numberRuns(done.Runs)
+	}
 	if len(done.RestoreCommits) > 0 {
 		text += ", restored " + plural(len(done.RestoreCommits), "commit")
 	}
@@ -114,12 +122,19 @@ func tellUndone(name string, done box.UndoPlan) {
 	}
 }
 
-// nameRuns takes the newest first.
-func nameRuns(runs []box.PastRun) string {
+// numberRuns takes the newest first.
+func numberRuns(runs []box.PastRun) string {
 	if len(runs) > 1 {
 		return fmt.Sprintf("runs %d to %d", runs[len(runs)-1].Number, runs[0].Number)
 	}
-	return fmt.Sprintf("run %d (%s)", runs[0].Number, shortCommand(runs[0]))
+	return fmt.Sprint("run ", runs[0].Number)
+}
+
+func nameRuns(runs []box.PastRun) string {
+	if len(runs) > 1 {
+		return numberRuns(runs)
+	}
+	return numberRuns(runs) + " (" + shortCommand(runs[0]) + ")"
 }
 
 func printUndo(p box.UndoPlan) error {
@@ -135,6 +150,9 @@ func printUndo(p box.UndoPlan) error {
 	}
 	for _, c := range p.RestoreCommits {
 		rows = append(rows, []string{"recommit", fmt.Sprintf("%.10s", c.ID), c.Subject})
+	}
+	if p.Switch != "" {
+		rows = append(rows, []string{"switch", p.Switch, "in the box"})
 	}
 	for _, f := range p.Skipped {
 		rows = append(rows, []string{"skip", f.Path, f.Reason})

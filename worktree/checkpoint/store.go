@@ -38,7 +38,7 @@ const (
 var errDamaged = errors.New("the checkpoint is damaged")
 
 // errTooManyFiles means that the folder is past maxFiles.
-var errTooManyFiles = errors.New("too many files to record")
+var errTooManyFiles = errors.New("too many files to record: over a million; delete some, or have git ignore them")
 
 // Entry is a file of a commit, with git's mode and its id in hex.
 type Entry struct {
