@@ -195,7 +195,8 @@ func (m mount) report(ctx context.Context) (Report, error) {
 	if r.Large = m.has(largeFile); r.Large && m.present() && err == nil {
 		r.Changes, err = m.stamps().changes(ctx)
 	}
-	r.Changes = slices.DeleteFunc(r.Changes, func(c checkpoint.Change) bool { return m.leavesOut(c.Path) })
+	// A recorded change stays even if its path is masked by now, so that the list has all that the patch does.
+	r.Changes = slices.DeleteFunc(r.Changes, func(c checkpoint.Change) bool { return (r.Large || c.Ignored) && m.leavesOut(c.Path) })
 	return r, err
 }
 

@@ -128,6 +128,13 @@ func TestSealedRepository(t *testing.T) {
 	}
 }
 
+func TestFileMaskedAfterItChanged(t *testing.T) {
+	w := newWorld(t, before)
+	w.run("m", "echo new >m/edited")
+	w.log.Masked = []string{w.top + "/m/edited"}
+	w.expect("modified:m/edited")
+}
+
 func TestMountThatGrows(t *testing.T) {
 	w := newWorld(t, before)
 	w.run("m", "echo new >>m/edited")
