@@ -40,6 +40,10 @@ func (p Private) CommitAll(ctx context.Context, message string) error {
 		if err := s.checkRules(paths); err != nil {
 			return err
 		}
+		staged, err := s.line(ctx, "", "write-tree", "--missing-ok")
+		if err != nil {
+			return err
+		}
 		if err := s.bulk(ctx, strings.Join(paths, "\x00")+"\x00", "update-index", "-z", "--add", "--remove", "--replace", "--stdin"); err != nil {
 			return err
 		}
@@ -54,12 +58,44 @@ func (p Private) CommitAll(ctx context.Context, message string) error {
 		if err := p.screenCommit(ctx, h, s, commit); err != nil {
 			return err
 		}
+		if err := p.keepStaged(ctx, h, s, staged, tree); err != nil {
+			return err
+		}
 		next, err := s.dir.readFile("index", maxTable)
 		if err := errors.Join(err, h.publish(s)); err != nil {
 			return err
 		}
 		return h.advance(ctx, old, next, commit, "commit: uncommitted work of "+p.Name)
 	})
+}
+
+// keepStaged gives the staged tree a commit and a ref, if it has a version of
+// a file that is neither in HEAD nor in the tree that replaces it. That stays
+// off the branch, since the user has reviewed only the files on disk.
+func (p Private) keepStaged(ctx context.Context, h *checkout, s *scratch, staged, next string) error {
+	changes, err := s.changes(ctx, h.head(), staged)
+	if err != nil || len(changes) == 0 {
+		return err
+	}
+	later, err := s.changes(ctx, staged, next)
+	if err != nil {
+		return err
+	}
+	replaced := map[string]bool{}
+	for _, c := range later {
+		replaced[c.path] = c.from.mode != 0 && c.from.id != c.to.id
+	}
+	if !slices.ContainsFunc(changes, func(c change) bool { return replaced[c.path] }) {
+		return nil
+	}
+	commit, err := s.line(ctx, "What was staged in "+p.Name+"\n", "commit-tree", "-p", h.head(), staged)
+	if err != nil {
+		return err
+	}
+	if err := h.publish(s); err != nil {
+		return err
+	}
+	return h.setRef(ctx, p.namespace()+"/staged/"+commit[:shortID], commit, "box: keep")
 }
 
 // checkBoxIsAt fails if the worktree's files build on anything but head.
