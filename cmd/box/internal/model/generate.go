@@ -111,8 +111,10 @@ func (g *generator) fill(a *action, parallel bool) bool {
 		name := a.box
 		a.box, a.script = "", "cd ~/"+stateFolder+"/"+name+"/repo/files && "+g.command("", true)
 		return g.worktree[name] && !parallel
-	case merge, undo:
-		a.args = []string{string(a.kind), a.box, "--yes"}
+	case merge:
+		a.args = []string{"merge", a.box, "--yes"}
+	case undo:
+		a.args = append([]string{"undo", a.box, "--yes"}, oneOf(g, [][]string{nil, nil, {"--to", "1"}, {"--commits"}})...)
 	case removeAll:
 		a.box, a.args = "", removeAllArgs
 		return len(boxes) > 1
