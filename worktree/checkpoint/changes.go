@@ -127,7 +127,8 @@ func (s Store) sum(ctx context.Context, base string, opts scanOptions) (summary,
 				deltas = append(deltas, d)
 			}
 		}
-		err = c.err
+		deltas, err = s.withoutSmudged(ctx, deltas)
+		err = errors.Join(c.err, err)
 	} else {
 		sum := j.ledger(s.epoch())
 		if open != nil {
