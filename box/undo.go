@@ -66,6 +66,7 @@ func Undo(ctx context.Context, name string, approve func(UndoPlan) error, r Repo
 // files that it could not take back after all moved to the end of Skipped. It
 // leaves ignored files alone, and can itself be undone.
 func UndoWith(ctx context.Context, name string, o UndoOptions) (done UndoPlan, err error) {
+	ctx = o.Reporter.watchLocks(ctx)
 	if err := tellHooksNotUndone(ctx, name, o.Reporter); err != nil {
 		return UndoPlan{}, err
 	}
@@ -208,6 +209,7 @@ func skippedFiles(skips []checkpoint.Skip) (files []SkippedFile) {
 // Checkpoint records a box's files now, and returns how many there are. While
 // a command runs, it is the point that the next [Undo] goes back to.
 func Checkpoint(ctx context.Context, name string, r Reporter) (files int, err error) {
+	ctx = r.watchLocks(ctx)
 	err = withBox(ctx, name, r, func(s state, rec *record) error {
 		files, err = s.recording(rec, r).Mark(ctx)
 		return err

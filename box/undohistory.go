@@ -40,6 +40,7 @@ type PastRun struct {
 // UndoHistory lists the runs of a box that can be taken back, the newest first.
 // A run that is still going is not among them.
 func UndoHistory(ctx context.Context, name string, r Reporter) (list []PastRun, err error) {
+	ctx = r.watchLocks(ctx)
 	err = withBox(ctx, name, r, func(s state, rec *record) error {
 		store := s.recording(rec, r)
 		if !s.busy() {

@@ -55,7 +55,7 @@ func describeRun(r box.PastRun) string {
 	add(r.Added > 0, fmt.Sprint(r.Added, " added"))
 	add(r.Modified > 0, fmt.Sprint(r.Modified, " modified"))
 	add(r.Deleted > 0, fmt.Sprint(r.Deleted, " deleted"))
-	add(len(parts) == 0, "git's HEAD")
+	add(len(parts) == 0, "only git")
 	text := strings.Join(parts, ", ")
 	if len(r.Paths) > 0 {
 		paths := strings.Join(r.Paths, ", ")
