@@ -22,7 +22,7 @@ func (p Private) Collect(ctx context.Context) (notices []string, err error) {
 
 func (p Private) collectGit(ctx context.Context) (notices []string, err error) {
 	p.recoverLocks(ctx)
-	if _, ok := loadCached[[]string](p.collectedFile(), p.Project); ok {
+	if _, ok := loadCached[[]string](p.collectedFile(), p.collectedKey()); ok {
 		return nil, nil
 	}
 	box, err := openFolder(p.gitDir(), watch{})
@@ -43,13 +43,16 @@ func (p Private) collectGit(ctx context.Context) (notices []string, err error) {
 	if err := errors.Join(c.rescueGuesses(), c.run(ctx)); err != nil {
 		return c.news.Notices, fmt.Errorf("bring back the box's commits: %w", err)
 	}
-	before, _ := loadCached[[]string](p.collectedFile(), p.Project)
-	result := cached[[]string]{p.Project, box.watch, c.stranded(ctx, before.Value)}
+	before, _ := loadCached[[]string](p.collectedFile(), p.collectedKey())
+	result := cached[[]string]{p.collectedKey(), box.watch, c.stranded(ctx, before.Value)}
 	if c.retry || c.held.head != nil {
 		result.Key = ""
 	}
 	return c.news.Notices, errors.Join(c.held.head, saveJSON(p.collectedFile(), result))
 }
+
+// collectedKey has a version, since an older box left LFS payloads behind.
+func (p Private) collectedKey() string { return "2 " + p.Project }
 
 // collector is one Collect that found something changed.
 type collector struct {

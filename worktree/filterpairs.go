@@ -13,6 +13,7 @@ import (
 	"slices"
 	"time"
 
+	"box/worktree/bounded"
 	"box/worktree/filter"
 )
 
@@ -183,7 +184,7 @@ func (c *collector) rescueGuesses() error {
 		if staged[g.Blob] || host.common.has(name) || g.Content.Matches(project.root, g.Path) {
 			continue
 		}
-		data, err := os.ReadFile(g.Copy)
+		data, err := bounded.ReadFile(g.Copy, g.Content.Size)
 		if err == nil {
 			err = host.common.replace(name, file{data: data}, 0o600)
 		}
@@ -197,7 +198,7 @@ func (c *collector) rescueGuesses() error {
 
 // missingPayloads tells, once, of the files that the checkout of a worktree left as pointers.
 func (p Private) missingPayloads() []string {
-	list, _ := os.ReadFile(p.missingFile())
+	list, _ := bounded.ReadFile(p.missingFile(), maxText)
 	paths := unique(fields(string(list)))
 	if len(paths) == 0 {
 		return nil

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 
 	"box/worktree/filter"
 )
@@ -67,8 +68,9 @@ func (c *collector) importPayloads(ctx context.Context) {
 			if store != "" {
 				read, err = store.Import(ctx, box.root, box.rel("lfs"), oid, room)
 			}
-			// The next command has room again.
-			c.retry = c.retry || err != nil && (room < filter.MaxTransfer && errors.Is(err, filter.ErrTooLarge) || ctx.Err() != nil)
+			// The next command has room again, and the host's disk may have too.
+			_, ofDisk := errors.AsType[syscall.Errno](err)
+			c.retry = c.retry || ofDisk || ctx.Err() != nil || room < filter.MaxTransfer && errors.Is(err, filter.ErrTooLarge)
 			room -= read
 			c.held.payloads[oid], refused = err, cmp.Or(refused, err)
 		}

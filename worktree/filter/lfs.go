@@ -10,7 +10,12 @@ import (
 	"slices"
 
 	"golang.org/x/sys/unix"
+
+	"box/worktree/bounded"
 )
+
+// maxMissing is the size at which the list of missing payloads stops growing.
+const maxMissing = 1 << 20
 
 // lfs converts between files and pointers as git-lfs does, but downloads nothing.
 type lfs struct {
@@ -69,7 +74,7 @@ func (l *lfs) smudge(path string, content io.Reader) (io.ReadCloser, error) {
 	}
 	l.warn("%q is left as an LFS pointer, since its content is not here; on the host, git lfs fetch gets it", path)
 	if l.missing != "" {
-		if list, err := os.OpenFile(l.missing, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600); err == nil {
+		if list, err := bounded.Open(l.missing, os.O_WRONLY|os.O_CREATE|os.O_APPEND, maxMissing); err == nil {
 			_, _ = list.WriteString(path + "\x00") // only a notice depends on it
 			_ = list.Close()
 		}

@@ -15,6 +15,8 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"box/worktree/bounded"
 )
 
 const (
@@ -47,7 +49,7 @@ type Pairs struct {
 // LoadPairs returns no pairs if they can't be read. Files then look changed, which is safe.
 func LoadPairs(dir string) *Pairs {
 	p := &Pairs{dir: dir}
-	if data, err := os.ReadFile(filepath.Join(dir, pairsFile)); err != nil || json.Unmarshal(data, &p.all) != nil {
+	if data, err := bounded.ReadFile(filepath.Join(dir, pairsFile), maxCopies); err != nil || json.Unmarshal(data, &p.all) != nil {
 		p.all = nil
 	}
 	return p
@@ -75,7 +77,7 @@ func (p *Pairs) open(filter string, blob []byte) io.ReadCloser {
 	ids := []string{blobID(blob, 40), blobID(blob, 64)}
 	for _, known := range p.all {
 		if known.Filter == filter && slices.Contains(ids, known.Blob) {
-			if file, err := os.Open(filepath.Join(p.dir, known.Sum)); err == nil {
+			if file, err := bounded.Open(filepath.Join(p.dir, known.Sum), os.O_RDONLY, maxCopy); err == nil {
 				return file
 			}
 		}
@@ -235,6 +237,7 @@ func (p *Pairs) save() error {
 }
 
 func replaceFile(name string, data []byte) error {
+	_ = os.Remove(name + ".new") // an interruption may have left it
 	if err := os.WriteFile(name+".new", data, 0o600); err != nil {
 		return err
 	}

@@ -66,7 +66,13 @@ func Serve(args []string, stdin io.Reader, stdout, stderr io.Writer) error {
 	if err := o.flags().Parse(args); err != nil {
 		return err
 	}
-	warn := func(format string, args ...any) { _, _ = fmt.Fprintf(stderr, "box: "+format+"\n", args...) }
+	told := map[string]bool{} // git may convert a file several times
+	warn := func(format string, args ...any) {
+		if text := fmt.Sprintf(format, args...); !told[text] {
+			told[text] = true
+			_, _ = fmt.Fprintln(stderr, "box:", text)
+		}
+	}
 	fail := func(path string, err error) { warn("can't filter %q: %v", path, err) }
 	if o.Name != "" {
 		d := &standIn{name: o.Name, warn: warn}
