@@ -117,7 +117,7 @@ func Open(ctx context.Context, o Options) (_ *Box, err error) {
 func (c *claim) abandon(ctx context.Context) {
 	_ = c.releaseProject(ctx, c.rec)
 	if c.created {
-		_, _ = c.destroy(ctx, c.rec, true)
+		_, _ = c.destroy(ctx, c.rec, true, Reporter{})
 	} else if !c.busy() {
 		c.endRun(ctx, c.rec, Reporter{})
 	}
@@ -202,7 +202,8 @@ func (b *Box) leave(ctx context.Context) error {
 	if b.state.busy() {
 		return problem("remove it later with: box rm "+b.Name(), "%w %s: it is still in use", ErrHasWork, b.Name())
 	}
-	return b.state.remove(ctx, false, b.reporter)
+	_, err = b.state.remove(ctx, false, b.reporter)
+	return err
 }
 
 func (b *Box) disconnect() {

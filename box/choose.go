@@ -18,7 +18,6 @@ import (
 	"box/box/internal/disk"
 	"box/devcontainer/jsonc"
 	"box/image"
-	"box/worktree"
 	"box/worktree/lock"
 )
 
@@ -102,7 +101,7 @@ func (h *host) nextCandidate(ctx context.Context, r *request, passed []string) (
 		s.name = prefix + strconv.Itoa(n)
 	}
 	if r.Name != "" && s.repo(rec).Taken() {
-		return state{}, nil, explainGit(worktree.ErrBranchTaken, s.name)
+		return state{}, nil, s.explainTaken(rec)
 	}
 	rec.Shared = !r.Remove && !r.Worktree && (s.name == prefix+"1" || r.Name == "" && !r.New)
 	c, err := s.create(ctx, rec)
@@ -171,7 +170,7 @@ func (s state) claim(ctx context.Context, r *request) (*claim, error) {
 	switch {
 	case err != nil:
 	case rec.Removing && r.Name != "":
-		err = problem("finish that with: box rm "+s.name, "%s is half removed", s.name)
+		err = problem("finish that with: box rm "+s.name+"; or take it back with: box restore "+s.name, "%s is half removed", s.name)
 	case rec.Project != r.project && r.Name != "":
 		err = problem("choose another name", "%s belongs to another project, %s", s.name, rec.Project)
 	case rec.Project != r.project || r.Name == "" && !rec.Shared:

@@ -13,6 +13,7 @@ import (
 
 	"box/box/internal/disk"
 	"box/box/internal/engine"
+	"box/box/internal/removed"
 	"box/image"
 )
 
@@ -20,10 +21,12 @@ import (
 type Pruned struct {
 	Images int   `json:"images"`
 	Bytes  int64 `json:"bytes"`
+	// RemovedBoxes counts those that [Restore] can no longer bring back. Bytes leaves them out.
+	RemovedBoxes int `json:"removed_boxes"`
 }
 
-// Prune removes the images that box built and no box uses, and what
-// [RemoveLeftovers] does. The base image and all pulled images stay.
+// Prune removes the images that box built and no box uses, what is kept of
+// removed boxes, and what [RemoveLeftovers] does. The base image and all pulled images stay.
 func Prune(ctx context.Context, r Reporter) (pruned Pruned, err error) {
 	h, err := newHost()
 	if err != nil {
@@ -33,6 +36,9 @@ func Prune(ctx context.Context, r Reporter) (pruned Pruned, err error) {
 		return pruned, problem("try again when it is done", "an image is being built")
 	}
 	if err := RemoveLeftovers(ctx); err != nil {
+		return pruned, err
+	}
+	if pruned.RemovedBoxes, err = removed.Purge(h.stateDir, time.Now()); err != nil {
 		return pruned, err
 	}
 	for _, dir := range []string{"keys", "builds", certificatesFolder, gitCacheFolder} {
@@ -52,8 +58,8 @@ func Prune(ctx context.Context, r Reporter) (pruned Pruned, err error) {
 		size := func() (int64, error) { return retry(ctx, func() (int64, error) { return e.DiskUsage(ctx) }) }
 		return r.during("removing images", func(func(string)) error {
 			before, _ := size()
-			removed, err := h.pruneImages(ctx, e, used, r)
-			if pruned.Images += removed; removed > 0 {
+			n, err := h.pruneImages(ctx, e, used, r)
+			if pruned.Images += n; n > 0 {
 				if after, err := size(); err == nil {
 					pruned.Bytes += max(0, before-after)
 				}
@@ -68,7 +74,7 @@ func Prune(ctx context.Context, r Reporter) (pruned Pruned, err error) {
 const builderPatience = 15 * time.Second
 
 // pruneImages goes round by round, since an image can't go before those built on it.
-func (h *host) pruneImages(ctx context.Context, e engine.ImageEngine, used []string, r Reporter) (removed int, err error) {
+func (h *host) pruneImages(ctx context.Context, e engine.ImageEngine, used []string, r Reporter) (n int, err error) {
 	gone, began := map[string]bool{}, time.Now()
 	for {
 		images, err := retry(ctx, func() ([]engine.StoredImage, error) { return e.Images(ctx, h.imageLabel()) })

@@ -12,7 +12,7 @@ import (
 
 func TestBoxThatComesAndGoesIsNeverDamaged(t *testing.T) {
 	h, project := newTestHost(t)
-	s, draft, trash := state{h, "shop-1"}, state{h, draftName}, state{h, trashPrefix + "shop-1"}
+	s, draft, trash := state{h, "shop-1"}, state{h, draftName}, state{h, ".removed-" + "shop-1"}
 	var done atomic.Bool
 	var readers sync.WaitGroup
 	defer readers.Wait()

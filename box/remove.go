@@ -7,97 +7,69 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"box/box/internal/disk"
 	"box/box/internal/engine"
-	"box/worktree/lock"
+	"box/box/internal/removed"
+	"box/worktree"
 )
 
-// trashPrefix marks a state folder that is being deleted. It is no box any more.
-const trashPrefix = ".removed-"
-
-// Remove removes a box with its containers, home, worktree and checkpoints, but
-// never touches the project's files. Its branch stays if that has commits.
+// Remove removes a box with its containers, home and worktree, but never
+// touches the project's files. Its branch stays if that has commits.
 // Without force, a box that holds other work, or might, is kept and the error
-// is [ErrHasWork].
+// is [ErrHasWork]. Either way, [Restore] can bring back its commits and
+// uncommitted files for a week.
 func Remove(ctx context.Context, name string, force bool, r Reporter) error {
 	s, lock, err := awaitBox(ctx, name, r)
 	if err != nil {
 		return err
 	}
 	defer lock.Close()
-	return s.remove(ctx, force, r)
-}
-
-func (s state) remove(ctx context.Context, force bool, r Reporter) error {
-	rec, err := s.load()
-	if err != nil && !force {
-		return fmt.Errorf("%w: %w", ErrHasWork, err)
-	} else if err != nil {
-		rec = &record{}
-	}
-	rescue := func() error {
-		if rec.Project == "" || rec.Removing {
-			return nil
-		}
-		if s.collect(ctx, rec, r); force {
-			return nil
-		}
-		return s.checkNoWork(ctx, rec)
-	}
-	if err := rescue(); err != nil {
+	kept, err := s.remove(ctx, force, r)
+	if kept == nil {
 		return err
 	}
-	if s.busy() {
-		// It may work on until it has stopped.
-		if err := s.stop(ctx, rec); err != nil && !force {
-			return err
-		}
-		if err := rescue(); err != nil {
-			return err
-		}
-	}
-	kept, err := s.destroy(ctx, rec, force)
-	if err == nil && rec.Worktree && s.checkProjectExists(rec) != nil {
-		r.notice("the project is gone; if it was moved, clean up there with: git worktree prune")
-	}
-	if len(kept) > 0 {
-		r.notice(fmt.Sprintf("the work of %s stays on %s", s.name, strings.Join(kept, ", ")))
+	if _, damaged := s.removedState(*kept).load(); damaged != nil {
+		r.notice(fmt.Sprintf("for a week, the git directory and files of %s stay in %s", name, s.removedState(*kept).file(repoFolder)))
+	} else {
+		r.notice(fmt.Sprintf("for a week, you can bring %s back with: box restore %s", name, kept.ID()))
 	}
 	return err
 }
 
-func (s state) checkNoWork(ctx context.Context, rec *record) error {
-	discard := "or discard it with: box rm --force " + s.name
-	look := "look with: box shell --name " + s.name + "; " + discard
-	if s.checkProjectExists(rec) != nil {
-		look = "move the project back to " + rec.Project + ", " + discard
+// remove returns what is kept of the box, if anything.
+func (s state) remove(ctx context.Context, force bool, r Reporter) (*removed.Box, error) {
+	rec, err := s.load()
+	if err != nil && !force {
+		return nil, fmt.Errorf("%w: %w", ErrHasWork, err)
+	} else if err != nil {
+		rec = &record{}
 	}
-	repo := s.repo(rec)
-	commits, err := repo.Commits(ctx)
-	var files int
-	if err == nil && rec.Worktree {
-		files, err = repo.Uncommitted(ctx)
+	collect := func() {
+		if rec.Project != "" && !rec.Removing {
+			s.collect(ctx, rec, r)
+		}
 	}
-	for _, e := range uncommittedHooks(repo.HookEdits(ctx)) {
-		files, err = files+1, errors.Join(err, e.Err)
+	// destroy decides. This early look only spares a box that will be kept from being stopped.
+	if collect(); !force {
+		if err := s.checkNoWork(ctx, rec); err != nil {
+			return nil, err
+		}
 	}
-	switch {
-	case err != nil:
-		return problem(look, "%w %s: can't tell whether it holds work: %w", ErrHasWork, s.name, err)
-	case commits > 0:
-		return problem(look, "%w %s: it has commits that could not be brought back (%d)", ErrHasWork, s.name, commits)
-	case files > 0:
-		return problem(fmt.Sprintf("review it with: box diff %s; keep it with: box merge %[1]s; %s", s.name, discard), "%w %s: it has uncommitted work", ErrHasWork, s.name)
+	if s.busy() {
+		if err := s.stop(ctx, rec); err != nil && !force {
+			return nil, err
+		}
+		collect()
 	}
-	return nil
+	_ = s.purgeExpired() // box prune reports what can't be deleted
+	return s.destroy(ctx, rec, force, r)
 }
 
-// destroy can be interrupted at any point and run again. It returns the refs that stay.
-func (s state) destroy(ctx context.Context, rec *record, force bool) (kept []string, err error) {
+// destroy can be interrupted at any point and run again. The box stays listed until nothing else is left.
+func (s state) destroy(ctx context.Context, rec *record, force bool, r Reporter) (*removed.Box, error) {
 	if rec.Engine != "" || rec.Project == "" {
 		if err := s.removeContainers(ctx, rec.Engine); err != nil && !force {
 			return nil, problem("see box doctor, or remove only its files with: box rm --force "+s.name, "can't remove the containers of %s: %s: %w", s.name, rec.Engine, err)
@@ -106,22 +78,101 @@ func (s state) destroy(ctx context.Context, rec *record, force bool) (kept []str
 	if err := os.RemoveAll(s.file(runningFile)); err != nil {
 		return nil, err
 	}
+	repo, hasWork := s.repo(rec), true
 	if rec.Project != "" {
-		rec.Removing, rec.Shared = true, false
-		_ = s.save(rec)                // a full disk must not prevent making room
+		var err error
+		if hasWork, err = s.leaveProject(ctx, rec, force, r); err != nil {
+			return nil, err
+		}
 		_ = s.releaseProject(ctx, rec) // at worst an empty folder stays
-		if kept, err = s.repo(rec).Discard(ctx); err != nil && !force {
-			return kept, problem("try again, or leave its refs behind with: box rm --force "+s.name, "can't take %s out of the project's .git: %w", s.name, err)
+	}
+	if err := s.deleteAllBut(recordFile, repoFolder, checkpointsFolder); err != nil {
+		return nil, err
+	}
+	if _, err := os.Lstat(repo.Dir); err != nil || !hasWork && !repo.HasStored() {
+		if err := errors.Join(removed.Delete(repo.Dir), s.deleteAllBut(recordFile)); err != nil {
+			return nil, err
+		}
+		return nil, removed.Delete(s.file(""))
+	}
+	kept, err := removed.Add(s.file(""))
+	if err != nil {
+		return nil, err
+	}
+	if repo.Dir = s.removedState(kept).file(repoFolder); rec.Worktree && !hasWork {
+		_ = repo.DropIgnored(ctx) // at worst they take up space for a week
+	}
+	return &kept, nil
+}
+
+// leaveProject decides that the box may go, and takes its refs out of the
+// project. No other box can change the project in between. It reports whether
+// force overruled that the box has work.
+func (s state) leaveProject(ctx context.Context, rec *record, force bool, r Reporter) (hasWork bool, err error) {
+	repo := s.repo(rec)
+	ctx, unlock, err := repo.LockProject(ctx)
+	if err != nil {
+		return false, err
+	}
+	defer unlock()
+	if err = s.checkNoWork(ctx, rec); err != nil && (!force || ctx.Err() != nil) {
+		return false, err
+	}
+	hasWork = err != nil
+	rec.Removing, rec.Shared = true, false
+	_ = s.save(rec) // a full disk must not prevent making room
+	kept, err := repo.Discard(ctx)
+	if err != nil && !force {
+		return false, problem("try again, or leave its refs behind with: box rm --force "+s.name, "can't take %s out of the project's .git: %w", s.name, err)
+	}
+	if rec.Worktree && s.checkProjectExists(rec) != nil {
+		r.notice("the project is gone; if it was moved, clean up there with: git worktree prune")
+	}
+	if len(kept) > 0 {
+		r.notice(fmt.Sprintf("the work of %s stays on %s", s.name, strings.Join(kept, ", ")))
+	}
+	return hasWork, nil
+}
+
+// checkNoWork explains why the box must stay, or returns nil.
+func (s state) checkNoWork(ctx context.Context, rec *record) error {
+	repo := s.repo(rec)
+	work, err := repo.Work(ctx)
+	next := "look with: box shell --name " + s.name
+	var why string
+	switch {
+	case work.Operation != "":
+		why, next = "it is in the middle of a "+work.Operation, "finish or abort that in: box shell --name "+s.name
+	case work.Commits > 0:
+		why = fmt.Sprintf("it has commits that the project lacks (%d)", work.Commits)
+	case err != nil:
+		why = "can't tell whether it holds work: " + err.Error()
+	case work.Files > 0 && (rec.Worktree || len(repo.HookEdits(ctx)) > 0):
+		why, next = "it has uncommitted work", fmt.Sprintf("review it with: box diff %s; keep it with: box merge %[1]s", s.name)
+	case work.Files > 0:
+		why, next = "it has staged changes that exist nowhere else", "see them with: box run --name "+s.name+" -- git diff --cached"
+	case work != worktree.Work{}:
+		why, next = "its git directory has "+work.Unknown+", which may be work", "copy what you need from there"
+	default:
+		return nil
+	}
+	if s.checkProjectExists(rec) != nil {
+		next = "move the project back to " + rec.Project
+	} else if rec.Removing || repo.Detached(ctx) {
+		next = "join it to the project again with: box restore " + s.name
+	}
+	return problem(next+"; or discard it with: box rm --force "+s.name, "%w %s: %s", ErrHasWork, s.name, why)
+}
+
+// deleteAllBut empties the box's state folder.
+func (s state) deleteAllBut(keep ...string) error {
+	entries, err := os.ReadDir(s.file(""))
+	for _, entry := range entries {
+		if !slices.Contains(keep, entry.Name()) {
+			err = errors.Join(err, disk.RemoveAll(s.file(entry.Name())))
 		}
 	}
-	trash := filepath.Join(s.stateDir, trashPrefix+s.name)
-	if err := disk.RemoveAll(trash); err != nil {
-		return kept, err
-	}
-	if err := os.Rename(s.file(""), trash); err != nil {
-		return kept, err
-	}
-	return kept, disk.RemoveAll(trash)
+	return err
 }
 
 func (s state) removeContainers(ctx context.Context, name string) error {
@@ -135,34 +186,4 @@ func (s state) removeFrom(ctx context.Context, e engine.Engine) error {
 
 func removeEach(ctx context.Context, e engine.Engine, containers []engine.Container) error {
 	return errors.Join(inParallel(len(containers), func(i int) error { return e.Remove(ctx, containers[i].ID) })...)
-}
-
-// RemoveLeftovers removes the containers and files that belong to no box, as a
-// crash can leave them. It looks on every engine that answers, or on BOX_ENGINE.
-func RemoveLeftovers(ctx context.Context) error {
-	h, err := newHost()
-	if err != nil {
-		return err
-	}
-	errs := []error{h.onEngine(ctx, os.Getenv("BOX_ENGINE"), func(e engine.Engine) error {
-		containers, err := e.List(ctx, labelOwner+"="+h.owner())
-		containers = slices.DeleteFunc(containers, func(c engine.Container) bool {
-			s := state{h, c.Labels[labelName]}
-			return checkName(s.name) == nil && s.exists() || s.isLiveGate()
-		})
-		return errors.Join(err, removeEach(ctx, e, containers))
-	})}
-	if _, unreachable := errors.AsType[engineFault](errs[0]); unreachable {
-		errs = nil
-	}
-	if held, err := lock.Folder(ctx, lock.State, h.stateDir); err == nil {
-		defer held.Close()
-	}
-	entries, _ := os.ReadDir(h.stateDir)
-	for _, entry := range entries {
-		if s := (state{h, entry.Name()}); s.name == draftName || strings.HasPrefix(s.name, trashPrefix) || strings.HasPrefix(s.name, gatePrefix) && !s.isLiveGate() {
-			errs = append(errs, disk.RemoveAll(s.file("")))
-		}
-	}
-	return errors.Join(errs...)
 }

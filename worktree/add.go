@@ -7,22 +7,33 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
+	"slices"
 )
 
 // Taken reports whether the project has box/NAME, or refs below refs/box/NAME.
-func (p Private) Taken() bool {
+func (p Private) Taken() bool { return p.TakenBy() != "" }
+
+// TakenBy names a ref or worktree that keeps a new box from having the name, or returns "".
+func (p Private) TakenBy() string {
 	h, err := p.openProject(context.Background())
 	if err != nil {
-		return false
+		return ""
 	}
 	defer h.close()
-	for name := range h.refs {
+	if h.refs[p.branch()] != "" {
+		return p.branch()
+	}
+	for _, name := range slices.Sorted(maps.Keys(h.refs)) {
 		if within(name, p.branch()) || within(name, p.namespace()) {
-			return true
+			return name
 		}
 	}
-	return h.common.has(p.registration())
+	if h.common.has(p.registration()) {
+		return p.registration()
+	}
+	return ""
 }
 
 // CheckWorktree reports what would keep AddWorktree from working, and creates nothing.

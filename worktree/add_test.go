@@ -161,7 +161,8 @@ func TestDiscard(t *testing.T) {
 	f = newWorktree(t, "repo")
 	f.run("commit a")
 	must(t, os.Rename(f.Project, f.Project+"2"))
-	f.wantCommits(0)
+	_, err := f.Work(t.Context())
+	equal(t, err != nil, true)
 	equal(t, f.collect(), "")
 	equal(t, f.discard(), "")
 }

@@ -79,11 +79,7 @@ func (c *collector) run(ctx context.Context) (err error) {
 		return err
 	}
 	c.index = c.index.unskipped(c.loadConcealment().Skipped["."])
-	head := c.state.refs.resolve("HEAD")
-	position := fmt.Sprint(c.state.refs["HEAD"], " ", head, " ", c.index.staged, " ", c.midRebase())
-	moved := position != c.last.Ledger.Seen && (head != c.last.Refs.resolve("HEAD") || c.index.staged != c.last.Staged)
-	side := c.sideRefs()
-	if !moved && len(side) == 0 {
+	if !c.moved() && len(c.sideRefs()) == 0 {
 		return nil
 	}
 	_, unlock, err := c.lockRepository(ctx)
@@ -95,6 +91,12 @@ func (c *collector) run(ctx context.Context) (err error) {
 		return err
 	}
 	defer c.host.close()
+	var gone []string
+	if c.last, gone, err = c.verify(ctx, ".", c.box, c.host.repository, c.last); err != nil {
+		return err
+	}
+	c.state.tips = without(c.state.tips, gone)
+	moved, side := c.moved(), c.sideRefs()
 	if c.quarantine, err = c.hostScratch(c.host); err != nil {
 		return err
 	}
@@ -111,10 +113,10 @@ func (c *collector) run(ctx context.Context) (err error) {
 	if err := c.keepSide(ctx, side); err != nil {
 		return err
 	}
-	if c.last.Ledger.Seen = position; c.retry || c.held.head != nil {
+	if c.last.Ledger.Seen = c.position(); c.retry || c.held.head != nil {
 		c.last.Ledger.Seen = ""
 	}
-	c.last.Borrowed = without(tips, c.last.Refs.tips())
+	c.last.Borrowed = without(unique(tips, gone), c.last.Refs.tips())
 	if err := c.save(); err != nil {
 		return err
 	}
@@ -124,6 +126,16 @@ func (c *collector) run(ctx context.Context) (err error) {
 		return err
 	}
 	return c.pin(ctx, ".", c.host, slices.Concat(tips, c.host.refs.shared().tips()), &ix)
+}
+
+// position sums up the box's HEAD and staging.
+func (c *collector) position() string {
+	return fmt.Sprint(c.state.refs["HEAD"], " ", c.state.refs.resolve("HEAD"), " ", c.index.staged, " ", c.midRebase())
+}
+
+// moved reports whether the box's HEAD or staging is still to be dealt with.
+func (c *collector) moved() bool {
+	return c.position() != c.last.Ledger.Seen && (c.state.refs.resolve("HEAD") != c.last.Refs.resolve("HEAD") || c.index.staged != c.last.Staged)
 }
 
 func (c *collector) save() error {

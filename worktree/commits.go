@@ -17,7 +17,11 @@ import (
 // that only the box has.
 func (p Private) Commits(ctx context.Context) (int, error) {
 	total := 0
-	err := p.eachRepository(func(_ string, box folder, host *repository, last seed) error {
+	err := p.eachRepository(func(name string, box folder, host *repository, last seed) error {
+		last, _, err := p.verify(ctx, name, box, host, last)
+		if err != nil {
+			return err
+		}
 		state, err := readBox(box)
 		if err != nil {
 			return err
@@ -46,7 +50,10 @@ func (p Private) eachRepository(visit func(name string, box folder, host *reposi
 	if err != nil {
 		return err
 	}
-	host, _ := p.locate(nil)
+	host, err := p.locate(nil)
+	if errors.Is(err, ErrDetached) {
+		host, _ = p.locateProject(nil)
+	}
 	defer host.close()
 	seeds := p.loadSeeds()
 	for _, name := range names {
@@ -57,6 +64,7 @@ func (p Private) eachRepository(visit func(name string, box folder, host *reposi
 	return nil
 }
 
+// countCommits takes last at its word, so it must have been through [Private.verify].
 func (p Private) countCommits(ctx context.Context, box folder, state boxState, host *repository, last seed) (int, error) {
 	known := slices.Concat(last.Refs.tips(), last.Borrowed)
 	if len(without(state.tips, known)) == 0 {
@@ -75,7 +83,7 @@ func (p Private) countCommits(ctx context.Context, box folder, state boxState, h
 		if err != nil {
 			return 0, err
 		}
-		known = append(known, hostRefs.tips()...)
+		known = append(known, p.lastingTips(hostRefs)...)
 	}
 	tips := without(state.tips, known)
 	if len(tips) == 0 {

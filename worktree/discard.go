@@ -8,6 +8,7 @@ import (
 	"maps"
 	"os"
 	"slices"
+	"strings"
 )
 
 // Discard takes the box out of the project: its worktree's registration, its
@@ -26,6 +27,9 @@ func (p Private) Discard(ctx context.Context) (kept []string, err error) {
 	defer r.close()
 	h, err := p.read(ctx, r)
 	if err != nil {
+		return nil, err
+	}
+	if err := p.keepDetachedHead(ctx, h); err != nil {
 		return nil, err
 	}
 	if err := p.unregister(r); err != nil {
@@ -47,34 +51,86 @@ func (p Private) Discard(ctx context.Context) (kept []string, err error) {
 	return kept, errors.Join(err, os.RemoveAll(p.layoutFile()), os.RemoveAll(p.treesFolder()))
 }
 
-func (p Private) discardRefs(ctx context.Context, h *checkout) (kept []string, err error) {
-	candidates, others := refs{}, h.refs.shared()
-	for name, id := range h.refs {
-		if name == p.branch() || within(name, p.namespace()) && name != p.pinRef() {
-			candidates[name] = id
-			delete(others, name)
-		}
+// keepDetachedHead gives a ref to where the user has detached the worktree's HEAD, which is about to go.
+func (p Private) keepDetachedHead(ctx context.Context, project *checkout) error {
+	h, err := p.openHost(ctx)
+	if err != nil {
+		return nil //nolint:nilerr // Then there is no HEAD to lose.
 	}
-	var own []string
-	if len(without(candidates.tips(), others.tips())) > 0 {
-		s, err := p.hostScratch(h)
-		if err != nil {
-			return nil, err
-		}
-		defer s.close()
-		if own, err = s.between(ctx, candidates.tips(), others.tips()); err != nil {
-			return nil, err
-		}
+	defer h.close()
+	if id := h.refs["HEAD"]; p.Worktree && isObjectID(id) {
+		return project.setRef(ctx, p.namespace()+"/"+commitPrefix+id[:shortID], id, "box: keep")
+	}
+	return nil
+}
+
+// discardRefs deletes the box's refs whose commits are on others. The caller
+// holds the project's lock, or two boxes could each rely on the other's branch.
+func (p Private) discardRefs(ctx context.Context, h *checkout) (kept []string, err error) {
+	candidates := maps.Clone(h.refs)
+	maps.DeleteFunc(candidates, func(name, _ string) bool {
+		return name != p.branch() && !within(name, p.namespace()) || name == p.pinRef()
+	})
+	needed, err := p.needed(ctx, h, candidates.tips())
+	if err != nil {
+		return nil, err
 	}
 	for _, name := range slices.Sorted(maps.Keys(candidates)) {
 		id := candidates[name]
-		if slices.Contains(own, id) || !isObjectID(id) || within(name, p.namespace()+"/tags") || h.checkedOut(name) {
+		if slices.Contains(needed, id) || !isObjectID(id) || within(name, p.namespace()+"/tags") || h.checkedOut(name) {
 			kept = append(kept, short(name))
 		} else if err := h.setRef(ctx, name, "", ""); err != nil {
 			return nil, err
 		}
 	}
 	return kept, nil
+}
+
+// needed returns the tips that no other branch or tag keeps. A detached HEAD
+// keeps nothing. The branch of another box that still exists keeps only what
+// this one borrowed, since that box can rewrite it.
+func (p Private) needed(ctx context.Context, h *checkout, tips []string) ([]string, error) {
+	var lasting, ofBoxes []string
+	for name, id := range h.refs.shared() {
+		box, isBox := strings.CutPrefix(name, "refs/heads/box/")
+		switch {
+		case name == "HEAD" || name == p.branch() || !isObjectID(id):
+		case isBox && (h.refs["refs/box/"+box+"/pin"] != "" || h.common.has("worktrees/box-"+box)):
+			ofBoxes = append(ofBoxes, id)
+		default:
+			lasting = append(lasting, id)
+		}
+	}
+	if tips = without(tips, lasting); len(tips) == 0 {
+		return nil, nil
+	}
+	s, err := p.hostScratch(h)
+	if err != nil {
+		return nil, err
+	}
+	defer s.close()
+	unkept, err := s.between(ctx, tips, lasting)
+	if tips = among(tips, unkept); err != nil || len(tips) == 0 || len(ofBoxes) == 0 {
+		return tips, err
+	}
+	needed, err := s.between(ctx, tips, slices.Concat(lasting, ofBoxes))
+	return append(among(tips, needed), p.madeHere(ctx, s.format, tips)...), err
+}
+
+// madeHere returns the commits among ids that the box made. It errs towards all.
+func (p Private) madeHere(ctx context.Context, format objectFormat, ids []string) []string {
+	box, err := openFolder(p.gitDir(), nil)
+	if absent(err) {
+		return nil
+	} else if err != nil {
+		return ids
+	}
+	defer box.close()
+	own, err := p.ownCopies(ctx, box, format, ids)
+	if err != nil {
+		return ids
+	}
+	return own
 }
 
 // checkedOut reports whether any of the user's checkouts is on the branch.

@@ -25,6 +25,15 @@ type pins struct {
 	Staged  string   `json:"staged"`
 }
 
+// loadPins returns the pins by module. Without them, the old pin becomes a parent of the next.
+func (p Private) loadPins() map[string]pins {
+	var all map[string]pins
+	if loadJSON(p.pinsFile(), &all) != nil || all == nil {
+		return map[string]pins{}
+	}
+	return all
+}
+
 func (s *syncer) pinSnapshot(ctx context.Context, name string, host *repository, now snapshot) error {
 	h, err := s.read(ctx, host)
 	if err != nil {
@@ -39,11 +48,11 @@ func (p Private) pin(ctx context.Context, module string, h *checkout, tips []str
 	if p.Name == "" {
 		return nil
 	}
-	all := map[string]pins{}
-	_ = loadJSON(p.pinsFile(), &all) // without it, the old pin becomes a parent
+	all := p.loadPins()
 	held := all[module]
 	if current := h.refs[p.pinRef()]; current != held.Commit {
-		tips, held = unique(tips, held.Tips, []string{current}), pins{}
+		// What a lost pin held is not pinned again, since verify would take that as proof.
+		tips, held = unique(tips, []string{current}), pins{}
 	}
 	tips = without(unique(tips), held.Tips)
 	if ix != nil && (ix.staged == held.Staged || len(ix.entries) == 0) {

@@ -191,7 +191,7 @@ func (s *syncer) forget(ctx context.Context) {
 	if len(s.seeds) == 0 || s.Worktree {
 		return
 	}
-	if n, err := s.Commits(ctx); err != nil || n > 0 {
+	if w, err := s.gitWork(ctx); err != nil || w != (Work{}) {
 		s.retry = true
 		s.layout.notice("the box may hold commits, but the history that they build on is out of its reach")
 		return

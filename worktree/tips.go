@@ -6,6 +6,8 @@ import (
 	"errors"
 	"slices"
 	"strings"
+
+	"box/worktree/internal/gitdir"
 )
 
 // boxState is where a private git directory's history is anchored. Its zero
@@ -31,6 +33,11 @@ func readBox(dir folder) (boxState, error) {
 	err = readReflog(dir, "logs/refs/stash", func(_, to, _ string) { state.stashes = append(state.stashes, to) })
 	if err != nil {
 		return boxState{}, err
+	}
+	for _, name := range gitdir.Autostashes {
+		if id, _ := dir.readLine(name); isObjectID(id) {
+			state.stashes = append(state.stashes, id)
+		}
 	}
 	detached, err := detachedTips(dir)
 	state.tips = slices.Concat(all.tips(), state.stashes, detached)

@@ -100,8 +100,10 @@ func (p Private) uncommittedIn(ctx context.Context, files folder, name string, b
 // modulePath returns where in the project a box's submodule is checked out, or ".".
 func (p Private) modulePath(name string, c config) string {
 	path := c.get("core.worktree")
-	if !filepath.IsAbs(path) {
+	if !filepath.IsAbs(path) && p.Worktree {
 		path = filepath.Join(unfollowedTarget, name, path)
+	} else if !filepath.IsAbs(path) {
+		path = filepath.Join(p.dotGit(), name, path)
 	}
 	if rel, err := filepath.Rel(p.Project, path); err == nil && filepath.IsLocal(rel) {
 		return rel

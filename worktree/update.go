@@ -62,7 +62,16 @@ func (s *syncer) update(ctx context.Context, name string, box folder, host *repo
 	if err != nil {
 		return err
 	}
-	reason, err := s.reasonToHold(ctx, watched, state, host, last)
+	if last, _, err = s.verify(ctx, name, box, host, last); err != nil {
+		return err
+	}
+	if !last.sameHistory(s.seeds[name]) || len(last.Borrowed) != len(s.seeds[name].Borrowed) {
+		s.seeds[name] = last
+		if err := s.collectAgain(); err != nil {
+			return err
+		}
+	}
+	reason, err := s.reasonToHold(ctx, name, watched, state, host, last, fresh)
 	if err != nil {
 		return err
 	}
@@ -114,13 +123,25 @@ var (
 
 func (r *repository) midOperation() bool { return slices.ContainsFunc(merging, r.own.has) }
 
-// reasonToHold says why the box must not follow the host, or returns "".
-func (s *syncer) reasonToHold(ctx context.Context, box folder, state boxState, host *repository, last seed) (string, error) {
-	if slices.ContainsFunc(unfinished, box.has) {
-		return "is in the middle of a merge, rebase or bisect", nil
-	}
-	if n, err := s.countCommits(ctx, box, state, host, last); err != nil || n == 0 {
+// reasonToHold says why the box must not follow the host, or returns "". A fresh
+// start would empty its git directory, so then unknown files are a reason too.
+func (s *syncer) reasonToHold(ctx context.Context, name string, box folder, state boxState, host *repository, last seed, fresh bool) (string, error) {
+	var w Work
+	if err := w.inspect(box, "modules"); err != nil {
 		return "", err
 	}
-	return "has commits of its own", nil
+	switch {
+	case w.Operation != "":
+		return "is in the middle of a " + w.Operation, nil
+	case w.Unknown != "" && fresh:
+		return "has " + w.Unknown, nil
+	}
+	err := w.count(ctx, s.Private, name, box, state, host, last)
+	switch {
+	case w.Commits > 0:
+		return "has commits of its own", err
+	case w.Files > 0:
+		return "has staged changes that exist nowhere else", err
+	}
+	return "", err
 }

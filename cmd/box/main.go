@@ -93,7 +93,7 @@ yours, and whose only way out is a proxy with an allowlist.`,
 		return usage("see: "+cmd.CommandPath()+" --help", "%w", err)
 	})
 	root.AddCommand(
-		newRun(signals), newShell(signals), newUp(), newLs(), newStop(), newRm(),
+		newRun(signals), newShell(signals), newUp(), newLs(), newStop(), newRm(), newRestore(),
 		newAgent(signals), newAttach(), newWait(), newPort(), newMCP(), newSSH(signals),
 		newDiff(), newMerge(), newUndo(), newCheckpoint(),
 		newAllow(), newLog(), newConfig(), newBuild(), newPrune(), newCheck(), newDoctor(), newVersion(),

@@ -15,15 +15,20 @@ func newPrune() *cobra.Command {
 	var asJSON bool
 	cmd := &cobra.Command{
 		Use:   "prune",
-		Short: "Remove the built images that no box uses",
-		Long: `Remove the images that box built and no box uses, and what a crash left behind.
-The base image and images that were pulled stay.`,
+		Short: "Delete unused images, and what is kept of removed boxes",
+		Long: `Delete the images that box built and no box uses, and what a crash left behind.
+The base image and images that were pulled stay.
+
+It also deletes what is kept of removed boxes, so box restore can't bring them back.`,
 		Example: `  box prune
   box rm --all && box prune`,
 		Args:              atMost(0),
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			pruned, err := box.Prune(cmd.Context(), reporter())
+			if pruned.RemovedBoxes > 0 && !asJSON {
+				say("deleted what was kept of the removed boxes (%d)", pruned.RemovedBoxes)
+			}
 			switch {
 			case err != nil:
 				return err

@@ -18,9 +18,11 @@ func newRm() *cobra.Command {
 		Aliases: []string{"remove"},
 		Short:   "Remove boxes",
 		Long: `Remove boxes, with their containers, homes and worktrees. The project's files
-are never touched, and a branch that has commits stays. A box with uncommitted
-work in its worktree is kept, unless you add --force; files there that git
-ignores go with it.`,
+are never touched, and a branch that has commits stays. A box with work that the
+project lacks is kept, unless you add --force; files in its worktree that git
+ignores are not work.
+
+For a week, box restore can bring back a box's commits and uncommitted files.`,
 		Example: `  box rm shop-1
   box rm --all
   box rm --all --yes   # in a script`,

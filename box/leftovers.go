@@ -1,0 +1,54 @@
+//go:build linux
+
+package box
+
+import (
+	"context"
+	"errors"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"box/box/internal/disk"
+	"box/box/internal/engine"
+	"box/box/internal/removed"
+	"box/worktree/lock"
+)
+
+// RemoveLeftovers removes the containers and files that belong to no box, as a
+// crash can leave them. It looks on every engine that answers, or on BOX_ENGINE.
+func RemoveLeftovers(ctx context.Context) error {
+	h, err := newHost()
+	if err != nil {
+		return err
+	}
+	errs := []error{h.onEngine(ctx, os.Getenv("BOX_ENGINE"), func(e engine.Engine) error {
+		containers, err := e.List(ctx, labelOwner+"="+h.owner())
+		containers = slices.DeleteFunc(containers, func(c engine.Container) bool {
+			s := state{h, c.Labels[labelName]}
+			return checkName(s.name) == nil && s.exists() || s.isLiveGate()
+		})
+		return errors.Join(err, removeEach(ctx, e, containers))
+	})}
+	if _, unreachable := errors.AsType[engineFault](errs[0]); unreachable {
+		errs = nil
+	}
+	errs = append(errs, h.purgeExpired())
+	if held, err := lock.Folder(ctx, lock.State, h.stateDir); err == nil {
+		defer held.Close()
+	}
+	entries, _ := os.ReadDir(h.stateDir)
+	for _, entry := range entries {
+		if s := (state{h, entry.Name()}); s.name == draftName || removed.IsTrash(s.name) || strings.HasPrefix(s.name, gatePrefix) && !s.isLiveGate() {
+			errs = append(errs, disk.RemoveAll(s.file("")))
+		}
+	}
+	return errors.Join(errs...)
+}
+
+// purgeExpired deletes the removed boxes whose week is over.
+func (h *host) purgeExpired() error {
+	_, err := removed.Purge(h.stateDir, time.Now().Add(-removed.Lifetime))
+	return err
+}

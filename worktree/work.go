@@ -1,0 +1,178 @@
+//go:build linux
+
+package worktree
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"path/filepath"
+	"slices"
+
+	"box/worktree/internal/gitdir"
+)
+
+// Work is what a box holds that the host's repository lacks.
+type Work struct {
+	Commits int
+	// Files counts uncommitted changes: in a worktree, in the copies of hook folders, and in the index alone.
+	Files int
+	// Operation is the git command that the box is in the middle of, such as "rebase".
+	Operation string
+	// Unknown is the path on the host of something in a git directory that may be work.
+	Unknown string
+}
+
+// Work judges the box by what the host's repository holds now. If the result
+// is zero and there is no error, nothing is lost with the box. To act on that,
+// hold [Private.LockProject].
+func (p Private) Work(ctx context.Context) (Work, error) {
+	w, err := p.gitWork(ctx)
+	if err == nil && p.Worktree {
+		var files int
+		files, err = p.Uncommitted(ctx)
+		w.Files = max(w.Files, files)
+		err = errors.Join(err, w.inspectRegistration(p))
+	}
+	for _, e := range p.HookEdits(ctx) {
+		if !e.Committed {
+			w.Files, err = w.Files+1, errors.Join(err, e.Err)
+		}
+	}
+	return w, err
+}
+
+// gitWork is the part of Work that is in the box's git directory.
+func (p Private) gitWork(ctx context.Context) (w Work, err error) {
+	err = p.eachRepository(func(name string, box folder, host *repository, last seed) error {
+		last, _, err := p.verify(ctx, name, box, host, last)
+		if err != nil {
+			return err
+		}
+		state, err := readBox(box)
+		if err != nil {
+			return err
+		}
+		return errors.Join(w.inspect(box, "modules"), w.count(ctx, p, name, box, state, host, last), p.checkPayloads(ctx, box, host))
+	})
+	return w, err
+}
+
+// count adds one repository's commits or, if it has none, its staged files. last must be verified.
+func (w *Work) count(ctx context.Context, p Private, module string, box folder, state boxState, host *repository, last seed) error {
+	n, err := p.countCommits(ctx, box, state, host, last)
+	if w.Commits += n; n > 0 || err != nil {
+		return err
+	}
+	n, err = p.countStaged(ctx, module, box, host, last)
+	w.Files += n
+	return err
+}
+
+// inspect notes what a git directory holds besides history, outside the entries named in skip.
+func (w *Work) inspect(dir folder, skip ...string) error {
+	return dir.walk(".", func(name string, isDir bool) (bool, error) {
+		name = filepath.Clean(name)
+		kind, operation := gitdir.KindOf(name), gitdir.Operation(name)
+		switch {
+		case operation != "":
+			w.Operation = cmp.Or(w.Operation, operation)
+		case kind == gitdir.Mixed && isDir:
+			return true, nil
+		case kind != gitdir.Routine && !slices.Contains(skip, name):
+			w.Unknown = cmp.Or(w.Unknown, printable(dir.path(name)))
+		}
+		return false, nil
+	})
+}
+
+// inspectRegistration looks for what the user's own git has left in the
+// worktree's part of the project's .git, which goes with the box.
+func (w *Work) inspectRegistration(p Private) error {
+	r, _ := p.locate(nil)
+	if r == nil {
+		return nil
+	}
+	defer r.close()
+	var found Work
+	err := found.inspect(r.own)
+	if found.Operation != "" {
+		found.Unknown = r.own.path(".")
+	}
+	w.Unknown = cmp.Or(w.Unknown, found.Unknown)
+	return err
+}
+
+// countStaged counts the files whose staged content is neither on disk nor in the host's repository.
+func (p Private) countStaged(ctx context.Context, module string, box folder, host *repository, last seed) (int, error) {
+	if !hasObjects(box) {
+		return 0, nil
+	}
+	c, err := box.readConfig("config")
+	if err != nil {
+		return 0, err
+	}
+	ix, err := readIndex(box, c.format())
+	if ix = ix.unskipped(p.loadConcealment().Skipped[module]); err != nil || ix.staged == last.Staged {
+		return 0, err
+	}
+	var ids []string
+	for _, e := range ix.entries {
+		if e.flags&flagIntentToAdd == 0 {
+			ids = append(ids, e.staged().id)
+		}
+	}
+	if ids, err = p.ownCopies(ctx, box, c.format(), ids); err != nil {
+		return 0, err
+	}
+	if host != nil && len(ids) > 0 {
+		if ids, err = p.missingOnHost(ctx, host, ids); err != nil {
+			return 0, err
+		}
+	}
+	return p.countUnlikeFiles(module, c, ix, setOf(ids)), nil
+}
+
+func (p Private) missingOnHost(ctx context.Context, host *repository, ids []string) ([]string, error) {
+	h, err := p.read(ctx, host)
+	if err != nil {
+		return nil, err
+	}
+	s, err := p.hostScratch(h)
+	if err != nil {
+		return nil, err
+	}
+	defer s.close()
+	return s.missing(ctx, ids)
+}
+
+// countUnlikeFiles counts the entries with one of ids whose file is not known to have the same content.
+func (p Private) countUnlikeFiles(module string, c config, ix index, ids map[string]bool) (n int) {
+	files, err := openFolder(p.Files(), nil)
+	if err != nil {
+		return len(ids)
+	}
+	defer files.close()
+	if module != "." {
+		files = files.sub(p.modulePath(module, c))
+	}
+	for _, e := range ix.entries {
+		if !ids[e.staged().id] {
+			continue
+		}
+		data, err := files.read(string(e.path), maxTable)
+		if err != nil || !slices.Equal(c.format().sum(frame("blob", data)), e.id) {
+			n++
+		}
+	}
+	return n
+}
+
+// HasStored reports whether the box has committed, stashed or staged anything, in any of its repositories.
+func (p Private) HasStored() (stored bool) {
+	err := p.eachRepository(func(_ string, box folder, _ *repository, _ seed) error {
+		stored = stored || hasObjects(box)
+		return nil
+	})
+	return stored || err != nil
+}
