@@ -22,14 +22,14 @@ type generator struct {
 
 	// views has the host, as "", and the boxes that exist.
 	views map[string]view
-	// worktree has every box that was ever asked for.
-	worktree  map[string]bool
+	// names has every box that was ever asked for.
+	names     []string
 	lastToken token
 	lastName  int
 }
 
 func newGenerator(seed uint64) *generator {
-	g := &generator{random: rand.New(rand.NewPCG(seed, 0)), worktree: map[string]bool{}} //nolint:gosec // meant to repeat
+	g := &generator{random: rand.New(rand.NewPCG(seed, 0))} //nolint:gosec // meant to repeat
 	theme := themes[seed%uint64(len(themes))]
 	g.kinds, g.commands, g.killRate = theme.kinds(), theme.commands(), theme.killRate
 	return g
@@ -96,6 +96,11 @@ func (g *generator) fill(a *action, parallel bool) bool {
 	case prune:
 		a.args = []string{"prune"}
 		return true
+	case restore:
+		if len(g.names) > 0 {
+			a.args = []string{"restore", oneOf(g, g.names)}
+		}
+		return len(g.names) > 0
 	}
 	if len(boxes) == 0 {
 		return false
@@ -103,14 +108,14 @@ func (g *generator) fill(a *action, parallel bool) bool {
 	switch a.box = oneOf(g, boxes); a.kind {
 	case runAgain:
 		a.args, a.script = []string{"run", "--name", a.box}, g.command(a.box, parallel)
-		if g.worktree[a.box] {
+		if isWorktree(a.box) {
 			a.args = append(a.args, "--worktree") // in case it is removed first
 		}
 	case inWorktree:
 		// An editor and the host's git, in the box's folder.
 		name := a.box
 		a.box, a.script = "", "cd ~/"+stateFolder+"/"+name+"/repo/files && "+g.command("", true)
-		return g.worktree[name] && !parallel
+		return isWorktree(name) && !parallel
 	case merge:
 		a.args = []string{"merge", a.box, "--yes"}
 	case undo:
@@ -140,12 +145,11 @@ func (g *generator) newBox(a *action, boxes []string, parallel bool) bool {
 	case a.kind == runWorktree, a.kind == runOnce && g.chance(0.3):
 		flags = []string{"--worktree"}
 	}
-	// A name's first letter says what kind of box it is, so a reused name keeps its kind.
-	a.box = map[bool]string{false: "p", true: "w"}[len(flags) > 0] + strconv.Itoa(len(g.worktree)+1)
-	if old := a.box[:1] + strconv.Itoa(g.random.IntN(len(g.worktree)+1)+1); g.chance(0.1) {
+	a.box = map[bool]string{false: "p", true: "w"}[len(flags) > 0] + strconv.Itoa(len(g.names)+1)
+	g.names = append(g.names, a.box)
+	if old := oneOf(g, g.names); g.chance(0.15) && old[0] == a.box[0] {
 		a.box = old
 	}
-	g.worktree[a.box] = len(flags) > 0
 	if a.kind == runOnce {
 		flags = append(flags, "--rm")
 	}
@@ -155,6 +159,9 @@ func (g *generator) newBox(a *action, boxes []string, parallel bool) bool {
 	}
 	return true
 }
+
+// isWorktree tells a box's kind from its name, so the model need not ask box.
+func isWorktree(box string) bool { return box[0] == 'w' }
 
 var blanks = regexp.MustCompile(`TOKEN|LAST|FILE|NEW|BRANCH`)
 

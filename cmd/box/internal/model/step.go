@@ -45,6 +45,7 @@ const (
 	remove      kind = "rm"
 	removeAll   kind = "rm --all"
 	removeForce kind = "rm --force"
+	restore     kind = "restore"
 	prune       kind = "prune"
 	inspect     kind = "diff"
 	stop        kind = "stop"

@@ -11,7 +11,7 @@ import (
 var kinds = []choice[kind]{
 	{16, onHost}, {2, inWorktree}, {2, cloneAgain},
 	{6, runInPlace}, {6, runWorktree}, {4, runFrom}, {6, runOnce}, {20, runAgain},
-	{6, merge}, {4, undo}, {6, remove}, {3, removeAll}, {1, removeForce}, {1, prune}, {1, inspect}, {1, stop},
+	{6, merge}, {4, undo}, {6, remove}, {3, removeAll}, {1, removeForce}, {3, restore}, {1, prune}, {1, inspect}, {1, stop},
 }
 
 // A theme makes some steps more likely in an episode, and rules out none. An
@@ -35,7 +35,7 @@ var themes = []theme{
 	// Boxes go in the middle of something.
 	{map[kind]int{runOnce: 30, remove: 30}, "--autostash|stash$", 5, 0.3},
 	// The project loses what boxes have brought or borrowed.
-	{map[kind]int{cloneAgain: 8, runWorktree: 20, remove: 20}, "commit -m|gc", 4, 0.3},
+	{map[kind]int{cloneAgain: 8, runWorktree: 20, remove: 20, restore: 10}, "commit -m|gc", 4, 0.3},
 	// The user and the boxes work on the same files.
 	{map[kind]int{onHost: 30, runInPlace: 20, runAgain: 40, merge: 20, undo: 14}, "git add|switch", 3, 0.4},
 }

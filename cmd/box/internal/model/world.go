@@ -6,8 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"math"
-	"os"
 	"path/filepath"
 	"slices"
 	"sync"
@@ -24,7 +22,8 @@ type world struct {
 	// saved has where each token was last seen, and discarded those that may be gone.
 	saved, discarded places
 	// undoLimit is, for each box, the last token that was written before its
-	// last run ended. An undo must leave later ones alone.
+	// last run ended. An undo must leave later ones alone. A run that was
+	// killed, or shared its box, has no known end.
 	undoLimit map[string]token
 }
 
@@ -34,7 +33,7 @@ func (w *world) side(box string) side {
 		return host
 	}
 	s := side{name: "box " + box, files: w.project, gitDir: filepath.Join(w.state, box, "repo/git"), borrowed: host.gitDir}
-	if w.worktree[box] {
+	if isWorktree(box) {
 		s.files = filepath.Join(w.state, box, "repo/files")
 	}
 	return s
@@ -50,10 +49,11 @@ func (w *world) see(box string) view {
 // seeAll looks at the project and at every box that exists.
 func (w *world) seeAll() places {
 	w.views = map[string]view{}
-	for _, box := range slices.Sorted(maps.Keys(w.worktree)) {
-		if _, err := os.Stat(filepath.Join(w.state, box, "box.json")); err == nil {
-			w.views[box] = w.see(box)
-		}
+	// What box keeps of a removed one is in a folder that starts with a dot.
+	records, _ := filepath.Glob(filepath.Join(w.state, "[pw]*", "box.json"))
+	for _, record := range records {
+		box := filepath.Base(filepath.Dir(record))
+		w.views[box] = w.see(box)
 	}
 	w.views[""] = w.see("")
 	all := places{}
@@ -92,6 +92,8 @@ func (w *world) alone(a *action) error {
 		held = w.seeAll
 	case undo:
 		held = func() places { return w.undoable(a.box, w.see(a.box).files) }
+	case restore:
+		clear(w.undoLimit) // the name may now be another box's
 	case removeForce:
 		maps.Copy(w.discarded, w.see(a.box).all.without(w.see("").all))
 	}
@@ -107,7 +109,7 @@ func (w *world) alone(a *action) error {
 
 // inBox looks while the script pauses, which keeps its doings apart from box's.
 func (w *world) inBox(a *action) error {
-	w.undoLimit[a.box] = math.MaxInt
+	delete(w.undoLimit, a.box)
 	meanwhile := a.meanwhile
 	a.meanwhile = nil // unless it comes to run
 	p, err := w.start(a, true)
@@ -142,8 +144,9 @@ func (w *world) inBox(a *action) error {
 const statusOfBox = 125
 
 func (w *world) undoable(box string, files places) places {
+	limit, limited := w.undoLimit[box]
 	files = maps.Clone(files)
-	maps.DeleteFunc(files, func(t token, _ string) bool { return t > w.undoLimit[box] })
+	maps.DeleteFunc(files, func(t token, _ string) bool { return limited && t > limit })
 	return files
 }
 
@@ -153,7 +156,9 @@ func (w *world) together(s step) error {
 	errs, saved := make([]error, len(s)), make([][]token, len(s))
 	for i, a := range s {
 		if a.box != "" && a.script != "" {
-			w.undoLimit[a.box] = math.MaxInt
+			delete(w.undoLimit, a.box)
+		} else if a.kind == restore {
+			clear(w.undoLimit)
 		}
 		wg.Go(func() {
 			p, err := w.start(a, a.box != "" && a.script != "")
