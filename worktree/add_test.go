@@ -50,7 +50,8 @@ func TestWorktreeOfEachLayout(t *testing.T) {
 		must(t, f.CommitAll(t.Context(), "rest"))
 		f.merge(2)
 		equal(t, f.host("git status -s; git fsck --no-dangling; cat new | tr -d '\r'; git -C ../state/files status -s"), "new")
-		equal(t, f.discard(), "")
+		// A detached HEAD may move on and leave the commits behind, so then the branch stays.
+		equal(t, f.discard(), f.host("git symbolic-ref -q HEAD >/dev/null || echo box/b"))
 	})
 }
 

@@ -117,7 +117,15 @@ func (p Private) registerAgain(ctx context.Context, h *checkout, box folder, see
 	}
 	last.Staged, last.Ledger = ix.staged, ledger{}
 	seeds["."] = last
-	return errors.Join(p.saveBase(ix), saveJSON(p.seedsFile(), seeds))
+	if err := errors.Join(p.saveBase(ix), saveJSON(p.seedsFile(), seeds)); err != nil {
+		return err
+	}
+	// The seed is now true without the old pin, whose loss would put it in doubt again.
+	pins := p.loadPins()
+	if h.refs[p.pinRef()] == "" {
+		delete(pins, ".")
+	}
+	return saveJSON(p.pinsFile(), pins)
 }
 
 // renameBranch moves a box that is on the branch old to box/NAME.

@@ -153,14 +153,24 @@ func (p Private) saveBase(ix index) error {
 	return ix.copyTo(dir)
 }
 
+// savedBase returns the index that both sides last agreed on, if its copy is still that.
+func (p Private) savedBase(format objectFormat, last seed) (index, bool) {
+	dir, err := openFolder(p.baseFolder(), nil)
+	if err != nil {
+		return index{}, false
+	}
+	defer dir.close()
+	ix, err := readIndex(dir, format)
+	if ix = ix.unskipped(p.loadConcealment().Skipped["."]); err != nil || ix.staged != last.Staged {
+		return index{}, false
+	}
+	return ix, true
+}
+
 // loadBase falls back on the last agreed commit.
 func (p Private) loadBase(ctx context.Context, s *scratch, last seed) (index, error) {
-	if dir, err := openFolder(p.baseFolder(), nil); err == nil {
-		defer dir.close()
-		ix, err := readIndex(dir, s.format)
-		if ix = ix.unskipped(p.loadConcealment().Skipped["."]); err == nil && ix.staged == last.Staged {
-			return ix, nil
-		}
+	if ix, ok := p.savedBase(s.format, last); ok {
+		return ix, nil
 	}
 	if _, err := s.run(ctx, "", "read-tree", cmp.Or(last.Refs.resolve("HEAD"), "--empty")); err != nil {
 		return index{}, err

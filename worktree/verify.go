@@ -112,6 +112,9 @@ func hasObjects(box folder) bool {
 
 // ownCopies returns those of ids that the box has stored, rather than borrowed.
 func (p Private) ownCopies(ctx context.Context, box folder, format objectFormat, ids []string) ([]string, error) {
+	if len(ids) == 0 {
+		return nil, nil
+	}
 	box.watch = nil
 	s, err := p.boxScratch(baseConfig(format), box, nil)
 	if err != nil {

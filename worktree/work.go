@@ -116,21 +116,15 @@ func (p Private) countStaged(ctx context.Context, module string, box folder, hos
 	if ix = ix.unskipped(p.loadConcealment().Skipped[module]); err != nil || ix.staged == last.Staged {
 		return 0, err
 	}
-	var ids []string
-	for _, e := range ix.entries {
-		if e.flags&flagIntentToAdd == 0 {
-			ids = append(ids, e.staged().id)
-		}
+	var base index
+	if module == "." {
+		base, _ = p.savedBase(c.format(), last)
 	}
-	if ids, err = p.ownCopies(ctx, box, c.format(), ids); err != nil {
-		return 0, err
+	ids, err := p.ownCopies(ctx, box, c.format(), p.stagedAlone(module, c, ix, base))
+	if err == nil && host != nil && len(ids) > 0 {
+		ids, err = p.missingOnHost(ctx, host, ids)
 	}
-	if host != nil && len(ids) > 0 {
-		if ids, err = p.missingOnHost(ctx, host, ids); err != nil {
-			return 0, err
-		}
-	}
-	return p.countUnlikeFiles(module, c, ix, setOf(ids)), nil
+	return len(ids), err
 }
 
 func (p Private) missingOnHost(ctx context.Context, host *repository, ids []string) ([]string, error) {
@@ -146,26 +140,30 @@ func (p Private) missingOnHost(ctx context.Context, host *repository, ids []stri
 	return s.missing(ctx, ids)
 }
 
-// countUnlikeFiles counts the entries with one of ids whose file is not known to have the same content.
-func (p Private) countUnlikeFiles(module string, c config, ix index, ids map[string]bool) (n int) {
-	files, err := openFolder(p.Files(), nil)
-	if err != nil {
-		return len(ids)
+// stagedAlone lists the blobs in ix that base lacks, and that their files are not known to hold.
+func (p Private) stagedAlone(module string, c config, ix, base index) (ids []string) {
+	agreed := map[string]bool{}
+	for _, e := range base.entries {
+		agreed[string(e.id)] = true
 	}
-	defer files.close()
-	if module != "." {
-		files = files.sub(p.modulePath(module, c))
+	onDisk := func(string, []byte) bool { return false }
+	if root, err := openFolder(p.Files(), nil); err == nil {
+		defer root.close()
+		files := root
+		if module != "." {
+			files = root.sub(p.modulePath(module, c))
+		}
+		onDisk = func(path string, id []byte) bool {
+			data, err := files.read(path, maxTable)
+			return err == nil && slices.Equal(c.format().sum(frame("blob", data)), id)
+		}
 	}
 	for _, e := range ix.entries {
-		if !ids[e.staged().id] {
-			continue
-		}
-		data, err := files.read(string(e.path), maxTable)
-		if err != nil || !slices.Equal(c.format().sum(frame("blob", data)), e.id) {
-			n++
+		if e.flags&flagIntentToAdd == 0 && !agreed[string(e.id)] && !onDisk(string(e.path), e.id) {
+			ids = append(ids, e.staged().id)
 		}
 	}
-	return n
+	return ids
 }
 
 // HasStored reports whether the box has committed, stashed or staged anything, in any of its repositories.

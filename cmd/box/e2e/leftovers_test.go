@@ -53,7 +53,8 @@ func (s *script) leftovers(ts *testscript.TestScript, _ bool, args []string) {
 	add("process", processesIn(ts.Getenv("WORK"))...)
 	states, _ := os.ReadDir(s.stateDir)
 	for _, entry := range states {
-		if entry.Name() != ".bwrap" { // the engine's own
+		// The first is the engine's own. The others are the removed boxes that box restore lists.
+		if entry.Name() != ".bwrap" && !strings.HasPrefix(entry.Name(), ".kept-") {
 			add("state", entry.Name())
 		}
 	}
