@@ -16,7 +16,7 @@ import (
 
 var (
 	firstSeed = flag.Uint64("model.seed", 1, "the seed of the model's first episode")
-	episodes  = flag.Uint64("model.episodes", 0, "how many episodes the model runs")
+	episodes  = flag.Uint64("model.episodes", quickEpisodes, "how many episodes the model runs")
 )
 
 // quickEpisodes is enough for every kind of step to have worked.
