@@ -35,16 +35,29 @@ func RemoveLeftovers(ctx context.Context) error {
 		errs = nil
 	}
 	errs = append(errs, h.purgeExpired())
-	if held, err := lock.Folder(ctx, lock.State, h.stateDir); err == nil {
+	// The lock keeps out a box or a gate that is being made. Trash can be large, and needs none.
+	errs = append(errs, h.deleteFolders(func(s state) bool { return removed.IsTrash(s.name) }))
+	held, err := lock.Folder(ctx, lock.State, h.stateDir)
+	if err == nil {
 		defer held.Close()
+		err = h.deleteFolders(func(s state) bool {
+			return s.name == draftName || strings.HasPrefix(s.name, gatePrefix) && !s.isLiveGate()
+		})
+	} else if errors.Is(err, os.ErrNotExist) {
+		err = nil
 	}
+	return errors.Join(append(errs, err, context.Cause(ctx))...)
+}
+
+// deleteFolders deletes the entries of the state folder that match.
+func (h *host) deleteFolders(match func(state) bool) (err error) {
 	entries, _ := os.ReadDir(h.stateDir)
 	for _, entry := range entries {
-		if s := (state{h, entry.Name()}); s.name == draftName || removed.IsTrash(s.name) || strings.HasPrefix(s.name, gatePrefix) && !s.isLiveGate() {
-			errs = append(errs, disk.RemoveAll(s.file("")))
+		if s := (state{h, entry.Name()}); match(s) {
+			err = errors.Join(err, disk.RemoveAll(s.file("")))
 		}
 	}
-	return errors.Join(errs...)
+	return err
 }
 
 // purgeExpired deletes the removed boxes whose week is over.

@@ -36,8 +36,8 @@ For a week, box restore can bring back a box's commits and uncommitted files.`,
 			if err != nil {
 				return err
 			}
-			err = forEach(names, func(name string) error { return box.Remove(ctx, name, force, reporter()) })
-			if all {
+			err = forEach(ctx, names, func(name string) error { return box.Remove(ctx, name, force, reporter()) })
+			if all && ctx.Err() == nil {
 				if err := box.RemoveLeftovers(ctx); err != nil {
 					return err
 				}

@@ -3,6 +3,8 @@
 package main
 
 import (
+	"cmp"
+	"context"
 	"fmt"
 	"os"
 	"slices"
@@ -41,27 +43,29 @@ func selectBoxes(cmd *cobra.Command, args []string, all bool) ([]string, error) 
 }
 
 // forEach works on a few boxes at a time. It prints the name of each that
-// went well, and the error of each that did not.
-func forEach(names []string, do func(name string) error) error {
+// went well, and the error of each that did not. After a signal it starts no more.
+func forEach(ctx context.Context, names []string, do func(name string) error) error {
 	errs := make([]error, len(names))
 	var group errgroup.Group
 	group.SetLimit(4)
 	for i, name := range names {
 		group.Go(func() error {
-			errs[i] = do(name)
+			if errs[i] = ctx.Err(); errs[i] == nil {
+				errs[i] = do(name)
+			}
 			return errs[i]
 		})
 	}
 	failed := group.Wait() != nil
 	for i, err := range errs {
-		if err != nil {
-			printError(err)
-		} else {
+		if err == nil {
 			fmt.Println(names[i])
+		} else if ctx.Err() == nil {
+			printError(err)
 		}
 	}
 	if failed {
-		return exitStatus(statusFailure)
+		return cmp.Or[error](ctx.Err(), exitStatus(statusFailure))
 	}
 	return nil
 }

@@ -22,7 +22,7 @@ func newStop() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return forEach(names, func(name string) error { return box.Stop(cmd.Context(), name, reporter()) })
+			return forEach(cmd.Context(), names, func(name string) error { return box.Stop(cmd.Context(), name, reporter()) })
 		},
 	}
 	cmd.Flags().BoolVarP(&all, "all", "a", false, "stop every box")
