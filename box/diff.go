@@ -60,6 +60,9 @@ type Traffic struct {
 // is what the project's branch lacks. Changes in writable mounts come last.
 func Diff(ctx context.Context, name string, r Reporter) (c Changes, err error) {
 	err = withBox(ctx, name, r, func(s state, rec *record) error {
+		if s.stranded(ctx, rec) {
+			r.notice(name + " has commits that the project no longer has, which this leaves out; " + rejoinHint(name))
+		}
 		if c, err = s.changes(ctx, rec); err == nil {
 			c.Files = append(c.Files, s.mountChanges(ctx, rec, r)...)
 		}

@@ -48,6 +48,9 @@ func withAllWork(ctx context.Context, name string, r Reporter, use func(state, *
 		} else if err != nil {
 			return problem("look with: box shell --name "+name+"; or take what came back earlier with: git merge box/"+name, "can't merge %s: %w", name, err)
 		}
+		if s.stranded(ctx, rec) {
+			return problem(rejoinHint(name), "can't merge %s: it has commits that the project no longer has", name)
+		}
 		if err := s.repo(rec).CheckFinished(); err != nil {
 			return explainGit(fmt.Errorf("can't merge %s: %w", name, err), name)
 		}

@@ -14,6 +14,7 @@ import (
 	"box/box/internal/engine"
 	"box/box/internal/removed"
 	"box/worktree"
+	"box/worktree/checkpoint"
 )
 
 // Remove removes a box with its containers, home and worktree, but never
@@ -64,6 +65,9 @@ func (s state) remove(ctx context.Context, force bool, r Reporter) (*removed.Box
 		}
 		collect()
 	}
+	if rec.Project != "" {
+		_ = s.checkpoints(rec).End(ctx) // the history must have the run that was just stopped
+	}
 	_ = s.purgeExpired() // box prune reports what can't be deleted
 	return s.destroy(ctx, rec, force, r)
 }
@@ -89,7 +93,7 @@ func (s state) destroy(ctx context.Context, rec *record, force bool, r Reporter)
 	if err := s.deleteAllBut(recordFile, repoFolder, checkpointsFolder); err != nil {
 		return nil, err
 	}
-	if _, err := os.Lstat(repo.Dir); err != nil || !hasWork && !repo.HasStored() {
+	if _, err := os.Lstat(repo.Dir); err != nil || !hasWork && !repo.HasStored() && !s.canUndoLoss(rec) {
 		if err := errors.Join(removed.Delete(repo.Dir), s.deleteAllBut(recordFile)); err != nil {
 			return nil, err
 		}
@@ -103,6 +107,12 @@ func (s state) destroy(ctx context.Context, rec *record, force bool, r Reporter)
 		_ = repo.DropIgnored(ctx) // at worst they take up space for a week
 	}
 	return &kept, nil
+}
+
+// canUndoLoss reports whether the undo history has what a run deleted or overwrote, which may be its last copy.
+func (s state) canUndoLoss(rec *record) bool {
+	runs, _ := s.checkpoints(rec).History() // one that can't be read can't be undone
+	return slices.ContainsFunc(runs, func(r checkpoint.Run) bool { return !r.CachesOnly && r.Modified+r.Deleted > 0 })
 }
 
 // leaveProject decides that the box may go, and takes its refs out of the
@@ -122,7 +132,7 @@ func (s state) leaveProject(ctx context.Context, rec *record, force bool, r Repo
 	rec.Removing, rec.Shared = true, false
 	_ = s.save(rec) // a full disk must not prevent making room
 	kept, err := repo.Discard(ctx)
-	if err != nil && !force {
+	if err != nil && (!force || ctx.Err() != nil) {
 		return false, problem("try again, or leave its refs behind with: box rm --force "+s.name, "can't take %s out of the project's .git: %w", s.name, err)
 	}
 	if rec.Worktree && s.checkProjectExists(rec) != nil {
@@ -139,27 +149,33 @@ func (s state) checkNoWork(ctx context.Context, rec *record) error {
 	repo := s.repo(rec)
 	work, err := repo.Work(ctx)
 	next := "look with: box shell --name " + s.name
+	lost := s.checkProjectExists(rec) != nil
 	var why string
 	switch {
 	case work.Operation != "":
 		why, next = "it is in the middle of a "+work.Operation, "finish or abort that in: box shell --name "+s.name
 	case work.Commits > 0:
 		why = fmt.Sprintf("it has commits that the project lacks (%d)", work.Commits)
+	case err != nil && lost:
+		why = "its project is gone, so it may hold the only copy of its work"
 	case err != nil:
 		why = "can't tell whether it holds work: " + err.Error()
 	case work.Files > 0 && (rec.Worktree || len(repo.HookEdits(ctx)) > 0):
 		why, next = "it has uncommitted work", fmt.Sprintf("review it with: box diff %s; keep it with: box merge %[1]s", s.name)
 	case work.Files > 0:
 		why, next = "it has staged changes that exist nowhere else", "see them with: box run --name "+s.name+" -- git diff --cached"
+	case work.Worktree != "":
+		why = "git in it has added the worktree " + work.Worktree + ", which may have uncommitted work"
+		next = "save that, then run git worktree remove in: box shell --name " + s.name
 	case work != worktree.Work{}:
-		why, next = "its git directory has "+work.Unknown+", which may be work", "copy what you need from there"
+		why, next = "its git directory has "+work.Unknown+", which may be work", "move that away, or delete it"
 	default:
 		return nil
 	}
-	if s.checkProjectExists(rec) != nil {
+	if lost {
 		next = "move the project back to " + rec.Project
 	} else if rec.Removing || repo.Detached(ctx) {
-		next = "join it to the project again with: box restore " + s.name
+		next = rejoinHint(s.name)
 	}
 	return problem(next+"; or discard it with: box rm --force "+s.name, "%w %s: %s", ErrHasWork, s.name, why)
 }

@@ -121,6 +121,20 @@ func (s state) reattach(ctx context.Context, rec *record, r Reporter) error {
 	return nil
 }
 
+// stranded reports whether the box may have commits that only [Restore] can bring to the project.
+func (s state) stranded(ctx context.Context, rec *record) bool {
+	repo := s.repo(rec)
+	if !repo.Detached(ctx) {
+		return false
+	}
+	n, err := repo.Commits(ctx)
+	return n > 0 || err != nil
+}
+
+func rejoinHint(name string) string {
+	return "join it to the project again with: box restore " + name
+}
+
 // explainTaken says what a removed box left under the name that a new one wants.
 func (s state) explainTaken(rec *record) error {
 	ref := s.repo(rec).TakenBy()

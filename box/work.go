@@ -177,6 +177,7 @@ func explainGit(err error, name string) error {
 		{worktree.ErrUnknownRef, "name a branch, tag or commit that the project has; a teammate's may need git fetch first"},
 		{worktree.ErrBranchNamedBox, "rename it with: git branch -m box box-old"},
 		{worktree.ErrBranchTaken, fmt.Sprintf("choose another name, or see what a removed box left with: git for-each-ref refs/heads/%s refs/%[1]s", branch)},
+		{worktree.ErrDetached, rejoinHint(name)},
 		{worktree.ErrMidOperation, "finish or abort it first (git status says how), or use --worktree"},
 		{worktree.ErrSymlink, "replace the symlink with what it leads to"},
 	} {

@@ -49,14 +49,15 @@ func (p Private) Reattach(ctx context.Context) error {
 	return saveJSON(p.seedsFile(), seeds)
 }
 
-// Detached reports whether the project's repository has lost track of the box, as a new clone has.
+// Detached reports whether the project's repository has lost track of the box, as a new clone has,
+// or of its worktree's branch.
 func (p Private) Detached(ctx context.Context) bool {
 	h, err := p.openHost(ctx)
 	if err != nil {
 		return errors.Is(err, ErrDetached)
 	}
 	defer h.close()
-	return h.refs[p.pinRef()] == "" && p.loadPins()["."].Commit != ""
+	return (h.refs[p.pinRef()] == "" || p.Worktree && h.refs[p.branch()] == "") && p.loadPins()["."].Commit != ""
 }
 
 // CanReattach reports whether the project's refs leave the box its name.

@@ -19,6 +19,8 @@ type Work struct {
 	Files int
 	// Operation is the git command that the box is in the middle of, such as "rebase".
 	Operation string
+	// Worktree is where, in the box, its git has added a worktree. Unknown is then set too.
+	Worktree string
 	// Unknown is the path on the host of something in a git directory that may be work.
 	Unknown string
 }
@@ -81,6 +83,9 @@ func (w *Work) inspect(dir folder, skip ...string) error {
 			return true, nil
 		case kind != gitdir.Routine && !slices.Contains(skip, name):
 			w.Unknown = cmp.Or(w.Unknown, printable(dir.path(name)))
+			if pointer, _ := dir.readLine(name + "/gitdir"); filepath.Dir(name) == "worktrees" && pointer != "" {
+				w.Worktree = cmp.Or(w.Worktree, printable(filepath.Dir(pointer)))
+			}
 		}
 		return false, nil
 	})

@@ -44,7 +44,7 @@ func TestWork(t *testing.T) {
 		{"cherry-pick", "git cherry-pick other || :", "", Work{Operation: "cherry-pick"}},
 		{"a tool's patch", "touch .git/lint-staged_unstaged.patch", "", Work{Unknown: "lint-staged_unstaged.patch"}},
 		{"a file in a known folder", "touch .git/info/notes", "", Work{Unknown: "notes"}},
-		{"a worktree of its own", "git worktree add -q /tmp/extra other", "", Work{Unknown: "extra"}},
+		{"a worktree of its own", "git worktree add -q /tmp/extra other", "", Work{Worktree: "/tmp/extra", Unknown: "extra"}},
 		{"staged, and on disk", "git checkout -q other; echo x >two; git add two", "", Work{}},
 		{"staged only", "git checkout -q other; echo x >two; git add two; echo y >two", "", Work{Files: 1}},
 		{"staged on the host too", "echo x >two; git add two; echo y >two", "", Work{}},
