@@ -148,16 +148,18 @@ func (s state) leaveProject(ctx context.Context, rec *record, force bool, r Repo
 func (s state) checkNoWork(ctx context.Context, rec *record) error {
 	repo := s.repo(rec)
 	work, err := repo.Work(ctx)
-	next := "look with: box shell --name " + s.name
-	lost := s.checkProjectExists(rec) != nil
-	var why string
+	if err == nil && work == (worktree.Work{}) {
+		return nil
+	}
+	lost, detached := s.checkProjectExists(rec) != nil, repo.Detached(ctx)
+	why, next := "", "look with: box shell --name "+s.name
 	switch {
 	case work.Operation != "":
 		why, next = "it is in the middle of a "+work.Operation, "finish or abort that in: box shell --name "+s.name
 	case work.Commits > 0:
 		why = fmt.Sprintf("it has commits that the project lacks (%d)", work.Commits)
-	case err != nil && lost:
-		why = "its project is gone, so it may hold the only copy of its work"
+	case err != nil && (lost || detached):
+		why = "its project is gone or was replaced, so it may hold the only copy of its work"
 	case err != nil:
 		why = "can't tell whether it holds work: " + err.Error()
 	case work.Files > 0 && (rec.Worktree || len(repo.HookEdits(ctx)) > 0):
@@ -167,14 +169,12 @@ func (s state) checkNoWork(ctx context.Context, rec *record) error {
 	case work.Worktree != "":
 		why = "git in it has added the worktree " + work.Worktree + ", which may have uncommitted work"
 		next = "save that, then run git worktree remove in: box shell --name " + s.name
-	case work != worktree.Work{}:
-		why, next = "its git directory has "+work.Unknown+", which may be work", "move that away, or delete it"
 	default:
-		return nil
+		why, next = "its git directory has "+work.Unknown+", which may be work", "move that away, or delete it"
 	}
 	if lost {
 		next = "move the project back to " + rec.Project
-	} else if rec.Removing || repo.Detached(ctx) {
+	} else if rec.Removing || detached {
 		next = rejoinHint(s.name)
 	}
 	return problem(next+"; or discard it with: box rm --force "+s.name, "%w %s: %s", ErrHasWork, s.name, why)

@@ -111,7 +111,11 @@ func (s state) reattach(ctx context.Context, rec *record, r Reporter) error {
 	case errors.Is(err, worktree.ErrBranchTaken):
 		return problem(fmt.Sprintf("rename that branch, as with git branch -m box/%s old-%[1]s, then run: box restore %[1]s", s.name), "can't join %s to the project: %w", s.name, err)
 	case err != nil:
-		return problem(fmt.Sprintf("fetch or put back the project's history, then run: box restore %s; or copy the files from %s", s.name, repo.Files()), "can't join %s to the project: %w", s.name, err)
+		first := "fetch or put back the project's history"
+		if from, ok := strings.CutPrefix(rec.From, "box/"); ok {
+			first = "restore " + from + ", which it started from"
+		}
+		return problem(fmt.Sprintf("%s, then run: box restore %s; or copy the files from %s", first, s.name, repo.Files()), "can't join %s to the project: %w", s.name, err)
 	}
 	rec.Removing = false
 	if err := s.save(rec); err != nil {
@@ -127,8 +131,8 @@ func (s state) stranded(ctx context.Context, rec *record) bool {
 	if !repo.Detached(ctx) {
 		return false
 	}
-	n, err := repo.Commits(ctx)
-	return n > 0 || err != nil
+	work, err := repo.Work(ctx)
+	return work.Commits > 0 || err != nil
 }
 
 func rejoinHint(name string) string {

@@ -94,7 +94,7 @@ func (p Private) locate(w watch) (*repository, error) {
 	}
 	if !p.isRegistered(r) {
 		r.close()
-		return nil, fmt.Errorf("%w; join them again with: box restore %s", ErrDetached, p.Name)
+		return nil, ErrDetached
 	}
 	r.own.close()
 	r.own = r.common.sub(p.registration())

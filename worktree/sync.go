@@ -128,6 +128,8 @@ func (s *syncer) run(ctx context.Context) error {
 	host, err := s.locate(s.watch)
 	if errors.Is(err, ErrSymlink) {
 		return err
+	} else if errors.Is(err, ErrDetached) {
+		s.layout.notice("the box has no history, since %v; join them again with: box restore %s", err, s.Name)
 	} else if err != nil {
 		s.layout.notice(".git was not followed, so the box has no history: %v", err)
 	}
