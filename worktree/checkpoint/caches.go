@@ -35,9 +35,10 @@ func ignoresAll(text string) bool {
 }
 
 // onlyCaches reports whether a step did no more than add files to cache folders
-// and rewrite files that runs had put there. written is the ledger of those runs.
+// and rewrite or prune files that runs had put there. written is the ledger of those runs.
 func (sc *scan) onlyCaches(st step, folders []string, written map[string]delta) bool {
-	if len(folders) == 0 || len(st.Deltas) == 0 || len(st.Gaps) > 0 {
+	// A run that only deletes is no tool tending its cache.
+	if len(folders) == 0 || len(st.Gaps) > 0 || !slices.ContainsFunc(st.Deltas, func(d delta) bool { return d.New.exists() }) {
 		return false
 	}
 	caches, above := map[string]bool{}, map[string]bool{}
@@ -50,15 +51,17 @@ func (sc *scan) onlyCaches(st step, folders []string, written map[string]delta) 
 	isVenv := func(dir string) bool { return sc.next.at(dir + "pyvenv.cfg").exists() }
 	return !slices.ContainsFunc(st.Deltas, func(d delta) bool {
 		switch {
-		case d.Unseen || !d.New.exists():
+		case d.Unseen:
 			return true
+		case d.Old.isDir() && !d.New.exists():
+			// Its files are judged one by one.
 		case d.Old.exists() && !written[d.Path].New.same(d.Old):
 			return true // it was the user's
 		case d.New.isDir() && above[d.Path+"/"] && !d.Old.exists():
 			return false
 		}
 		// Of the caches, only a virtual environment has reason to hold what tools run.
-		return !anyFolderOf(d.Path, isCache) || risk.ByName(d.Path) != "" && !anyFolderOf(d.Path, func(dir string) bool {
+		return !anyFolderOf(d.Path, isCache) || d.New.exists() && risk.ByName(d.Path) != "" && !anyFolderOf(d.Path, func(dir string) bool {
 			return isVenv(dir) && anyFolderOf(dir, isCache)
 		})
 	})
