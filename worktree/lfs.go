@@ -6,8 +6,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"syscall"
@@ -93,25 +91,4 @@ func (c *collector) checkPayload(store filter.Store, path string, p filter.Point
 	// Git allows that, as after a fetch without the payloads.
 	c.held.notice("the box gave %q an LFS pointer whose content neither it nor the project has", path)
 	return nil
-}
-
-var lfsKeys = []string{"filter.lfs.clean", "filter.lfs.smudge", "filter.lfs.process", "filter.lfs.required"}
-
-// lfsConfig lets the user's own LFS filter use the payloads that the host has.
-func lfsConfig(user config, host *repository) config {
-	if len(user.only(lfsKeys...)) == 0 || host == nil {
-		return nil
-	}
-	// The address outranks a branch's .lfsconfig, so nothing is downloaded.
-	return config{{"filter.lfs.process", "git-lfs filter-process"}, {"lfs.storage", host.common.path("lfs")},
-		{"lfs.url", "file://" + os.DevNull}, {"lfs.skipdownloaderrors", "true"}}
-}
-
-// filterPath is the PATH for that filter, without what a box can write.
-func (p Private) filterPath() string {
-	dirs := slices.DeleteFunc(filepath.SplitList(os.Getenv("PATH")), func(dir string) bool {
-		physical, err := filepath.EvalSymlinks(dir)
-		return err != nil || !filepath.IsAbs(dir) || within(dir, p.Project) || within(physical, p.Project) || within(physical, p.Dir)
-	})
-	return "PATH=" + strings.Join(append(dirs, "/usr/bin"), ":")
 }

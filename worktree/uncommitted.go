@@ -74,7 +74,8 @@ func (p Private) uncommittedIn(ctx context.Context, files folder, name string, b
 		}
 	}
 	user := p.userSettings(ctx).Value
-	s, err := p.boxScratch(slices.Concat(baseConfig(c.format()), user.only(checkoutKeys...), c.only(checkoutKeys...), lfsConfig(user, host)), box, host)
+	filters := p.filters(user, host)
+	s, err := p.boxScratch(slices.Concat(baseConfig(c.format()), user.only(checkoutKeys...), c.only(checkoutKeys...), filters.hostConfig(false)), box, host)
 	if err != nil {
 		return 0, err
 	}
@@ -82,8 +83,8 @@ func (p Private) uncommittedIn(ctx context.Context, files folder, name string, b
 	if info, err := files.lstat("."); err != nil || !info.IsDir() {
 		return 0, fmt.Errorf("%q is not a folder", files.path("."))
 	}
-	s.workTree, s.env = files.path("."), []string{p.filterPath()}
-	if err := s.dir.write("info/exclude", p.Excludes()); err != nil {
+	s.workTree = files.path(".")
+	if err := errors.Join(filters.writeAttributes(s), s.dir.write("info/exclude", p.Excludes())); err != nil {
 		return 0, err
 	}
 	paths, err := s.status(ctx, ix, state.refs.resolve("HEAD"))
