@@ -7,7 +7,6 @@ import (
 	"errors"
 	"io"
 	"os"
-	"slices"
 
 	"golang.org/x/sys/unix"
 
@@ -19,7 +18,7 @@ const maxMissing = 1 << 20
 
 // lfs converts between files and pointers as git-lfs does, but downloads nothing.
 type lfs struct {
-	sources []Store
+	host    Store
 	target  Store  // gets new payloads, unless it is ""
 	room    int64  // how many more bytes target may get
 	missing string // see Options
@@ -41,7 +40,8 @@ func (l *lfs) clean(_ string, content io.Reader) (io.ReadCloser, error) {
 		p, err = pointerTo(in)
 	} else {
 		p, err = l.target.put(in, l.room, func(p Pointer) bool {
-			if slices.ContainsFunc(l.sources, func(s Store) bool { return s.Has(p) }) {
+			// A box's own copy is replaced, so that adding the file again repairs a damaged one.
+			if l.host.Has(p) {
 				return false
 			}
 			l.room -= min(p.Size, l.room)
@@ -66,7 +66,7 @@ func (l *lfs) smudge(path string, content io.Reader) (io.ReadCloser, error) {
 	if skip := os.Getenv("GIT_LFS_SKIP_SMUDGE"); skip == "1" || skip == "true" {
 		return fromBytes(data), nil
 	}
-	for _, s := range l.sources {
+	for _, s := range []Store{l.host, l.target} {
 		if s.Has(p) {
 			file, _, err := s.open(p.OID)
 			return file, err

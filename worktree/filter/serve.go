@@ -81,7 +81,7 @@ func Serve(args []string, stdin io.Reader, stdout, stderr io.Writer) error {
 		}
 		return errors.Join(converse(d, stdin, stdout, fail), d.objects.close())
 	}
-	d := &lfs{sources: []Store{o.Store}, missing: o.Missing, warn: warn}
+	d := &lfs{host: o.Store, missing: o.Missing, warn: warn}
 	if o.Keep {
 		d.target, d.room = o.Store, MaxTransfer
 	}
@@ -90,8 +90,7 @@ func Serve(args []string, stdin io.Reader, stdout, stderr io.Writer) error {
 		if err != nil {
 			return fmt.Errorf("find the git directory: %w", err)
 		}
-		d.target = Store(filepath.Join(strings.TrimSuffix(string(out), "\n"), "lfs"))
-		d.sources, d.room = append(d.sources, d.target), math.MaxInt64
+		d.target, d.room = Store(filepath.Join(strings.TrimSuffix(string(out), "\n"), "lfs")), math.MaxInt64
 	}
 	return converse(d, stdin, stdout, fail)
 }
