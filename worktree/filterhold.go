@@ -29,6 +29,8 @@ type heldWork struct {
 	notices []string
 	// payloads has the outcome of each LFS payload that was tried.
 	payloads map[string]error
+	// unstage takes back the staging that stays in a worktree's box while the rest lands.
+	unstage []change
 }
 
 func (h *heldWork) notice(format string, args ...any) {
@@ -66,7 +68,7 @@ func (s *scratch) questions(args ...string) filter.Repository {
 // screen returns a screen for the objects that s sees, or nil if the project has no filter.
 func (p Private) screen(ctx context.Context, h *checkout, s *scratch) (*filter.Screen, error) {
 	f := p.filters(p.userSettings(ctx).Value, h.repository)
-	if !f.AnyOpaque() && !f.usesLFS() {
+	if !f.screens() {
 		return nil, nil
 	}
 	ix, err := readIndex(h.own, s.format)
@@ -231,8 +233,31 @@ func (c *collector) receiveStaged(ctx context.Context, changes []change) ([]chan
 	for _, f := range findings {
 		held[f.Path] = true
 	}
+	for _, ch := range changes {
+		if held[ch.path] {
+			c.held.unstage = append(c.held.unstage, change{ch.path, ch.to, ch.from})
+		}
+	}
 	changes = slices.DeleteFunc(changes, func(ch change) bool { return held[ch.path] })
 	return changes, c.fetchStaged(ctx, changes)
+}
+
+// landedIndex is the box's index without the staging that stays in the box. If
+// that counted as landed, the next Sync would replace it with the host's.
+func (c *collector) landedIndex(ctx context.Context) (index, error) {
+	if len(c.held.unstage) == 0 {
+		return c.index, nil
+	}
+	s, err := c.hostScratch(c.host)
+	if err != nil {
+		return index{}, err
+	}
+	defer s.close()
+	if err := errors.Join(c.index.copyTo(s.dir), s.stage(ctx, c.held.unstage)); err != nil {
+		return index{}, err
+	}
+	ix, err := readIndex(s.dir, s.format)
+	return ix.unskipped(c.index.concealed), err
 }
 
 func (c *collector) screenStaged(ctx context.Context, changes []change) ([]filter.Finding, error) {

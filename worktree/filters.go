@@ -122,6 +122,9 @@ func (f filters) usesLFS() bool {
 	return f.hasLFS() && (err == nil || boxErr == nil)
 }
 
+// screens reports whether a filter can keep a commit in the box.
+func (f filters) screens() bool { return f.AnyOpaque() || f.usesLFS() }
+
 func driverConfig(name string, program filter.Program, o filter.Options) config {
 	if len(program) == 0 {
 		return nil

@@ -215,3 +215,35 @@ func TestMergeWritesNoFilteredFile(t *testing.T) {
 	f.wantNoLeak()
 	equal(t, f.host(hint+" -q; cat a.key"), "newer")
 }
+
+func TestHeldStagingStaysInAWorktree(t *testing.T) {
+	f := newWorktree(t, withSecret)
+	contains(t, f.run("echo plain >a.key; echo more >>one; git add .; git restore -s HEAD a.key"), "some staging stays")
+	equal(t, f.host("git -C "+f.Files()+" diff --cached --name-only"), "one")
+	equal(t, f.mounted("git show :a.key"), "plain")
+	must(t, f.CommitAll(t.Context(), "x"))
+	equal(t, f.mounted("git show :a.key"), "plain")
+	f.wantNoLeak()
+}
+
+func TestRewindOfHeldCommits(t *testing.T) {
+	eachKind(t, withSecret, func(t *testing.T, f *fixture) {
+		f.start()
+		r := Rewind{Box: f.Private, From: f.Position()}
+		f.mounted("commit good; echo plain >a.key; git commit -qam x")
+		f.wantHeld()
+		r.To = f.Position()
+		plan, err := r.Plan(t.Context())
+		must(t, err)
+		equal(t, fmt.Sprint(len(plan.Removed), plan.Kept), "2")
+		must(t, r.Apply(t.Context(), nil))
+		equal(t, f.collect(), "")
+		equal(t, f.mounted("subjects -1; git diff --cached"), "key")
+
+		must(t, Rewind{f.Private, r.To, r.From}.Apply(t.Context(), nil))
+		equal(t, f.mounted("subjects -1; git diff --cached"), "x")
+		f.wantHeld()
+		equal(t, f.host("subjects -1 "+f.tip()), "key")
+		f.wantNoLeak()
+	})
+}

@@ -49,6 +49,10 @@ func (c *collector) land(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	landed, err := c.landedIndex(ctx)
+	if err != nil {
+		return err
+	}
 	if to != from {
 		added, err := q.lacks(ctx, from, to)
 		if err != nil {
@@ -68,8 +72,8 @@ func (c *collector) land(ctx context.Context) error {
 	if to != "" && to == c.state.refs.resolve("HEAD") && (sameBranch || to != from) {
 		c.last.Refs[ref] = to
 	}
-	c.last.Staged = c.index.staged
-	return errors.Join(c.save(), c.saveBase(c.index))
+	c.last.Staged = landed.staged
+	return errors.Join(c.save(), c.saveBase(landed))
 }
 
 func (c *collector) mayAdvance(ctx context.Context, from, to string, sameBranch bool) error {

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"strings"
 	"testing"
 
 	"box/worktree/filter"
@@ -120,6 +121,31 @@ func TestLFSStores(t *testing.T) {
 			_, err := os.Stat(f.home + "/" + tt.store + payload("new")[len("lfs"):])
 			must(t, err)
 			f.wantCommits(0)
+		})
+	}
+}
+
+func TestAddingAFileAgainRepairsItsPayload(t *testing.T) {
+	needLFS(t)
+	f := newBox(t, withLFS)
+	f.mounted("echo new >big; git commit -qam new; echo bad >.git/" + payload("new"))
+	_, hint, _ := strings.Cut(f.wantHeld().Next, " -- ")
+	equal(t, f.run(hint+"; git commit -qam new"), "")
+	equal(t, f.host("subjects -1; cat .git/"+payload("new")), "new\nnew")
+}
+
+func TestTouchedFilesAreNoWork(t *testing.T) {
+	needLFS(t)
+	const install, rule = "git lfs install --skip-repo >/dev/null; ", "echo 'big filter=lfs' >"
+	for name, script := range map[string]string{
+		"info/attributes":   install + rule + ".git/info/attributes",
+		"global attributes": install + "mkdir -p ~/.config/git; " + rule + "~/.config/git/attributes",
+		"another program":   "git config filter.lfs.clean " + rot + "; " + rule + ".gitattributes; git add .",
+	} {
+		t.Run(name, func(t *testing.T) {
+			f := newWorktree(t, "repo; "+script+"; commit big")
+			f.mounted("touch -d yesterday big")
+			f.wantUncommitted(0)
 		})
 	}
 }

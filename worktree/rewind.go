@@ -62,7 +62,7 @@ type Rewind struct {
 type RewindPlan struct {
 	// Removed leave the branch, and Restored return to it. Both have the newest first.
 	Removed, Restored []Commit
-	// Kept is the ref that holds Removed afterwards.
+	// Kept is the ref that holds Removed afterwards. It is "" if a filter keeps them out of the host's repository.
 	Kept string
 	// Switch is the branch that the box returns to, or HEAD if it was detached. It is "" if the box stays on its branch.
 	Switch string
@@ -83,6 +83,8 @@ type rewinder struct {
 	box     folder
 	state   boxState
 	last    seed
+	// held lists those of From and To that only the box has.
+	held []string
 
 	plan RewindPlan
 	// inBox means that the box's HEAD is yet to move, and landed that the host's is to follow.
@@ -102,10 +104,6 @@ func (r Rewind) with(ctx context.Context, use func(*rewinder) error) (err error)
 		return err
 	}
 	defer w.host.close()
-	if w.scratch, err = r.Box.hostScratch(w.host); err != nil {
-		return err
-	}
-	defer w.scratch.close()
 	if w.box, err = openFolder(r.Box.gitDir(), nil); err != nil {
 		return err
 	}
@@ -113,7 +111,27 @@ func (r Rewind) with(ctx context.Context, use func(*rewinder) error) (err error)
 	if w.state, err = readBox(w.box); err != nil {
 		return err
 	}
+	if w.scratch, err = w.openScratch(ctx); err != nil {
+		return err
+	}
+	defer w.scratch.close()
 	return use(w)
+}
+
+// openScratch sees the host's objects, and the box's too if a filter may be holding one of the commits there.
+func (w *rewinder) openScratch(ctx context.Context) (*scratch, error) {
+	s, err := w.Box.hostScratch(w.host)
+	if err != nil || !w.Box.filters(w.Box.userSettings(ctx).Value, w.host.repository).screens() {
+		return s, err
+	}
+	if w.held, err = s.missing(ctx, nonEmpty(w.From.commit(), w.To.commit())); err == nil && len(w.held) == 0 {
+		return s, nil
+	}
+	s.close()
+	if err != nil {
+		return nil, err
+	}
+	return w.Box.boxScratch(baseConfig(s.format), w.box, w.host.repository)
 }
 
 // Commits lists those that the box made on its way from From to To, as far as the host has them.
@@ -180,6 +198,9 @@ func (r Rewind) Apply(ctx context.Context, undone map[string]string) error {
 		return err
 	}
 	notices, collectErr := r.Box.Collect(ctx)
+	if _, held := errors.AsType[*FilterError](collectErr); held {
+		collectErr = nil // as it was when the box was last at From
+	}
 	return r.with(ctx, func(w *rewinder) error {
 		if landed && w.host.head() != r.From.commit() {
 			why := fmt.Errorf("%s could not be moved: %s", short(w.host.refs.headRef()), strings.Join(notices, "; "))

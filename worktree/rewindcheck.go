@@ -27,8 +27,8 @@ func (w *rewinder) check(ctx context.Context) (err error) {
 	}
 	follows := w.Box.Worktree || slices.Contains([]string{w.From.ref(), w.To.ref()}, w.host.refs.headRef())
 	at := positionOf(w.state.refs)
-	w.inBox, w.landed = at == w.To, follows && head == to && from != to
-	w.waiting = !w.Box.Worktree && w.host.refs[w.Box.branch()] == to && from != to && !w.host.checkedOut(w.Box.branch())
+	w.inBox, w.landed = at == w.To, follows && head == to && from != to && len(w.held) == 0
+	w.waiting = !w.Box.Worktree && w.host.refs[w.Box.branch()] == to && from != to && len(w.held) == 0 && !w.host.checkedOut(w.Box.branch())
 	removed, err := w.made(ctx, w.From, w.To)
 	if err != nil {
 		return err
@@ -48,7 +48,7 @@ func (w *rewinder) check(ctx context.Context) (err error) {
 	case !w.inBox || moved && w.last.Refs.resolve(w.host.refs.headRef()) != head:
 		return builtOn("%s has moved since", short(w.host.refs.headRef()))
 	}
-	if w.plan.Removed = removed; len(removed) > 0 {
+	if w.plan.Removed = removed; len(removed) > 0 && !slices.Contains(w.held, to) {
 		w.plan.Kept = w.keptRef(w.To)
 	}
 	// The branch that the box returns to may have commits that nothing else holds.
