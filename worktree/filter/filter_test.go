@@ -45,6 +45,7 @@ func TestKinds(t *testing.T) {
 func TestWeakens(t *testing.T) {
 	var d Drivers
 	d.Add("filter.crypt.clean", "?")
+	d.Add("filter.strip.clean", "?")
 	d.Add("filter.lfs.required", "true")
 	const (
 		key    = "*.key filter=crypt\n"
@@ -66,6 +67,19 @@ func TestWeakens(t *testing.T) {
 		{macro, "*.pem private\n", "", true},
 		{macro, "", "*.pem -secret\n", true},
 		{macro, "", "[attr]secret text\n", true},
+		{"", key, key + "big.KEY filter=lfs\n", true},
+		{"", key, key + "data/** filter=lfs\n", true},
+		{"", key, key + "\"a b.key\" filter=lfs\n", true},
+		{"secrets/** filter=crypt\n", "", "*.bin filter=lfs\n", true},
+		{"", "* filter=lfs\n" + key, key + "* filter=lfs\n", true},
+		{key + "*.key big\n", "", "[attr]big filter=lfs\n", true},
+		{"", key, "*.key filter=strip\n", true},
+		{"", key, key + "*y filter=strip\n", true},
+		{macro, "", "[attr]secret filter=strip\n", true},
+		{"", key, key + "*.ipynb filter=strip\n", false},
+		{"", key + "* filter=lfs\n", key + "* filter=lfs\n*.md text\n", false},
+		{"", key + "*.bin filter=lfs\n", key, false},
+		{macro, "", "*.pem private\n", false},
 		{"", key, key + "*.pem filter=crypt\n", false},
 		{"", key, "* text=auto\n*.key  filter=crypt diff=crypt\r\n", false},
 		{"", key, key + "*.bin filter=lfs -text\n", false},
@@ -99,7 +113,7 @@ func TestParsePointer(t *testing.T) {
 
 func TestCleanStoresUpToItsRoom(t *testing.T) {
 	store := Store(t.TempDir())
-	l := &lfs{sources: []Store{store}, target: store, room: 8}
+	l := &lfs{host: store, target: store, room: 8}
 	for _, tt := range []struct {
 		content string
 		fits    bool

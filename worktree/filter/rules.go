@@ -3,6 +3,7 @@
 package filter
 
 import (
+	"cmp"
 	"maps"
 	"path/filepath"
 	"slices"
@@ -45,14 +46,18 @@ func parseRules(text string) (rules []rule) {
 }
 
 // An effect is what a rule does to the opaque filters of the paths that it matches.
-type effect struct{ sets, clears bool }
+type effect struct {
+	sets, clears bool
+	// filter is the defined filter that it names, opaque or not.
+	filter string
+}
 
 // effects knows the macros of a project.
 type effects struct {
 	drivers Drivers
 	macros  map[string]effect
-	// inUse means that some rule sets an opaque filter.
-	inUse bool
+	// guards are the rules that set an opaque filter.
+	guards []rule
 }
 
 func newEffects(d Drivers, texts []string) effects {
@@ -61,15 +66,14 @@ func newEffects(d Drivers, texts []string) effects {
 	for grown := true; grown; { // one macro may use another
 		grown = false
 		for _, r := range rules {
-			now := e.of(r)
-			e.inUse = e.inUse || now.sets
 			if name, ok := strings.CutPrefix(r.subject, "[attr]"); ok {
-				before := e.macros[name]
-				e.macros[name] = effect{before.sets || now.sets, before.clears || now.clears}
+				before, now := e.macros[name], e.of(r)
+				e.macros[name] = effect{before.sets || now.sets, before.clears || now.clears, cmp.Or(before.filter, now.filter)}
 				grown = grown || e.macros[name] != before
 			}
 		}
 	}
+	e.guards = slices.DeleteFunc(rules, func(r rule) bool { return !e.of(r).sets })
 	return e
 }
 
@@ -79,12 +83,14 @@ func (e effects) of(r rule) (total effect) {
 		plain := !strings.ContainsAny(attribute[:1], "-!")
 		one := e.macros[name]
 		switch kind := e.drivers.Kind(value); {
+		case name == "filter" && plain && kind != Undefined:
+			one = effect{sets: kind == Opaque, filter: value}
 		case name == "filter":
-			one = effect{sets: plain && kind == Opaque, clears: !plain || kind == Undefined}
+			one = effect{clears: true}
 		case !plain:
 			one = effect{clears: one.sets}
 		}
-		total = effect{total.sets || one.sets, total.clears || one.clears}
+		total = effect{total.sets || one.sets, total.clears || one.clears, cmp.Or(one.filter, total.filter)}
 	}
 	// Redefining a macro takes away what it set.
 	if name, ok := strings.CutPrefix(r.subject, "[attr]"); ok && e.macros[name].sets && !total.sets {
@@ -93,9 +99,26 @@ func (e effects) of(r rule) (total effect) {
 	return total
 }
 
+// overrides reports whether r could clear the opaque filter of some path, or put another filter in its place.
+func (e effects) overrides(r rule) bool {
+	now, end := e.of(r), r.ending()
+	return slices.ContainsFunc(e.guards, func(g rule) bool {
+		overlap := strings.HasSuffix(end, g.ending()) || strings.HasSuffix(g.ending(), end)
+		return now.clears || overlap && now.filter != e.of(g).filter
+	})
+}
+
+// ending is how every path that the rule applies to ends, in lower case. It may be "".
+func (r rule) ending() string {
+	if strings.HasPrefix(r.subject, "[attr]") || strings.HasPrefix(r.subject, `"`) {
+		return ""
+	}
+	return strings.ToLower(r.subject[strings.LastIndexAny(r.subject, `*?]\/`)+1:])
+}
+
 // weakens reports whether replacing one attributes file by another could take
 // an opaque filter from some path, even one that does not exist yet. It allows
-// only new rules that set such a filter, and changes that have nothing to do with them.
+// only new rules that override no such filter, and changes that have nothing to do with them.
 func (e effects) weakens(before, after string) bool {
 	relevant := func(text string) []rule {
 		return slices.DeleteFunc(parseRules(text), func(r rule) bool { return e.of(r) == effect{} })
@@ -107,7 +130,7 @@ func (e effects) weakens(before, after string) bool {
 		i := slices.IndexFunc(old, func(o rule) bool { return o.subject == r.subject && e.of(o) == e.of(r) })
 		if i >= 0 && !slices.ContainsFunc(old[:i], sets) {
 			old = old[i+1:]
-		} else if e.inUse && e.of(r).clears {
+		} else if e.overrides(r) {
 			return true
 		}
 	}
