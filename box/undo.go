@@ -67,6 +67,7 @@ func Undo(ctx context.Context, name string, approve func(UndoPlan) error, r Repo
 // leaves ignored files alone, and can itself be undone.
 func UndoWith(ctx context.Context, name string, o UndoOptions) (done UndoPlan, err error) {
 	ctx = o.Reporter.watchLocks(ctx)
+	o.Reporter = o.Reporter.withoutRepeats()
 	if err := tellHooksNotUndone(ctx, name, o.Reporter); err != nil {
 		return UndoPlan{}, err
 	}
@@ -96,6 +97,17 @@ func UndoWith(ctx context.Context, name string, o UndoOptions) (done UndoPlan, e
 		return nil
 	})
 	return done, err
+}
+
+// withoutRepeats returns a Reporter that gives each notice once. It is for one goroutine.
+func (r Reporter) withoutRepeats() Reporter {
+	told := map[string]bool{}
+	return Reporter{Progress: r.Progress, Notice: func(text string) {
+		if !told[text] {
+			told[text] = true
+			r.notice(text)
+		}
+	}}
 }
 
 // CommandLine is the box command that does the same.
