@@ -93,7 +93,7 @@ func (s state) destroy(ctx context.Context, rec *record, force bool, r Reporter)
 	if err := s.deleteAllBut(recordFile, repoFolder, checkpointsFolder); err != nil {
 		return nil, err
 	}
-	if _, err := os.Lstat(repo.Dir); err != nil || !hasWork && !repo.HasStored() && !s.canUndoLoss(rec) {
+	if _, err := os.Lstat(repo.Dir); err != nil || !hasWork && !repo.HasStored() && !s.changedFiles(rec) {
 		if err := errors.Join(removed.Delete(repo.Dir), s.deleteAllBut(recordFile)); err != nil {
 			return nil, err
 		}
@@ -109,10 +109,10 @@ func (s state) destroy(ctx context.Context, rec *record, force bool, r Reporter)
 	return &kept, nil
 }
 
-// canUndoLoss reports whether the undo history has what a run deleted or overwrote, which may be its last copy.
-func (s state) canUndoLoss(rec *record) bool {
+// changedFiles reports whether a run did. The undo history or the worktree may then have a file's last copy.
+func (s state) changedFiles(rec *record) bool {
 	runs, _ := s.checkpoints(rec).History() // one that can't be read can't be undone
-	return slices.ContainsFunc(runs, func(r checkpoint.Run) bool { return !r.CachesOnly && r.Modified+r.Deleted > 0 })
+	return slices.ContainsFunc(runs, func(r checkpoint.Run) bool { return !r.CachesOnly })
 }
 
 // leaveProject decides that the box may go, and takes its refs out of the
