@@ -122,7 +122,7 @@ func Merge(ctx context.Context, name string, o MergeOptions) (merged int, err er
 			return nil
 		}
 		if n, _ := repo.Uncommitted(ctx); n > 0 {
-			o.Reporter.notice("nested repositories and work in submodules can't be committed; copy them from " + repo.Files() + ", then: box rm --force " + name)
+			o.Reporter.notice("nested repositories, work in submodules and staged versions of filtered files can't be committed; copy them from " + repo.Files() + ", then: box rm --force " + name)
 		}
 		return nil
 	})

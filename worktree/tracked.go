@@ -66,8 +66,9 @@ func (p Private) listTree(ctx context.Context, commit string) ([]byte, error) {
 	if _, noDir := os.Stat(p.Dir); err != nil || noDir != nil {
 		return []byte(out), err
 	}
-	// Sync tells the user if the project can't be pinned.
-	if p.pin(ctx, ".", h, []string{commit}, nil) == nil {
+	// A lost pin is how verify knows that the repository was replaced, so only those
+	// who have called verify may renew it. Sync tells the user if the project can't be pinned.
+	if lost := h.refs[p.pinRef()] == "" && p.loadPins()["."].Commit != ""; !lost && p.pin(ctx, ".", h, []string{commit}, nil) == nil {
 		p.saveListing(commit, []byte(out))
 	}
 	return []byte(out), nil

@@ -111,6 +111,17 @@ func TestNextCommandAfterACloneKeepsCommits(t *testing.T) {
 	equal(t, f.host("subjects; subjects box/b"), "two one\na two one")
 }
 
+func TestListingACommitAfterACloneKeepsStagedWork(t *testing.T) {
+	f := newBox(t, pushed)
+	f.run("echo x >>one; git add one")
+	f.host(cloneAgain + "; cd project; commit a")
+	_, load, err := f.Tracked(t.Context(), "") // as box diff and box undo do
+	must(t, err)
+	_, err = load()
+	must(t, err)
+	equal(t, f.work(), Work{Files: 1})
+}
+
 func TestWorktreeThatLostItsBranch(t *testing.T) {
 	f := newWorktree(t, "repo")
 	f.run("commit a")
