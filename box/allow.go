@@ -4,9 +4,13 @@ package box
 
 import (
 	"context"
-	"errors"
 	"slices"
 
+	"box/box/internal/egress"
+	"box/box/internal/hint"
+	"box/box/internal/lists"
+	"box/box/internal/settings"
+	"box/box/internal/store"
 	"box/proxy"
 )
 
@@ -19,144 +23,73 @@ const (
 	WholeProject       // every box of the project, also those made later
 )
 
-// Allow lets a box reach hosts, at once if it is running. It takes them as
-// in [Settings.Domains], and returns them as they were stored. With [WholeProject],
+// Allow lets a box reach hosts, at once if it is running. It takes them as the
+// Domains of [Settings] do, and returns them as they were stored. With [WholeProject],
 // an empty name means the project of the current folder, which may have no box yet.
-func Allow(ctx context.Context, name string, scope Scope, hosts ...string) ([]string, error) {
-	rules, err := parseRules(hosts)
+func Allow(ctx context.Context, name string, scope Scope, names ...string) ([]string, error) {
+	rules, err := settings.CleanHosts(names)
 	if err != nil {
 		return nil, err
 	}
 	if name != "" {
-		if err := checkAllowable(name, rules); err != nil {
+		b, err := store.Find(name)
+		if err == nil {
+			err = egress.CheckAllowable(b, rules)
+		}
+		if err != nil {
 			return nil, err
 		}
 	}
-	return rules, editGrants(ctx, name, scope, func(list []string) []string { return union(list, rules) })
-}
-
-// checkAllowable refuses a grant that would have no effect.
-func checkAllowable(name string, rules []string) error {
-	s, err := findState(name)
-	if err != nil {
-		return err
-	}
-	rec, err := s.load()
-	if err != nil {
-		return err
-	}
-	if rec.Settings.Exact {
-		return problem("add the host to that file, or to the command with --allow", "%s reaches only what its settings file lists", name)
-	}
-	if i := slices.IndexFunc(rules, allowlist(rec, nil, nil).Denies); i >= 0 {
-		return problem("box config --name "+name+" shows where that comes from", "%s is denied", rules[i])
-	}
-	return nil
+	return rules, editGrants(ctx, name, scope, egress.Adding(rules...))
 }
 
 // Disallow takes back what [Allow] or a box's own settings added. Connections
-// that are open stay so. It fails if a host is still allowed from elsewhere.
-func Disallow(ctx context.Context, name string, scope Scope, hosts ...string) ([]string, error) {
-	rules, err := parseRules(hosts)
+// that are open stay open. It fails if a host is still allowed from elsewhere.
+func Disallow(ctx context.Context, name string, scope Scope, names ...string) ([]string, error) {
+	rules, err := settings.CleanHosts(names)
 	if err != nil {
 		return nil, err
 	}
-	removed := map[string]bool{}
-	err = editGrants(ctx, name, scope, func(list []string) []string {
-		return slices.DeleteFunc(slices.Clone(list), func(rule string) bool {
-			removed[rule] = removed[rule] || slices.Contains(rules, rule)
-			return removed[rule]
-		})
+	var had []string
+	err = editGrants(ctx, name, scope, func(granted []string) []string {
+		had = append(had, granted...)
+		return lists.Without(granted, rules)
 	})
 	if err != nil {
 		return nil, err
 	}
-	var list proxy.Allowlist
+	var allowed proxy.Allowlist
 	inForce := "box config lists the project's"
-	if s, err := findState(name); err == nil {
-		list, inForce = s.currentAllowlist(), "the rules in force are in "+s.file(allowlistFile)
+	if b, err := store.Find(name); err == nil {
+		allowed, inForce = egress.ReadAllowlist(b), "the rules in force are in "+b.File(store.AllowlistFile)
 	}
 	for _, rule := range rules {
-		if list.Covers(rule) {
-			const hint = "it comes from the network preset, a wildcard, the config file, the devcontainer file, or the other of box allow and box allow --project"
-			return nil, problem(hint, "%s can still reach %s", name, rule)
-		} else if !removed[rule] {
-			return nil, problem("check the spelling; "+inForce, "%s was not allowed", rule)
+		if allowed.Covers(rule) {
+			const next = "it comes from the network preset, a wildcard, the config file, the devcontainer file, or the other of box allow and box allow --project"
+			return nil, hint.Errorf(next, "%s can still reach %s", name, rule)
+		} else if !slices.Contains(had, rule) {
+			return nil, hint.Errorf("check the spelling; "+inForce, "%s was not allowed", rule)
 		}
 	}
 	return rules, nil
 }
 
-func editGrants(ctx context.Context, name string, scope Scope, edit func([]string) []string) error {
-	if scope == WholeProject {
-		return editProjectGrants(ctx, name, edit)
-	}
-	s, err := findState(name)
-	if err != nil {
-		return err
-	}
-	file, err := readConfigFile(s.configFile(), s.home)
-	if err != nil {
-		return err
-	}
-	return s.update(ctx, func(rec *record) {
-		rec.Grants = edit(rec.Grants)
-		// What --allow added can be taken back too.
-		flags := slices.Clone(rec.Saved.Flags.Domains)
-		kept := edit(flags)
-		dropped := func(d string) bool { return slices.Contains(flags, d) && !slices.Contains(kept, d) }
-		rec.Saved.Flags.Domains = slices.DeleteFunc(rec.Saved.Flags.Domains, dropped)
-		rec.Settings.Domains = slices.DeleteFunc(rec.Settings.Domains, func(d string) bool { return dropped(d) && !slices.Contains(file.settings.Domains, d) })
-	})
-}
-
-func editProjectGrants(ctx context.Context, name string, edit func([]string) []string) error {
-	h, err := newHost()
-	if err != nil {
-		return err
-	}
-	project, err := h.projectOf(name)
-	if err != nil {
-		return err
-	}
-	if err := h.editProjectDomains(ctx, project, edit); err != nil {
-		return err
-	}
-	for _, s := range h.statesOf(project) {
-		if err := s.update(ctx, func(*record) {}); err != nil && !errors.Is(err, ErrNotFound) {
-			return err
+func editGrants(ctx context.Context, name string, scope Scope, edit egress.Edit) error {
+	if name == "" && scope == WholeProject {
+		h, project, err := currentProject("")
+		if err == nil {
+			err = h.CheckProject(project)
 		}
-	}
-	return nil
-}
-
-// projectOf returns the project of the named box or, with no name, of the current folder.
-func (h *host) projectOf(name string) (string, error) {
-	if name == "" {
-		project, err := h.currentProject("")
 		if err != nil {
-			return "", err
-		}
-		return project, h.checkProject(project)
-	}
-	s, err := findState(name)
-	if err != nil {
-		return "", err
-	}
-	rec, err := s.load()
-	if err != nil {
-		return "", err
-	}
-	return rec.Project, nil
-}
-
-// update changes a box's record and makes its proxy follow.
-func (s state) update(ctx context.Context, change func(*record)) error {
-	return s.locked(ctx, func(rec *record) error {
-		change(rec)
-		if err := s.save(rec); err != nil {
 			return err
 		}
-		return s.publish(ctx, rec, s.running(), s.packageSources(ctx, Reporter{}))
-	})
+		return egress.EditProjectGrants(ctx, h, project, edit)
+	}
+	b, rec, err := store.Read(name)
+	if err != nil {
+		return err
+	} else if scope == WholeProject {
+		return egress.EditProjectGrants(ctx, b.Host, rec.Project, edit)
+	}
+	return egress.EditBoxGrants(ctx, b, edit)
 }

@@ -18,7 +18,8 @@ import (
 )
 
 // TestAPINamesOnlyItsOwnTypes keeps box's parts out of the API. apidiff would not
-// notice a change inside an internal type that an exported name mentions.
+// notice a change inside an internal type that an exported name mentions. An alias
+// is allowed if TestReleased, in cmd/box, holds its fields and methods instead.
 func TestAPINamesOnlyItsOwnTypes(t *testing.T) {
 	parts := []string{"devcontainer", "image", "jsonc", "proxy", "sshd", "worktree"}
 	internal, err := os.ReadDir("internal")
@@ -29,8 +30,20 @@ func TestAPINamesOnlyItsOwnTypes(t *testing.T) {
 		parts = append(parts, dir.Name())
 	}
 	foreign := regexp.MustCompile(`\b(` + strings.Join(parts, "|") + `)\.[A-Z]\w*`)
+	held, err := os.ReadFile("../cmd/box/releasedtypes_test.go")
+	if err != nil {
+		t.Fatal(err)
+	}
+	// An alias, or a constant or error that repeats an internal one.
+	repeated := regexp.MustCompile(`(?m)^(type |const |var |\t)(\w+) += \w+\.(\w+)$`)
 	for _, dir := range []string{".", "agent", "check", "mcp"} {
-		if leaks := foreign.FindAllString(exported(t, dir), -1); leaks != nil {
+		api := repeated.ReplaceAllStringFunc(exported(t, dir), func(line string) string {
+			if m := repeated.FindStringSubmatch(line); m[2] == m[3] && (m[1] != "type " || strings.Contains(string(held), "[box."+m[2]+"]")) {
+				return ""
+			}
+			return line
+		})
+		if leaks := foreign.FindAllString(api, -1); leaks != nil {
 			t.Errorf("the API of %s names the types %v", path.Join("box/box", dir), leaks)
 		}
 	}

@@ -7,6 +7,10 @@ import (
 	"context"
 
 	"box/box/internal/engine"
+	"box/box/internal/lists"
+	"box/box/internal/sandbox"
+	"box/box/internal/settings"
+	"box/box/internal/store"
 	"box/devcontainer"
 	"box/image"
 )
@@ -61,74 +65,74 @@ type Omitted struct {
 // Resolve returns the settings that o leads to. It starts nothing, asks and
 // remembers nothing, and needs no engine.
 func Resolve(ctx context.Context, o Options) (Config, error) {
-	h, err := newHost()
+	in := o.convert().Input
+	in.DryRun, in.Ask = true, nil
+	r, err := store.Resolve(ctx, in)
 	if err != nil {
 		return Config{}, err
 	}
-	h.readOnly, o.Ask = true, nil
-	r, err := h.request(ctx, o)
-	if err != nil {
+	plan := sandbox.NewPlan(r)
+	if plan.Mounts, err = r.Mounts(); err != nil {
 		return Config{}, err
 	}
-	mounts, err := h.userMounts(r.project, r.settings.Mounts)
-	if err != nil {
-		return Config{}, err
-	}
-	projects, err := h.loadProjects()
+	projects, err := settings.LoadProjects(r.Host)
 	if err != nil {
 		return Config{}, err
 	}
 	c := Config{
-		Project: r.project, Settings: r.settings, Origins: r.origins, File: h.configFile(),
-		ProjectDomains: union(projects.Domains[r.project]), Image: cmp.Or(r.settings.Image, image.BaseTag()),
-		Features: []string{}, Setup: []SetupCommand{}, Ignored: append([]Omitted{}, r.ignored...), Unsupported: []Omitted{},
-		Granted: append([]Wish{}, r.consent.granted...), Withheld: append([]Wish{}, r.consent.withheld()...),
+		Project: r.Project, Settings: r.Settings, Origins: r.Origins, File: r.Host.ConfigFile(),
+		ProjectDomains: lists.Union(projects.Domains[r.Project]), Image: cmp.Or(r.Settings.Image, image.BaseTag()),
+		Features: []string{}, Setup: []SetupCommand{}, Ignored: omissions(r.Ignored), Unsupported: []Omitted{},
+		Granted: append([]Wish{}, r.Consent.Granted...), Withheld: append([]Wish{}, r.Consent.Withheld()...),
 	}
 	c.Routes = map[string]Route{}
-	for _, route := range r.user.routes {
+	for _, route := range r.UserConfig.Routes {
 		c.Routes[route.Name] = route
 	}
-	if r.dev != nil {
-		c.describe(r, r.omissions(mounts))
+	if r.Dev != nil {
+		c.describe(r, plan.Unsupported())
 	}
-	if r.settings.Engine == engine.Bubblewrap {
+	if r.Settings.Engine == engine.Bubblewrap {
 		c.withoutImages(r)
 	}
 	return c, nil
 }
 
-func (c *Config) withoutImages(r *request) {
+func (c *Config) withoutImages(r *settings.Request) {
 	c.Image, c.Origins["image"] = image.Host, c.Origins["engine"]
-	if notice := r.imagePartsNotice(); notice != "" {
+	if notice := r.NoImageNotice(); notice != "" {
 		c.Unsupported = append(c.Unsupported, Omitted{"image", notice})
 	}
 }
 
-func (c *Config) describe(r *request, unsupported []devcontainer.Omitted) {
-	if r.usesOwnImage() {
-		c.Origins["image"] = []string{r.dev.File}
-		if c.Image = r.dev.Image; r.dev.Build != nil {
-			c.Dockerfile = r.dev.Build.Dockerfile
+func (c *Config) describe(r *settings.Request, unsupported []devcontainer.Omitted) {
+	if r.UsesRepositoryImage() {
+		c.Origins["image"] = []string{r.Dev.Config.File}
+		if c.Image = r.Dev.Config.Image; r.Dev.Config.Build != nil {
+			c.Dockerfile = r.Dev.Config.Build.Dockerfile
 		}
-		if r.dev.unbuildable != nil {
-			unsupported = append(unsupported, devcontainer.Omitted{Field: "build", Reason: r.dev.unbuildable.Error()})
+		if r.Dev.Unbuildable != nil {
+			unsupported = append(unsupported, devcontainer.Omitted{Field: "build", Reason: r.Dev.Unbuildable.Error()})
 		}
 	}
-	for _, f := range r.dev.Features {
+	for _, f := range r.Dev.Config.Features {
 		c.Features = append(c.Features, f.Ref)
 	}
-	runtime, _ := r.dev.Apply("")
-	for _, command := range runtime.Commands {
+	applied, _ := r.Dev.Config.Apply("")
+	for _, command := range applied.Commands {
 		steps := []SetupStep{}
 		for _, step := range command.Steps {
 			steps = append(steps, SetupStep(step))
 		}
 		c.Setup = append(c.Setup, SetupCommand{string(command.Stage), command.From, steps})
 	}
-	for _, o := range r.dev.Ignored {
-		c.Ignored = append(c.Ignored, Omitted(o))
+	c.Ignored, c.Unsupported = append(c.Ignored, omissions(r.Dev.Config.Ignored)...), omissions(unsupported)
+}
+
+func omissions(fields []devcontainer.Omitted) []Omitted {
+	list := []Omitted{}
+	for _, f := range fields {
+		list = append(list, Omitted(f))
 	}
-	for _, o := range unsupported {
-		c.Unsupported = append(c.Unsupported, Omitted(o))
-	}
+	return list
 }

@@ -9,6 +9,11 @@ import (
 	"slices"
 	"strings"
 
+	"box/box/internal/egress"
+	"box/box/internal/githint"
+	"box/box/internal/lists"
+	"box/box/internal/store"
+	"box/box/internal/work"
 	"box/proxy"
 	"box/worktree"
 	"box/worktree/checkpoint"
@@ -59,12 +64,13 @@ type Traffic struct {
 // commands changed since the last commit made on the host. For a worktree, it
 // is what the project's branch lacks. Changes in writable mounts come last.
 func Diff(ctx context.Context, name string, r Reporter) (c Changes, err error) {
-	err = withBox(ctx, name, r, func(s state, rec *record) error {
-		if s.stranded(ctx, rec) {
-			r.notice(name + " has commits that the project no longer has, which this leaves out; " + rejoinHint(name))
+	ctx, reporter := r.start(ctx)
+	err = work.WithCommits(ctx, name, reporter, func(l *store.LockedBox) error {
+		if work.IsStranded(ctx, l) {
+			reporter.Tell(name + " has commits that the project no longer has, which this leaves out; " + githint.Rejoin(name))
 		}
-		if c, err = s.changes(ctx, rec); err == nil {
-			c.Files = append(c.Files, s.mountChanges(ctx, rec, r)...)
+		if c, err = changes(ctx, l); err == nil {
+			c.Files = append(c.Files, mountChanges(ctx, l, reporter)...)
 		}
 		return err
 	})
@@ -75,23 +81,24 @@ func Diff(ctx context.Context, name string, r Reporter) (c Changes, err error) {
 // mounts follow in a form that git apply passes over. The box is locked
 // meanwhile, so w should not block.
 func Patch(ctx context.Context, name string, w io.Writer, r Reporter) error {
-	return withBox(ctx, name, r, func(s state, rec *record) error {
-		if err := s.patch(ctx, rec, w); err != nil {
+	ctx, reporter := r.start(ctx)
+	return work.WithCommits(ctx, name, reporter, func(l *store.LockedBox) error {
+		if err := patch(ctx, l, w); err != nil {
 			return err
 		}
-		return s.mountLog(rec).Patch(ctx, w)
+		return work.MountLog(l).Patch(ctx, w)
 	})
 }
 
-func (s state) patch(ctx context.Context, rec *record, w io.Writer) error {
-	history, err := s.repo(rec).History(ctx)
+func patch(ctx context.Context, l *store.LockedBox, w io.Writer) error {
+	history, err := l.Repo().History(ctx)
 	if err != nil {
-		return explainGit(err, s.name)
+		return githint.Add(err, l.Box.Name)
 	}
-	if err := s.checkpoints(rec).Patch(ctx, history.Base, w); err != nil {
+	if err := work.Checkpoints(l).Patch(ctx, history.Base, w); err != nil {
 		return err
 	}
-	for _, e := range s.repo(rec).HookEdits(ctx) {
+	for _, e := range l.Repo().HookEdits(ctx) {
 		if _, err := w.Write(hookPair(e).Patch()); err != nil {
 			return err
 		}
@@ -99,21 +106,21 @@ func (s state) patch(ctx context.Context, rec *record, w io.Writer) error {
 	return nil
 }
 
-func (s state) changes(ctx context.Context, rec *record) (Changes, error) {
-	repo := s.repo(rec)
+func changes(ctx context.Context, l *store.LockedBox) (Changes, error) {
+	repo := l.Repo()
 	history, err := repo.History(ctx)
 	if err != nil {
-		return Changes{}, explainGit(err, s.name)
+		return Changes{}, githint.Add(err, l.Box.Name)
 	}
-	files, err := s.checkpoints(rec).Changes(ctx, history.Base)
+	files, err := work.Checkpoints(l).Changes(ctx, history.Base)
 	if err != nil {
 		return Changes{}, err
 	}
-	entries, err := (&logCursor{path: s.file(logFile)}).next()
+	entries, err := egress.LogFromStart(l.Box).Next()
 	if err != nil {
 		return Changes{}, err
 	}
-	c := Changes{Name: s.name, Commits: []Commit{}, Files: []FileChange{}, Hosts: traffic(entries), Waiting: history.Waiting, Refs: union(history.Kept)}
+	c := Changes{Name: l.Box.Name, Commits: []Commit{}, Files: []FileChange{}, Hosts: traffic(entries), Waiting: history.Waiting, Refs: lists.Union(history.Kept)}
 	for _, commit := range history.Commits {
 		c.Commits = append(c.Commits, Commit{commit.ID, commit.Subject})
 	}
@@ -126,7 +133,7 @@ func (s state) changes(ctx context.Context, rec *record) (Changes, error) {
 	}
 	committed, err := repo.Committed(ctx, history)
 	if err != nil {
-		return Changes{}, explainGit(err, s.name)
+		return Changes{}, githint.Add(err, l.Box.Name)
 	}
 	c.Files = withCommitted(c.Files, committed, history.Waiting)
 	return c, nil

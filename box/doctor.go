@@ -9,6 +9,10 @@ import (
 	"os"
 
 	"box/box/internal/engine"
+	"box/box/internal/host"
+	"box/box/internal/runtime"
+	"box/box/internal/settings"
+	"box/box/internal/store"
 	"box/image"
 )
 
@@ -41,29 +45,29 @@ type Diagnosis struct {
 // Doctor checks this machine, and starts a container on each engine. If one is
 // chosen, here or in the user's settings, it checks only that.
 func Doctor(ctx context.Context, chosen string) (Diagnosis, error) {
-	h, err := newHost()
+	h, err := store.NewHost()
 	if err != nil {
 		return Diagnosis{}, err
 	}
-	if err := (Settings{Engine: chosen}).check(); err != nil {
+	if _, err := settings.Clean(Settings{Engine: chosen}, "", ""); err != nil {
 		return Diagnosis{}, err
 	}
-	h.forgetFaults() // the next box goes by what is found now
+	runtime.ForgetFaults(h) // the next box goes by what is found now
 	var d Diagnosis
-	r, settingsErr := h.request(ctx, Options{Dir: "/", Settings: Settings{Engine: chosen, Devcontainer: NoDevcontainer}})
+	r, settingsErr := store.Resolve(ctx, settings.Input{Dir: "/", Flags: Settings{Engine: chosen, Devcontainer: NoDevcontainer}})
 	if settingsErr != nil {
 		d.add("settings", Failing, settingsErr.Error(), "box config")
 	} else {
-		chosen = r.settings.Engine
+		chosen = r.Settings.Engine
 	}
-	if _, err := h.lookPath("git"); err != nil {
-		d.add("git", Warning, "not installed, so boxes get no git identity", h.system().Install("git"))
+	if _, err := h.LookPath("git"); err != nil {
+		d.add("git", Warning, "not installed, so boxes get no git identity", h.System().Install("git"))
 	}
 	stuck := false
 	for _, name := range engine.Names() {
 		if chosen == "" || chosen == name {
 			err := d.examine(ctx, h, name, chosen == name)
-			stuck = stuck || err != nil && d.Engine == "" && !h.mayPassOver(name, err)
+			stuck = stuck || err != nil && d.Engine == "" && !runtime.MaySkip(h, name, err)
 		}
 	}
 	if stuck && d.Engine != "" {
@@ -80,9 +84,9 @@ func (d *Diagnosis) add(name string, health Health, detail, fix string) {
 }
 
 // examine returns why the engine can't start a container, or nil if it can.
-func (d *Diagnosis) examine(ctx context.Context, h *host, name string, chosen bool) error {
-	system := h.system()
-	e, err := h.connectEngine(ctx, name)
+func (d *Diagnosis) examine(ctx context.Context, h *host.Host, name string, chosen bool) error {
+	system := h.System()
+	e, err := runtime.Connect(ctx, h, name)
 	if errors.Is(err, engine.ErrNotInstalled) {
 		if name == engine.Podman || chosen || name == engine.Bubblewrap && d.Engine == "" {
 			d.add(name, Failing, err.Error(), system.Fix(name, err))
@@ -90,7 +94,7 @@ func (d *Diagnosis) examine(ctx context.Context, h *host, name string, chosen bo
 		return err
 	}
 	if err == nil {
-		err = h.probe(ctx, e)
+		err = runtime.Probe(ctx, h, e)
 	}
 	switch {
 	case err != nil && d.Engine != "":

@@ -5,13 +5,17 @@ package box
 import (
 	"context"
 	"runtime"
+	"slices"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
-	"box/box/internal/disk"
+	"box/box/internal/hint"
+	"box/box/internal/host"
+	"box/box/internal/report"
+	"box/box/internal/store"
+	"box/box/internal/work"
 	"box/worktree"
-	"box/worktree/lock"
 )
 
 // State is what a box is doing.
@@ -41,71 +45,91 @@ type Info struct {
 }
 
 // Names returns the names of all boxes.
-func Names() ([]string, error) {
-	h, err := newHost()
+func Names() (names []string, err error) {
+	h, err := store.NewHost()
 	if err != nil {
 		return nil, err
 	}
-	var names []string
-	for _, s := range h.states() {
-		names = append(names, s.name)
+	for _, b := range store.All(h) {
+		names = append(names, b.Name)
 	}
 	return names, nil
 }
 
+// LastUsed returns the name of the box last used in the project that dir is in.
+func LastUsed(dir string) (string, error) {
+	h, project, err := currentProject(dir)
+	if err != nil {
+		return "", err
+	}
+	boxes := store.OfProject(h, project)
+	if len(boxes) == 0 {
+		return "", hint.Errorf("name one from: box ls", "%w in %s", ErrNotFound, project)
+	}
+	return slices.MaxFunc(boxes, func(a, b store.Box) int { return a.LastUsed().Compare(b.LastUsed()) }).Name, nil
+}
+
+func currentProject(dir string) (h *host.Host, project string, err error) {
+	if h, err = store.NewHost(); err == nil {
+		project, err = h.FindProject(dir)
+	}
+	return h, project, err
+}
+
 // List describes all boxes, damaged ones too. It needs no engine.
 func List(ctx context.Context, r Reporter) ([]Info, error) {
-	ctx = r.watchLocks(ctx)
-	h, err := newHost()
+	ctx, reporter := r.start(ctx)
+	h, err := store.NewHost()
 	if err != nil {
 		return nil, err
 	}
-	states := h.states()
-	list := make([]Info, len(states))
+	boxes := store.All(h)
+	list := make([]Info, len(boxes))
 	var group errgroup.Group
 	group.SetLimit(2 * runtime.NumCPU())
-	for i, s := range states {
+	for i, b := range boxes {
 		group.Go(func() error {
-			list[i] = s.info(ctx, r)
+			list[i] = describe(ctx, b, reporter)
 			return ctx.Err()
 		})
 	}
 	return list, group.Wait()
 }
 
-func (s state) info(ctx context.Context, r Reporter) Info {
-	info := Info{Name: s.name, State: Damaged, LastUsed: s.lastUsed().UTC().Truncate(time.Second), Commits: -1, ChangedFiles: -1}
-	rec, err := s.load()
+func describe(ctx context.Context, b store.Box, r report.Reporter) Info {
+	info := Info{Name: b.Name, State: Damaged, LastUsed: b.LastUsed().UTC().Truncate(time.Second), Commits: -1, ChangedFiles: -1}
+	rec, err := b.Load()
 	if err != nil {
 		return info
 	}
-	info.Project, info.Engine, info.State = rec.Project, rec.Engine, Stopped
-	if s.busy() {
+	info.Project, info.Engine, info.Worktree, info.State = rec.Project, rec.Engine, rec.Worktree, Stopped
+	if phase := b.Phase(); phase.Busy() {
 		info.State = Running
-	} else if disk.Held(s.file(busyFile)) {
+	} else if phase == store.Starting {
 		info.State = Starting
 	}
-	info.Worktree = rec.Worktree
-	// A box that is building its image holds its lock for minutes.
-	held, err := lock.Try(ctx, lock.Box, s.file(""), time.Second)
-	if err != nil {
-		return info
+	if l, err := b.TryLock(ctx, time.Second); err == nil {
+		defer l.Unlock()
+		l.Record = rec
+		info.countWork(ctx, l, r)
 	}
-	defer held.Close()
-	s.collect(ctx, rec, r)
-	status, err := s.repo(rec).Status(ctx)
+	return info
+}
+
+func (info *Info) countWork(ctx context.Context, l *store.LockedBox, r report.Reporter) {
+	work.Collect(ctx, l, r)
+	status, err := l.Repo().Status(ctx)
 	if info.Branch = status.Branch; err == nil {
 		info.Commits = status.Commits
 	}
 	// Only a worktree has a base, and finding it can take two git processes.
 	var history worktree.History
-	if rec.Worktree || err != nil {
-		if history, err = s.repo(rec).History(ctx); err != nil {
-			return info
+	if l.Record.Worktree || err != nil {
+		if history, err = l.Repo().History(ctx); err != nil {
+			return
 		}
 	}
-	if n, err := s.checkpoints(rec).Count(ctx, history.Base); err == nil {
-		info.ChangedFiles = n + len(s.repo(rec).HookEdits(ctx))
+	if n, err := work.Checkpoints(l).Count(ctx, history.Base); err == nil {
+		info.ChangedFiles = n + len(l.Repo().HookEdits(ctx))
 	}
-	return info
 }

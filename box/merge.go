@@ -9,7 +9,11 @@ import (
 	"fmt"
 	"slices"
 
-	"box/box/internal/disk"
+	"box/box/internal/githint"
+	"box/box/internal/hint"
+	"box/box/internal/report"
+	"box/box/internal/store"
+	"box/box/internal/work"
 	"box/worktree"
 )
 
@@ -28,47 +32,47 @@ type MergePreview struct {
 
 // PreviewMerge returns what to show the user before [Merge].
 func PreviewMerge(ctx context.Context, name string, r Reporter) (p MergePreview, err error) {
-	ctx = r.watchLocks(ctx)
-	err = withAllWork(ctx, name, r, func(s state, rec *record) error {
-		p, err = s.previewMerge(ctx, rec)
+	ctx, reporter := r.start(ctx)
+	err = withAllWork(ctx, name, reporter, func(l *store.LockedBox) error {
+		p, err = previewMerge(ctx, l)
 		return err
 	})
 	return p, err
 }
 
-// withAllWork is withBox for a merge, which must not pass off a part of the work as the whole.
-func withAllWork(ctx context.Context, name string, r Reporter, use func(state, *record) error) error {
-	return withProject(ctx, name, func(s state, rec *record) error {
-		notices, err := s.repo(rec).Collect(ctx)
+// withAllWork is work.WithCommits for a merge, which must not pass off a part of the work as the whole.
+func withAllWork(ctx context.Context, name string, r report.Reporter, use func(*store.LockedBox) error) error {
+	return work.WithProject(ctx, name, func(l *store.LockedBox) error {
+		notices, err := l.Repo().Collect(ctx)
 		for _, notice := range notices {
-			r.notice(notice)
+			r.Tell(notice)
 		}
 		if held, ok := errors.AsType[*worktree.FilterError](err); ok {
-			return problem(held.Next, "can't merge %s: %w", name, err)
+			return hint.Errorf(held.Next, "can't merge %s: %w", name, err)
 		} else if err != nil {
-			return problem("look with: box shell --name "+name+"; or take what came back earlier with: git merge box/"+name, "can't merge %s: %w", name, err)
+			return hint.Errorf("look with: box shell --name "+name+"; or take what came back earlier with: git merge box/"+name, "can't merge %s: %w", name, err)
 		}
-		if s.stranded(ctx, rec) {
-			return problem(rejoinHint(name), "can't merge %s: it has commits that the project no longer has", name)
+		if work.IsStranded(ctx, l) {
+			return hint.Errorf(githint.Rejoin(name), "can't merge %s: it has commits that the project no longer has", name)
 		}
-		if err := s.repo(rec).CheckFinished(); err != nil {
-			return explainGit(fmt.Errorf("can't merge %s: %w", name, err), name)
+		if err := l.Repo().CheckFinished(); err != nil {
+			return githint.Add(fmt.Errorf("can't merge %s: %w", name, err), name)
 		}
-		return use(s, rec)
+		return use(l)
 	})
 }
 
-func (s state) previewMerge(ctx context.Context, rec *record) (p MergePreview, err error) {
-	p.hookEdits = s.mergeableHooks(ctx, rec)
+func previewMerge(ctx context.Context, l *store.LockedBox) (p MergePreview, err error) {
+	p.hookEdits = mergeableHooks(ctx, l)
 	p.Hooks = hookPaths(p.hookEdits)
-	if p.Changes, err = s.changes(ctx, rec); err != nil || !rec.Worktree {
+	if p.Changes, err = changes(ctx, l); err != nil || !l.Record.Worktree {
 		return p, err
 	}
-	if p.Uncommitted, err = s.repo(rec).Uncommitted(ctx); err != nil {
+	if p.Uncommitted, err = l.Repo().Uncommitted(ctx); err != nil {
 		p.Uncommitted = -1
 	}
 	sum := sha256.New()
-	err = s.patch(ctx, rec, sum)
+	err = patch(ctx, l, sum)
 	sum.Sum(p.contents[:0])
 	return p, err
 }
@@ -87,26 +91,26 @@ type MergeOptions struct {
 // Merge merges the branch box/NAME into the project's, and returns how many
 // commits that brought. It runs no hooks. If it fails, the project is as it was.
 func Merge(ctx context.Context, name string, o MergeOptions) (merged int, err error) {
-	ctx = o.Reporter.watchLocks(ctx)
-	err = withAllWork(ctx, name, o.Reporter, func(s state, rec *record) error {
-		if o.Message != "" && disk.Held(s.file(busyFile)) {
-			return problem("end its commands first, or run: box stop "+name, "a command is running in %s, so its uncommitted work may still change", name)
+	ctx, reporter := o.Reporter.start(ctx)
+	err = withAllWork(ctx, name, reporter, func(l *store.LockedBox) error {
+		if o.Message != "" && l.Box.HasClient() {
+			return hint.Errorf("end its commands first, or run: box stop "+name, "a command is running in %s, so its uncommitted work may still change", name)
 		}
 		var hooks []worktree.HookEdit
 		if o.Hooks {
-			hooks = s.mergeableHooks(ctx, rec)
+			hooks = mergeableHooks(ctx, l)
 		}
 		if o.Reviewed != nil {
-			now, err := s.previewMerge(ctx, rec)
+			now, err := previewMerge(ctx, l)
 			if err != nil {
 				return err
 			}
 			if !slices.Equal(now.Commits, o.Reviewed.Commits) || !slices.Equal(now.Files, o.Reviewed.Files) || now.contents != o.Reviewed.contents ||
 				o.Hooks && !slices.Equal(hooks, o.Reviewed.hookEdits) {
-				return problem("review it again with: box merge "+name, "%s changed while you were looking", name)
+				return hint.Errorf("review it again with: box merge "+name, "%s changed while you were looking", name)
 			}
 		}
-		repo := s.repo(rec)
+		repo := l.Repo()
 		if o.Message != "" {
 			if err = repo.CommitAll(ctx, o.Message); err == nil {
 				_, err = repo.Sync(ctx) // or the box would still see that work as uncommitted
@@ -116,13 +120,13 @@ func Merge(ctx context.Context, name string, o MergeOptions) (merged int, err er
 			merged, err = repo.MergeWithHooks(ctx, hooks)
 		}
 		if err != nil {
-			return explainGit(err, name)
+			return githint.Add(err, name)
 		}
 		if o.Message == "" {
 			return nil
 		}
 		if n, _ := repo.Uncommitted(ctx); n > 0 {
-			o.Reporter.notice("nested repositories, work in submodules and staged versions of filtered files can't be committed; copy them from " + repo.Files() + ", then: box rm --force " + name)
+			reporter.Tell("nested repositories, work in submodules and staged versions of filtered files can't be committed; copy them from " + repo.Files() + ", then: box rm --force " + name)
 		}
 		return nil
 	})

@@ -5,6 +5,10 @@ package box
 import (
 	"context"
 	"time"
+
+	"box/box/internal/lifecycle"
+	"box/box/internal/report"
+	"box/box/internal/settings"
 )
 
 // Options say which box to use and how to shape it.
@@ -62,4 +66,17 @@ type Options struct {
 	Record bool
 
 	Reporter Reporter
+}
+
+// convert splits the options into what package settings resolves, and what belongs to this client alone.
+func (o Options) convert() lifecycle.Options {
+	return lifecycle.Options{
+		Input: settings.Input{
+			Dir: o.Dir, Name: o.Name, New: o.New, Remove: o.Remove, Worktree: o.Worktree, From: o.From,
+			Flags: o.Settings, SettingsFile: o.SettingsFile,
+			Trust: o.Trust, Ask: o.Ask, AskHost: o.AskHost, Reporter: report.Reporter(o.Reporter),
+		},
+		Env: o.Env, Routes: o.Routes, UseRoutes: o.UseRoutes, Publish: o.Publish, HostPorts: o.HostPorts,
+		SkipSetup: o.SkipSetup, SetupTimeout: o.SetupTimeout, UnconfinedBuild: o.UnconfinedBuild,
+	}
 }

@@ -11,6 +11,9 @@ import (
 	"syscall"
 	"time"
 
+	"box/box/internal/egress"
+	"box/box/internal/lifecycle"
+	"box/box/internal/lists"
 	"box/proxy"
 )
 
@@ -60,46 +63,40 @@ func (b *Box) Receipt() Receipt {
 	return b.recorder.receipt
 }
 
-// A recorder fills in a receipt. A nil one does nothing.
+// A recorder fills in a receipt.
 type recorder struct {
 	folder string
 	before map[string]fileStamp
-	log    *logCursor
+	log    *egress.LogReader
 
 	mu      sync.Mutex
 	receipt Receipt
 }
 
-func newRecorder(c *claim, p *plan, run *running) *recorder {
-	r := &recorder{folder: p.files, log: c.logFromNow()}
-	r.receipt = Receipt{Box: c.name, Engine: c.rec.Engine, Image: run.Image.Name, ImageID: run.ImageID}
+func newRecorder(s *lifecycle.Session) *recorder {
+	r := &recorder{folder: s.Files, log: egress.LogFromNow(s.Box)}
+	r.receipt = Receipt{Box: s.Box.Name, Engine: s.Engine, Image: s.Running.Image.Name, ImageID: s.Running.ImageID}
 	r.before, r.receipt.FilesIncomplete = stampFiles(r.folder)
 	return r
 }
 
-func (r *recorder) note(args []string, started time.Time, result Result) {
-	if r == nil {
-		return
-	}
+func (r *recorder) note(args []string, result lifecycle.Result) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	c := &r.receipt
-	c.Command, c.Started, c.Seconds = args, started.UTC(), time.Since(started).Seconds()
-	c.Status, c.Limit, c.CPUSeconds, c.PeakMemory = result.Status, result.Limit, result.usage.CPU.Seconds(), result.usage.PeakMemory
+	c.Command, c.Started, c.Seconds = args, result.Started.UTC(), time.Since(result.Started).Seconds()
+	c.Status, c.Limit, c.CPUSeconds, c.PeakMemory = result.Status, result.Limit, result.Usage.CPU.Seconds(), result.Usage.PeakMemory
 	c.FromGuest = []string{"cpu_seconds", "peak_memory_bytes"}
-	if c.Limit != limitTimeout {
+	if c.Limit != lifecycle.LimitTimeout {
 		c.FromGuest = append(c.FromGuest, "status")
 	}
-	if c.Limit != limitTimeout && c.Limit != limitUpload {
+	if c.Limit != lifecycle.LimitTimeout && c.Limit != lifecycle.LimitUpload {
 		c.FromGuest = append(c.FromGuest, "limit")
 	}
 }
 
 func (r *recorder) finish() {
-	if r == nil {
-		return
-	}
-	entries, _ := r.log.next()
+	entries, _ := r.log.Next()
 	after, incomplete := stampFiles(r.folder)
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -110,10 +107,10 @@ func (r *recorder) finish() {
 			c.Refused = append(c.Refused, e.Host)
 		}
 	}
-	c.Refused = union(c.Refused)
+	c.Refused = lists.Union(c.Refused)
 }
 
-// A fileStamp has the change time, which a program can't set.
+// A fileStamp differs after any write. It has the change time, which unlike the modification time a program can't set.
 type fileStamp struct {
 	inode   uint64
 	size    int64
@@ -149,7 +146,7 @@ func stampFiles(folder string) (stamps map[string]fileStamp, incomplete bool) {
 
 func compareStamps(before, after map[string]fileStamp) []ReceiptFile {
 	files := []ReceiptFile{}
-	for _, path := range union(slices.Collect(maps.Keys(before)), slices.Collect(maps.Keys(after))) {
+	for _, path := range lists.Union(slices.Collect(maps.Keys(before)), slices.Collect(maps.Keys(after))) {
 		old, was := before[path]
 		switch now, is := after[path]; {
 		case !was:

@@ -3,26 +3,19 @@
 package box
 
 import (
-	"cmp"
 	"context"
-	"errors"
-	"fmt"
 	"io"
-	"os"
-	"slices"
-	"strings"
 	"syscall"
 	"time"
 
 	"golang.org/x/sys/unix"
 
-	"box/box/internal/disk"
 	"box/box/internal/guest"
-	"box/box/internal/sidecar"
+	"box/box/internal/lifecycle"
 )
 
 // StatusTimeout is the exit status of a command that ran out of time.
-const StatusTimeout = 124
+const StatusTimeout = lifecycle.StatusTimeout
 
 // A Command is a program to run in a box.
 type Command struct {
@@ -88,123 +81,20 @@ type Result struct {
 	Limit string
 	// Refused lists the hosts that the proxy refused meanwhile, and that [Allow] can open.
 	Refused []string
-
-	usage guest.Usage
 }
-
-var errTimeout = errors.New("timeout")
 
 // Run runs a command and waits for it. A command that fails is not an error.
 // If ctx ends first, so does the command, and the error is its cause. A Write
 // that is still blocked some seconds after that is left behind.
-func (b *Box) Run(ctx context.Context, cmd Command) (result Result, err error) {
-	if slices.ContainsFunc(cmd.Args, func(arg string) bool { return strings.Contains(arg, "\x00") }) {
-		return Result{}, errors.New("an argument has a NUL byte")
-	}
-	if err := cmp.Or(b.checkOpen(), context.Cause(ctx), checkPairs(cmd.Env)); err != nil {
-		return Result{}, err
-	}
-	for _, route := range b.routes {
-		if err := route.checkEnv(cmd.Env); err != nil {
-			return Result{}, err
-		}
-	}
-	if err := b.checkMasks(ctx); err != nil {
-		return Result{}, err
-	}
-	if cmd.Timeout > 0 {
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeoutCause(ctx, cmd.Timeout, errTimeout)
-		defer cancel()
-	}
-	env := environment(slices.Clone(b.env))
-	if len(cmd.Env) > 0 {
-		env.add(cmd.Env...)
-		b.provideUserFiles(&env)
-	}
-	if !cmd.Unlisted {
-		b.state.noteCommand(cmd.Args)
-	}
-	log, started := b.state.logFromNow(), time.Now()
-	defer func() { b.recorder.note(cmd.Args, started, result) }()
-
-	exit, err := b.guest.Run(ctx, b.limited(guest.Command{
-		Args: cmd.Args, Env: env, Dir: b.dir, Measure: b.recorder != nil,
+func (b *Box) Run(ctx context.Context, cmd Command) (Result, error) {
+	result, err := b.session.Run(ctx, lifecycle.Command{Timeout: cmd.Timeout, Unlisted: cmd.Unlisted, Guest: guest.Command{
+		Args: cmd.Args, Env: cmd.Env, Measure: b.recorder != nil,
 		Stdin: cmd.Stdin, Stdout: cmd.Stdout, Stderr: cmd.Stderr,
 		Terminal: cmd.Terminal, Resize: cmd.Resize, Signals: cmd.Signals,
 		Modes: cmd.TerminalModes, Pixels: cmd.TerminalPixels, Shared: cmd.SharedTerminal,
-	}))
-	entries, _ := log.next()
-	result = Result{Status: exit.Status, Cause: b.explain(exit.Cause, cmd), Refused: b.state.remedies(entries), usage: exit.Usage}
-	if limit, cause := b.settings.limitHit(exit.Cause, entries); cause != nil {
-		result.Limit, result.Cause = limit, cause
+	}})
+	if b.recorder != nil && !result.Started.IsZero() {
+		b.recorder.note(cmd.Args, result)
 	}
-	switch cause := context.Cause(ctx); {
-	case b.closed.Load() && (err != nil || exit.Status > 128):
-		return result, b.checkOpen()
-	case cause != nil:
-		b.cutShort.Store(true)
-		if errors.Is(err, guest.ErrLost) { // the guest did not comply
-			if err := Stop(context.WithoutCancel(ctx), b.Name(), b.reporter); err != nil && !errors.Is(err, ErrNotFound) {
-				return result, err
-			}
-		}
-		if !errors.Is(cause, errTimeout) {
-			return result, cause
-		}
-		result.Limit = limitTimeout
-		result.Status, result.Cause = StatusTimeout, problem("allow more time with --timeout", "timed out after %s", cmd.Timeout)
-	case errors.Is(err, guest.ErrLost):
-		hint := fmt.Sprintf("it was stopped, or ran out of memory (--memory %s) or processes (--pids %d); the next command starts it again", b.settings.Memory, b.settings.Pids)
-		return result, problem(hint, "%s ended before its command did", b.Name())
-	case err != nil:
-		return result, problem("check where the output goes, such as a full disk", "some output was lost: %w", err)
-	case result.Cause == nil && 0 < exit.Status && exit.Status < 128 && sidecar.Orphaned(b.state.file(socketsFolder)):
-		result.Cause = problem("restart it after: box stop "+b.Name(), "the proxy of %s has ended, so it has no network", b.Name())
-	}
-	return result, nil
-}
-
-// limited gives a command what every one in the box has.
-func (b *Box) limited(cmd guest.Command) guest.Command {
-	cmd.Umask, cmd.CPUTime, cmd.FileSize = umask(), time.Duration(b.settings.CPUTime), int64(b.settings.FileSize)
-	return cmd
-}
-
-// umask reads this process's, which the system call can do only by changing it.
-func umask() uint32 {
-	mask := uint32(0o022)
-	status, _ := os.ReadFile("/proc/self/status")
-	_, rest, _ := strings.Cut(string(status), "\nUmask:")
-	_, _ = fmt.Sscanf(rest, "%o", &mask)
-	return mask
-}
-
-// explain puts a guest's word for a failure into the user's terms.
-func (b *Box) explain(cause guest.Cause, cmd Command) error {
-	var program string
-	if len(cmd.Args) > 0 {
-		program = cmd.Args[0]
-	}
-	switch cause {
-	case guest.CauseNotFound:
-		hint := "install it in the box, or choose an image that has it with --image"
-		if strings.ContainsAny(program, " |;&") {
-			hint = "for a line of shell, use: box run -- sh -c '...'"
-		} else if strings.Contains(program, "/") && !disk.Within(program, b.project) {
-			hint = "a box sees only its project; add other paths with --mount"
-		}
-		return problem(hint, "%s: command not found", program)
-	case guest.CauseNoInterpreter:
-		return problem("check its #! line and its line endings, or choose another image with --image", "%s: its interpreter is not in the box", program)
-	case guest.CauseNotExecutable:
-		return problem("check that it is a program, with: chmod +x "+program, "%s: not executable", program)
-	case guest.CauseNoShell:
-		return problem("run a program with box run, or choose another image with --image", "the image %s has no shell", cmp.Or(b.settings.Image, "of "+b.Name()))
-	case guest.CauseStopped:
-		return problem("box stop or its engine did that; the next command starts it again", "%s was stopped before its command ended", b.Name())
-	case guest.CauseNoDir:
-		return problem("start from the project's top, "+b.project, "the folder %s is not in the box", b.dir)
-	}
-	return nil
+	return Result{Status: result.Status, Cause: result.Cause, Limit: result.Limit, Refused: result.Refused}, err
 }

@@ -8,7 +8,10 @@ import (
 	"fmt"
 	"slices"
 
-	"box/box/internal/disk"
+	"box/box/internal/hint"
+	"box/box/internal/report"
+	"box/box/internal/store"
+	"box/box/internal/work"
 	"box/worktree"
 	"box/worktree/checkpoint"
 )
@@ -66,9 +69,10 @@ func Undo(ctx context.Context, name string, approve func(UndoPlan) error, r Repo
 // files that it could not take back after all moved to the end of Skipped. It
 // leaves ignored files alone, and can itself be undone.
 func UndoWith(ctx context.Context, name string, o UndoOptions) (done UndoPlan, err error) {
-	ctx = o.Reporter.watchLocks(ctx)
-	o.Reporter = o.Reporter.withoutRepeats()
-	if err := tellHooksNotUndone(ctx, name, o.Reporter); err != nil {
+	ctx, reporter := o.Reporter.start(ctx)
+	reporter = reporter.WithoutRepeats() // the plan is made twice
+	o.Reporter = Reporter(reporter)
+	if err := tellNotUndone(ctx, name, reporter); err != nil {
 		return UndoPlan{}, err
 	}
 	// The box is not locked while the user thinks, so the plan is made twice.
@@ -85,29 +89,18 @@ func UndoWith(ctx context.Context, name string, o UndoOptions) (done UndoPlan, e
 			return UndoPlan{}, err
 		}
 	}
-	err = withUndo(ctx, name, o, func(ctx context.Context, store checkpoint.Store, undo *checkpoint.Undo, plan UndoPlan) error {
+	err = withUndo(ctx, name, o, func(ctx context.Context, records checkpoint.Store, undo *checkpoint.Undo, plan UndoPlan) error {
 		if o.Approve != nil && !plan.same(approved) {
-			return problem("look again with: "+o.CommandLine(name), "the files of %s changed while you were looking", name)
+			return hint.Errorf("look again with: "+o.CommandLine(name), "the files of %s changed while you were looking", name)
 		}
-		late, err := store.Apply(context.WithoutCancel(ctx), undo)
+		late, err := records.Apply(context.WithoutCancel(ctx), undo)
 		if err != nil {
-			return orHint(err, "try again with: "+o.CommandLine(name))
+			return hint.Or(err, "try again with: "+o.CommandLine(name))
 		}
 		done = plan.without(late)
 		return nil
 	})
 	return done, err
-}
-
-// withoutRepeats returns a Reporter that gives each notice once. It is for one goroutine.
-func (r Reporter) withoutRepeats() Reporter {
-	told := map[string]bool{}
-	return Reporter{Progress: r.Progress, Notice: func(text string) {
-		if !told[text] {
-			told[text] = true
-			r.notice(text)
-		}
-	}}
 }
 
 // CommandLine is the box command that does the same.
@@ -140,35 +133,35 @@ func (p UndoPlan) without(late []checkpoint.Skip) UndoPlan {
 }
 
 func withUndo(ctx context.Context, name string, o UndoOptions, use func(context.Context, checkpoint.Store, *checkpoint.Undo, UndoPlan) error) error {
-	return withBox(ctx, name, o.Reporter, func(s state, rec *record) error {
-		if disk.Held(s.file(busyFile)) {
-			return problem("wait for it, or run: box stop "+name, "a command is running in %s", name)
+	return work.WithCommits(ctx, name, report.Reporter(o.Reporter), func(l *store.LockedBox) error {
+		if l.Box.HasClient() {
+			return hint.Errorf("wait for it, or run: box stop "+name, "a command is running in %s", name)
 		}
-		store := s.recording(rec, o.Reporter)
-		if err := store.End(ctx); err != nil {
+		records := work.Recording(l, report.Reporter(o.Reporter))
+		if err := records.End(ctx); err != nil {
 			return err
 		}
-		if s.busy() {
+		if l.Box.Busy() {
 			// What it has running may write again.
-			defer func() { _ = store.Begin(context.WithoutCancel(ctx)) }()
+			defer func() { _ = records.Begin(context.WithoutCancel(ctx)) }()
 		}
-		locked, unlock, err := s.repo(rec).LockProject(ctx)
+		locked, unlock, err := l.Repo().LockProject(ctx)
 		if err != nil {
 			return err
 		}
 		defer unlock()
-		undo, err := store.Plan(locked, checkpoint.Request{To: o.To, Commits: o.Commits})
+		undo, err := records.Plan(locked, checkpoint.Request{To: o.To, Commits: o.Commits})
 		if err != nil {
-			return explainUndo(err, store, name, o)
+			return explainUndo(err, records, name, o)
 		}
 		plan := UndoPlan{
 			Restore: undo.Restore, Delete: undo.Delete, Skipped: skippedFiles(undo.Skipped), Redo: undo.Redo, Resumed: undo.Resumed,
 			Runs: pastRuns(undo.Runs), PassedOver: pastRuns(undo.PassedOver),
 		}
-		if err := plan.addCommits(locked, rewind(s.repo(rec), undo.Move), undo, o); err != nil {
+		if err := plan.addCommits(locked, work.Rewind(l.Repo(), undo.Move), undo, o); err != nil {
 			return err
 		}
-		return use(locked, store, undo, plan)
+		return use(locked, records, undo, plan)
 	})
 }
 
@@ -186,29 +179,29 @@ func (p *UndoPlan) addCommits(ctx context.Context, r worktree.Rewind, undo *chec
 		p.KeptRef, p.Switch = plan.Kept, plan.Switch
 	case o.Commits && !undo.Resumed:
 		o.Commits = false
-		return problem("use git revert, or take back only the files with: "+o.CommandLine(r.Box.Name), "can't take back the commits: %w", err)
+		return hint.Errorf("use git revert, or take back only the files with: "+o.CommandLine(r.Box.Name), "can't take back the commits: %w", err)
 	default:
 		undo.Commits = false
-		o.Reporter.notice(fmt.Sprintf("the commits stay as they are: %v", err))
+		report.Reporter(o.Reporter).Tell(fmt.Sprintf("the commits stay as they are: %v", err))
 	}
 	return nil
 }
 
-func explainUndo(err error, store checkpoint.Store, name string, o UndoOptions) error {
+func explainUndo(err error, records checkpoint.Store, name string, o UndoOptions) error {
 	seeList := "see the runs with: box undo " + name + " --list"
 	if interleaved, ok := errors.AsType[*checkpoint.InterleavedError](err); ok {
 		o.To = interleaved.Before
-		return problem("go back only that far with: "+o.CommandLine(name), "can't take back the commits: %w", err)
+		return hint.Errorf("go back only that far with: "+o.CommandLine(name), "can't take back the commits: %w", err)
 	}
-	switch runs, _ := store.History(); {
+	switch runs, _ := records.History(); {
 	case errors.Is(err, checkpoint.ErrNoSuchRun):
-		return problem(seeList, "the history of %s has no run %d", name, o.To)
+		return hint.Errorf(seeList, "the history of %s has no run %d", name, o.To)
 	case !errors.Is(err, checkpoint.ErrNothingToUndo):
 		return err
 	case len(runs) == 0:
-		return problem("files that git ignores are not recorded", "%s has changed no file that could be restored", name)
+		return hint.Errorf("files that git ignores are not recorded", "%s has changed no file that could be restored", name)
 	}
-	return problem(seeList, "%s has no file to restore for that: they are as they were before", name)
+	return hint.Errorf(seeList, "%s has no file to restore for that: they are as they were before", name)
 }
 
 func skippedFiles(skips []checkpoint.Skip) (files []SkippedFile) {
@@ -221,9 +214,9 @@ func skippedFiles(skips []checkpoint.Skip) (files []SkippedFile) {
 // Checkpoint records a box's files now, and returns how many there are. While
 // a command runs, it is the point that the next [Undo] goes back to.
 func Checkpoint(ctx context.Context, name string, r Reporter) (files int, err error) {
-	ctx = r.watchLocks(ctx)
-	err = withBox(ctx, name, r, func(s state, rec *record) error {
-		files, err = s.recording(rec, r).Mark(ctx)
+	ctx, reporter := r.start(ctx)
+	err = work.WithCommits(ctx, name, reporter, func(l *store.LockedBox) error {
+		files, err = work.Recording(l, reporter).Mark(ctx)
 		return err
 	})
 	return files, err

@@ -3,13 +3,13 @@
 package box
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
 
+	"box/box/internal/store"
+	"box/box/internal/work"
 	"box/worktree"
 	"box/worktree/checkpoint"
 )
@@ -40,19 +40,19 @@ type PastRun struct {
 // UndoHistory lists the runs of a box that can be taken back, the newest first.
 // A run that is still going is not among them.
 func UndoHistory(ctx context.Context, name string, r Reporter) (list []PastRun, err error) {
-	ctx = r.watchLocks(ctx)
-	err = withBox(ctx, name, r, func(s state, rec *record) error {
-		store := s.recording(rec, r)
-		if !s.busy() {
-			if err := store.End(ctx); err != nil { // in case its client was killed
+	ctx, reporter := r.start(ctx)
+	err = work.WithCommits(ctx, name, reporter, func(l *store.LockedBox) error {
+		records := work.Recording(l, reporter)
+		if !l.Box.Busy() {
+			if err := records.End(ctx); err != nil { // in case its client was killed
 				return err
 			}
 		}
-		runs, err := store.History()
+		runs, err := records.History()
 		list = pastRuns(runs)
 		for i, run := range slices.Backward(runs) {
 			if run.Move != (checkpoint.Move{}) {
-				commits, _ := rewind(s.repo(rec), run.Move).Commits(ctx) // the files can be taken back even so
+				commits, _ := work.Rewind(l.Repo(), run.Move).Commits(ctx) // the files can be taken back even so
 				list[len(runs)-1-i].Commits = commitsOf(commits)
 			}
 		}
@@ -88,35 +88,4 @@ func commitsOf(commits []worktree.Commit) []Commit {
 		list = append(list, Commit{c.ID, c.Subject})
 	}
 	return list
-}
-
-// recording is the box's checkpoints, for a caller that may end a run.
-func (s state) recording(rec *record, r Reporter) checkpoint.Store {
-	store := s.checkpoints(rec)
-	store.Heads, store.Notice = heads{s.repo(rec)}, r.notice
-	return store
-}
-
-// noteCommand labels the open run in the history.
-func (s state) noteCommand(args []string) {
-	words := slices.Clone(args)
-	for i, word := range words {
-		if word == "" || strings.ContainsAny(word, " \t\n|&;<>()$`\\\"'*?[#~") {
-			words[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
-		}
-	}
-	checkpoint.Store{Dir: s.file(checkpointsFolder)}.Note(cmp.Or(strings.Join(words, " "), "(shell)"))
-}
-
-// heads lets checkpoints record and take back the commits of a run.
-type heads struct{ repo worktree.Private }
-
-func (h heads) Head() string { return string(h.repo.Position()) }
-
-func (h heads) MoveBack(ctx context.Context, m checkpoint.Move, undone map[string]string) error {
-	return rewind(h.repo, m).Apply(ctx, undone)
-}
-
-func rewind(repo worktree.Private, m checkpoint.Move) worktree.Rewind {
-	return worktree.Rewind{Box: repo, From: worktree.Position(m.From), To: worktree.Position(m.To)}
 }

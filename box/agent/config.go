@@ -12,7 +12,8 @@ import (
 	"strings"
 
 	"box/box"
-	"box/box/internal/inside"
+	"box/box/internal/settings"
+	"box/box/internal/store"
 	"box/devcontainer/jsonc"
 )
 
@@ -48,11 +49,15 @@ func table() (map[string]row, error) {
 	for _, r := range builtIn {
 		rows[r.name] = r
 	}
-	section, err := inside.ConfigSection("agents")
+	h, err := store.NewHost()
 	if err != nil {
 		return rows, err
 	}
-	own, err := readRows(section)
+	config, err := settings.ReadConfigFile(h)
+	if err != nil {
+		return rows, err
+	}
+	own, err := readRows(config.Root.Get("agents"))
 	maps.Copy(rows, own)
 	return rows, err
 }

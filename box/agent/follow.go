@@ -14,7 +14,7 @@ import (
 	"time"
 
 	"box/box"
-	"box/box/internal/inside"
+	"box/box/internal/store"
 	"box/worktree/bounded"
 )
 
@@ -24,11 +24,11 @@ const followInterval = 100 * time.Millisecond
 // If progress is not nil, it gets the run's events from the first. Ending ctx
 // leaves the agent running.
 func Wait(ctx context.Context, name string, progress func(Event)) (Report, error) {
-	state, err := inside.StateFolder(name)
+	state, err := store.Find(name)
 	if err != nil {
 		return Report{}, err
 	}
-	return follow(ctx, name, filepath.Join(state, runsFolder), progress)
+	return follow(ctx, name, state.File(runsFolder), progress)
 }
 
 func follow(ctx context.Context, name, runs string, progress func(Event)) (Report, error) {
@@ -87,7 +87,7 @@ func readReport(name, dir string) (r Report, err error) {
 	if err == nil {
 		return r, nil
 	}
-	if _, gone := inside.StateFolder(name); errors.Is(gone, box.ErrNotFound) {
+	if _, gone := store.Find(name); errors.Is(gone, box.ErrNotFound) {
 		return Report{}, &box.Error{Err: fmt.Errorf("%s was removed before its agent reported", name), Hint: "its commits, if any, are on the branch box/" + name}
 	}
 	if errors.Is(err, fs.ErrNotExist) {

@@ -11,7 +11,7 @@ import (
 
 	"box/box"
 	"box/box/internal/disk"
-	"box/box/internal/inside"
+	"box/box/internal/store"
 )
 
 // An install is one way to get an agent's program into a box.
@@ -33,7 +33,7 @@ func (in install) apply(o *box.Options) {
 // installs lists the ways, best first: the host's program, then the image's.
 func (r row) installs(project string) []install {
 	find := func(name string) string {
-		path, err := inside.LookPath(project, name)
+		path, err := store.LookPath(project, name)
 		if err == nil {
 			path, _ = filepath.EvalSymlinks(path)
 		}

@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"box/box/internal/disk"
-	"box/box/internal/inside"
+	"box/box/internal/store"
 )
 
 // Each unattended run has a folder in its box's state, which only the host writes.
@@ -39,11 +39,11 @@ type journal struct {
 
 // openJournal also forgets the box's runs that are over.
 func openJournal(name string) (*journal, error) {
-	state, err := inside.StateFolder(name)
+	state, err := store.Find(name)
 	if err != nil {
 		return nil, err
 	}
-	return newJournal(filepath.Join(state, runsFolder))
+	return newJournal(state.File(runsFolder))
 }
 
 func newJournal(runs string) (_ *journal, err error) {

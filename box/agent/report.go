@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"box/box"
-	"box/box/internal/inside"
+	"box/box/internal/store"
 )
 
 // A Status is how a run ended.
@@ -119,7 +119,7 @@ func (s *Session) addWork(ctx context.Context, r *Report) error {
 	if work.Waiting || work.Uncommitted > 0 {
 		r.Merge = "box merge " + r.Box
 	}
-	hasWorktree, err := inside.HasWorktree(r.Box)
+	hasWorktree, err := store.HasWorktree(r.Box)
 	if hasWorktree || work.Waiting {
 		r.Branch = "box/" + r.Box
 	}

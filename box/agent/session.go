@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"box/box"
-	"box/box/internal/inside"
+	"box/box/internal/environ"
 )
 
 // A Job says which agent to run, on what, and in what box.
@@ -59,7 +59,7 @@ type Session struct {
 
 // Open checks the agent and its key, and only then starts the box and furnishes its home.
 func Open(ctx context.Context, job Job) (_ *Session, err error) {
-	if job.Box.Env, err = inside.ExpandEnv(job.Box.Env); err != nil {
+	if job.Box.Env, err = environ.Expand(job.Box.Env); err != nil {
 		return nil, err
 	}
 	s := &Session{job: job, opened: time.Now()}

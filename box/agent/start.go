@@ -8,7 +8,7 @@ import (
 	"slices"
 
 	"box/box"
-	"box/box/internal/inside"
+	"box/box/internal/build"
 	"box/worktree"
 )
 
@@ -74,7 +74,7 @@ func (s *Session) explain(err error, in install, unfit error) error {
 	switch {
 	case errors.Is(err, worktree.ErrNoRepository), errors.Is(err, worktree.ErrUnborn):
 		return problem("let it work in this folder with --here; or give it a branch to start from, with git init and a first commit", "%w", err)
-	case in.bundle == "" || !errors.As(err, new(inside.NoImageError)):
+	case in.bundle == "" || !errors.As(err, new(build.NoImageError)):
 		return err
 	}
 	hint := "install it, or choose an image with --image on podman or docker"

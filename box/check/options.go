@@ -11,7 +11,8 @@ import (
 	"syscall"
 
 	"box/box"
-	"box/box/internal/inside"
+	"box/box/internal/environ"
+	"box/box/internal/store"
 )
 
 // resolve learns the settings, and which folders a start would make for them.
@@ -38,11 +39,11 @@ func (r *rig) resolve(ctx context.Context, o box.Options) error {
 
 // throwaway returns the options for a new box that is like the one that o means.
 func throwaway(ctx context.Context, o box.Options) (_ box.Options, err error) {
-	if o.Env, err = inside.ExpandEnv(o.Env); err != nil {
+	if o.Env, err = environ.Expand(o.Env); err != nil {
 		return o, err
 	}
 	if o.Name != "" {
-		worktree, err := inside.HasWorktree(o.Name)
+		worktree, err := store.HasWorktree(o.Name)
 		if err != nil {
 			return o, err
 		}

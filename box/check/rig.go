@@ -12,7 +12,6 @@ import (
 	"strings"
 
 	"box/box"
-	"box/box/internal/inside"
 )
 
 const canaryVariable = "BOX_CHECK_CANARY"
@@ -34,7 +33,7 @@ type rig struct {
 
 // A subject is a throwaway box with a probe in it.
 type subject struct {
-	facts inside.Facts
+	facts facts
 	box   *session
 }
 
@@ -95,7 +94,7 @@ func (r *rig) start(ctx context.Context, o box.Options, host string) (s subject,
 		// Whatever looks like work in it is the probe's.
 		return box.Remove(context.WithoutCancel(ctx), b.Name(), true, o.Reporter)
 	})
-	if s.facts, err = inside.Describe(ctx, b.Name()); err != nil {
+	if s.facts, err = describe(ctx, b.Name()); err != nil {
 		return s, err
 	}
 	offer, err := r.hosts.offer(s.facts.Sockets)

@@ -8,7 +8,7 @@ import (
 	"slices"
 
 	"box/box"
-	"box/box/internal/inside"
+	"box/box/internal/store"
 )
 
 // maxBoxes keeps the limits of one box from being multiplied without end.
@@ -32,7 +32,7 @@ func (s *server) create(ctx context.Context, n narrowing) (created, error) {
 	if err != nil {
 		return created{}, err
 	}
-	worktree, err := inside.HasWorktree(h.name)
+	worktree, err := store.HasWorktree(h.name)
 	c := created{
 		Box: h.name, Project: s.ceiling.config.Project, Worktree: worktree, Notices: h.news(),
 		ReadOnly: n.ReadOnly || *s.ceiling.config.Settings.ReadOnly, Network: s.ceiling.config.Settings.Network,

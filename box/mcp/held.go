@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"box/box"
-	"box/box/internal/inside"
+	"box/box/internal/store"
 )
 
 const (
@@ -109,7 +109,7 @@ func (h *held) open(ctx context.Context) (err error) {
 }
 
 func (h *held) exists() bool {
-	_, err := inside.StateFolder(h.name)
+	_, err := store.Find(h.name)
 	return err == nil
 }
 

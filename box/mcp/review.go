@@ -8,7 +8,7 @@ import (
 	"slices"
 
 	"box/box"
-	"box/box/internal/inside"
+	"box/box/internal/store"
 )
 
 const (
@@ -44,13 +44,13 @@ func (s *server) diff(ctx context.Context, in diffing) (d diffed, err error) {
 	if d.Changes, err = box.Diff(ctx, h.name, h.reporter); err != nil {
 		return d, err
 	}
-	walls, err := inside.WallsOf(h.name)
+	_, rec, err := store.Read(h.name)
 	if err != nil {
 		return d, err
 	}
 	d.Notices = h.news()
 	// The host makes the patch, and sees a hidden file that the user has replaced or added.
-	if i := slices.IndexFunc(d.Files, func(f box.FileChange) bool { return walls.Hides(f.Path) }); in.Patch && i >= 0 {
+	if i := slices.IndexFunc(d.Files, func(f box.FileChange) bool { return rec.Hides(f.Path) }); in.Patch && i >= 0 {
 		d.Notices = append(d.Notices, fmt.Sprintf("no patch, since it would show %q, which is hidden; run git diff in the box", d.Files[i].Path))
 	} else {
 		d.Patch, d.CutBytes = patch.String(), patch.cut

@@ -10,7 +10,7 @@ import (
 	"slices"
 
 	"box/box"
-	"box/box/internal/inside"
+	"box/box/internal/store"
 )
 
 // predates reports whether a run is from before this server had the box. Its
@@ -115,11 +115,11 @@ func runNumbers(runs []box.PastRun) (numbers []int) {
 
 // checkWritable keeps undo, which the host carries out, from writing what no command could.
 func checkWritable(name string, paths []string) error {
-	walls, err := inside.WallsOf(name)
+	_, rec, err := store.Read(name)
 	if err != nil {
 		return err
 	}
-	if i := slices.IndexFunc(paths, walls.Keeps); i >= 0 {
+	if i := slices.IndexFunc(paths, rec.Protects); i >= 0 {
 		return problem("change your own files back with run, or ask the user to run: box undo "+name, "undo would change %q, which this box may not write", paths[i])
 	}
 	return nil

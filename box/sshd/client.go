@@ -11,7 +11,7 @@ import (
 	"unicode"
 
 	"box/box"
-	"box/box/internal/inside"
+	"box/box/internal/store"
 )
 
 // Suffix turns the name of a box into that of a host.
@@ -50,11 +50,11 @@ func Command(program, name string, command []string) (*exec.Cmd, error) {
 	if err != nil {
 		return nil, err
 	}
-	project, err := inside.ProjectOf(name)
+	project, err := store.ProjectOf(name)
 	if err != nil {
 		return nil, err
 	}
-	ssh, err := inside.LookPath(project, "ssh")
+	ssh, err := store.LookPath(project, "ssh")
 	if err != nil {
 		return nil, &box.Error{Err: errors.New("ssh is not installed"), Hint: "install OpenSSH's client, or use: box shell --name " + name}
 	}

@@ -24,7 +24,7 @@ func (s server) forward(ctx context.Context, offer ssh.NewChannel) {
 		_ = offer.Reject(ssh.Prohibited, "only ports on the box's localhost are served")
 		return
 	}
-	conn, err := s.Dial(ctx, uint16(to.Port))
+	conn, err := s.box.Dial(ctx, uint16(to.Port))
 	if err != nil {
 		_ = offer.Reject(ssh.ConnectionFailed, err.Error())
 		return

@@ -14,6 +14,9 @@ import (
 	"golang.org/x/crypto/ssh"
 
 	"box/box"
+	"box/box/internal/report"
+	"box/box/internal/store"
+	"box/box/internal/work"
 )
 
 // statusOwnFailure is the status that ssh gives its own failures.
@@ -47,7 +50,8 @@ func (s server) run(ctx context.Context, cmd box.Command, channel ssh.Channel) {
 		say(fmt.Sprintf("refused %s; allow with: box allow %s %s", strings.Join(hosts, ", "), s.box.Name(), strings.Join(hosts, " ")))
 	}
 	// ssh exits once it has the status, without waiting for the box to be closed.
-	s.Collect(context.WithoutCancel(ctx), say)
+	// Bring the commits back now. If that fails, Close tries again and says what is wrong.
+	_ = work.WithCommits(context.WithoutCancel(ctx), s.box.Name(), report.Reporter{Notice: say}, func(*store.LockedBox) error { return nil })
 	_ = channel.CloseWrite()
 	_, _ = channel.SendRequest("exit-status", false, ssh.Marshal(struct{ Status uint32 }{uint32(result.Status & 0xff)}))
 }

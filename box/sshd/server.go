@@ -22,18 +22,20 @@ import (
 	"golang.org/x/crypto/ssh"
 
 	"box/box"
-	"box/box/internal/inside"
+	"box/box/internal/self"
+	"box/box/internal/store"
 )
 
 type server struct {
 	box *box.Box
-	inside.Remote
+	// sftp is the command line of a file server on stdin and stdout.
+	sftp []string
 }
 
 // Serve opens a box that exists, serves one client on in and out until that
 // leaves or ctx ends, and closes the box. In may be read once more afterwards.
 func Serve(ctx context.Context, name string, in io.Reader, out io.Writer, r box.Reporter) (err error) {
-	project, err := inside.ProjectOf(name)
+	project, err := store.ProjectOf(name)
 	if err != nil {
 		return err
 	}
@@ -42,7 +44,7 @@ func Serve(ctx context.Context, name string, in io.Reader, out io.Writer, r box.
 		return err
 	}
 	defer func() { err = errors.Join(err, b.Close()) }()
-	remote, err := inside.RemoteOf(b)
+	binary, err := self.Find()
 	if err != nil {
 		return err
 	}
@@ -51,13 +53,13 @@ func Serve(ctx context.Context, name string, in io.Reader, out io.Writer, r box.
 	defer cancel(nil)
 	stopped := &box.Error{Err: fmt.Errorf("%s was stopped", name), Hint: "connecting again starts it"}
 	go func() {
-		remote.Wait()
+		b.Wait()
 		cancel(stopped)
 	}()
 	conn := interruptible(in, out)
 	context.AfterFunc(ctx, func() { _ = conn.Close() })
 
-	err = server{b, remote}.serve(ctx, conn)
+	err = server{b, binary.InBox(self.SFTP)}.serve(ctx, conn)
 	if errors.Is(context.Cause(ctx), stopped) {
 		return stopped
 	}

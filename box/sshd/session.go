@@ -94,7 +94,7 @@ func (c *session) prepare(request *ssh.Request) bool {
 		}
 	case "subsystem":
 		if name, _ := decode[text](request); name.Value == "sftp" {
-			c.command.Args, c.command.Terminal, c.ready = c.SFTP, nil, true
+			c.command.Args, c.command.Terminal, c.ready = c.sftp, nil, true
 		}
 	default:
 		return c.steer(request)

@@ -67,13 +67,9 @@ func printConfig(c box.Config) error {
 		rows = append(rows, []string{"domains", strings.Join(c.ProjectDomains, " "), "box allow --project"})
 	}
 	rows = append(rows, row("memory", s.Memory.String()), row("cpus", cpus), row("pids", fmt.Sprint(s.Pids)), row("mounts", strings.Join(s.Mounts, " ")))
-	// Few boxes have these.
-	for _, r := range [][]string{
-		row("deny", strings.Join(s.Deny, " ")), row("cpu_time", s.CPUTime.String()), row("file_size", s.FileSize.String()), row("upload", s.Upload.String()),
-		row("read_only", fmt.Sprint(*s.ReadOnly)), row("write", strings.Join(s.Write, " ")),
-		row("protect", strings.Join(s.Protect, " ")), row("hide", strings.Join(s.Hide, " ")),
-	} {
-		if r[2] != "default" {
+	// Few boxes have the other settings, so those are shown only if they are set.
+	for _, d := range box.AllSettings() {
+		if r := row(d.Key, d.Text(s)); r[2] != "default" && !slices.ContainsFunc(rows, func(shown []string) bool { return shown[0] == d.Key }) {
 			rows = append(rows, r)
 		}
 	}

@@ -11,7 +11,7 @@ import (
 )
 
 func newDoctor() *cobra.Command {
-	var engine string
+	var chosen box.Settings
 	cmd := &cobra.Command{
 		Use:   "doctor",
 		Short: "Check this machine, and name the command that fixes each problem",
@@ -20,7 +20,7 @@ func newDoctor() *cobra.Command {
 		Args:              atMost(0),
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			diagnosis, err := box.Doctor(cmd.Context(), engine)
+			diagnosis, err := box.Doctor(cmd.Context(), chosen.Engine)
 			if err != nil {
 				return err
 			}
@@ -42,6 +42,7 @@ func newDoctor() *cobra.Command {
 			return err
 		},
 	}
-	addEngineFlag(cmd, &engine)
+	addSettingFlags(cmd, &chosen, func(d box.Setting) bool { return d.Key == "engine" })
+	complete(cmd, "engine", completeEngines)
 	return cmd
 }

@@ -92,12 +92,14 @@ yours, and whose only way out is a proxy with an allowlist.`,
 		}
 		return usage("see: "+cmd.CommandPath()+" --help", "%w", err)
 	})
-	root.AddCommand(
-		newRun(signals), newShell(signals), newUp(), newLs(), newStop(), newRm(), newRestore(),
-		newAgent(signals), newAttach(), newWait(), newPort(), newMCP(), newSSH(signals),
-		newDiff(), newMerge(), newUndo(), newCheckpoint(),
-		newAllow(), newLog(), newConfig(), newBuild(), newPrune(), newCheck(), newDoctor(), newVersion(),
-	)
+	addGroup(root, "Run", newRun(signals), newShell(signals), newUp(), newSSH(signals), newPort())
+	addGroup(root, "Agent", newAgent(signals), newAttach(), newWait(), newMCP())
+	addGroup(root, "Review", newDiff(), newMerge(), newUndo(), newCheckpoint())
+	addGroup(root, "Network", newAllow(), newLog())
+	addGroup(root, "Management", newLs(), newStop(), newRm(), newRestore(), newPrune())
+	addGroup(root, "Setup", newConfig(), newBuild(), newCheck(), newDoctor())
+	root.AddCommand(newVersion())
+	groupFlagsInHelp(root)
 	root.InitDefaultCompletionCmd()
 	if completion, _, err := root.Find([]string{"completion"}); err == nil {
 		completion.Example = `  source <(box completion bash)

@@ -1,0 +1,74 @@
+//go:build linux
+
+package check
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"box/box/internal/disk"
+	"box/box/internal/paths"
+	"box/box/internal/self"
+	"box/box/internal/store"
+	"box/box/internal/work"
+)
+
+// facts say where the parts of a box are.
+type facts struct {
+	Engine string
+	// Project is the same path on both sides. Files is the host's folder that the box sees there.
+	Project, Files string
+	// GitDir is the host's folder that holds the hooks, or would.
+	GitDir string
+	// UserHome is the user's real home. State is this box's folder, and Sockets its proxy's.
+	UserHome, State, Sockets string
+
+	Binary, Home, Etc mount
+	// Proxy is the proxy's address in the box.
+	Proxy string
+	// HostProbe and BoxProbe are the command lines that start package probe.
+	HostProbe, BoxProbe []string
+}
+
+// A mount is one file or folder, by its path on each side.
+type mount struct{ Host, Box string }
+
+// describe returns the facts about a box that the caller has open.
+func describe(ctx context.Context, name string) (f facts, err error) {
+	binary, err := self.Find()
+	if err != nil {
+		return f, err
+	}
+	err = work.WithProject(ctx, name, func(l *store.LockedBox) error {
+		b, project := l.Box, l.Record.Project
+		f = facts{
+			Engine: l.Record.Engine, Project: project, Files: l.Repo().Files(),
+			UserHome: b.Host.Home, State: b.Dir(), Sockets: b.Sockets(),
+			Binary:    mount{binary.Path, paths.Binary},
+			Home:      mount{b.File(store.HomeFolder), paths.Home(project)},
+			Etc:       mount{b.File(store.EtcFolder), paths.Etc},
+			Proxy:     fmt.Sprint("127.0.0.1:", paths.ProxyPort),
+			HostProbe: binary.OnHost(self.Check), BoxProbe: binary.InBox(self.Check),
+		}
+		f.GitDir, err = hostGitDir(ctx, l)
+		return err
+	})
+	return f, err
+}
+
+// hostGitDir follows a .git file only as far as the box's git was allowed to.
+func hostGitDir(ctx context.Context, l *store.LockedBox) (string, error) {
+	dotGit := filepath.Join(l.Record.Project, ".git")
+	if info, err := os.Lstat(dotGit); err != nil || info.IsDir() {
+		return dotGit, nil //nolint:nilerr // That is where it would be.
+	}
+	layout, err := l.Repo().Sync(ctx)
+	for _, m := range layout.Mounts {
+		if filepath.Base(m.Source) == "objects" && !disk.Within(m.Source, l.Box.Host.StateDir) {
+			return filepath.Dir(m.Source), nil
+		}
+	}
+	return dotGit, err
+}

@@ -1,0 +1,109 @@
+//go:build linux
+
+package build
+
+import (
+	"cmp"
+	"context"
+	"io/fs"
+	"os"
+	"path"
+	"slices"
+	"strings"
+
+	"box/box/internal/settings"
+	"box/box/internal/sources"
+	"box/image/feature"
+)
+
+func featureRequest(r *settings.Request, files fs.FS) feature.Request {
+	c := r.Devcontainer()
+	return feature.Request{
+		Project: files, Dir: path.Dir(c.File), Features: c.Features, Order: c.InstallOrder, Lock: c.Lock,
+		Bundles: settings.Bundles(r.Settings), BundleDir: r.Host.BundleDir(),
+	}
+}
+
+// addLayers puts packages, Features and bundles on the image. It also gives the
+// home of the devcontainer's user to the user that the box runs as.
+func (b *Builder) addLayers(ctx context.Context) error {
+	r, info := b.Request, b.Engine.Info()
+	if r.Dev == nil && len(r.Settings.Packages)+len(settings.Bundles(r.Settings)) == 0 {
+		return nil
+	}
+	root, err := os.OpenRoot(b.Plan.Files)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	files, err := b.Plan.VisibleFiles(ctx, root)
+	if err != nil {
+		return err
+	}
+	wanted := featureRequest(r, files)
+	stamp, err := wanted.Stamp()
+	if err != nil {
+		return err
+	}
+	b.img.Facts.Inputs += stamp
+	users, _ := r.Devcontainer().Apply(b.top.Metadata)
+	layers := feature.Layers{
+		Base: b.top.ID, BaseUser: b.top.User, BaseMetadata: b.top.Metadata, Packages: r.Settings.Packages,
+		ContainerUser: cmp.Or(users.ContainerUser, b.top.User, "root"), RemoteUser: cmp.Or(users.RemoteUser, b.top.User, "root"),
+		UID: info.UID, GID: info.GID, Env: mirrorEnv(b.Policy.Sources), Label: imageLabel(r.Host),
+	}
+	if layers.Features, err = b.fetchFeatures(ctx, wanted); err != nil {
+		return err
+	}
+	if layers.Adopt, err = b.mustAdoptHome(ctx, layers); err != nil {
+		return err
+	}
+	return b.buildSteps(ctx, layers)
+}
+
+func (b *Builder) fetchFeatures(ctx context.Context, wanted feature.Request) (features []feature.Feature, err error) {
+	r := b.Request
+	if len(wanted.Features)+len(wanted.Bundles) == 0 {
+		return nil, nil
+	}
+	err = r.Reporter.During("fetching Features", func(detail func(string)) error {
+		features, err = feature.Store{
+			Dir: r.Host.CachePath("features"), Refresh: b.Refresh, Progress: detail,
+			Permit: func(name string) error {
+				if r.Dev == nil { // then only the user's own bundles can be asking
+					return nil
+				}
+				return r.Consent.Require(ctx, settings.FeatureWishes(name)...)
+			},
+		}.Resolve(ctx, wanted)
+		return err
+	})
+	return features, err
+}
+
+// mustAdoptHome reports whether the image needs a layer that gives its user's home to
+// ours. It doesn't if that home is ours already, or is root's and holds nothing that a box would look for.
+func (b *Builder) mustAdoptHome(ctx context.Context, layers feature.Layers) (bool, error) {
+	if b.Request.Dev == nil {
+		return false, nil
+	}
+	if len(layers.Features) > 0 {
+		return true, nil // they may create the user, or install into the home
+	}
+	a, err := b.account(ctx, layers.Base, layers.RemoteUser)
+	if a.Name == "" || !a.HasSh || a.UID == layers.UID {
+		return false, err
+	}
+	return a.UID != 0 || b.Request.UsesDockerfile() || strings.Contains(strings.Join(b.top.Env, " "), a.Home+"/"), nil
+}
+
+// mirrorEnv points a build at the host's mirrors. A build has no npmrc, so npm's registry goes in a variable.
+func mirrorEnv(ofHost sources.Sources) []string {
+	env := slices.Clone(ofHost.Env)
+	for _, line := range ofHost.Npmrc {
+		if address, ok := strings.CutPrefix(line, "registry="); ok {
+			env = append(env, "NPM_CONFIG_REGISTRY="+address)
+		}
+	}
+	return env
+}

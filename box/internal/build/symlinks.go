@@ -1,0 +1,113 @@
+//go:build linux
+
+package build
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+
+	"box/box/internal/disk"
+	"box/box/internal/engine"
+	"box/box/internal/hint"
+	"box/box/internal/paths"
+	"box/box/internal/runtime"
+	"box/image"
+)
+
+// CheckTargets refuses an image that has a symlink on the way to a mount point. It asks the engine, since
+// nothing that runs in the image can be trusted before this check. The answers are cached, as each takes Podman 60 ms.
+func (b *Builder) CheckTargets(ctx context.Context, targets []string) error {
+	r := b.Request
+	if b.img.Facts.Host || b.img.Facts.Name == image.BaseTag() {
+		return nil
+	}
+	if r.Dev == nil && strings.Count(r.Project, "/") > 2 {
+		// Nix images have symlinks for the files in /etc. Those are harmless here,
+		// because engines mount over them before they mount a project that lies deeper.
+		targets = append(slices.DeleteFunc(slices.Clone(targets), func(t string) bool { return path.Dir(t) == "/etc" }), "/etc")
+	}
+	cache := r.Host.CachePath(imagesCache, b.top.ID, "paths.json")
+	reader := &imageReader{engine: b.Engine, spec: engine.Spec{Image: b.top.ID, Entrypoint: []string{paths.Binary}, Labels: b.Plan.Box.Labels(), PlainIDs: true}}
+	if disk.ReadJSON(cache, &reader.known) != nil || reader.known == nil {
+		reader.known = map[string]pathKind{}
+	}
+	defer reader.close(context.WithoutCancel(ctx))
+	return r.Reporter.During("looking at the image", func(func(string)) error {
+		for _, target := range targets {
+			symlink, err := reader.findSymlink(ctx, target)
+			if err != nil {
+				return hint.Errorf(runtime.StartHint, "can't check the image: %w", err)
+			} else if symlink != "" {
+				return hint.Errorf("use an image in which that is an ordinary folder or file", "can't mount %s: the image has a symlink in its way, %s", target, symlink)
+			}
+		}
+		if reader.container != "" {
+			disk.WriteCache(cache, reader.known)
+		}
+		return nil
+	})
+}
+
+type pathKind string
+
+const (
+	pathMissing pathKind = "missing"
+	pathPlain   pathKind = "plain"
+	pathSymlink pathKind = "symlink"
+)
+
+// An imageReader looks at an image through a container that it creates on first use, and never starts.
+type imageReader struct {
+	engine    engine.ImageEngine
+	spec      engine.Spec
+	container string
+	known     map[string]pathKind
+}
+
+// findSymlink returns the first symlink on the way to target, or "".
+func (r *imageReader) findSymlink(ctx context.Context, target string) (string, error) {
+	var walked string
+	for name := range strings.SplitSeq(target[1:], "/") {
+		walked += "/" + name
+		kind, err := r.kindOf(ctx, walked)
+		if kind == pathSymlink {
+			return walked, nil
+		} else if kind != pathPlain {
+			return "", err
+		}
+	}
+	return "", nil
+}
+
+func (r *imageReader) kindOf(ctx context.Context, name string) (kind pathKind, err error) {
+	if kind, ok := r.known[name]; ok {
+		return kind, nil
+	}
+	if r.container == "" {
+		if r.container, err = r.engine.Create(context.WithoutCancel(ctx), r.spec); err != nil {
+			return "", err
+		}
+	}
+	switch mode, err := r.engine.Lstat(ctx, r.container, name); {
+	case errors.Is(err, fs.ErrNotExist):
+		kind = pathMissing
+	case err != nil:
+		return "", err
+	case mode&fs.ModeSymlink != 0:
+		kind = pathSymlink
+	default:
+		kind = pathPlain
+	}
+	r.known[name] = kind
+	return kind, nil
+}
+
+func (r *imageReader) close(ctx context.Context) {
+	if r.container != "" {
+		_ = r.engine.Remove(ctx, r.container)
+	}
+}

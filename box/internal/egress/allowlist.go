@@ -1,0 +1,100 @@
+//go:build linux
+
+package egress
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"box/box/internal/disk"
+	"box/box/internal/hosts"
+	"box/box/internal/paths"
+	"box/box/internal/settings"
+	"box/box/internal/sources"
+	"box/box/internal/store"
+	"box/proxy"
+)
+
+// Allowlist returns all that a box may reach. grants come from box allow, and sourceURLs from package tools.
+func Allowlist(s settings.Settings, grants, sourceURLs []string) proxy.Allowlist {
+	allowed := slices.Clone(s.Domains)
+	if !s.Exact {
+		allowed = append(allowed, grants...)
+	}
+	if s.Network == settings.NetworkDev || s.Network == settings.NetworkOpen {
+		allowed = slices.Concat(allowed, hosts.Dev(), slices.DeleteFunc(slices.Clone(sourceURLs), func(u string) bool { return strings.Contains(u, "*") }))
+		if settings.IsOn(s.GPU) {
+			allowed = append(allowed, hosts.GPU()...)
+		}
+	}
+	if settings.IsOn(s.Data) {
+		allowed = append(allowed, hosts.HubDownloads()...)
+	}
+	list := proxy.Allowlist{Open: s.Network == settings.NetworkOpen, Upload: proxy.Quota{Bytes: int64(s.Upload)}}
+	for _, name := range allowed {
+		if rule, err := proxy.ParseRule(name); err == nil && !slices.Contains(list.Rules, rule) {
+			list.Rules = append(list.Rules, rule)
+		}
+	}
+	for _, name := range s.Deny {
+		rule, err := proxy.ParseRule(name)
+		if err != nil {
+			return proxy.Allowlist{} // a damaged deny rule must not open anything
+		}
+		list.Deny = append(list.Deny, rule)
+	}
+	return list
+}
+
+// WriteAllowlist writes the file that the box's proxy reads at each connection. img is zero for a stopped box.
+func WriteAllowlist(b store.Box, rec *store.Record, img store.Image, ofHost sources.Sources) error {
+	projects, err := settings.LoadProjects(b.Host)
+	if err != nil {
+		return err
+	}
+	urls := slices.Concat(ofHost.URLs, img.Sources.URLs)
+	for _, w := range img.Asks {
+		if slices.Contains(projects.Consent[rec.Project].Granted, w) {
+			urls = append(urls, settings.HostsOf(w)...)
+		}
+	}
+	list := Allowlist(rec.Settings, slices.Concat(rec.Grants, projects.Domains[rec.Project]), urls)
+	if list.Upload.Bytes != 0 {
+		list.Upload.Since = rec.Started
+	}
+	return disk.WriteJSON(b.File(store.AllowlistFile), list, disk.Replace)
+}
+
+// ReadAllowlist returns the allowlist that is in force. If it can't be read, that allows nothing.
+func ReadAllowlist(b store.Box) proxy.Allowlist {
+	var list proxy.Allowlist
+	if disk.ReadJSON(b.File(store.AllowlistFile), &list) != nil {
+		return proxy.Allowlist{}
+	}
+	return list
+}
+
+// Update writes the files that follow the allowlist without a restart: the list itself, and the settings of git and npm.
+func Update(ctx context.Context, l *store.LockedBox, img store.Image, ofHost sources.Sources) error {
+	b, rec := l.Box, l.Record
+	projects, err := settings.LoadProjects(b.Host)
+	if err != nil {
+		return err
+	}
+	// Any host that the user listed may be a code host.
+	var gitHosts []string
+	for _, rule := range Allowlist(settings.Settings{}, slices.Concat(rec.Grants, rec.Settings.Domains, projects.Domains[rec.Project]), nil).Rules {
+		if rule.Name() == rule.String() {
+			gitHosts = append(gitHosts, rule.Name())
+		}
+	}
+	// This npmrc replaces the image's, so it must repeat the prefix that was set there.
+	npmrc := slices.Concat([]string{"prefix=${HOME}/.local"}, img.Sources.Npmrc, ofHost.Npmrc)
+	return errors.Join(
+		WriteAllowlist(b, rec, img, ofHost),
+		disk.Replace(b.File(store.EtcFolder, paths.GitConfig), l.Repo().UserConfig(ctx, gitHosts)),
+		disk.Replace(b.File(store.EtcFolder, paths.Npmrc), []byte(strings.Join(npmrc, "\n"))),
+	)
+}

@@ -1,0 +1,105 @@
+//go:build linux
+
+// Package host describes this machine: box's own folders, the programs that are
+// safe to run, the package sources, and what a box must never see.
+package host
+
+import (
+	"context"
+	"os"
+	"os/user"
+	"path/filepath"
+	"strings"
+	"sync"
+
+	"box/box/internal/disk"
+	"box/box/internal/engine"
+	"box/box/internal/hint"
+	"box/box/internal/userenv"
+)
+
+// A Host is this machine as the user has set it up. Its paths have no symlinks.
+type Host struct {
+	Home                          string
+	StateDir, ConfigDir, CacheDir string
+	// Connect reaches a container engine by name. Tests replace it.
+	Connect func(ctx context.Context, name string) (engine.Engine, error)
+
+	// project is the one that the current command is for. It may have no box yet.
+	project     string
+	boxWritable func() []string
+}
+
+// New finds the user's folders. writable lists the folders that existing boxes
+// can write. It is called at most once, when a program is first looked for.
+func New(writable func(*Host) []string) (*Host, error) {
+	home, err := os.UserHomeDir()
+	if err != nil || !filepath.IsAbs(home) {
+		return nil, hint.Errorf("set HOME to your home folder", "HOME is not an absolute path")
+	}
+	xdg := func(variable, fallback string) string {
+		dir := os.Getenv(variable)
+		if !filepath.IsAbs(dir) {
+			dir = filepath.Join(home, fallback)
+		}
+		return disk.Resolve(filepath.Join(dir, "box"))
+	}
+	h := &Host{
+		Home:      disk.Resolve(home),
+		StateDir:  xdg("XDG_STATE_HOME", ".local/state"),
+		ConfigDir: xdg("XDG_CONFIG_HOME", ".config"),
+		CacheDir:  xdg("XDG_CACHE_HOME", ".cache"),
+	}
+	h.Connect = h.connect
+	h.boxWritable = sync.OnceValue(func() []string {
+		dirs, project := []string{h.StateDir}, h.project
+		if project == "" {
+			project, _ = h.FindProject("")
+		}
+		if project != "" && h.CheckProject(project) == nil {
+			dirs = append(dirs, project)
+		}
+		return append(dirs, writable(h)...)
+	})
+	return h, nil
+}
+
+// ConfigFile returns the path of the user's config file, which need not exist.
+func (h *Host) ConfigFile() string { return filepath.Join(h.ConfigDir, "config.json") }
+
+// BundleDir returns the folder of the user's own bundles.
+func (h *Host) BundleDir() string { return filepath.Join(h.ConfigDir, "bundles") }
+
+// CachePath returns a path in the cache folder.
+func (h *Host) CachePath(names ...string) string {
+	return filepath.Join(h.CacheDir, filepath.Join(names...))
+}
+
+// ownDirs are the folders whose contents decide what boxes may do.
+func (h *Host) ownDirs() []string { return []string{h.StateDir, h.ConfigDir, h.CacheDir} }
+
+// ExpandHome replaces a leading ~/ with the home folder.
+func (h *Host) ExpandHome(name string) string {
+	if strings.HasPrefix(name, "~/") {
+		return h.Home + name[1:]
+	}
+	return name
+}
+
+// UserName returns the user's name, or "user" if that would be unsafe in a passwd file or in a command to paste.
+func UserName() string {
+	name := os.Getenv("USER")
+	if u, err := user.Current(); err == nil {
+		name = u.Username
+	}
+	const safe = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_.@"
+	if name == "" || strings.Trim(name, safe) != "" {
+		return "user"
+	}
+	return name
+}
+
+// UserFiles finds the user's terminfo entry, locale and time zone.
+func (h *Host) UserFiles() userenv.Host {
+	return userenv.Host{Root: "/", Getenv: os.Getenv, Trusts: h.Trusts}
+}

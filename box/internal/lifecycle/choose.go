@@ -1,0 +1,155 @@
+//go:build linux
+
+package lifecycle
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"os"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+
+	"box/box/internal/hint"
+	"box/box/internal/settings"
+	"box/box/internal/store"
+	"box/devcontainer/jsonc"
+)
+
+var errBusy = errors.New("running with other settings")
+
+// choose locks the box that a request means, and creates it if there is none.
+func choose(ctx context.Context, r *settings.Request) (chosen *store.LockedBox, err error) {
+	if err := os.MkdirAll(r.Host.StateDir, 0o700); err != nil {
+		return nil, hint.With(err, "set XDG_STATE_HOME to a folder that you can write to")
+	}
+	var skipped []string
+	defer func() {
+		if len(skipped) > 0 && err == nil {
+			r.Reporter.Tell(skipped[0] + " is running with other settings, so this uses " + chosen.Box.Name)
+		}
+	}()
+	for {
+		b, created, err := findOrCreate(ctx, r, skipped)
+		if created != nil || err != nil {
+			return created, err
+		}
+		l, err := lockIfSuitable(ctx, b, r)
+		switch {
+		case errors.Is(err, store.ErrNotFound): // it was removed while we waited for its lock
+		case errors.Is(err, errBusy) && r.Name == "":
+			skipped = append(skipped, b.Name)
+		default:
+			return l, err
+		}
+	}
+}
+
+// findOrCreate returns an existing box to try, or else a new one, locked. It does
+// both under one lock, so that commands which race end up in the same box.
+func findOrCreate(ctx context.Context, r *settings.Request, skipped []string) (store.Box, *store.LockedBox, error) {
+	held, err := store.LockAll(ctx, r.Host)
+	if err != nil {
+		return store.Box{}, nil, err
+	}
+	defer held.Close()
+	existing := store.All(r.Host)
+	b, found, err := findExisting(r, existing, skipped)
+	if found || err != nil {
+		return b, nil, err
+	}
+	l, err := create(ctx, r, existing)
+	return store.Box{}, l, err
+}
+
+func findExisting(r *settings.Request, existing []store.Box, skipped []string) (_ store.Box, found bool, err error) {
+	named := store.Box{Host: r.Host, Name: r.Name}
+	switch exists := slices.Contains(existing, named); {
+	case exists && r.New:
+		return named, false, hint.Errorf("choose another name, or leave out --new to use it", "a box named %s exists", r.Name)
+	case exists && r.Remove:
+		return named, false, hint.Errorf("choose another name, or leave out --rm to use it", "a box named %s exists, and --rm would delete its home", r.Name)
+	case r.Name != "" || r.New || r.Remove || r.Worktree:
+		return named, exists, nil
+	}
+	// Sorting by length puts -2 before -10.
+	for _, b := range slices.SortedStableFunc(slices.Values(existing), func(a, b store.Box) int { return len(a.Name) - len(b.Name) }) {
+		if !strings.HasPrefix(b.Name, store.NamePrefix(r.Project)) || slices.Contains(skipped, b.Name) {
+			continue
+		}
+		if rec, err := b.Load(); err == nil && rec.Shared && rec.Project == r.Project {
+			return b, true, nil
+		}
+	}
+	return store.Box{}, false, nil
+}
+
+func create(ctx context.Context, r *settings.Request, existing []store.Box) (*store.LockedBox, error) {
+	rec := &store.Record{Project: r.Project, Worktree: r.Worktree, From: r.From}
+	b, prefix := store.Box{Host: r.Host, Name: r.Name}, store.NamePrefix(r.Project)
+	// A removed box may have left a branch, which a new box of that name would move.
+	for n := 1; b.Name == "" || r.Name == "" && (slices.Contains(existing, b) || b.Repo(rec).Taken()); n++ {
+		b.Name = prefix + strconv.Itoa(n)
+	}
+	if r.Name != "" && b.Repo(rec).Taken() {
+		return nil, explainTaken(b, rec)
+	}
+	rec.Shared = !r.Remove && !r.Worktree && (b.Name == prefix+"1" || r.Name == "" && !r.New)
+	l, err := b.Create(ctx, rec)
+	if err == nil {
+		announceNew(r, existing)
+	}
+	return l, err
+}
+
+// announceNew says that a name made a box, since a typo would otherwise run the wrong code in silence.
+func announceNew(r *settings.Request, others []store.Box) {
+	if r.Name == "" || r.New || r.Remove {
+		return
+	}
+	var names []string
+	for _, b := range others {
+		if rec, err := b.Load(); err == nil && rec.Project == r.Project {
+			names = append(names, b.Name)
+		}
+	}
+	notice := "made a new box named " + r.Name
+	if near, ok := jsonc.Suggest(r.Name, names); ok {
+		notice += "; did you mean " + near + "?"
+	}
+	r.Reporter.Tell(notice)
+}
+
+// lockIfSuitable locks an existing box, and checks again that it is the one for the request.
+func lockIfSuitable(ctx context.Context, b store.Box, r *settings.Request) (*store.LockedBox, error) {
+	l, err := b.Lock(ctx)
+	if err != nil {
+		return nil, err
+	}
+	rec, err := b.Load()
+	switch {
+	case err != nil:
+	case rec.Removing && r.Name != "":
+		err = hint.Errorf("finish that with: box rm "+b.Name+"; or take it back with: box restore "+b.Name, "%s is half removed", b.Name)
+	case rec.Project != r.Project && r.Name != "":
+		err = hint.Errorf("choose another name", "%s belongs to another project, %s", b.Name, rec.Project)
+	case rec.Project != r.Project || r.Name == "" && !rec.Shared:
+		err = b.NotFound() // the name has gone to another box meanwhile
+	case b.Busy() && !runsWith(rec, r.Settings):
+		err = hint.Errorf("stop it first with: box stop "+b.Name+"; box allow adds a host without a restart", "%s is %w", b.Name, errBusy)
+	default:
+		l.Record = rec
+		return l, nil
+	}
+	l.Unlock()
+	return nil, err
+}
+
+// runsWith reports whether a running box has the wanted settings. If those name no engine, any will do.
+func runsWith(rec *store.Record, want settings.Settings) bool {
+	have := settings.Merge(rec.Settings) // makes nil lists empty, as they are in want
+	have.Engine, want.Engine = rec.Engine, cmp.Or(want.Engine, rec.Engine)
+	return reflect.DeepEqual(have, want)
+}

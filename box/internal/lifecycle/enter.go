@@ -1,0 +1,156 @@
+//go:build linux
+
+package lifecycle
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"sync"
+	"time"
+
+	"box/box/internal/digest"
+	"box/box/internal/egress"
+	"box/box/internal/engine"
+	"box/box/internal/guest"
+	"box/box/internal/hint"
+	"box/box/internal/report"
+	"box/box/internal/runtime"
+	"box/box/internal/sandbox"
+	"box/box/internal/settings"
+	"box/box/internal/store"
+	"box/box/internal/work"
+	"box/image"
+)
+
+const gpuNotice = "this box has the GPU, so its boundary is weaker: its code talks straight to the GPU's kernel driver"
+
+// An entry is one client's way into a box. The box is locked throughout.
+type entry struct {
+	plan     *plan
+	box      *store.LockedBox
+	reporter report.Reporter
+	// phase is the one in which the client found the box.
+	phase store.Phase
+
+	// guest and run are nil while the containers are not running.
+	guest *guest.Client
+	run   *store.Running
+	// systemFolders, if set, waits for the host image's folders.
+	systemFolders func() image.System
+	// pinned, if set, waits until what the box borrows is safe from git gc.
+	pinned func() (notices []string)
+}
+
+func newEntry(p *plan, l *store.LockedBox) *entry {
+	e := &entry{plan: p, box: l, reporter: p.request.Reporter, phase: l.Box.Phase()}
+	p.sandbox.Box, p.sandbox.Files = l.Box, l.Repo().Files()
+	if s, mounts := p.request.Settings, p.sandbox.Mounts; l.Created && (s.Engine == engine.Bubblewrap || s.Image == image.Host) {
+		// Look for the folders while the new box gets its git directory.
+		e.systemFolders = sync.OnceValue(func() image.System { return l.Box.Host.SystemFolders(mounts) })
+		go e.systemFolders()
+	}
+	return e
+}
+
+// enter connects to the box's containers, and starts them if they are not running or no longer fit the plan.
+func (e *entry) enter(ctx context.Context, offers *egress.Offers) error {
+	p, r, before := e.plan, e.plan.request, *e.box.Record
+	act, err := e.connect(ctx)
+	if err != nil {
+		return err
+	}
+	if e.phase != store.InUse {
+		defer e.awaitPins()
+		if err := e.prepareFiles(ctx); err != nil {
+			return err
+		}
+		defer e.beginRun(ctx)()
+		if act == join && e.run.GitMounts != digest.Of(p.sandbox.Git.Mounts) {
+			e.reporter.Tell("the project's git folders changed; git in the box needs a restart, after: box stop " + e.box.Box.Name)
+		}
+	}
+	e.tell(slices.Concat(p.notices(), p.sandbox.Access.Notices)...)
+	e.tellSecrets(before.Settings)
+
+	if act == start || act == reuse && (e.run.RestartKey != p.restartKey() || p.imageIsStale(ctx, e.run.Image)) {
+		if err := e.start(ctx); err != nil {
+			// The next command should not begin from settings that failed to start.
+			e.box.Record.Saved, e.box.Record.Settings = before.Saved, before.Settings
+			return errors.Join(err, e.box.Save())
+		}
+		e.box.Untell(e.staleNotice())
+	} else if err := e.update(ctx, act); err != nil {
+		return err
+	}
+	e.box.Record.Hidden = e.run.Access.Hidden
+	if err := p.policy.OfferServices(e.box.Box, offers); err != nil {
+		return err
+	}
+
+	r.Consent.Remind()
+	if settings.IsOn(r.Settings.GPU) {
+		e.tell(gpuNotice)
+	}
+	e.tellLimits()
+	e.tell(slices.Concat(p.sandbox.Git.Notices, r.Consent.Notices(r.Consent.Declined))...)
+	return e.box.Save()
+}
+
+// connect reaches the guest if there is one, and picks the action. Unless that is join, the record takes on the new settings.
+func (e *entry) connect(ctx context.Context) (action, error) {
+	p, r, b := e.plan, e.plan.request, e.box.Box
+	if e.run = b.Running(); e.run != nil {
+		// Connecting comes first. It ends whatever a killed client left running, which must not see the new settings.
+		e.guest, _ = runtime.Dial(ctx, b, e.run, p.policy, e.phase)
+	}
+	act := decide(e.phase, e.guest != nil, e.run != nil && e.run.ProjectID == projectID(p.sandbox.Files))
+	switch {
+	case act == refuse:
+		return act, hint.Errorf("restart it after: box stop "+b.Name, "%s is running, but has lost its proxy or its project folder", b.Name)
+	case act == join:
+		p.sandbox.Access = e.run.Access
+		return act, sandbox.CheckGuards(ctx, b, r.Settings)
+	case r.Unreadable != nil:
+		return act, r.Unreadable
+	}
+	rec := e.box.Record
+	rec.Saved, rec.Settings = r.Saved, r.Settings
+	if r.Settings.Upload != 0 {
+		rec.Started = time.Now().UTC()
+	}
+	// postStartCommand is due again, whether or not the containers need a start.
+	return act, os.RemoveAll(b.File(store.SetupFolder, startedFile))
+}
+
+// update brings containers that keep running up to date, as far as that is possible.
+func (e *entry) update(ctx context.Context, act action) error {
+	p := e.plan
+	if act == join && p.request.Dev != nil && !slices.Contains(e.box.Record.Told, e.staleNotice()) &&
+		(e.run.DevcontainerKey != p.devcontainerKey() || p.imageIsStale(ctx, e.run.Image)) {
+		e.tell(e.staleNotice())
+	}
+	if err := p.request.Consent.Settle(ctx, e.run.Image.Asks); err != nil {
+		return err
+	}
+	return egress.Update(ctx, e.box, e.run.Image, p.policy.Sources)
+}
+
+func (e *entry) staleNotice() string {
+	return fmt.Sprintf("%s is running, so changes to its devcontainer or its image wait for: box stop %[1]s", e.box.Box.Name)
+}
+
+// tell gives each notice once in the box's life.
+func (e *entry) tell(notices ...string) { e.box.TellOnce(e.reporter, notices...) }
+
+// abandon undoes an entry that failed.
+func (e *entry) abandon(ctx context.Context) {
+	_ = releaseProject(ctx, e.box)
+	if e.box.Created {
+		_, _ = destroy(ctx, e.box, true, report.Reporter{})
+	} else if !e.box.Box.Busy() {
+		work.EndRun(ctx, e.box, report.Reporter{})
+	}
+}

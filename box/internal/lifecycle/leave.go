@@ -1,0 +1,86 @@
+//go:build linux
+
+package lifecycle
+
+import (
+	"context"
+	"errors"
+
+	"box/box/internal/hint"
+	"box/box/internal/report"
+	"box/box/internal/runtime"
+	"box/box/internal/store"
+	"box/box/internal/work"
+)
+
+// Close ends the session, and brings the box's work back. Another Close returns what the first did.
+func (s *Session) Close() error { return s.close() }
+
+func (s *Session) leave(ctx context.Context) error {
+	s.closed.Store(true)
+	s.stopPorts()
+	b := s.Box
+	l, err := b.Lock(ctx)
+	if err != nil {
+		s.disconnect()
+		if errors.Is(err, store.ErrNotFound) {
+			return nil
+		}
+		return hint.Or(err, "its work stays in the box; bring it back with: box stop "+b.Name)
+	}
+	defer l.Unlock()
+	quiet := s.guest.Leave()
+	s.disconnect()
+	if l.Record, err = b.Load(); err != nil {
+		return err
+	}
+	if (s.interrupted.Load() || s.OnStop != nil) && !b.Busy() {
+		if err := runtime.Stop(ctx, b, l.Record.Engine); err != nil {
+			return err
+		}
+	}
+	if s.OnStop != nil {
+		s.OnStop()
+	}
+	work.Collect(ctx, l, s.reporter)
+	// In a box that stays up, processes that are left running may go on writing. Then the run stays open.
+	if phase := b.Phase(); !phase.Busy() || quiet && phase == store.Up {
+		work.EndRun(ctx, l, s.reporter)
+	}
+	if err := releaseProject(ctx, l); err != nil || !s.plan.request.Remove {
+		return err
+	}
+	if b.Busy() {
+		return hint.Errorf("remove it later with: box rm "+b.Name, "%w %s: it is still in use", ErrHasWork, b.Name)
+	}
+	_, err = remove(ctx, l, false, s.reporter)
+	return err
+}
+
+func (s *Session) disconnect() {
+	if s.guest != nil {
+		s.guest.Abandon()
+	}
+	s.offers.Withdraw()
+	if s.client != nil {
+		_ = s.client.Close()
+	}
+}
+
+// Stop ends every process in a box, and brings its work back.
+func Stop(ctx context.Context, b store.Box, r report.Reporter) error {
+	l, err := b.Lock(ctx)
+	if err != nil {
+		return err
+	}
+	defer l.Unlock()
+	if l.Record, err = b.Load(); err != nil {
+		return errors.Join(runtime.Stop(ctx, b, ""), err) // a damaged box may be on any engine
+	}
+	if err := runtime.Stop(ctx, b, l.Record.Engine); err != nil {
+		return err
+	}
+	work.Collect(ctx, l, r)
+	work.EndRun(ctx, l, r)
+	return releaseProject(ctx, l)
+}

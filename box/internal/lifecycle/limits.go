@@ -1,0 +1,86 @@
+//go:build linux
+
+package lifecycle
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"box/box/internal/digest"
+	"box/box/internal/disk"
+	"box/box/internal/guest"
+	"box/box/internal/hint"
+	"box/box/internal/settings"
+	"box/proxy"
+)
+
+// The host itself sees these two limits being hit. For the others it has only the guest's word.
+const (
+	LimitTimeout = "timeout"
+	LimitUpload  = "upload"
+)
+
+// limitHit returns the key of the limit that a command ran into, and an error
+// that says how to raise it. It goes by the guest's word, and by the proxy's log.
+func limitHit(s settings.Settings, cause guest.Cause, log []proxy.Entry) (key string, err error) {
+	hit := func(key string, double string, format string, args ...any) (string, error) {
+		option := "--" + strings.ReplaceAll(key, "_", "-")
+		return key, hint.Errorf(fmt.Sprintf("raise it with %s, as in %[1]s %s", option, double), format, args...)
+	}
+	switch cause {
+	case guest.CauseMemory:
+		return hit("memory", (2 * s.Memory).String(), "the memory limit of %s killed a process", s.Memory)
+	case guest.CauseMemoryLikely:
+		return hit("memory", (2 * s.Memory).String(), "the command probably hit the memory limit of %s", s.Memory)
+	case guest.CausePids:
+		return hit("pids", fmt.Sprint(2*s.Pids), "the command hit the limit of %d processes", s.Pids)
+	case guest.CausePidsLikely:
+		return hit("pids", fmt.Sprint(2*s.Pids), "the command probably hit the limit of %d processes", s.Pids)
+	case guest.CauseCPUTime:
+		return hit("cpu_time", (2 * s.CPUTime).String(), "the command used up its %s of CPU time", s.CPUTime)
+	case guest.CauseFileSize:
+		return hit("file_size", (2 * s.FileSize).String(), "the command hit the file size limit of %s", s.FileSize)
+	case guest.CauseFileSizeLikely:
+		return hit("file_size", (2 * s.FileSize).String(), "the command probably hit the file size limit of %s", s.FileSize)
+	}
+	if i := slices.IndexFunc(log, proxy.Entry.OverQuota); i >= 0 {
+		return hit(LimitUpload, (2 * s.Upload).String(), "the upload limit of %s cut off %s", s.Upload, log[i].Host)
+	}
+	return "", nil
+}
+
+// tellLimits says which limits the engine does not enforce. Boxes that are started with --rm and
+// the default limits say it once between them, so that a loop doesn't repeat the same line.
+func (e *entry) tellLimits() {
+	r := e.plan.request
+	notices := limitNotices(r.Settings, e.guest.Enforced)
+	if len(notices) == 0 {
+		return
+	}
+	if s, usual := r.Settings, settings.Defaults(); r.Remove && s.Memory == usual.Memory && s.Pids == usual.Pids && s.CPUs == 0 {
+		mark := r.Host.CachePath("told", digest.Of(append(notices, e.box.Record.Engine)))
+		if disk.Version(mark) != "" {
+			return
+		}
+		disk.WriteCache(mark, notices)
+	}
+	e.tell(notices...)
+}
+
+func limitNotices(s settings.Settings, enforced guest.Enforcement) []string {
+	var gaps []string
+	if !enforced.Memory {
+		gaps = append(gaps, fmt.Sprintf("--memory %s is an rlimit on each process", s.Memory))
+	}
+	if !enforced.Pids {
+		gaps = append(gaps, fmt.Sprintf("--pids %d is an rlimit", s.Pids))
+	}
+	if !enforced.CPUs {
+		gaps = append(gaps, fmt.Sprintf("--cpus %v is not enforced", s.CPUs))
+	}
+	if len(gaps) == 0 {
+		return nil
+	}
+	return []string{"the engine can't set cgroup limits here: " + strings.Join(gaps, ", ") + " (see: box doctor)"}
+}

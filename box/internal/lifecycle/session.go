@@ -1,0 +1,178 @@
+//go:build linux
+
+package lifecycle
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"box/box/internal/egress"
+	"box/box/internal/environ"
+	"box/box/internal/guest"
+	"box/box/internal/ports"
+	"box/box/internal/report"
+	"box/box/internal/self"
+	"box/box/internal/store"
+)
+
+// ErrClosed means that a session was used after its Close.
+var ErrClosed = errors.New("the box is closed")
+
+// A Session is one client's hold on a running box. After SetUp, it is safe for concurrent use.
+type Session struct {
+	Box store.Box
+	// Engine and Files are as in the box's record and plan, and Running describes its containers.
+	Engine, Files string
+	Running       *store.Running
+	// OnStop, if set before SetUp, makes Close stop the containers unless others
+	// use them. Close calls it after that, when the proxy has logged everything.
+	OnStop func()
+
+	plan     *plan
+	reporter report.Reporter
+	// shared means that the box was in use or up before this client came.
+	shared bool
+	env    environ.List
+
+	guest     *guest.Client
+	client    io.Closer
+	offers    egress.Offers
+	listeners ports.Listeners
+	stopPorts func()
+
+	close  func() error
+	closed atomic.Bool
+	// interrupted means that a command had to be ended. Close then stops the
+	// containers, rather than trust the guest's word that the command is gone.
+	interrupted atomic.Bool
+}
+
+// Open starts or joins the box that o means. Call SetUp next. If Open fails, it
+// leaves no box that it made. It joins a running box without any call to an engine.
+func Open(ctx context.Context, o Options) (_ *Session, err error) {
+	if err := self.CheckInitialized(); err != nil {
+		return nil, err
+	}
+	if o.Env, err = environ.Expand(o.Env); err != nil {
+		return nil, err
+	}
+	s := &Session{reporter: o.Input.Reporter}
+	if s.listeners, err = ports.Listen(o.Publish, o.HostPorts); err != nil {
+		return nil, err
+	}
+	if s.plan, err = newPlan(ctx, o); err == nil {
+		err = s.enter(ctx)
+	}
+	if err != nil {
+		s.listeners.Close()
+		return nil, err
+	}
+	s.stopPorts = s.listeners.Close
+	s.close = sync.OnceValue(func() error { return s.leave(context.WithoutCancel(ctx)) })
+	return s, nil
+}
+
+func (s *Session) enter(ctx context.Context) error {
+	l, err := choose(ctx, s.plan.request)
+	if err != nil {
+		return err
+	}
+	defer l.Unlock()
+	e := newEntry(s.plan, l)
+	if s.client, err = addClient(ctx, l.Box); err == nil {
+		err = e.enter(ctx, &s.offers)
+	}
+	s.Box, s.Engine, s.Files, s.Running, s.guest, s.shared = l.Box, l.Record.Engine, s.plan.sandbox.Files, e.run, e.guest, e.phase.Busy()
+	if err != nil {
+		s.disconnect()
+		e.abandon(context.WithoutCancel(ctx))
+	}
+	return err
+}
+
+func addClient(ctx context.Context, b store.Box) (io.Closer, error) {
+	held, err := store.LockAll(ctx, b.Host)
+	if err != nil {
+		return nil, err
+	}
+	defer held.Close()
+	return b.AddClient()
+}
+
+// SetUp runs the lifecycle commands that are due, and then opens the client's routes and ports. If it fails,
+// it closes the session. The box is not locked meanwhile, so it can be listed, allowed a host or stopped.
+func (s *Session) SetUp(ctx context.Context) error {
+	if err := s.setUp(ctx); err != nil {
+		return errors.Join(err, s.Close())
+	}
+	return nil
+}
+
+func (s *Session) setUp(ctx context.Context) error {
+	o := s.plan.options
+	if err := s.runLifecycleCommands(ctx); err != nil {
+		return err
+	}
+	if s.env = s.environment(ctx); ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	// These come last, so that the repository's lifecycle commands go without them.
+	ofRoutes, err := s.plan.routes.Offer(s.Box, &s.offers, s.reporter)
+	if err != nil {
+		return err
+	}
+	s.env.Add(slices.Concat(ofRoutes, o.Env)...)
+	if err := ports.ShareHostPorts(s.Box, o.HostPorts, &s.offers, s.reporter); err != nil {
+		return err
+	}
+	stop, err := s.listeners.Serve(s.Target(), s.reporter)
+	if err == nil {
+		s.stopPorts = stop
+	}
+	return err
+}
+
+// Target connects to servers in the box.
+func (s *Session) Target() ports.Target { return ports.Target{Box: s.Box, Guest: s.guest} }
+
+// Published returns the published ports, with the numbers that were picked.
+func (s *Session) Published() []ports.Port { return s.listeners.Ports() }
+
+// Wait returns when the box has been stopped, or the session closed.
+func (s *Session) Wait() { s.guest.Wait() }
+
+// Keep makes the box run on after Close.
+func (s *Session) Keep(ctx context.Context) error {
+	if err := s.checkOpen(); err != nil {
+		return err
+	}
+	l, err := s.Box.Lock(s.reporter.WatchLocks(ctx))
+	if err != nil {
+		return err
+	}
+	defer l.Unlock()
+	run := s.Box.Running()
+	if run == nil {
+		return fmt.Errorf("%s was stopped", s.Box.Name)
+	}
+	if err := s.guest.Keep(); err != nil {
+		return err
+	}
+	if p := s.Box.Host.System().Lingering(); run.Rootless && !run.Kept && p.Problem != "" {
+		s.reporter.Tell(p.Problem + "; to keep them running: " + p.Fix)
+	}
+	run.Kept = true
+	return s.Box.SaveRunning(run)
+}
+
+func (s *Session) checkOpen() error {
+	if s.closed.Load() {
+		return fmt.Errorf("%s: %w", s.Box.Name, ErrClosed)
+	}
+	return nil
+}

@@ -1,0 +1,118 @@
+//go:build linux
+
+package lifecycle
+
+import (
+	"cmp"
+	"context"
+	"errors"
+
+	"box/box/internal/digest"
+	"box/box/internal/egress"
+	"box/box/internal/engine"
+	"box/box/internal/runtime"
+	"box/box/internal/sandbox"
+	"box/box/internal/self"
+	"box/box/internal/settings"
+	"box/box/internal/store"
+)
+
+// start brings up the box's containers, on the first engine that can.
+func (e *entry) start(ctx context.Context) error {
+	if e.guest != nil {
+		e.guest.Abandon()
+		e.guest = nil
+	}
+	binary, err := self.Find()
+	if err != nil {
+		return err
+	}
+	if err := e.box.Box.ClearRunning(); err != nil {
+		return err
+	}
+	var last engine.Engine
+	err = runtime.OnBestEngine(ctx, e.box, e.plan.request.Settings.Engine, e.reporter, func(on engine.Engine) error {
+		last = on
+		return e.startOn(ctx, on, sandbox.Machine{Self: binary})
+	})
+	if !runtime.IsStartError(err) {
+		return err
+	}
+	if err := runtime.UnlessCgroupsAreMissing(e.box.Box.Host, last.Info(), err); err != nil {
+		return err
+	}
+	// The guest will see that the limits are missing and set rlimits, and tellLimits will say so.
+	return e.startOn(ctx, last, sandbox.Machine{Self: binary, NoCgroup: true})
+}
+
+// startOn is one attempt on one engine: it gets the image, makes the specs and starts them.
+func (e *entry) startOn(ctx context.Context, on engine.Engine, machine sandbox.Machine) (err error) {
+	p, b, rec := e.plan, e.box.Box, e.box.Record
+	if settings.IsOn(p.request.Settings.GPU) {
+		if machine.GPU, err = runtime.PassGPU(ctx, b.Host, on, p.sandbox.GPU); err != nil {
+			return err
+		}
+	}
+	builder := p.builder(on, machine.Self)
+	builder.Box, builder.SystemFolders = e.box, e.systemFolders
+	img, err := builder.Build(ctx)
+	if err == nil {
+		err = p.request.Consent.Settle(ctx, img.Facts.Asks)
+	}
+	if err != nil {
+		return err
+	}
+	machine.Engine, machine.Submounts = on.Info(), sandbox.HostSubmounts()
+	if rec.Engine != "" && rec.Engine != machine.Engine.Name {
+		_ = runtime.Remove(ctx, b, rec.Engine) // if that engine is broken, box rm --all finds them later
+	}
+	// Save the engine first, so that box rm knows where to look whatever happens next.
+	rec.Engine, rec.Images = machine.Engine.Name, img.Uses
+	if err := e.box.Save(); err != nil {
+		return err
+	}
+
+	specs := p.sandbox.Specs(img, machine)
+	run := p.newRunning(img, specs, machine.Engine)
+	rec.Mounted = p.sandbox.ProjectMounts(specs.Box)
+	if err := builder.CheckTargets(ctx, run.Targets); err != nil {
+		return err
+	}
+	err = errors.Join(p.sandbox.WriteFiles(img, machine.Engine, run, rec.Grants), egress.Update(ctx, e.box, run.Image, p.policy.Sources))
+	if err != nil {
+		return err
+	}
+	err = e.reporter.During("starting "+b.Name, func(func(string)) (err error) {
+		e.guest, err = runtime.Containers{Box: b, Engine: on}.Up(ctx, specs, run, p.policy)
+		return err
+	})
+	if err != nil && builder.Engine == nil && ctx.Err() == nil {
+		// bubblewrap's errors don't say whose fault it is. A second, bare sandbox does.
+		err = cmp.Or(runtime.Probe(ctx, b.Host, on), err)
+	}
+	if err != nil {
+		return err
+	}
+	e.run = run
+	runtime.MarkStarted(b.Host, machine.Engine, e.guest.Enforced)
+	e.tell(rootNotices(machine.Engine)...)
+	return nil
+}
+
+func (p *plan) newRunning(img sandbox.Image, specs sandbox.Specs, info engine.Info) *store.Running {
+	run, sb := sandbox.NewRunning(img, p.policy.MirrorPorts()), p.sandbox
+	run.RestartKey, run.DevcontainerKey, run.ProjectID, run.GitMounts = p.restartKey(), p.devcontainerKey(), projectID(sb.Files), digest.Of(sb.Git.Mounts)
+	run.Targets, run.Workspace, run.Rootless = sandbox.Targets(specs.Box), sb.Workspace(img).Folder, info.Rootless
+	run.Access, run.Seals = sb.Access, sb.Seals
+	return run
+}
+
+func rootNotices(info engine.Info) []string {
+	switch {
+	case info.Rootless:
+		return nil
+	case info.Name == engine.Bubblewrap:
+		return []string{info.Name + " runs as root here, so an escape from this box would be root, and --pids does not hold; run box as an ordinary user"}
+	}
+	return []string{info.Name + " runs as root here, so an escape from this box would be root; rootless Podman is safer"}
+}

@@ -1,0 +1,138 @@
+//go:build linux
+
+package ports
+
+import (
+	"context"
+	"errors"
+	"io"
+	"net"
+	"sync"
+	"syscall"
+	"time"
+
+	"box/box/internal/async"
+	"box/box/internal/guest"
+	"box/box/internal/hint"
+	"box/box/internal/report"
+	"box/box/internal/sidecar"
+	"box/box/internal/store"
+)
+
+// maxConnections bounds what a box can cost the host. Its page, in the user's
+// browser, could open connections without end, and its server never close them.
+const maxConnections = 512
+
+// A Target is a running box that connections are carried to.
+type Target struct {
+	Box   store.Box
+	Guest *guest.Client
+}
+
+// Dial connects to a server on the box's loopback, but never to one of box's own ports there.
+func (t Target) Dial(ctx context.Context, port uint16) (net.Conn, error) {
+	conn, err := t.Guest.Dial(ctx, port)
+	if err != nil {
+		return nil, err
+	}
+	// The check comes after connecting, since another command can make this a host port at any time.
+	if err := t.check(port); err != nil {
+		_ = conn.Close()
+		return nil, err
+	}
+	return conn, nil
+}
+
+// check keeps the proxy's ports, with their credentials and services, from other users of the host.
+func (t Target) check(port uint16) error {
+	own, err := sidecar.Serves(t.Box.Sockets(), port)
+	if err != nil {
+		return hint.Errorf("restart it after: box stop "+t.Box.Name, "can't ask the proxy of %s about port %d: %w", t.Box.Name, port, err)
+	} else if own {
+		return notPublishable(port)
+	}
+	return nil
+}
+
+// A server carries the connections to a box's published ports.
+type server struct {
+	target              Target
+	accepting, carrying sync.WaitGroup
+	slots               chan struct{}
+	// full tells the user, once, that all slots are taken.
+	full func()
+}
+
+// Serve carries connections to the box until the returned function is called, which also closes the listeners.
+func (all Listeners) Serve(t Target, r report.Reporter) (stop func(), err error) {
+	for _, l := range all {
+		if err := t.check(l.port.Box); err != nil {
+			return nil, err
+		}
+	}
+	ctx, cancel := context.WithCancel(context.Background())
+	s := &server{target: t, slots: make(chan struct{}, maxConnections), full: sync.OnceFunc(func() {
+		r.Tellf("%s has %d connections open, so more wait until one closes", t.Box.Name, maxConnections)
+	})}
+	for _, l := range all {
+		nothingListens := sync.OnceFunc(func() { r.Tellf("nothing listens on port %d in %s yet", l.port.Box, t.Box.Name) })
+		for _, socket := range l.sockets {
+			s.accepting.Go(func() { s.accept(ctx, socket, l.port.Box, nothingListens) })
+		}
+		r.Tellf("port %d of %s is at http://localhost:%d", l.port.Box, t.Box.Name, l.port.Host)
+	}
+	return func() {
+		defer cancel()
+		defer time.AfterFunc(sidecar.DrainTime, cancel).Stop()
+		all.Close()
+		s.accepting.Wait()
+		s.carrying.Wait()
+	}, nil
+}
+
+func (s *server) accept(ctx context.Context, socket *net.TCPListener, port uint16, nothingListens func()) {
+	for {
+		client, err := socket.AcceptTCP()
+		if errors.Is(err, net.ErrClosed) {
+			return
+		} else if err != nil { // out of file descriptors, for now
+			async.Sleep(ctx, 100*time.Millisecond)
+			continue
+		}
+		if len(s.slots) == maxConnections {
+			s.full()
+		}
+		s.slots <- struct{}{}
+		s.carrying.Go(func() {
+			defer func() { <-s.slots }()
+			defer client.Close()
+			if err := s.carry(ctx, client, port); errors.Is(err, syscall.ECONNREFUSED) {
+				nothingListens()
+			}
+		})
+	}
+}
+
+func (s *server) carry(ctx context.Context, client *net.TCPConn, port uint16) error {
+	conn, err := s.target.Dial(ctx, port)
+	if err != nil {
+		return err
+	}
+	inBox := conn.(*guest.Conn)
+	defer inBox.Close()
+	abort := func() { _, _ = client.Close(), inBox.Close() }
+	defer context.AfterFunc(ctx, abort)()
+	var sending sync.WaitGroup
+	defer sending.Wait()
+	sending.Go(func() {
+		// A failed write doesn't end the connection, since the server may have answered first.
+		if _, err := io.Copy(inBox, client); errors.Is(err, syscall.ECONNRESET) {
+			abort()
+		}
+		_ = inBox.CloseWrite()
+	})
+	if _, err := io.Copy(client, inBox); err != nil {
+		abort()
+	}
+	return client.CloseWrite()
+}

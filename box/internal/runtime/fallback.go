@@ -1,0 +1,85 @@
+//go:build linux
+
+package runtime
+
+import (
+	"cmp"
+	"context"
+	"os"
+	"strings"
+	"time"
+
+	"box/box/internal/digest"
+	"box/box/internal/disk"
+	"box/box/internal/engine"
+	"box/box/internal/host"
+	"box/box/internal/report"
+	"box/box/internal/store"
+)
+
+// OnBestEngine calls use with the engine that a box should start on. That is bubblewrap
+// only if it is chosen or no other works, so a box returns to its image once another does.
+func OnBestEngine(ctx context.Context, l *store.LockedBox, chosen string, r report.Reporter, use func(engine.Engine) error) error {
+	h, names := l.Box.Host, Candidates(chosen, l.Record.Engine)
+	if chosen != "" {
+		return OnFirstEngine(ctx, h, names, r, use)
+	}
+	s := &search{host: h, reporter: r, faults: recentFaults(h)}
+	known := len(s.faults) > 0
+	if !known {
+		if found, err := s.try(ctx, names, use); found {
+			l.Untell(fellBack) // so that the user hears of the next fallback
+			return err
+		}
+	}
+	found, err := s.try(ctx, []string{engine.Bubblewrap}, func(e engine.Engine) error {
+		l.TellOnce(r, cmp.Or(strings.Join(s.faults, "; "), "neither podman nor docker is installed")+fellBack)
+		return use(e)
+	})
+	if !found {
+		ForgetFaults(h)
+		return s.failure(engine.Names())
+	}
+	if err == nil && !known && len(s.faults) > 0 {
+		disk.WriteCache(faultsFile(h), knownFaults{engineSetup(h), s.faults})
+	}
+	return err
+}
+
+const fellBack = "; using bwrap, with this machine's tools and no image (see: box doctor)"
+
+// faultsLast is how long Podman and Docker are assumed to stay broken. Finding
+// that out can take seconds, and a box on bubblewrap starts in hundredths of one.
+const faultsLast = 10 * time.Minute
+
+// knownFaults say why the last box fell back to bubblewrap.
+type knownFaults struct {
+	// Setup is what engineSetup returned then.
+	Setup  string
+	Faults []string
+}
+
+func faultsFile(h *host.Host) string { return h.CachePath("engine-faults.json") }
+
+// engineSetup returns a digest that changes with the commonest repairs, such as installing Podman or joining a group.
+func engineSetup(h *host.Host) string {
+	podman, _ := h.LookPath(engine.Podman)
+	groups, _ := os.Getgroups() // never fails on Linux
+	return digest.Of([]string{
+		disk.Version(podman), disk.Identity("/var/run/docker.sock"), digest.Of(groups),
+		os.Getenv("CONTAINER_HOST"), os.Getenv("DOCKER_HOST"), os.Getenv("XDG_RUNTIME_DIR"),
+	})
+}
+
+// recentFaults returns nothing if Podman and Docker are worth trying.
+func recentFaults(h *host.Host) []string {
+	var known knownFaults
+	info, err := os.Stat(faultsFile(h))
+	if err != nil || time.Since(info.ModTime()).Abs() > faultsLast || disk.ReadJSON(faultsFile(h), &known) != nil || known.Setup != engineSetup(h) {
+		return nil
+	}
+	return known.Faults
+}
+
+// ForgetFaults makes the next box try Podman and Docker again.
+func ForgetFaults(h *host.Host) { _ = os.Remove(faultsFile(h)) }

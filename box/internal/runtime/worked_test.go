@@ -1,0 +1,30 @@
+//go:build linux
+
+package runtime
+
+import (
+	"os"
+	"strings"
+	"testing"
+
+	"box/box/internal/boxtest"
+	"box/box/internal/engine"
+	"box/box/internal/guest"
+	"box/box/internal/hint"
+)
+
+func TestCgroupsThatWorkedAreNotDropped(t *testing.T) {
+	h, _ := boxtest.NewHost(t)
+	info := engine.Info{Name: engine.Podman, Rootless: true}
+	fault := hint.Errorf(StartHint, "crun: can't make the cgroup")
+	boxtest.Must(t, UnlessCgroupsAreMissing(h, info, fault))
+	boxtest.WantHint(t, UnlessCgroupsAreMissing(h, info, hint.Errorf(StartHint, "no such mount")), StartHint)
+
+	MarkStarted(h, info, guest.Enforcement{Memory: true})
+	_, mark, found := strings.Cut(hint.Of(UnlessCgroupsAreMissing(h, info, fault)), "delete ")
+	if !found {
+		t.Fatal("limits that have worked were dropped, or the hint names no way on")
+	}
+	boxtest.Must(t, os.Remove(mark))
+	boxtest.Must(t, UnlessCgroupsAreMissing(h, info, fault))
+}

@@ -1,0 +1,147 @@
+//go:build linux
+
+package sandbox
+
+import (
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"box/box/internal/disk"
+	"box/box/internal/engine"
+	"box/box/internal/lists"
+	"box/box/internal/paths"
+	"box/box/internal/repos"
+	"box/box/internal/self"
+	"box/box/internal/sidecar"
+	"box/box/internal/store"
+	"box/box/internal/transparent"
+)
+
+// ProxyPaths are where the proxy finds its files in its container.
+var ProxyPaths = sidecar.Paths{
+	Sockets:   paths.Root + "/sockets",
+	Link:      paths.LinkSocket,
+	Allowlist: paths.Root + "/" + store.AllowlistFile,
+	Log:       paths.Root + "/" + store.LogFile,
+}
+
+// Specs are the two containers of a box.
+type Specs struct{ Box, Proxy engine.Spec }
+
+// A Machine holds the facts about the host and its engine that the specs depend on.
+type Machine struct {
+	Engine engine.Info
+	Self   self.Binary
+	// GPU is how this engine passes the GPU, if the box has it.
+	GPU engine.GPU
+	// NoCgroup means that the engine can't set limits, so it is asked for none.
+	NoCgroup bool
+	// Submounts lists the writable file systems that are mounted at or below a folder. It may be nil.
+	Submounts func(dir string) []string
+}
+
+// Specs is the one place that decides what the two containers may do.
+func (p *Plan) Specs(img Image, m Machine) Specs {
+	specs := bareSpecs(p.Box, m, img.EmptyID)
+	spec := &specs.Box
+	spec.Image, spec.Hostname, spec.GPU = img.ID, hostname(p.Box.Name), m.GPU
+	if !m.NoCgroup {
+		spec.Limits = engine.Limits{Memory: int64(p.Settings.Memory), CPUs: p.Settings.CPUs, Pids: p.Settings.Pids}
+	}
+	spec.Scratch = []string{"/tmp"}
+
+	outer := p.outerMounts(img)
+	mounts := slices.Concat(spec.Mounts, outer, []engine.Mount{
+		{Source: p.Box.File(store.HomeFolder), Target: paths.Home(p.Project), Writable: true},
+		{Source: p.Files, Target: p.Project, Writable: true},
+	})
+	files := systemFiles
+	// If the user mounts /etc/gnupg, the engine would have to create this mount point in their folder.
+	if !slices.ContainsFunc(outer, func(o engine.Mount) bool { return disk.Within("/etc/"+dirmngrFile, o.Target) }) {
+		files = slices.Concat(files, []string{dirmngrFile})
+	}
+	for _, file := range files {
+		mounts = append(mounts, engine.Mount{Source: p.Box.File(store.EtcFolder, file), Target: "/etc/" + file})
+	}
+	mounts = repos.Apply(p.restrict(img, append(mounts, p.gitMounts()...)), p.Seals, p.Project)
+	spec.Mounts = sealSubmounts(withSecondPath(mounts, p.Project, p.Workspace(img).Mount), m.Submounts)
+	return specs
+}
+
+// BuildNetworkSpecs are the containers whose network the steps of an image build join. Their guest answers the steps' name lookups.
+func BuildNetworkSpecs(b store.Box, m Machine, emptyID string) Specs {
+	specs := bareSpecs(b, m, emptyID)
+	specs.Box.Nameserver = transparent.Address
+	return specs
+}
+
+// bareSpecs are a proxy, and a guest that has nothing but its link to the proxy.
+func bareSpecs(b store.Box, m Machine, emptyID string) Specs {
+	name := "box-" + b.Name
+	if m.Engine.Name == engine.Docker && !m.Engine.Rootless {
+		name += fmt.Sprint("-", m.Engine.UID) // all users share the daemon's names
+	}
+	inner := m.Self.Spec(self.Guest, emptyID)
+	inner.Name, inner.Labels = name, b.Labels()
+	inner.Mounts = append(inner.Mounts,
+		engine.Mount{Source: b.File(store.EtcFolder), Target: paths.Etc},
+		engine.Mount{Source: b.File(store.LinkFolder), Target: paths.Link},
+	)
+
+	const caBundle = paths.Root + "/" + paths.CABundle
+	outer := m.Self.Spec(self.Proxy, emptyID)
+	outer.Name, outer.Labels = name+"-proxy", b.Labels()
+	outer.Online, outer.ReadOnlyRoot = true, true
+	outer.Env = append(outer.Env, "SSL_CERT_FILE="+caBundle)
+	outer.Mounts = append(outer.Mounts,
+		engine.Mount{Source: b.Sockets(), Target: ProxyPaths.Sockets, Writable: true},
+		engine.Mount{Source: b.File(store.LinkFolder), Target: paths.Link, Writable: true},
+		engine.Mount{Source: b.File(store.LogFile), Target: ProxyPaths.Log, Writable: true},
+		engine.Mount{Source: b.File(store.PolicyFolder), Target: filepath.Dir(ProxyPaths.Allowlist)},
+		engine.Mount{Source: b.File(store.EtcFolder, paths.CABundle), Target: caBundle},
+		engine.Mount{Source: b.File(store.PolicyFolder, paths.Hosts), Target: "/etc/hosts"},
+	)
+	return Specs{Box: inner, Proxy: outer}
+}
+
+// outerMounts are those that the image and the user bring.
+func (p *Plan) outerMounts(img Image) (mounts []engine.Mount) {
+	for _, folder := range img.Folders {
+		mounts = append(mounts, engine.Mount{Source: folder, Target: folder})
+	}
+	return slices.Concat(mounts, img.Covers, p.Mounts)
+}
+
+func (p *Plan) gitMounts() (mounts []engine.Mount) {
+	for _, m := range p.Git.Mounts {
+		mounts = append(mounts, engine.Mount(m))
+	}
+	return mounts
+}
+
+// lastPerTarget keeps the last mount for each target, and puts each after those that it lies within.
+func lastPerTarget(mounts []engine.Mount) []engine.Mount {
+	slices.Reverse(mounts)
+	slices.SortStableFunc(mounts, func(a, b engine.Mount) int { return strings.Compare(a.Target, b.Target) })
+	return slices.CompactFunc(mounts, func(a, b engine.Mount) bool { return a.Target == b.Target })
+}
+
+func hostname(name string) string { return strings.TrimRight(strings.ReplaceAll(name, "_", "-"), "-") }
+
+// engineTargets are where engines mount things of their own.
+var engineTargets = []string{"/dev", "/etc/hostname", "/proc", "/run/.containerenv", "/run/secrets", "/sys"}
+
+// Targets returns the mount points that lie in the image, and not in another mount. A symlink on the
+// way to one of them could steer a mount off the host's .git, or put another program in the guest's place.
+func Targets(spec engine.Spec) []string {
+	all := slices.Concat(engineTargets, spec.Scratch)
+	for _, m := range spec.Mounts {
+		all = append(all, m.Target)
+	}
+	all = lists.Union(all)
+	return slices.DeleteFunc(slices.Clone(all), func(target string) bool {
+		return slices.ContainsFunc(all, func(other string) bool { return other != target && disk.Within(target, other) })
+	})
+}

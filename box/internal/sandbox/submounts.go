@@ -1,0 +1,53 @@
+//go:build linux
+
+package sandbox
+
+import (
+	"os"
+	"slices"
+	"strings"
+
+	"box/box/internal/disk"
+	"box/box/internal/engine"
+)
+
+// HostSubmounts reads the host's mount table, and returns a [Machine.Submounts] for it.
+func HostSubmounts() func(dir string) []string {
+	table, _ := os.ReadFile("/proc/self/mountinfo")
+	unescape := strings.NewReplacer(`\040`, " ", `\011`, "\t", `\012`, "\n", `\134`, `\`)
+	var points []string
+	for line := range strings.Lines(string(table)) {
+		if fields := strings.Fields(line); len(fields) > 5 && strings.HasPrefix(fields[5], "rw") {
+			points = append(points, unescape.Replace(fields[4]))
+		}
+	}
+	return func(dir string) (below []string) {
+		for _, point := range points {
+			if disk.Within(point, dir) && disk.Identity(point) != "" {
+				below = append(below, point)
+			}
+		}
+		return below
+	}
+}
+
+// sealSubmounts adds a read-only mount for each file system below a read-only
+// mount. Engines bring those along as they are, which is often writable.
+func sealSubmounts(mounts []engine.Mount, submounts func(dir string) []string) []engine.Mount {
+	all := slices.Clone(mounts)
+	for _, m := range mounts {
+		if m.Writable || submounts == nil {
+			continue
+		}
+		for _, point := range submounts(m.Source) {
+			target := m.Target + point[len(m.Source):]
+			covered := slices.ContainsFunc(mounts, func(other engine.Mount) bool {
+				return disk.Within(target, other.Target) && (len(other.Target) > len(m.Target) || other.Target == target)
+			})
+			if !covered {
+				all = append(all, engine.Mount{Source: point, Target: target})
+			}
+		}
+	}
+	return lastPerTarget(all)
+}

@@ -1,0 +1,135 @@
+//go:build linux
+
+package settings
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+
+	"golang.org/x/net/http/httpguts"
+
+	"box/box/internal/hint"
+	"box/proxy"
+)
+
+// A Route lets commands use a service with a secret that stays outside the
+// box. They get a base URL and a placeholder, and the proxy adds the real value.
+type Route struct {
+	// Name is lower-case letters, digits and dashes.
+	Name string `json:"-"`
+	// URL is the service's base.
+	URL string `json:"url"`
+	// Header gets Prefix and then the secret. With neither, they are "Authorization" and "Bearer ".
+	Header string `json:"header"`
+	Prefix string `json:"prefix"`
+	Secret Secret `json:"secret"`
+	// Allow lists the requests to pass on, each methods and a path below URL, as
+	// in "GET,HEAD /repos/**". In a path, * is one segment and ** is any number.
+	Allow []string `json:"allow"`
+	// Refusal is added to the message that any other request gets.
+	Refusal string `json:"refusal"`
+	// URLEnv and SecretEnv name the variables that hold, in the box, the base URL and the placeholder.
+	URLEnv    string `json:"url_env"`
+	SecretEnv string `json:"secret_env"`
+	// Placeholder is how the placeholder starts, for clients that check the shape of a key.
+	Placeholder string `json:"placeholder"`
+}
+
+// A Secret says where on the host a value comes from. With no field set there
+// is none; otherwise one is. Space around the value is dropped.
+type Secret struct {
+	Env string `json:"env,omitempty"`
+	// File is read for every request. Its path starts with / or ~/.
+	File string `json:"file,omitempty"`
+	// Command prints the value. It is run again after a minute, or after a 401.
+	Command []string `json:"command,omitempty"`
+	// Read is called for every request. If it returns "", nothing is added to
+	// that request. With Read, File may name what it reads, which no box must see.
+	Read func() (string, error) `json:"-"`
+}
+
+// String names the source. It leaves out a command's arguments, which may be secret too.
+func (s Secret) String() string {
+	switch {
+	case s.Env != "":
+		return "the variable " + s.Env
+	case s.File != "":
+		return "the file " + s.File
+	case len(s.Command) > 0:
+		return "the output of " + s.Command[0]
+	case s.Read != nil:
+		return "the secret"
+	}
+	return "no secret"
+}
+
+func (s Secret) countSources() int {
+	return min(len(s.Env), 1) + min(len(s.File), 1) + min(len(s.Command), 1)
+}
+
+var (
+	routeName    = regexp.MustCompile(`^[a-z0-9][a-z0-9-]*$`)
+	variableName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
+	// ownVariable matches the variables that a box can't work without.
+	ownVariable = regexp.MustCompile(`^(PATH|HOME|PWD|(?i:(https?|all|no)_proxy))$`)
+)
+
+// A routeError is a fault in the field of a route that has this JSON key.
+type routeError struct {
+	key string
+	error
+}
+
+func (e routeError) Unwrap() error { return e.error }
+
+// ParseRoute checks r, and returns what the proxy needs to serve it, except for the
+// secret. With hub, the proxy allows the requests that read from a Hugging Face Hub, in place of r.Allow.
+func ParseRoute(r Route, hub bool) (proxy.Route, error) {
+	bad := func(key, format string, args ...any) (proxy.Route, error) {
+		next := fmt.Sprintf("write it as in %q: %s", key, routeExamples[key])
+		return proxy.Route{}, routeError{key, hint.Errorf(next, "invalid %q for the route %s: %s", key, r.Name, fmt.Sprintf(format, args...))}
+	}
+	if !routeName.MatchString(r.Name) || len(r.Name) > 63 {
+		return proxy.Route{}, hint.Errorf("use lower-case letters, digits and dashes", "invalid route name %q", r.Name)
+	}
+	p := proxy.Route{Name: r.Name, URL: r.URL, Header: r.Header, Prefix: r.Prefix, Refusal: r.Refusal, Hub: hub}
+	if p.Header == "" {
+		if p.Header = "Authorization"; p.Prefix == "" {
+			p.Prefix = "Bearer "
+		}
+	}
+	framing := []string{"host", "connection", "content-length", "transfer-encoding", "upgrade", "accept-encoding", "proxy-authorization"}
+	switch err := proxy.CheckRouteURL(r.URL); {
+	case err != nil:
+		return bad("url", "%v", err)
+	case !httpguts.ValidHeaderFieldName(p.Header) || slices.Contains(framing, strings.ToLower(p.Header)):
+		return bad("header", "it is not the name of a header that can carry a secret")
+	case strings.ContainsFunc(r.Prefix, unicode.IsControl):
+		return bad("prefix", "it has a control character")
+	case strings.ContainsFunc(r.Placeholder, unicode.IsControl):
+		return bad("placeholder", "it has a control character")
+	case r.Secret.countSources() > 1:
+		return bad("secret", "it has more than one of env, file and command")
+	case r.Secret.Env != "" && !variableName.MatchString(r.Secret.Env):
+		return bad("secret", "env takes the name of a variable, not its value")
+	case r.Secret.File != "" && !strings.HasPrefix(r.Secret.File, "/") && !strings.HasPrefix(r.Secret.File, "~/"):
+		return bad("secret", "the file's path must start with / or ~/")
+	case len(r.Allow) == 0 && !hub:
+		return bad("allow", "it lists no requests")
+	case !variableName.MatchString(r.SecretEnv) || ownVariable.MatchString(r.SecretEnv):
+		return bad("secret_env", "it must name a free variable, for the placeholder")
+	case r.URLEnv != "" && (!variableName.MatchString(r.URLEnv) || ownVariable.MatchString(r.URLEnv) || r.URLEnv == r.SecretEnv):
+		return bad("url_env", "it must name a free variable, for the base URL")
+	}
+	for _, text := range r.Allow {
+		permit, err := proxy.ParsePermit(text)
+		if err != nil {
+			return bad("allow", "%q: %v", text, err)
+		}
+		p.Allow = append(p.Allow, permit)
+	}
+	return p, nil
+}

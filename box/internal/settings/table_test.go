@@ -1,0 +1,75 @@
+//go:build linux
+
+package settings
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+	"testing"
+
+	"box/box/internal/boxtest"
+)
+
+// A field without a row would be dropped by Merge, and a row that points at the wrong field would change another setting.
+func TestEveryFieldHasItsRow(t *testing.T) {
+	for field := range reflect.TypeFor[Settings]().Fields() {
+		key, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+		i := slices.IndexFunc(table, func(d Setting) bool { return d.Key == key })
+		if key == "exact" {
+			continue
+		} else if i < 0 {
+			t.Errorf("the table has no row for %s", field.Name)
+			continue
+		}
+		var s Settings
+		d := table[i]
+		boxtest.Must(t, json.Unmarshal(fmt.Appendf(nil, "{%q: %s}", key, cmp.Or(d.example, `"a"`)), &s))
+		merged := Merge(s)
+		for _, other := range table {
+			if got := other.field.isSet(&merged); got != (other.Key == key) {
+				t.Errorf("with only %s given, %s is set: %v", key, other.Key, got)
+			}
+		}
+		if err := d.Set(&s, d.preset); d.preset != "" && err != nil {
+			t.Errorf("the default of %s: %v", key, err)
+		}
+		if d.example != "" && (d.consent == nil) == (d.userOnly == "") {
+			t.Errorf("%s needs either a rule for consent, or a reason why only the user can set it", key)
+		}
+	}
+}
+
+func TestFlags(t *testing.T) {
+	for _, tt := range []struct {
+		flag          string
+		values        []string
+		want, problem string
+	}{
+		{flag: "allow", values: []string{"a.test,b.test", "https://c.test/x,y"}, want: "a.test b.test https://c.test/x,y"},
+		{flag: "hide", values: []string{"a,b"}, want: "a,b"},
+		{flag: "memory", values: []string{"1g", "2048m"}, want: "2g"},
+		{flag: "cpu-time", values: []string{"90"}, want: "1m30s"},
+		{flag: "gpu", values: []string{"true"}, want: "true"},
+		{flag: "gpu", values: []string{"maybe"}, problem: "--gpu=false"},
+		{flag: "image", values: []string{""}, problem: "it is empty"},
+		{flag: "pids", values: []string{"0"}, problem: "whole number"},
+		{flag: "cpus", values: []string{"half"}, problem: "0.5"},
+		{flag: "cpu-time", values: []string{"-1s"}, problem: "30s"},
+	} {
+		d := All()[slices.IndexFunc(All(), func(d Setting) bool { return d.Flag == tt.flag })]
+		var s Settings
+		var err error
+		for _, value := range tt.values {
+			err = d.Set(&s, value)
+		}
+		if tt.problem != "" {
+			boxtest.WantHint(t, err, tt.problem)
+		} else if got := d.Text(s); err != nil || got != tt.want {
+			t.Errorf("--%s %q gives %q, %v; want %q", tt.flag, tt.values, got, err, tt.want)
+		}
+	}
+}

@@ -1,0 +1,95 @@
+//go:build linux
+
+package store
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"box/box/internal/access"
+	"box/box/internal/disk"
+	"box/box/internal/hint"
+	"box/box/internal/settings"
+)
+
+const format = 1
+
+// A Record is what lasts of a box from one start to the next.
+type Record struct {
+	Format  int       `json:"format"`
+	Project string    `json:"project"`
+	Created time.Time `json:"created"`
+	// Shared means that commands which name no box may use this one.
+	Shared bool `json:"shared"`
+	// Worktree means that the box has its own copy of the project's files.
+	Worktree bool `json:"worktree"`
+	// From is the commit at which that copy was to start, if not at HEAD.
+	From string `json:"from,omitempty"`
+	// Removing means that a removal has passed its checks and begun.
+	Removing bool `json:"removing,omitempty"`
+	// Engine is where its containers are.
+	Engine string `json:"engine"`
+	// Images are the ids of the image that it last ran, and of those that this was built on.
+	Images []string `json:"images"`
+
+	Saved    settings.Saved    `json:"saved"`
+	Settings settings.Settings `json:"settings"`
+	// Started is when the upload limit began to count. It is set only if there is such a limit.
+	Started time.Time `json:"started,omitzero"`
+	// Grants are the hosts from box allow. They outlast changes of settings.
+	Grants []string `json:"grants"`
+	// Told holds the notices that the user has had.
+	Told []string `json:"told"`
+	// Hidden is what the box could not read when it last ran.
+	Hidden []access.Place `json:"hidden,omitempty"`
+	// Searched is a digest of the hidden paths that were last looked for in git's history.
+	Searched string `json:"searched,omitempty"`
+	// Mounted are the mounts at and within the project at its last start, the outer ones first.
+	Mounted []ProjectMount `json:"mounted,omitempty"`
+}
+
+// Load reads the box's record. It needs no lock.
+func (b Box) Load() (*Record, error) {
+	// Another command may make or remove the box meanwhile. So a missing record
+	// means damage only if the same folder was there before and after the read.
+	folder, err := os.OpenFile(b.Dir(), unix.O_PATH|unix.O_NOFOLLOW, 0)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, b.NotFound()
+	}
+	defer folder.Close()
+	var rec Record
+	if err = disk.ReadJSON(b.File(RecordFile), &rec); err != nil && b.isNoLonger(folder) {
+		return nil, b.NotFound()
+	}
+	switch {
+	case rec.Format > format:
+		return nil, hint.Errorf("upgrade box", "%s was written by a newer version of box", b.Name)
+	case err == nil && (rec.Format != format || !filepath.IsAbs(rec.Project)):
+		err = errors.New(RecordFile + " is incomplete")
+	case err == nil:
+		return &rec, nil
+	}
+	return nil, hint.Errorf(fmt.Sprintf("copy what you need from %s, then remove it with: box rm --force %s", b.workFolders(), b.Name), "%s is damaged: %w", b.Name, err)
+}
+
+// isNoLonger reports whether the box's path has stopped leading to folder.
+func (b Box) isNoLonger(folder *os.File) bool {
+	was, err := folder.Stat()
+	now, _ := os.Lstat(b.Dir())
+	return err == nil && !os.SameFile(was, now)
+}
+
+// workFolders says where the user can find the work of a damaged box.
+func (b Box) workFolders() string {
+	files := b.Repo(&Record{Worktree: true}).Files()
+	if _, err := os.Stat(files); err == nil {
+		return files + " and " + b.File(HomeFolder)
+	}
+	return b.File(HomeFolder)
+}

@@ -1,0 +1,103 @@
+//go:build linux
+
+package store
+
+import (
+	"os"
+
+	"box/box/internal/access"
+	"box/box/internal/disk"
+	"box/box/internal/guest"
+	"box/box/internal/repos"
+	"box/box/internal/settings"
+	"box/box/internal/sources"
+	"box/devcontainer"
+	"box/image/dockerfile"
+)
+
+// Running describes a box's containers since their last start. If the file is lost, the box just starts again.
+// Its JSON names are those that a box from an earlier release may still be running with.
+type Running struct {
+	// RestartKey changes when the containers must be restarted. DevcontainerKey
+	// is the part of it that the devcontainer file decides.
+	RestartKey      string `json:"Shape"`
+	DevcontainerKey string `json:"Definition"`
+	// ProjectID changes when the project or its .git is replaced, which takes the box's mounts off them.
+	ProjectID string `json:"Anchor"`
+	// Targets are the mount points that lie in the image.
+	Targets []string
+	// GitMounts is a digest of the mounts for git.
+	GitMounts string
+	// Kept means that the box keeps running without a client.
+	Kept bool
+	// Rootless means that the containers are processes of the user's.
+	Rootless bool
+	// Containers holds the ids of the box's container and of its proxy's.
+	Containers []string
+	Keys       guest.Keys
+	HostPorts  []uint16
+	ImageID    string
+	ImageEnv   []string
+	Image      Image
+	// Workspace is where lifecycle commands run.
+	Workspace string
+	Access    FileAccess   `json:",omitzero"`
+	Seals     []repos.Seal `json:",omitempty"`
+}
+
+// Image is what commands need to know of the image that a box runs.
+type Image struct {
+	Name string
+	// Host means that it is made of the machine's own folders.
+	Host    bool
+	Sources sources.Sources
+	// Asks are further package sources, which need consent because only the repository vouches for them.
+	Asks    []settings.Wish
+	Runtime devcontainer.Runtime
+	// Account is the devcontainer's user, if the image has it.
+	Account Account
+	// Identity changes when the create-time commands are due again.
+	Identity string
+	// Bases and Inputs tell, without the engine, whether the image is still current.
+	Bases  []dockerfile.Base
+	Inputs string
+}
+
+// An Account is a line of an image's /etc/passwd. The zero value is no account.
+type Account struct {
+	Name, Home, Shell string
+	UID               int
+	// HasSh says that the image can run the steps of a build.
+	HasSh bool
+}
+
+// FileAccess is what the settings read_only, write, protect and hide come to. It is zero without them.
+type FileAccess struct {
+	Tree access.Tree
+	access.Plan
+}
+
+// Running returns nil for a box that has been stopped.
+func (b Box) Running() *Running {
+	var run Running
+	if disk.ReadJSON(b.File(RunningFile), &run) != nil {
+		return nil
+	}
+	return &run
+}
+
+// RunningImage returns the image of a running box, or the zero Image.
+func (b Box) RunningImage() Image {
+	if run := b.Running(); run != nil {
+		return run.Image
+	}
+	return Image{}
+}
+
+// SaveRunning records that the box's containers run.
+func (b Box) SaveRunning(run *Running) error {
+	return disk.WriteJSON(b.File(RunningFile), run, disk.Replace)
+}
+
+// ClearRunning records that they don't.
+func (b Box) ClearRunning() error { return os.RemoveAll(b.File(RunningFile)) }

@@ -1,0 +1,31 @@
+//go:build linux
+
+package store
+
+import "box/box/internal/disk"
+
+const progressFile = "created.json"
+
+// SetupProgress is how far a box has come with its create-time commands, such as postCreateCommand.
+type SetupProgress struct {
+	// Key is a digest of the commands and their image. Done counts those that have succeeded.
+	Key  string
+	Done int
+	// Container is where they ran. What they wrote outside its Targets goes with it, so they are due
+	// again in any other container. It is empty once it is known that they wrote nothing there.
+	Container string
+	Targets   []string
+}
+
+// SetupProgress returns the zero value if there is no usable record.
+func (b Box) SetupProgress() (p SetupProgress) {
+	if disk.ReadJSON(b.File(SetupFolder, progressFile), &p) != nil || p.Done < 0 {
+		return SetupProgress{}
+	}
+	return p
+}
+
+// SaveSetupProgress stores p.
+func (b Box) SaveSetupProgress(p SetupProgress) error {
+	return disk.WriteJSON(b.File(SetupFolder, progressFile), p, disk.ReplaceDurably)
+}
