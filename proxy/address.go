@@ -2,13 +2,13 @@ package proxy
 
 import "net/netip"
 
-// reach is who may connect to an address.
-type reach int
+// An addrClass says when the proxy may connect to an address.
+type addrClass int
 
 const (
-	forbidden reach = iota // nobody
-	private                // a host that is listed by its exact name
-	public
+	forbidden addrClass = iota // never
+	private                    // only for a host that the allowlist names exactly
+	public                     // for any allowed host
 )
 
 var (
@@ -19,7 +19,7 @@ var (
 	sixToFour   = netip.MustParsePrefix("2002::/16")
 	globalIPv6  = netip.MustParsePrefix("2000::/3")
 
-	// Ranges that are not on the internet, beyond those that netip calls private.
+	// specialRanges are not on the internet, although netip doesn't call them private.
 	specialRanges = []netip.Prefix{
 		netip.MustParsePrefix("100.64.0.0/10"),    // carrier NAT and mesh VPNs
 		netip.MustParsePrefix("168.63.129.16/32"), // Azure's host agent
@@ -30,12 +30,18 @@ var (
 	}
 )
 
-func reachOf(addr netip.Addr) reach {
+// IsPublic reports whether addr is on the internet, and so can't lead to this
+// machine or to a private network.
+func IsPublic(addr netip.Addr) bool { return classify(addr) == public }
+
+func classify(addr netip.Addr) addrClass {
+	// A zone names a local interface, and 6to4 goes through a tunnel that may end anywhere.
+	indirect := addr.Unmap().Zone() != "" || sixToFour.Contains(addr)
 	addr = embeddedIPv4(addr.WithZone(""))
 	if !addr.IsGlobalUnicast() || thisNetwork.Contains(addr) {
 		return forbidden
 	}
-	if addr.IsPrivate() || addr.Is6() && !globalIPv6.Contains(addr) {
+	if indirect || addr.IsPrivate() || addr.Is6() && !globalIPv6.Contains(addr) {
 		return private
 	}
 	for _, prefix := range specialRanges {

@@ -63,7 +63,7 @@ func (s *Server) resolve(ctx context.Context, t target, g grant) ([]netip.Addr, 
 	var usable []netip.Addr
 	refusal := reasonLocal
 	for _, addr := range found {
-		switch r := reachOf(addr); {
+		switch r := classify(addr); {
 		case r == public, r == private && g == byName:
 			usable = append(usable, addr.Unmap())
 		case r == private:

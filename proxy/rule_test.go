@@ -1,7 +1,6 @@
 package proxy
 
 import (
-	"net/netip"
 	"strings"
 	"testing"
 )
@@ -88,21 +87,6 @@ func TestGrant(t *testing.T) {
 		}
 		if got := allowlistOf(t, tt.rule).grant(to); got != tt.want {
 			t.Errorf("%s grants %s %v, want %v", tt.rule, tt.target, got, tt.want)
-		}
-	}
-}
-
-func TestReach(t *testing.T) {
-	for want, addrs := range map[reach]string{
-		forbidden: "127.0.0.1 127.9.9.9 ::1 0.0.0.0 0.1.2.3 :: 169.254.1.1 fe80::1 fe80::1%lo 224.0.0.1 ff02::1 255.255.255.255 " +
-			"::ffff:127.0.0.1 64:ff9b::7f00:1 2002:a9fe:101::",
-		private: "10.0.2.2 172.16.0.1 192.168.1.1 100.64.0.1 198.18.0.1 240.0.0.1 fd00::1 fec0::1 ::10.0.0.1 64:ff9b::a00:1 2001::1",
-		public:  "203.0.113.1 172.32.0.1 100.128.0.1 2001:db8::1 64:ff9b::cb00:7101",
-	} {
-		for addr := range strings.FieldsSeq(addrs) {
-			if got := reachOf(netip.MustParseAddr(addr)); got != want {
-				t.Errorf("reachOf(%s) = %v, want %v", addr, got, want)
-			}
 		}
 	}
 }

@@ -101,7 +101,7 @@ func (t target) addr() (netip.Addr, bool) {
 // without looking it up.
 func (t target) isLocal() bool {
 	if addr, ok := t.addr(); ok {
-		return reachOf(addr) == forbidden
+		return classify(addr) == forbidden
 	}
 	return t.host == "localhost" || strings.HasSuffix(t.host, ".localhost")
 }

@@ -11,12 +11,13 @@ import (
 	"net/http"
 	"net/netip"
 	"net/url"
-	"slices"
 	"strings"
 	"syscall"
 	"time"
 
 	"golang.org/x/net/http/httpproxy"
+
+	"box/proxy"
 )
 
 const (
@@ -44,7 +45,7 @@ func (g guard) send(req *http.Request) (*http.Response, error) {
 		return nil, g.refusal(req.URL, "is not HTTPS")
 	}
 	check := func(addr netip.Addr) error {
-		if isPublic(addr) || isOrigin && (addr.IsLoopback() || addr.IsGlobalUnicast()) {
+		if proxy.IsPublic(addr) || isOrigin && (addr.IsLoopback() || addr.IsGlobalUnicast()) {
 			return nil
 		}
 		return g.refusal(req.URL, "is a local or private address")
@@ -91,21 +92,4 @@ func (g guard) refusal(u *url.URL, why string) error {
 func isLoopback(host string) bool {
 	addr, _ := netip.ParseAddr(host)
 	return host == "localhost" || addr.IsLoopback()
-}
-
-func isPublic(addr netip.Addr) bool {
-	within := func(prefix string) bool { return netip.MustParsePrefix(prefix).Contains(addr) }
-	if addr = addr.Unmap(); within("64:ff9b::/96") { // NAT64
-		addr = netip.AddrFrom4([4]byte(addr.AsSlice()[12:]))
-	}
-	return addr.IsGlobalUnicast() && !addr.IsPrivate() && (addr.Is4() || within("2000::/3")) &&
-		!slices.ContainsFunc(specialRanges, within)
-}
-
-// specialRanges are not on the internet either, though netip doesn't call them private.
-var specialRanges = []string{
-	"0.0.0.0/8", "192.0.0.0/24", "198.18.0.0/15", "240.0.0.0/4",
-	"100.64.0.0/10",          // carrier NAT and mesh VPNs
-	"168.63.129.16/32",       // Azure's host agent
-	"2001::/32", "2002::/16", // tunnels to IPv4 addresses
 }

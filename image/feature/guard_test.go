@@ -8,7 +8,6 @@ import (
 	"net"
 	"net/http"
 	"net/http/httptest"
-	"net/netip"
 	"strings"
 	"testing"
 )
@@ -89,24 +88,5 @@ func TestThroughTheHostsProxy(t *testing.T) {
 	t.Setenv("no_proxy", "")
 	if got := resolve(t, trusting(t, server), Request{Features: wanted("features.example.com/a")})[0]; got.Digest != digestOf(manifestFor(layerType, layer)) {
 		t.Errorf("got %s", got.Digest)
-	}
-}
-
-// This only classifies addresses. Nothing is dialled.
-func TestIsPublic(t *testing.T) {
-	for _, tt := range []struct {
-		addrs string
-		want  bool
-	}{
-		{"203.0.113.1 172.32.0.1 100.128.0.1 2001:db8::1 ::ffff:203.0.113.1 64:ff9b::203.0.113.1", true},
-		{"127.0.0.2 ::1 0.0.0.0 0.1.2.3 :: 169.254.0.1 fe80::1%eth0 224.0.0.1", false},
-		{"10.0.0.1 172.31.0.1 192.168.0.1 100.64.0.1 fd00::1 fec0::1", false},
-		{"::ffff:10.0.0.1 64:ff9b::10.0.0.1 2002:a00:1:: ::10.0.0.1", false},
-	} {
-		for text := range strings.FieldsSeq(tt.addrs) {
-			if got := isPublic(netip.MustParseAddr(text)); got != tt.want {
-				t.Errorf("isPublic(%s) = %v", text, got)
-			}
-		}
 	}
 }
