@@ -30,9 +30,9 @@ func (r *reader) readImage(root jsonc.Value) {
 	r.Image = r.text(image, "image")
 	switch {
 	case r.Image == "" && !isEmpty(image):
-		r.fail(image, hintError{errors.New("image is empty without the host's variables"), chooseImage})
+		r.fail(image, jsonc.WithHint(errors.New("image is empty without the host's variables"), chooseImage))
 	case r.Image == "" && hasBuild:
-		r.fail(build, hintError{errors.New(`build has no "dockerfile"`), `add "dockerfile": "Dockerfile" to it, with the key in lower case`})
+		r.fail(build, jsonc.WithHint(errors.New(`build has no "dockerfile"`), `add "dockerfile": "Dockerfile" to it, with the key in lower case`))
 	case hasBuild:
 		r.ignore("build", `it has no "dockerfile", so "image" is used`)
 	}

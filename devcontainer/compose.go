@@ -63,9 +63,9 @@ func (r *reader) readCompose(root jsonc.Value) projectMount {
 	case len(names) == 0:
 		r.fail(files, errors.New(`the Compose files have nothing under "services"`))
 	case name == "":
-		r.fail(files, hintError{errors.New(`dockerComposeFile needs a "service" beside it`), hint})
+		r.fail(files, jsonc.WithHint(errors.New(`dockerComposeFile needs a "service" beside it`), hint))
 	case len(c.layers) == 0:
-		r.fail(service, hintError{fmt.Errorf("the Compose files have no service %q", name), hint})
+		r.fail(service, jsonc.WithHint(fmt.Errorf("the Compose files have no service %q", name), hint))
 	}
 	if r.err != nil {
 		return projectMount{}

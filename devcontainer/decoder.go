@@ -94,14 +94,3 @@ func isEmpty(v jsonc.Value) bool {
 	}
 	return false
 }
-
-// A hintError is an error that has a next step.
-type hintError struct {
-	error
-	hint string
-}
-
-func (e hintError) Unwrap() error { return e.error }
-
-// Hint names the next step.
-func (e hintError) Hint() string { return e.hint }

@@ -16,7 +16,7 @@ import (
 
 const maxLinks = 40 // as in Linux
 
-var errOutside = hintError{errors.New("is outside the project"), "box reads only the project's own files: copy it into the project"}
+var errOutside = jsonc.WithHint(errors.New("is outside the project"), "box reads only the project's own files: copy it into the project")
 
 // missingError is fs.ErrNotExist in words that follow a file's name.
 type missingError struct{}

@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"box/devcontainer/jsonc"
 )
 
 // serviceFields would reach the host or widen the box.
@@ -49,7 +51,7 @@ func (c *compose) readService(name string) projectMount {
 	if builds := field(c.layers, "build"); len(builds) > 0 {
 		c.readServiceBuild(builds)
 	} else if c.Image = c.text(last(field(c.layers, "image")).node, "image"); c.Image == "" {
-		c.fail(last(c.layers), hintError{fmt.Errorf("service %q has no build, and no image without the host's variables", name), chooseImage})
+		c.fail(last(c.layers), jsonc.WithHint(fmt.Errorf("service %q has no build, and no image without the host's variables", name), chooseImage))
 	}
 	user := last(field(c.layers, "user"))
 	c.service = entry{
@@ -79,7 +81,7 @@ func (c *compose) readServiceBuild(builds []layer) {
 		}
 	}
 	if inline := last(field(builds, "dockerfile_inline")); !inline.isEmpty() {
-		c.fail(inline, hintError{errors.New("box can't build from dockerfile_inline"), "move it to a file, and name that in build.dockerfile"})
+		c.fail(inline, jsonc.WithHint(errors.New("box can't build from dockerfile_inline"), "move it to a file, and name that in build.dockerfile"))
 	}
 	written := c.text(context.node, "build.context")
 	if strings.Contains(written, "://") || strings.HasPrefix(written, "git@") || strings.HasPrefix(written, "~") {

@@ -6,12 +6,6 @@ import (
 	"strings"
 )
 
-// A keyError is a key that should not be there, and what to do about it.
-type keyError struct{ text, hint string }
-
-func (e keyError) Error() string { return e.text }
-func (e keyError) Hint() string  { return e.hint }
-
 // Distinct is [Value.Members], but refuses a key that appears twice or, unless
 // known is nil, is not in it. Those errors have a Hint method.
 func (v Value) Distinct(known []string) ([]Member, error) {
@@ -19,7 +13,7 @@ func (v Value) Distinct(known []string) ([]Member, error) {
 	seen := map[string]bool{}
 	for _, m := range members {
 		if seen[m.Key] {
-			return nil, m.Wrap(keyError{fmt.Sprintf("the key %q appears twice", m.Key), "keep one of them"})
+			return nil, m.Wrap(WithHint(fmt.Errorf("the key %q appears twice", m.Key), "keep one of them"))
 		}
 		if known != nil && !slices.Contains(known, m.Key) {
 			return nil, m.Wrap(UnknownKey(m.Key, known))
@@ -35,5 +29,5 @@ func UnknownKey(key string, known []string) error {
 	if meant, ok := Suggest(key, known); ok {
 		hint = fmt.Sprintf("did you mean %q?", meant)
 	}
-	return keyError{fmt.Sprintf("unknown key %q", key), hint}
+	return WithHint(fmt.Errorf("unknown key %q", key), hint)
 }

@@ -88,7 +88,7 @@ func (c *client) RoundTrip(req *http.Request) (*http.Response, error) {
 func (c *client) unreachable(ctx context.Context, err error) error {
 	if ctx.Err() != nil {
 		return ctx.Err()
-	} else if known, ok := errors.AsType[fixable](err); ok {
+	} else if known, ok := errors.AsType[hinted](err); ok {
 		return known
 	} else if wrapper, ok := errors.AsType[*url.Error](err); ok {
 		err = wrapper.Err // a redirect's URL is long, and may be signed

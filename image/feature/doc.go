@@ -11,18 +11,3 @@
 // A Feature's install.sh runs as root and can do anything to the image. Keeping
 // it off the network is the job of whoever runs the build.
 package feature
-
-import "fmt"
-
-// A fixable error knows what the user can do next.
-type fixable struct {
-	error
-	fix string
-}
-
-func (e fixable) Hint() string  { return e.fix }
-func (e fixable) Unwrap() error { return e.error }
-
-func problem(fix, format string, args ...any) error {
-	return fixable{fmt.Errorf(format, args...), fix}
-}

@@ -32,7 +32,7 @@ func wantError(t *testing.T, err error, want string) {
 	if err != nil {
 		got = err.Error()
 	}
-	if f, ok := errors.AsType[fixable](err); ok {
+	if f, ok := errors.AsType[hinted](err); ok {
 		got += "\nhint: " + f.Hint()
 	}
 	if (err == nil) != (want == "") || !strings.Contains(got, want) {
