@@ -1,5 +1,3 @@
-//go:build linux
-
 // Package devcontainer turns a project's devcontainer.json into a typed value
 // and a list of what was left out.
 //

@@ -1,5 +1,3 @@
-//go:build linux
-
 package devcontainer
 
 // A Runtime is what the file and the image's label together say about a running

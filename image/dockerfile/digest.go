@@ -1,5 +1,3 @@
-//go:build linux
-
 package dockerfile
 
 import (
@@ -9,7 +7,8 @@ import (
 	"io"
 	"maps"
 	"slices"
-	"syscall"
+
+	"box/image/internal/inode"
 )
 
 // Key digests everything that the image is made from: the canonical Dockerfile and
@@ -49,13 +48,12 @@ func (b *Build) digest(kind string, writeFile func(*tree, io.Writer, node) error
 
 // describe writes something that changes whenever a file's contents do.
 func (t *tree) describe(w io.Writer, n node) (err error) {
-	switch sys := n.info.Sys().(type) {
-	case interface{ ObjectID() string }:
-		_, err = fmt.Fprintln(w, sys.ObjectID())
-	case *syscall.Stat_t:
+	if object, ok := n.info.Sys().(interface{ ObjectID() string }); ok {
+		_, err = fmt.Fprintln(w, object.ObjectID())
+	} else if number, mtime, ctime, ok := inode.Stat(n.info); ok {
 		// A program can put the mtime back, but not the ctime.
-		_, err = fmt.Fprintln(w, sys.Ino, sys.Mtim, sys.Ctim)
-	default:
+		_, err = fmt.Fprintln(w, number, mtime, ctime)
+	} else {
 		err = t.copyTo(w, n)
 	}
 	return err

@@ -1,5 +1,3 @@
-//go:build linux
-
 // Package dockerfile turns an untrusted Dockerfile and its project's files into
 // a build context that an engine can be given.
 //

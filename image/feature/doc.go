@@ -1,5 +1,3 @@
-//go:build linux
-
 // Package feature fetches and orders Dev Container Features and bundles, and
 // writes the build context that puts them and system packages on an image.
 //

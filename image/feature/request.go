@@ -1,5 +1,3 @@
-//go:build linux
-
 package feature
 
 import (
@@ -9,9 +7,9 @@ import (
 	"io/fs"
 	"path"
 	"slices"
-	"syscall"
 
 	"box/devcontainer"
+	"box/image/internal/inode"
 )
 
 // A Request is what a project asks for.
@@ -103,8 +101,8 @@ func (r Request) stampFolder(sum hash.Hash, at ref) (needs []devcontainer.Featur
 			continue
 		}
 		// Unlike the modification time, the change time can't be set back.
-		if stat, ok := e.info.Sys().(*syscall.Stat_t); ok && e.name != definitionFile {
-			sum.Write(fmt.Appendln(nil, stat.Size, stat.Ino, stat.Ctim.Nano()))
+		if number, _, ctime, ok := inode.Stat(e.info); ok && e.name != definitionFile {
+			sum.Write(fmt.Appendln(nil, e.info.Size(), number, ctime.Nano()))
 			continue
 		}
 		// Embedded files and those of a commit have no times to go by.

@@ -1,5 +1,3 @@
-//go:build linux
-
 package feature
 
 // Split returns l as a series of builds, one for the packages and one for each
