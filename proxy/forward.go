@@ -7,7 +7,6 @@ import (
 	"net/http"
 	"net/http/httputil"
 	"net/url"
-	"strings"
 	"sync/atomic"
 	"time"
 )
@@ -90,10 +89,7 @@ func (s *Server) forward(ctx context.Context, w http.ResponseWriter, r *http.Req
 		BufferPool:    s.copier,
 		ErrorLog:      discard,
 		Rewrite: func(pr *httputil.ProxyRequest) {
-			host := t.String()
-			if t.port == defaultPort(scheme) {
-				host = host[:strings.LastIndexByte(host, ':')]
-			}
+			host := t.authority(scheme)
 			pr.Out.URL.Scheme, pr.Out.URL.Host, pr.Out.URL.RawQuery = scheme, host, r.URL.RawQuery
 			pr.Out.Host = host
 			count.sent.Add(int64(len(r.Method)+len(r.URL.RequestURI())) + headerSize(pr.Out.Header))

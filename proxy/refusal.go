@@ -39,6 +39,14 @@ func (r reason) Error() string { return string(r) }
 // allowable reports whether listing the host would lift the refusal.
 func (r reason) allowable() bool { return r == reasonUnlisted || r == reasonPrivate }
 
+// refusalIn returns the reason to give the client, if err is a refusal and not a failure.
+func refusalIn(err error) (reason, bool) {
+	if errors.Is(err, errOverQuota) {
+		return reasonQuota, true
+	}
+	return errors.AsType[reason](err)
+}
+
 // fail logs why a request got no further and tells the client.
 func (s *Server) fail(w http.ResponseWriter, t target, err error) {
 	s.begin(t).end(0, 0, err)
@@ -46,10 +54,7 @@ func (s *Server) fail(w http.ResponseWriter, t target, err error) {
 }
 
 func (s *Server) explain(w http.ResponseWriter, t target, err error) {
-	refusal, refused := errors.AsType[reason](err)
-	if errors.Is(err, errOverQuota) {
-		refusal, refused = reasonQuota, true
-	}
+	refusal, refused := refusalIn(err)
 	switch {
 	case !refused:
 		reply(w, http.StatusBadGateway, fmt.Sprintf("box could not reach %s: %v", t, err))

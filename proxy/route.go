@@ -69,7 +69,7 @@ func placeholderIn(h http.Header) string {
 // A service is the base URL of a route. Its path does not end in a slash.
 type service struct {
 	target
-	scheme, authority, path string
+	scheme, path string
 }
 
 // CheckRouteURL says what is wrong with the URL of a route, without quoting it: it may hold a password.
@@ -90,11 +90,7 @@ func parseService(raw string) (service, error) {
 	if addr, ok := t.addr(); ok && t.isLocal() && !addr.IsLoopback() {
 		err = errors.New("link-local and reserved addresses are always refused")
 	}
-	s := service{target: t, scheme: u.Scheme, authority: t.String(), path: strings.TrimRight(u.EscapedPath(), "/")}
-	if t.port == defaultPort(u.Scheme) {
-		s.authority = s.authority[:strings.LastIndexByte(s.authority, ':')]
-	}
-	return s, err
+	return service{target: t, scheme: u.Scheme, path: strings.TrimRight(u.EscapedPath(), "/")}, err
 }
 
 // below returns the rest of u's path, if u lies under s.

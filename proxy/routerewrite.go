@@ -23,11 +23,11 @@ var dropped = lazyRegexp(`(?i)^(authorization|cookie|(x-|x-goog-)?api-key|expect
 // rewrite turns the box's request into the service's.
 func (c *call) rewrite(pr *httputil.ProxyRequest) {
 	out := pr.Out
-	escaped := c.service.path + c.path
+	host, escaped := c.service.authority(c.service.scheme), c.service.path+c.path
 	path, _ := url.PathUnescape(escaped)
 	// ReverseProxy has taken out of the query what admitCall could not parse.
-	out.URL = &url.URL{Scheme: c.service.scheme, Host: c.service.authority, Path: path, RawPath: escaped, RawQuery: out.URL.RawQuery}
-	out.Host, out.Trailer = c.service.authority, nil
+	out.URL = &url.URL{Scheme: c.service.scheme, Host: host, Path: path, RawPath: escaped, RawQuery: out.URL.RawQuery}
+	out.Host, out.Trailer = host, nil
 	// What Dial returns ends with this lease's owner, so no other request may take it over.
 	out.Close = c.Dial != nil
 	for key, values := range out.Header {

@@ -3,7 +3,6 @@ package proxy
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"net"
 	"net/http"
@@ -147,10 +146,7 @@ func (s *Server) admitCall(ctx context.Context, c *call, r *http.Request) (err e
 // explain puts its message where curl shows it, and where hf does.
 func (c *call) explain(w http.ResponseWriter, e Entry, err error) {
 	status, message := http.StatusBadGateway, fmt.Sprintf("box could not use the route %s: %v", e.Route, err)
-	refusal, refused := errors.AsType[reason](err)
-	if errors.Is(err, errOverQuota) {
-		refusal, refused = reasonQuota, true
-	}
+	refusal, refused := refusalIn(err)
 	if refused {
 		status, message = http.StatusForbidden, fmt.Sprintf("box refused %s %s on the route %s (%s)", e.Method, e.Path, e.Route, refusal)
 		w.Header().Set(shouldRetry, "false")

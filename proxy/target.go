@@ -117,3 +117,8 @@ func (t target) rule() Rule {
 }
 
 func (t target) String() string { return net.JoinHostPort(t.host, strconv.Itoa(int(t.port))) }
+
+// authority returns t as a URL spells it, without the scheme's default port.
+func (t target) authority(scheme string) string {
+	return strings.TrimSuffix(t.String(), ":"+strconv.Itoa(int(defaultPort(scheme))))
+}
