@@ -10,21 +10,21 @@ import (
 	"box/worktree/bounded"
 )
 
-// An Allowlist says where a box may connect. The zero value refuses everything.
-// It is stored as JSON, so that a file cut short is damaged and not just shorter.
+// An Allowlist says where a box may connect. The zero value refuses everything. It is stored as JSON so
+// that a truncated file fails to parse, and is not read as a shorter list.
 type Allowlist struct {
 	// Open allows every public host on ports 80 and 443.
 	Open  bool   `json:"open"`
 	Rules []Rule `json:"rules"`
-	// Deny beats both. A rule without a port denies every port.
+	// Deny overrides Open and Rules. A rule without a port denies every port.
 	Deny   []Rule `json:"deny,omitempty"`
 	Upload Quota  `json:"upload,omitzero"`
 
-	// intact means that it was read whole, so that Deny and Upload can be believed.
-	intact bool
+	// loaded is true if the file was read and parsed. Otherwise Deny and Upload are unknown.
+	loaded bool
 }
 
-// A grant is how far an allowlist trusts a target.
+// A grant says which addresses of a target the allowlist lets the proxy connect to.
 type grant int
 
 const (
@@ -40,9 +40,9 @@ func (a Allowlist) denies(t target) bool {
 	})
 }
 
-// Denies reports whether a denies the host in the text of a rule.
+// Denies reports whether the allowlist denies a host, which is written as for [ParseRule].
 func (a Allowlist) Denies(rule string) bool {
-	t, err := sampleOf(rule)
+	t, err := sampleTarget(rule)
 	return err == nil && a.denies(t)
 }
 
@@ -65,15 +65,15 @@ func (a Allowlist) grant(t target) grant {
 	return g
 }
 
-// Covers reports whether a allows the host in the text of a rule; for a
-// wildcard, whether it allows every name below it.
+// Covers reports whether the allowlist allows a host, which is written as for [ParseRule]. For a
+// wildcard, it reports whether every name below the domain is allowed.
 func (a Allowlist) Covers(rule string) bool {
-	t, err := sampleOf(rule)
+	t, err := sampleTarget(rule)
 	return err == nil && a.grant(t) != notGranted
 }
 
-// sampleOf returns a target that the rule matches, and no narrower one would.
-func sampleOf(rule string) (target, error) {
+// sampleTarget returns a target that the rule matches and no narrower rule would.
+func sampleTarget(rule string) (target, error) {
 	r, err := ParseRule(rule)
 	if r.wildcard {
 		r.host = "_." + r.host
@@ -83,8 +83,7 @@ func sampleOf(rule string) (target, error) {
 
 const maxAllowlistSize = 64 << 20
 
-// allowlistFile follows a file. It is read for every request, so a change
-// holds from the moment that it is written.
+// An allowlistFile rereads its file for every request, so a change takes effect at once.
 type allowlistFile struct {
 	path     string
 	onChange func()
@@ -102,7 +101,7 @@ func (f *allowlistFile) current() Allowlist {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if !bytes.Equal(text, f.text) {
-		list := Allowlist{intact: true}
+		list := Allowlist{loaded: true}
 		if json.Unmarshal(text, &list) != nil {
 			list = Allowlist{}
 		}

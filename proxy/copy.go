@@ -8,7 +8,7 @@ import (
 const (
 	smallBuffer = 16 << 10
 	largeBuffer = 256 << 10
-	// bulkAfter is how much a tunnel carries before it is worth a kernel pipe.
+	// bulkAfter is how many bytes a tunnel carries before it is worth splicing through a kernel pipe.
 	bulkAfter = 256 << 10
 	// maxBulk bounds the large buffers and the pipes in use. Each pipe is 1 MiB,
 	// and once a user has 64 MiB of them Linux shrinks all that user's new pipes.
@@ -20,8 +20,8 @@ var (
 	largeBuffers = sync.Pool{New: func() any { return new([largeBuffer]byte) }}
 )
 
-// A copier gives a few transfers at a time the fast and costly way to copy,
-// and all others a small buffer. It is an [net/http/httputil.BufferPool].
+// A copier lets up to maxBulk transfers at a time use a large buffer or a kernel pipe. The others get a
+// small buffer. It implements [net/http/httputil.BufferPool].
 type copier struct{ bulk chan struct{} }
 
 func newCopier() copier { return copier{make(chan struct{}, maxBulk)} }
@@ -51,7 +51,7 @@ func (c copier) Put(buffer []byte) {
 	<-c.bulk
 }
 
-// copy is [io.Copy], but leaves splicing until the stream has proved long.
+// copy is like [io.Copy], but splices only after the stream has carried bulkAfter bytes.
 func (c copier) copy(dst io.Writer, src io.Reader) (written int64, err error) {
 	buffer := smallBuffers.Get().(*[smallBuffer]byte)
 	defer smallBuffers.Put(buffer)

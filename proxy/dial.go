@@ -12,11 +12,11 @@ import (
 
 const (
 	connectTimeout = 30 * time.Second
-	// fallbackDelay is how long one address has before the next is tried beside it.
+	// fallbackDelay is how long to wait for one address before also dialling the next.
 	fallbackDelay = 300 * time.Millisecond
 )
 
-// A Network is the proxy's side of the world.
+// A Network resolves names and opens connections for the proxy.
 type Network interface {
 	// Lookup returns the addresses of a name.
 	Lookup(ctx context.Context, name string) ([]netip.Addr, error)
@@ -25,17 +25,17 @@ type Network interface {
 	Dial(ctx context.Context, addr netip.AddrPort) (net.Conn, error)
 }
 
-// admit matches t against the allowlist, and asks about it if it is not there.
+// admit checks t against the allowlist. If t is not listed, it calls [Config.Ask].
 func (s *Server) admit(ctx context.Context, t target) (grant, error) {
 	if t.isLocal() {
 		return notGranted, reasonLocal
 	}
 	list := s.allowlist.current()
 	g := list.grant(t)
-	if g == notGranted && s.ask != nil && list.intact && !list.denies(t) {
+	if g == notGranted && s.ask != nil && list.loaded && !list.denies(t) {
 		yes := s.ask(ctx, t.rule())
 		list = s.allowlist.current() // it may have changed during the wait
-		if g = list.grant(t); yes && list.intact {
+		if g = list.grant(t); yes && list.loaded {
 			g = byName
 		}
 	}
@@ -47,7 +47,7 @@ func (s *Server) admit(ctx context.Context, t target) (grant, error) {
 	case !s.quotas.take(list.Upload, t.host, 0):
 		return notGranted, reasonQuota
 	}
-	// Nothing goes out unlogged. Logging this refusal is also the retry.
+	// Refuse everything while the log can't be written. Logging this refusal retries the write.
 	if s.log.failure() != nil {
 		return notGranted, reasonNoLog
 	}
@@ -82,7 +82,7 @@ func (s *Server) lookup(ctx context.Context, t target) ([]netip.Addr, error) {
 	}
 	name := t.host
 	if strings.Contains(name, ".") {
-		name += "." // or a search domain could turn it into a name that nobody allowed
+		name += "." // stops a DNS search domain from turning it into a name that is not allowed
 	}
 	addrs, err := s.network.Lookup(ctx, name)
 	if err == nil && len(addrs) == 0 {

@@ -35,12 +35,12 @@ type Entry struct {
 	Method string `json:"method,omitempty"`
 	Path   string `json:"path,omitempty"`
 	Status int    `json:"status,omitempty"`
-	// Count is how many lines this one stands for, once the log has been folded.
+	// Count is the number of entries that were merged into this one when the [Log] was folded.
 	Count int64 `json:"count,omitempty"`
 }
 
-// Remedy returns the rule that would lift e's refusal, if one would and list
-// does not have it yet.
+// Remedy returns the rule that would allow the connection that e refused. It reports false if no rule
+// would help, or if list already allows the connection.
 func (e Entry) Remedy(list Allowlist) (Rule, bool) {
 	if e.Decision != Refused || !reason(e.Reason).allowable() {
 		return Rule{}, false
@@ -56,9 +56,9 @@ func (e Entry) Remedy(list Allowlist) (Rule, bool) {
 // OverQuota reports whether e was refused for its host's [Quota].
 func (e Entry) OverQuota() bool { return e.Decision == Refused && reason(e.Reason) == reasonQuota }
 
-// Unauthorized reports whether a route's service answered its secret with 401.
+// Unauthorized reports whether a route's service was sent the secret and answered 401.
 func (e Entry) Unauthorized() bool {
-	return e.Status == http.StatusUnauthorized && e.Reason != noteBare
+	return e.Status == http.StatusUnauthorized && e.Reason != noteNoPlaceholder
 }
 
 // Unreachable reports whether e's host was allowed, and the proxy could not get through to it.
@@ -87,31 +87,31 @@ func ReadLog(r io.Reader) (entries []Entry, n int64, err error) {
 	}
 }
 
-// stillOpenAfter is when a connection gets a line ahead of its last one, so
-// that none can stay out of the log by staying open.
+// stillOpenAfter is how long a connection may be open before it gets an early "still open" entry.
+// Without that, a connection could avoid the log by never closing.
 const stillOpenAfter = 2 * time.Second
 
-// An exchange is a connection or request on its way into the log.
-type exchange struct {
+// A pendingEntry is the log entry of a connection or request that has not finished yet.
+type pendingEntry struct {
 	log   *Log
 	entry Entry
 	timer *time.Timer
 	once  sync.Once
 }
 
-func (s *Server) begin(t target) *exchange {
+func (s *Server) begin(t target) *pendingEntry {
 	return s.beginEntry(Entry{Host: t.host, Port: t.port})
 }
 
-func (s *Server) beginEntry(e Entry) *exchange {
+func (s *Server) beginEntry(e Entry) *pendingEntry {
 	e.Decision = Allowed
 	open := e
 	open.Reason = "still open"
-	return &exchange{log: s.log, entry: e, timer: time.AfterFunc(stillOpenAfter, func() { s.log.add(open) })}
+	return &pendingEntry{log: s.log, entry: e, timer: time.AfterFunc(stillOpenAfter, func() { s.log.add(open) })}
 }
 
 // end logs the outcome. Only its first call counts.
-func (x *exchange) end(sent, received int64, err error) {
+func (x *pendingEntry) end(sent, received int64, err error) {
 	x.once.Do(func() {
 		x.timer.Stop()
 		e := x.entry
@@ -119,11 +119,11 @@ func (x *exchange) end(sent, received int64, err error) {
 		if refusal, ok := errors.AsType[reason](err); ok {
 			e.Decision, e.Reason, e.BytesSent = Refused, string(refusal), 0
 		} else if err != nil {
-			e.Reason = noteFailed + clip(err.Error())
+			e.Reason = noteFailed + truncate(err.Error())
 		}
 		x.log.add(e)
 	})
 }
 
-// clip bounds text that a client or a server chose.
-func clip(s string) string { return s[:min(len(s), maxNameLength)] }
+// truncate limits the length of text that came from a client or a server.
+func truncate(s string) string { return s[:min(len(s), maxNameLength)] }

@@ -11,33 +11,33 @@ import (
 	"time"
 )
 
-// responseTimeout ends a request whose client may be long gone: a closed
-// connection looks the same as a half-closed one.
+// responseTimeout ends a request whose client may have gone. The proxy can't detect that, because a
+// closed connection looks the same as a half-closed one.
 const responseTimeout = 10 * time.Minute
 
-// A plan tells the transport how one request was cleared to travel.
-type plan struct {
+// A dialPlan tells the transport how to connect for a request that has been admitted.
+type dialPlan struct {
 	target target
 	grant  grant
 	via    *url.URL
-	// dial, if set, is the only way to the target.
+	// dial, if set, is used instead of any other way to connect.
 	dial func() (net.Conn, error)
 }
 
-type planKey struct{}
+type dialPlanKey struct{}
 
-func planOf(ctx context.Context) plan {
-	p, _ := ctx.Value(planKey{}).(plan)
+func dialPlanFrom(ctx context.Context) dialPlan {
+	p, _ := ctx.Value(dialPlanKey{}).(dialPlan)
 	return p
 }
 
 func (s *Server) newTransport() *http.Transport {
 	return &http.Transport{
-		Proxy: func(r *http.Request) (*url.URL, error) { return planOf(r.Context()).via, nil },
+		Proxy: func(r *http.Request) (*url.URL, error) { return dialPlanFrom(r.Context()).via, nil },
 		DialContext: func(ctx context.Context, _, _ string) (net.Conn, error) {
 			ctx, cancel := context.WithTimeout(ctx, connectTimeout)
 			defer cancel()
-			p := planOf(ctx)
+			p := dialPlanFrom(ctx)
 			if p.dial != nil {
 				return p.dial()
 			}
@@ -59,7 +59,7 @@ func (s *Server) newTransport() *http.Transport {
 // forward passes on one plain request. Its scheme is https when a client such
 // as Axios leaves TLS to the proxy.
 func (s *Server) forward(ctx context.Context, w http.ResponseWriter, r *http.Request, scheme string, t target) {
-	p := plan{target: t}
+	p := dialPlan{target: t}
 	var err error
 	if p.grant, err = s.admit(ctx, t); err == nil {
 		p.via, err = s.upstreamFor(ctx, scheme, t, p.grant)
@@ -75,7 +75,7 @@ func (s *Server) forward(ctx context.Context, w http.ResponseWriter, r *http.Req
 		return
 	}
 
-	ctx = context.WithValue(ctx, planKey{}, p)
+	ctx = context.WithValue(ctx, dialPlanKey{}, p)
 	// Without this value, ReverseProxy passes a cut-off response on as complete.
 	ctx = context.WithValue(ctx, http.ServerContextKey, r.Context().Value(http.ServerContextKey))
 
@@ -97,7 +97,7 @@ func (s *Server) forward(ctx context.Context, w http.ResponseWriter, r *http.Req
 				pr.Out.Body = countedBody{m.body(pr.Out.Body), &count.sent}
 			}
 			if m.limit.Bytes != 0 {
-				pr.Out.Trailer = nil // they would go uncounted
+				pr.Out.Trailer = nil // trailers would bypass the upload quota
 			}
 		},
 		ModifyResponse: func(resp *http.Response) error {

@@ -14,27 +14,29 @@ const maxHeaderLines = 200
 
 var errHeaderLines = errors.New("too many header lines")
 
-// A headerMeter gives up on a request's header that has too many lines. net/http
-// limits only its bytes, and a short field takes ten times its size in memory.
-type headerMeter struct {
+// A headerLimiter rejects a request header that has too many lines. net/http limits only the bytes, and
+// a short field takes ten times its size in memory.
+type headerLimiter struct {
 	inHeader atomic.Bool
 	lines    atomic.Int64
 }
 
-// meterHeaders is an [http.Server]'s ConnState, which reports a connection active once its header is read.
-func meterHeaders(conn net.Conn, state http.ConnState) {
+// trackHeaderState tells a connection's headerLimiter whether a header comes next. It is an
+// [http.Server]'s ConnState hook: the server marks a connection active once it has read the header.
+func trackHeaderState(conn net.Conn, state http.ConnState) {
 	if m, ok := conn.(interface{ expectHeader(bool) }); ok {
 		m.expectHeader(state == http.StateNew || state == http.StateIdle)
 	}
 }
 
-func (m *headerMeter) expectHeader(yes bool) {
+func (m *headerLimiter) expectHeader(yes bool) {
 	m.lines.Store(0)
 	m.inHeader.Store(yes)
 }
 
-// read fails only on the read after the one that passed the limit, whose last lines may have been a body's.
-func (m *headerMeter) read(r io.Reader, p []byte) (int, error) {
+// read counts header lines. It fails on the call after the one that passed the limit, because the last
+// lines of that call may have been part of the body.
+func (m *headerLimiter) read(r io.Reader, p []byte) (int, error) {
 	if !m.inHeader.Load() {
 		return r.Read(p)
 	}

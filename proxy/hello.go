@@ -11,7 +11,8 @@ import (
 
 const (
 	tlsHandshakeRecord = 0x16
-	// maxHello is the largest that crypto/tls reads, and maxOpening holds it in small records.
+	// maxHello is the largest ClientHello that crypto/tls reads. maxOpening leaves room for one that is
+	// split into many small records.
 	maxHello   = 64 << 10
 	maxOpening = 2 * maxHello
 )
@@ -39,7 +40,8 @@ func readOpening(client io.Reader, unread *bytes.Reader, t target) ([]byte, erro
 	return seen.Bytes(), err
 }
 
-// isOversized goes by what was read, or by the length that the first record gives the hello.
+// isOversized reports whether a ClientHello is too large, judging by the bytes read so far or by the
+// length that its first record declares.
 func isOversized(opening []byte) bool {
 	const recordHeader, helloHeader = 5, 4
 	if len(opening) < recordHeader+helloHeader {
@@ -52,7 +54,7 @@ func isOversized(opening []byte) bool {
 func checkHello(r io.Reader, t target) error {
 	name, ok := serverName(r)
 	if _, isAddr := t.addr(); ok && name == "" && isAddr {
-		return nil // TLS has no way to name an address
+		return nil // a TLS server name can't be an IP address
 	}
 	if name == "" {
 		return reasonNotTLS

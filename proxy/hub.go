@@ -8,9 +8,11 @@ import (
 
 var (
 	hubKinds = []string{"models", "datasets", "buckets", "spaces", "kernels"}
-	// hubReads are the GETs below a repository. Others hand out credentials, such as a token for uploads.
+	// hubReads are the GET endpoints of a repository that only read. Some others return credentials,
+	// such as an upload token.
 	hubReads = []string{"revision", "tree", "refs", "commits", "parquet", "auth-check", "xet-read-token"}
-	// hubActions are what a server may take OWNER/NAME for: that action on a repository with a one-word name.
+	// hubActions are refused as the NAME in OWNER/NAME. A server could read such a path as that action
+	// on a repository called OWNER.
 	hubActions = []string{
 		"xet-write-token", "jwt", "settings", "secrets", "variables", "user-access-request",
 		"commit", "preupload", "branch", "tag", "super-squash", "lfs-files", "discussions",
@@ -20,10 +22,10 @@ var (
 	hubRevision = lazyRegexp(`^(main|[0-9a-f]{40}|refs%2f(pr|convert)%2f[\w-]+)$`)
 )
 
-// readsHub reports whether a request to a Hugging Face Hub only reads
-// repositories, however the server takes it. The path has no dot segments.
+// readsHub reports whether a request to a Hugging Face Hub only reads repositories, however the server
+// interprets its path. The caller has already refused dot segments.
 func readsHub(method, escaped string) bool {
-	// In lower case, as some servers route. Only revisions and files may have escapes.
+	// Some servers ignore case when they route. Only revisions and file names may contain escapes.
 	path := strings.Split(strings.ToLower(strings.TrimPrefix(escaped, "/")), "/")
 	get := method == http.MethodGet || method == http.MethodHead
 	path, api := cutWord(path, "api")
@@ -46,9 +48,9 @@ func readsHub(method, escaped string) bool {
 	return get && ok && (action == "" || slices.Contains(hubReads, action))
 }
 
-// hubAction returns the word that follows the repository's name, if any. Old
-// repositories have no owner, as in gpt2/tree/main, and OWNER/tree is a name as
-// well. So the short form counts only before a revision that can't be an action.
+// hubAction returns the path segment after the repository's name, if any. Old repositories have no
+// owner, as in gpt2/tree/main, but OWNER/tree is also a valid name. So a name is read as having no
+// owner only if the third segment is a revision, which can't be an action.
 func hubAction(path []string) (action string, ok bool) {
 	switch {
 	case len(path) == 0 || !hubName().MatchString(path[0]):
@@ -72,15 +74,17 @@ func cutWord(path []string, words ...string) (rest []string, found bool) {
 	return path, false
 }
 
-// adoptHubLinks points at a mirror the page links that it has passed on from the Hub.
-func adoptHubLinks(h http.Header, mirror string) {
+// rewriteHubLinks handles a mirror that passes on the Hub's pagination links unchanged. It points those
+// links at the mirror.
+func rewriteHubLinks(h http.Header, mirror string) {
 	for i, links := range h["Link"] {
 		h["Link"][i] = strings.ReplaceAll(links, "<https://huggingface.co/api/", "<"+strings.TrimRight(mirror, "/")+"/api/")
 	}
 }
 
-// xetRefusal returns a URL that is refused too, and says why, if the path asks
-// for an upload token. Of an error, hf's Xet client prints only the status and the last URL.
+// xetRefusal reports whether path asks for an upload token, and returns a URL to redirect it to. That
+// URL is refused too, and its path spells out why: on an error, hf's Xet client prints only the status
+// and the last URL.
 func xetRefusal(route, path string) (url string, ok bool) {
 	return "/" + route + "/box-refused-the-upload/--data-allows-only-reading", strings.Contains(path, "/xet-write-token")
 }

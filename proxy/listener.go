@@ -30,7 +30,7 @@ func (l *limitedListener) Accept() (net.Conn, error) {
 
 type slotConn struct {
 	*net.TCPConn
-	headerMeter
+	headerLimiter
 	release func()
 }
 
@@ -66,7 +66,7 @@ func (l *oneConnListener) Addr() net.Addr { return l.conn.LocalAddr() }
 
 type tunnelConn struct {
 	net.Conn
-	headerMeter
+	headerLimiter
 	reader io.Reader
 	once   sync.Once
 	closed chan struct{}
@@ -80,7 +80,7 @@ func (c *tunnelConn) Close() error {
 	return c.Conn.Close()
 }
 
-// closeWrite tells the peer that nothing more is coming, and keeps listening.
+// closeWrite closes only the sending half of conn, or all of it if it can't be half-closed.
 func closeWrite(conn io.Closer) error {
 	if half, ok := conn.(interface{ CloseWrite() error }); ok {
 		return half.CloseWrite()

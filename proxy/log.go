@@ -13,13 +13,14 @@ import (
 
 const (
 	maxLogSize = 8 << 20
-	// maxFoldedLines times the longest line is well under maxLogSize.
+	// maxFoldedLines keeps a folded log well under maxLogSize, even if every line is as long as
+	// possible.
 	maxFoldedLines = 1000
 )
 
-// A Log is a file of JSON lines, one [Entry] each. When it reaches 8 MiB it is
-// folded to totals per host, so a flood costs detail but can't push out the
-// record of where the data went.
+// A Log is a file of JSON lines, one [Entry] each. When it reaches 8 MiB it is folded: its entries are
+// merged into totals per host. So a flood of requests loses detail, but can't erase the record of where
+// data went.
 type Log struct {
 	mu    sync.Mutex
 	file  *os.File
@@ -78,7 +79,8 @@ func (l *Log) write(entries ...Entry) error {
 	return nil
 }
 
-// fold rewrites the file in place, since the proxy is given no folder to write in.
+// fold merges the entries into totals. It rewrites the file in place, because the proxy has no writable
+// folder for a temporary file.
 func (l *Log) fold() error {
 	entries, _, err := ReadLog(io.NewSectionReader(l.file, 0, l.size))
 	if err != nil {

@@ -9,10 +9,10 @@ import (
 	"strings"
 )
 
-// routeMethods lacks TRACE, which would echo the secret, and CONNECT.
-var routeMethods = []string{"GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"}
+// permittedMethods leaves out CONNECT, and TRACE, which would echo the secret.
+var permittedMethods = []string{"GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"}
 
-// A Permit lets some requests through a [Route]. The zero Permit lets none.
+// A Permit allows some requests through a [Route]. The zero Permit allows none.
 type Permit struct{ methods, segments []string }
 
 // ParsePermit reads methods and a path, as in "GET,HEAD /repos/*/*/issues/**".
@@ -24,11 +24,11 @@ func ParsePermit(s string) (Permit, error) {
 	}
 	p := Permit{methods: strings.Split(fields[0], ","), segments: strings.Split(fields[1][1:], "/")}
 	for _, method := range p.methods {
-		if !slices.Contains(routeMethods, method) {
-			return Permit{}, fmt.Errorf("%q is not one of %s", method, strings.Join(routeMethods, ", "))
+		if !slices.Contains(permittedMethods, method) {
+			return Permit{}, fmt.Errorf("%q is not one of %s", method, strings.Join(permittedMethods, ", "))
 		}
 	}
-	if !plain(p.segments) || strings.ContainsAny(fields[1], "?#%") {
+	if !isUnambiguous(p.segments) || strings.ContainsAny(fields[1], "?#%") {
 		return Permit{}, errors.New(`a path can't have //, dot segments or any of ? # % ; \`)
 	}
 	for _, segment := range p.segments {
@@ -50,7 +50,7 @@ func (p *Permit) UnmarshalText(text []byte) (err error) {
 	return err
 }
 
-// matches backs up only to the last **, so a long path costs little.
+// matches reports whether a path matches p. It backtracks only to the last **, so long paths are cheap.
 func (p Permit) matches(segments []string) bool {
 	i, star, resume := 0, -1, 0
 	for j := 0; j < len(segments); {
@@ -74,14 +74,14 @@ func segmentMatches(pattern, segment string) bool {
 	return ok && (segment != "" || pattern == "")
 }
 
-// tricky is what some servers drop, take for a slash, or decode a second time.
-var tricky = lazyRegexp(`(?i)[\x00-\x1f\x7f;\\]|%(2[35ef]|3[bf]|5c|00)`)
+// ambiguousChars matches characters that some servers drop, treat as a slash, or decode twice.
+var ambiguousChars = lazyRegexp(`(?i)[\x00-\x1f\x7f;\\]|%(2[35ef]|3[bf]|5c|00)`)
 
-// plain reports whether no server would fold segments into a shorter path.
-func plain(segments []string) bool {
+// isUnambiguous reports whether no server would normalise segments into a shorter path.
+func isUnambiguous(segments []string) bool {
 	for i, segment := range segments {
 		trailingSlash := segment == "" && i == len(segments)-1
-		if tricky().MatchString(segment) || strings.Trim(segment, ". ") == "" && !trailingSlash {
+		if ambiguousChars().MatchString(segment) || strings.Trim(segment, ". ") == "" && !trailingSlash {
 			return false
 		}
 	}
@@ -102,7 +102,7 @@ func (r Route) permits(method, escaped string) error {
 	}
 	beforeQuery := decoded[:strings.IndexAny(decoded+"?", "?#")]
 	readings := [][]string{strings.Split(decoded, "/"), strings.Split(beforeQuery, "/"), splitFirst}
-	if !plain(readings[0]) || !plain(readings[1]) {
+	if !isUnambiguous(readings[0]) || !isUnambiguous(readings[1]) {
 		return reasonAmbiguous
 	}
 	if r.Hub && readsHub(method, "/"+escaped) {

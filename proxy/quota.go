@@ -6,25 +6,25 @@ import (
 	"time"
 )
 
-// maxQuotaHosts bounds memory. Hosts beyond it share one allowance.
+// maxQuotaHosts limits memory use. Any further hosts share one quota.
 const maxQuotaHosts = 10_000
 
 // A Quota limits what is sent to each host. The zero value is no limit.
 type Quota struct {
 	Bytes int64 `json:"bytes"`
-	// Since names the period that is counted. Counting begins again when it changes.
+	// Since is the start of the counted period. A later value resets the counts.
 	Since time.Time `json:"since"`
 }
 
-// quotas holds what each host has been sent.
+// quotas counts the bytes sent to each host.
 type quotas struct {
 	mu    sync.Mutex
 	since time.Time
 	sent  map[string]int64
 }
 
-// take reports whether n more bytes may go to host. Once it has said no, it
-// does so for the rest of the period.
+// take counts n more bytes for host, and reports whether the total is within the limit. After it has
+// returned false once, it does so for the rest of the period.
 func (q *quotas) take(limit Quota, host string, n int64) bool {
 	if limit.Bytes == 0 {
 		return true
@@ -41,7 +41,7 @@ func (q *quotas) take(limit Quota, host string, n int64) bool {
 	return q.sent[host] <= limit.Bytes
 }
 
-// A meter is one exchange's use of its host's quota.
+// A meter charges one connection or request to its host's quota.
 type meter struct {
 	server *Server
 	limit  Quota
@@ -53,7 +53,8 @@ func (s *Server) meter(t target) *meter {
 	return &meter{server: s, limit: s.allowlist.current().Upload, target: t}
 }
 
-// take logs a refusal beside the exchange's own line, which has the bytes that did go.
+// take charges n bytes. If they exceed the quota, it logs the refusal as a separate entry, so that the
+// connection's own entry still shows the bytes that were sent.
 func (m *meter) take(n int) error {
 	if m.server.quotas.take(m.limit, m.target.host, int64(n)) {
 		return nil

@@ -31,7 +31,8 @@ const (
 	reasonNoList    reason = "the allowlist is damaged"
 )
 
-// errOverQuota ends an exchange that was allowed, and is logged as such.
+// errOverQuota cuts off a connection that is under way. Unlike reasonQuota, it leaves the connection
+// logged as allowed.
 var errOverQuota = errors.New(string(reasonQuota))
 
 func (r reason) Error() string { return string(r) }

@@ -5,7 +5,7 @@ import (
 	"sync"
 )
 
-// lazyRegexp compiles on first use, which most processes never come to.
+// lazyRegexp compiles pattern on first use. Most processes never need it.
 func lazyRegexp(pattern string) func() *regexp.Regexp {
 	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
 }

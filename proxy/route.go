@@ -20,35 +20,35 @@ type Route struct {
 	// Secret may be empty, and then nothing is added.
 	Secret string
 	Allow  []Permit
-	// Hub allows, in place of Allow, the requests that read from a Hugging Face Hub.
+	// Hub allows the requests that only read from a Hugging Face Hub, without entries in Allow.
 	Hub bool
 	// Refusal is added to the message for a request that Allow does not list.
 	Refusal string
 }
 
-// A Lease is a route as it stands for one request.
+// A Lease is a route that one request is using.
 type Lease struct {
 	Route
-	// Dial reaches a service on the host's loopback. It is nil for any other.
+	// Dial connects to a service on the host's loopback. It is nil for all other services.
 	Dial func() (net.Conn, error)
 	// Rejected is called if the service answers the secret with 401.
 	Rejected func()
 }
 
-// Routes finds the route that a placeholder belongs to, or with an empty one,
-// any of that name but without its secret. The lease lasts until ctx is done;
-// if the route goes away first, revoke is called.
+// Routes finds the route that a placeholder belongs to. If the placeholder is empty, it returns any
+// route of that name, without its secret. The lease lasts until ctx is done. If the route is withdrawn
+// before that, Routes calls revoke.
 type Routes func(ctx context.Context, name, placeholder string, revoke func()) (Lease, error)
 
 // ErrNoRoute is what [Routes] returns when nobody offers the route.
 var ErrNoRoute error = reasonNoRoute
 
-const placeholderMark = "box-placeholder-"
+const placeholderPrefix = "box-placeholder-"
 
-var placeholderPattern = lazyRegexp(placeholderMark + "[A-Z2-7]{26}")
+var placeholderPattern = lazyRegexp(placeholderPrefix + "[A-Z2-7]{26}")
 
 // NewPlaceholder returns a value that the proxy recognises anywhere in a header.
-func NewPlaceholder() string { return placeholderMark + rand.Text()[:26] }
+func NewPlaceholder() string { return placeholderPrefix + rand.Text()[:26] }
 
 // placeholderIn looks in every header, since clients differ on where a key goes.
 func placeholderIn(h http.Header) string {
@@ -72,7 +72,8 @@ type service struct {
 	scheme, path string
 }
 
-// CheckRouteURL says what is wrong with the URL of a route, without quoting it: it may hold a password.
+// CheckRouteURL returns an error if raw can't be a route's URL. The error doesn't quote the URL, which
+// may contain a password.
 func CheckRouteURL(raw string) error {
 	_, err := parseService(raw)
 	return err
@@ -93,8 +94,8 @@ func parseService(raw string) (service, error) {
 	return service{target: t, scheme: u.Scheme, path: strings.TrimRight(u.EscapedPath(), "/")}, err
 }
 
-// below returns the rest of u's path, if u lies under s.
-func (s service) below(u *url.URL) (string, bool) {
+// relativePath returns the part of u's path after the service's, and reports whether u is under s.
+func (s service) relativePath(u *url.URL) (string, bool) {
 	t, err := parseTarget(u.Host, defaultPort(u.Scheme))
 	rest, ok := strings.CutPrefix(u.EscapedPath(), s.path)
 	return rest, err == nil && t == s.target && u.Scheme == s.scheme && ok && (rest == "" || rest[0] == '/')

@@ -262,7 +262,7 @@ func TestRouteKeepsLoopbackConnectionsApart(t *testing.T) {
 }
 
 func TestHubStorageOnItsOwnHostIsLeftOffTheRoute(t *testing.T) {
-	c := call{Lease: Lease{Route: Route{Name: "hub", Hub: true}}, self: target{host: "127.0.0.1", port: 1}}
+	c := routeRequest{Lease: Lease{Route: Route{Name: "hub", Hub: true}}, self: target{host: "127.0.0.1", port: 1}}
 	var err error
 	c.service, err = parseService("https://hub.test")
 	must(t, err)
@@ -273,6 +273,6 @@ func TestHubStorageOnItsOwnHostIsLeftOffTheRoute(t *testing.T) {
 		"/storage/lfs/ab12?signature=x":            "https://hub.test/storage/lfs/ab12?signature=x",
 		"https://hub.test/storage/lfs/ab12":        "https://hub.test/storage/lfs/ab12",
 	} {
-		expect(t, c.inBox(location, asked), want)
+		expect(t, c.linkForBox(location, asked), want)
 	}
 }

@@ -12,46 +12,46 @@ import (
 	"sync/atomic"
 )
 
-// shouldRetry is the header by which the providers' clients learn that trying again is no use.
+// shouldRetry is the header that tells the model providers' clients whether to retry a request.
 const shouldRetry = "X-Should-Retry"
 
-// dropped are the box's own credentials, and the headers that make a server
-// act on another method, path or host than the one that was checked.
-var dropped = lazyRegexp(`(?i)^(authorization|cookie|(x-|x-goog-)?api-key|expect|upgrade|connection|te|` +
+// droppedHeaders matches the box's own credentials, and the headers that would make a server act on a
+// different method, path or host from the one that was checked.
+var droppedHeaders = lazyRegexp(`(?i)^(authorization|cookie|(x-|x-goog-)?api-key|expect|upgrade|connection|te|` +
 	`x-(http-)?method(-override)?|x-(original|rewrite|forwarded)-.*|x-host)$`)
 
 // rewrite turns the box's request into the service's.
-func (c *call) rewrite(pr *httputil.ProxyRequest) {
+func (c *routeRequest) rewrite(pr *httputil.ProxyRequest) {
 	out := pr.Out
 	host, escaped := c.service.authority(c.service.scheme), c.service.path+c.path
 	path, _ := url.PathUnescape(escaped)
-	// ReverseProxy has taken out of the query what admitCall could not parse.
+	// ReverseProxy has already removed the query parameters that admitRoute could not parse.
 	out.URL = &url.URL{Scheme: c.service.scheme, Host: host, Path: path, RawPath: escaped, RawQuery: out.URL.RawQuery}
 	out.Host, out.Trailer = host, nil
-	// What Dial returns ends with this lease's owner, so no other request may take it over.
+	// A connection from Dial ends with the command that offers the route, so don't reuse it.
 	out.Close = c.Dial != nil
 	for key, values := range out.Header {
-		name := strings.ReplaceAll(key, "_", "-") // the same to CGI and its heirs
-		if dropped().MatchString(name) || strings.EqualFold(name, c.Header) || strings.Contains(strings.Join(values, " "), placeholderMark) {
+		name := strings.ReplaceAll(key, "_", "-") // CGI-style servers treat _ and - alike
+		if droppedHeaders().MatchString(name) || strings.EqualFold(name, c.Header) || strings.Contains(strings.Join(values, " "), placeholderPrefix) {
 			delete(out.Header, key)
 		}
 	}
 	out.Header.Set("Accept-Encoding", "identity") // so that the answer can be scrubbed
-	c.head = int64(len(out.Method)+len(out.URL.RequestURI())) + headerSize(out.Header)
+	c.headerBytes = int64(len(out.Method)+len(out.URL.RequestURI())) + headerSize(out.Header)
 	if c.Secret != "" {
 		out.Header.Set(c.Header, c.Prefix+c.Secret)
 	}
 	if out.Body != nil {
-		out.Body = watchedBody{countedBody{c.meter.body(out.Body), &c.count.sent}, &c.uploaded}
+		out.Body = eofTrackingBody{countedBody{c.meter.body(out.Body), &c.count.sent}, &c.uploaded}
 	}
 }
 
-type watchedBody struct {
+type eofTrackingBody struct {
 	io.ReadCloser
 	ended *atomic.Bool
 }
 
-func (b watchedBody) Read(p []byte) (int, error) {
+func (b eofTrackingBody) Read(p []byte) (int, error) {
 	n, err := b.ReadCloser.Read(p)
 	if err == io.EOF {
 		b.ended.Store(true)
@@ -59,13 +59,13 @@ func (b watchedBody) Read(p []byte) (int, error) {
 	return n, err
 }
 
-// roundTrip returns an answer, or an error, that is fit for the box to see.
-func (c *call) roundTrip(transport http.RoundTripper, out *http.Request) (*http.Response, error) {
+// roundTrip sends the request, and removes the secret from the response or the error.
+func (c *routeRequest) roundTrip(transport http.RoundTripper, out *http.Request) (*http.Response, error) {
 	scrub := newScrubber(c.Secret)
-	trace := &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { c.count.sent.Add(c.head) }}
+	trace := &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { c.count.sent.Add(c.headerBytes) }}
 	resp, err := transport.RoundTrip(out.WithContext(httptrace.WithClientTrace(out.Context(), trace)))
 	if err != nil {
-		if text := scrub.text(err.Error()); text != err.Error() { // it quotes a malformed answer
+		if text := scrub.text(err.Error()); text != err.Error() { // the error can quote a malformed response
 			err = errors.New(text)
 		}
 		return nil, err
@@ -82,17 +82,17 @@ func (c *call) roundTrip(transport http.RoundTripper, out *http.Request) (*http.
 			c.Rejected()
 		}
 	}
-	resp.Header.Del("Set-Cookie") // a session is as good as the secret
+	resp.Header.Del("Set-Cookie") // a session cookie gives the same access as the secret
 	scrub.header(resp.Header)
-	c.relink(resp.Header, out)
-	// A new value, since the transport adds the trailers to its own.
+	c.rewriteLinks(resp.Header, out)
+	// Return a new Response, because the transport adds unscrubbed trailers to the original.
 	return &http.Response{StatusCode: resp.StatusCode, Header: resp.Header, ContentLength: resp.ContentLength, Body: struct {
 		io.Reader
 		io.Closer
 	}{scrub.reader(body, resp.ContentLength < 0), resp.Body}}, nil
 }
 
-// decoded undoes the compression of a server that was asked for none.
+// decoded decompresses the body if the server compressed it despite Accept-Encoding: identity.
 func decoded(resp *http.Response, body io.Reader) (io.Reader, error) {
 	switch encoding := strings.ToLower(strings.Join(resp.Header.Values("Content-Encoding"), ",")); {
 	case resp.StatusCode == http.StatusSwitchingProtocols:
@@ -109,30 +109,31 @@ func decoded(resp *http.Response, body io.Reader) (io.Reader, error) {
 
 var linkTarget = lazyRegexp(`<[^>]*>`)
 
-// relink keeps redirects and links within the service on the route.
-func (c *call) relink(h http.Header, asked *http.Request) {
+// rewriteLinks makes redirects and links that point into the service point at the route instead.
+func (c *routeRequest) rewriteLinks(h http.Header, asked *http.Request) {
 	if c.Hub {
-		adoptHubLinks(h, c.URL)
+		rewriteHubLinks(h, c.URL)
 	}
 	for i, location := range h["Location"] {
-		h["Location"][i] = c.inBox(location, asked)
+		h["Location"][i] = c.linkForBox(location, asked)
 	}
 	for i, links := range h["Link"] {
 		h["Link"][i] = linkTarget().ReplaceAllStringFunc(links, func(link string) string {
-			return "<" + c.inBox(link[1:len(link)-1], asked) + ">"
+			return "<" + c.linkForBox(link[1:len(link)-1], asked) + ">"
 		})
 	}
 }
 
-// inBox leaves a relative reference relative, since hf follows only those with its token.
-func (c *call) inBox(reference string, asked *http.Request) string {
+// linkForBox returns the link that the box should follow in place of reference. A relative link stays
+// relative, because hf sends its token only when it follows those.
+func (c *routeRequest) linkForBox(reference string, asked *http.Request) string {
 	ref, err := url.Parse(reference)
 	if err != nil {
 		return reference
 	}
 	u := asked.URL.ResolveReference(ref)
-	rest, ok := c.service.below(u)
-	// A team's server may keep its files on its own host, where the route would refuse them.
+	rest, ok := c.service.relativePath(u)
+	// A self-hosted Hub may serve its files from the same host, at paths that the route refuses.
 	ok = ok && (!c.Hub || c.permits(asked.Method, rest) == nil)
 	if !ok && ref.IsAbs() {
 		return reference

@@ -11,64 +11,66 @@ import (
 	"sync/atomic"
 )
 
-// noteBare marks, in the log, a request that was passed on without the secret.
-const noteBare = "no placeholder"
+// noteNoPlaceholder marks, in the log, a request that was forwarded without the secret.
+const noteNoPlaceholder = "no placeholder"
 
-// addressedToProxy reports whether r is for the proxy's own address, and returns that.
+// addressedToProxy returns r's target, and reports whether it is the proxy's own address.
 func addressedToProxy(r *http.Request) (target, bool) {
 	local, ok := r.Context().Value(http.LocalAddrContextKey).(*net.TCPAddr)
 	t, err := parseTarget(r.Host, httpPort)
 	return t, ok && err == nil && int(t.port) == local.Port && (t.host == local.IP.String() || t.host == "localhost")
 }
 
-// serveSelf also serves the clients that ignore NO_PROXY, and ask the proxy for a way to itself.
+// serveSelf serves the routes. It accepts CONNECT too, because a client that ignores NO_PROXY asks the
+// proxy for a tunnel to the proxy itself.
 func (s *Server) serveSelf(ctx context.Context, w http.ResponseWriter, r *http.Request, self target) {
 	serve := func(w http.ResponseWriter, r *http.Request) { s.serveRoute(ctx, w, r, self) }
 	if r.Method != http.MethodConnect {
 		serve(w, r)
-	} else if client, unread, err := establish(w); err == nil {
+	} else if client, unread, err := acceptTunnel(w); err == nil {
 		defer closeWhenDone(ctx, client)()
 		_ = newHTTPServer(serve).Serve(listenOn(client, unread))
 	}
 }
 
-// A call is one request on its way through a route.
-type call struct {
+// A routeRequest is one request to a route.
+type routeRequest struct {
 	Lease
 	service service
-	// self is the proxy's address in the box, and path what follows the route's name.
-	self  target
-	path  string
-	plan  plan
-	meter *meter
-	count traffic
-	// head is the size of the request but for its body and the secret. It counts once there is a connection.
-	head int64
+	// self is the proxy's address in the box. path is the part of the URL after the route's name.
+	self     target
+	path     string
+	dialPlan dialPlan
+	meter    *meter
+	count    traffic
+	// headerBytes is the request's size without its body and the secret. It is counted as sent once the
+	// service is connected.
+	headerBytes int64
 	// uploaded means that the request's body has been read to its end.
 	uploaded atomic.Bool
 }
 
 func (s *Server) serveRoute(serverCtx context.Context, w http.ResponseWriter, r *http.Request, self target) {
-	// It ends with the request, so that nobody pays for an answer that has no reader.
+	// Cancel when the client goes away, so that the user doesn't pay for a response that nobody reads.
 	ctx, cancel := context.WithCancel(r.Context())
 	defer cancel()
 	defer context.AfterFunc(serverCtx, cancel)()
 
 	path := strings.TrimPrefix(r.URL.EscapedPath(), "/")
 	name, _, _ := strings.Cut(path, "/")
-	c := &call{self: self, path: path[len(name):], service: service{target: self}}
+	c := &routeRequest{self: self, path: path[len(name):], service: service{target: self}}
 	placeholder := placeholderIn(r.Header)
 	err := ErrNoRoute
 	if s.routes != nil {
 		c.Lease, err = s.routes(ctx, name, placeholder, cancel)
 	}
 	if err == nil {
-		err = s.admitCall(ctx, c, r)
+		err = s.admitRoute(ctx, c, r)
 	}
 
-	entry := Entry{Host: c.service.host, Port: c.service.port, Route: clip(name), Method: clip(r.Method), Path: clip(cmp.Or(c.path, "/"))}
+	entry := Entry{Host: c.service.host, Port: c.service.port, Route: truncate(name), Method: truncate(r.Method), Path: truncate(cmp.Or(c.path, "/"))}
 	if placeholder == "" {
-		entry.Reason = noteBare
+		entry.Reason = noteNoPlaceholder
 	}
 	x := s.beginEntry(entry)
 	fail := func(w http.ResponseWriter, _ *http.Request, err error) {
@@ -88,12 +90,13 @@ func (s *Server) serveRoute(serverCtx context.Context, w http.ResponseWriter, r 
 		ErrorHandler:  fail,
 		Rewrite:       c.rewrite,
 		Transport: roundTripper(func(out *http.Request) (*http.Response, error) {
-			// Not out's own context, through which 1xx headers would reach the box unscrubbed.
-			resp, err := c.roundTrip(s.routed, out.WithContext(context.WithValue(ctx, planKey{}, c.plan)))
+			// Don't use out's context: its trace hook would pass 1xx headers to the box unscrubbed.
+			resp, err := c.roundTrip(s.routeTransport, out.WithContext(context.WithValue(ctx, dialPlanKey{}, c.dialPlan)))
 			if err == nil {
 				x.entry.Status = resp.StatusCode
 			}
-			// In full duplex, net/http drops without warning a connection whose request outlasts its answer.
+			// In full duplex, net/http silently drops the connection if the response ends before the
+			// request body does. Warn the client not to reuse it.
 			if out.Body != nil && !c.uploaded.Load() {
 				w.Header().Set("Connection", "close")
 			}
@@ -106,17 +109,17 @@ type roundTripper func(*http.Request) (*http.Response, error)
 
 func (f roundTripper) RoundTrip(r *http.Request) (*http.Response, error) { return f(r) }
 
-// methodInQuery is how some frameworks let a query overrule the method.
+// methodInQuery matches the query parameters that override the HTTP method in some frameworks.
 var methodInQuery = lazyRegexp(`(?i)^(_method|\$?(x-)?http[-_]?method([-_]override)?)$`)
 
-// admitCall is to a route what admit is to the allowlist, of which only Deny and Upload apply.
-func (s *Server) admitCall(ctx context.Context, c *call, r *http.Request) (err error) {
+// admitRoute decides whether a request may use its route. Of the allowlist, only Deny and Upload apply.
+func (s *Server) admitRoute(ctx context.Context, c *routeRequest, r *http.Request) (err error) {
 	if c.service, err = parseService(c.URL); err != nil {
 		return err
 	}
 	t := c.service.target
 	switch list := s.allowlist.current(); {
-	case !list.intact:
+	case !list.loaded:
 		return reasonNoList
 	case list.denies(t):
 		return reasonDenied
@@ -133,18 +136,19 @@ func (s *Server) admitCall(ctx context.Context, c *call, r *http.Request) (err e
 			return reasonAmbiguous
 		}
 	}
-	c.meter, c.plan = s.meter(t), plan{target: t, grant: byName, dial: c.Dial}
+	c.meter, c.dialPlan = s.meter(t), dialPlan{target: t, grant: byName, dial: c.Dial}
 	if !s.quotas.take(c.meter.limit, t.host, int64(len(r.Method)+len(r.URL.RequestURI()))+headerSize(r.Header)) {
 		return reasonQuota
 	}
 	if c.Dial == nil {
-		c.plan.via, err = s.upstreamFor(ctx, c.service.scheme, t, byName)
+		c.dialPlan.via, err = s.upstreamFor(ctx, c.service.scheme, t, byName)
 	}
 	return err
 }
 
-// explain puts its message where curl shows it, and where hf does.
-func (c *call) explain(w http.ResponseWriter, e Entry, err error) {
+// explain tells the client why its request failed. The message goes in the body, which curl shows, and
+// in X-Error-Message, which hf shows.
+func (c *routeRequest) explain(w http.ResponseWriter, e Entry, err error) {
 	status, message := http.StatusBadGateway, fmt.Sprintf("box could not use the route %s: %v", e.Route, err)
 	refusal, refused := refusalIn(err)
 	if refused {
@@ -152,7 +156,7 @@ func (c *call) explain(w http.ResponseWriter, e Entry, err error) {
 		w.Header().Set(shouldRetry, "false")
 	}
 	if refusal == reasonUpgrade {
-		status = http.StatusUpgradeRequired // on which Codex falls back at once
+		status = http.StatusUpgradeRequired // makes Codex fall back from WebSocket at once
 	} else if refusal == reasonNoRule && c.Refusal != "" {
 		message += ": " + c.Refusal
 	}

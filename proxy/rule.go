@@ -23,7 +23,8 @@ type Rule struct {
 	port     uint16 // 0 means 80 and 443
 }
 
-// maxAuthority holds the longest name in any script. Converting one to ASCII takes quadratic time.
+// maxAuthority fits the longest host name in any alphabet. There is a limit because converting a name
+// to ASCII takes quadratic time.
 const maxAuthority = 4*maxNameLength + len("*..:65535")
 
 // ParseRule reads "example.com", "*.example.com", either with ":port", an IP
@@ -35,7 +36,7 @@ func ParseRule(s string) (Rule, error) {
 	}
 	rule, err := parseAuthority(authority)
 	if err != nil {
-		// Not s, which may hold a password.
+		// Don't quote s, which may contain a password.
 		return Rule{}, fmt.Errorf("invalid host %q: %w", authority, err)
 	}
 	return rule, nil
@@ -48,7 +49,7 @@ func authorityOf(s string) string {
 		rest = s
 	}
 	if _, err := netip.ParsePrefix(s); err == nil {
-		return s // a network, which must not pass for its first address
+		return s // keep a CIDR range whole, so that it is not read as its first address
 	}
 	if i := strings.IndexAny(rest, "/?#"); i >= 0 {
 		rest = rest[:i]

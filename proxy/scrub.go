@@ -10,11 +10,12 @@ import (
 	"strings"
 )
 
-// MinSecretLength is the least that is searched for. Anything shorter turns up in data by chance.
+// MinSecretLength is the length of the shortest secret that is removed from responses. A shorter one
+// would match ordinary data by chance.
 const MinSecretLength = 8
 
-// A scrubber holds the spellings of a secret. It covers each with as many
-// stars, so that lengths stay true.
+// A scrubber holds a secret in each of its encodings. It replaces a match with the same number of
+// asterisks, so that Content-Length stays correct.
 type scrubber [][]byte
 
 func newScrubber(secret string) (s scrubber) {
@@ -31,7 +32,7 @@ func newScrubber(secret string) (s scrubber) {
 	return s
 }
 
-func (s scrubber) cover(data []byte) []byte {
+func (s scrubber) mask(data []byte) []byte {
 	for _, spelling := range s {
 		for rest := data; ; {
 			i := bytes.Index(rest, spelling)
@@ -44,7 +45,7 @@ func (s scrubber) cover(data []byte) []byte {
 	return data
 }
 
-func (s scrubber) text(text string) string { return string(s.cover([]byte(text))) }
+func (s scrubber) text(text string) string { return string(s.mask([]byte(text))) }
 
 func (s scrubber) header(h http.Header) {
 	for key, values := range h {
@@ -58,11 +59,11 @@ func (s scrubber) header(h http.Header) {
 	}
 }
 
-// undecided returns how many bytes at the end of data must wait for more. In a
-// live stream that is only what begins a spelling, so never a finished line.
-// Otherwise it is all that could, whatever it says: where the pieces of a file
-// end would tell its author how the secret starts.
-func (s scrubber) undecided(data []byte, live bool) (most int) {
+// bytesToHold returns how many bytes at the end of data to hold back, because the next read might
+// complete a secret there. In a live stream it holds only bytes that match the start of the secret, so
+// a complete line is never delayed. Otherwise it holds as many bytes as could match, whatever they are.
+// If it didn't, the author of a file could learn how the secret starts from where the chunks end.
+func (s scrubber) bytesToHold(data []byte, live bool) (most int) {
 	line := data[bytes.LastIndexByte(data, '\n')+1:]
 	for _, spelling := range s {
 		n := min(len(spelling)-1, len(line))
@@ -99,10 +100,10 @@ func (r *scrubReader) Read(p []byte) (int, error) {
 		r.buffer = slices.Grow(append(r.buffer[:0], r.held...), chunk)
 		var n int
 		n, r.err = r.source.Read(r.buffer[len(r.buffer):cap(r.buffer)])
-		data := r.cover(r.buffer[:len(r.buffer)+n])
+		data := r.mask(r.buffer[:len(r.buffer)+n])
 		end := len(data)
 		if r.err != io.EOF {
-			end -= r.undecided(data, r.live)
+			end -= r.bytesToHold(data, r.live)
 		}
 		r.ready, r.held = data[:end], data[end:]
 	}

@@ -20,12 +20,13 @@ const (
 	idleTimeout    = time.Minute
 )
 
-// discard silences net/http: what matters is in the network log, which is bounded.
+// discard silences net/http's own log. What matters goes to the network log, whose size is limited.
 var discard = log.New(io.Discard, "", 0)
 
 // Config is what a [Server] needs.
 type Config struct {
-	// Box is the name to put in the command that a refusal suggests. Without one, it suggests none.
+	// Box is the box's name, for the "box allow" command that a refusal suggests. If it is empty,
+	// refusals suggest no command.
 	Box string
 	// Allowlist is the path of an [Allowlist] in JSON. While the file is
 	// missing, empty or damaged, everything is refused.
@@ -50,20 +51,21 @@ type Server struct {
 	transport *http.Transport
 	routes    Routes
 	ask       func(context.Context, Rule) bool
-	// routed has connections of its own, which the allowlist has not cleared.
-	routed *http.Transport
-	slots  chan struct{}
-	copier copier
-	quotas quotas
+	// routeTransport is separate from transport, so that an ordinary request can't reuse a route's
+	// connection, which the allowlist never approved.
+	routeTransport *http.Transport
+	slots          chan struct{}
+	copier         copier
+	quotas         quotas
 
-	// exchanges is held for reading by each exchange that has yet to be logged.
-	exchanges sync.RWMutex
+	// inFlight is read-locked by each connection or request until it has been logged.
+	inFlight sync.RWMutex
 }
 
 // NewServer returns a server that connects directly until [Server.SetUpstream].
 func NewServer(c Config) *Server {
 	s := &Server{box: c.Box, log: c.Log, network: c.Network, routes: c.Routes, ask: c.Ask, slots: make(chan struct{}, maxConnections), copier: newCopier()}
-	s.transport, s.routed = s.newTransport(), s.newTransport()
+	s.transport, s.routeTransport = s.newTransport(), s.newTransport()
 	s.allowlist.path, s.allowlist.onChange = c.Allowlist, s.transport.CloseIdleConnections
 	s.SetUpstream(Upstream{})
 	return s
@@ -81,10 +83,10 @@ func (s *Server) Serve(ctx context.Context, l *net.TCPListener) error {
 		err = nil
 	}
 	cancel()
-	s.exchanges.Lock()
-	defer s.exchanges.Unlock()
+	s.inFlight.Lock()
+	defer s.inFlight.Unlock()
 	s.transport.CloseIdleConnections()
-	s.routed.CloseIdleConnections()
+	s.routeTransport.CloseIdleConnections()
 	return err
 }
 
@@ -94,16 +96,16 @@ func newHTTPServer(handler http.HandlerFunc) *http.Server {
 		MaxHeaderBytes:    maxHeaderBytes,
 		ReadHeaderTimeout: headerTimeout,
 		IdleTimeout:       idleTimeout,
-		ConnState:         meterHeaders,
+		ConnState:         trackHeaderState,
 		ErrorLog:          discard,
 	}
 }
 
-// handle takes the server's context and not the request's, which net/http
-// cancels when a client has only finished sending.
+// handle serves one request. ctx is the server's context, because net/http cancels the request's as
+// soon as the client half-closes its connection.
 func (s *Server) handle(ctx context.Context, w http.ResponseWriter, r *http.Request) {
-	s.exchanges.RLock()
-	defer s.exchanges.RUnlock()
+	s.inFlight.RLock()
+	defer s.inFlight.RUnlock()
 
 	if self, ok := addressedToProxy(r); ok {
 		s.serveSelf(ctx, w, r, self)
@@ -111,7 +113,7 @@ func (s *Server) handle(ctx context.Context, w http.ResponseWriter, r *http.Requ
 	}
 	t, err := targetOf(r)
 	if err != nil {
-		s.fail(w, target{host: clip(r.Host)}, reasonMalformed)
+		s.fail(w, target{host: truncate(r.Host)}, reasonMalformed)
 		return
 	}
 	if r.Method == http.MethodConnect {

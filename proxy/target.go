@@ -19,8 +19,8 @@ const (
 
 var errNameLength = fmt.Errorf("a host name has 1 to %d characters", maxNameLength)
 
-// A target is where a client wants to go. Its host has one spelling, which is
-// the one that is matched, logged and resolved.
+// A target is the host and port that a client asks for. The host is normalised, and that one form is
+// matched, logged and resolved.
 type target struct {
 	host string
 	port uint16
@@ -97,8 +97,8 @@ func (t target) addr() (netip.Addr, bool) {
 	return addr, err == nil
 }
 
-// isLocal reports whether the host is known to be this machine or its link
-// without looking it up.
+// isLocal reports, without a DNS lookup, whether the host is this machine or another address that is
+// always refused, such as a link-local one.
 func (t target) isLocal() bool {
 	if addr, ok := t.addr(); ok {
 		return classify(addr) == forbidden

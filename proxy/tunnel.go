@@ -32,7 +32,7 @@ func (s *Server) tunnel(ctx context.Context, w http.ResponseWriter, t target) {
 	defer remote.Close()
 
 	x := s.begin(t)
-	client, unread, err := establish(w)
+	client, unread, err := acceptTunnel(w)
 	if err != nil {
 		x.end(0, 0, err)
 		return
@@ -41,10 +41,10 @@ func (s *Server) tunnel(ctx context.Context, w http.ResponseWriter, t target) {
 	x.end(s.splice(ctx, client, remote, s.meter(t), func() ([]byte, error) { return readOpening(client, unread, t) }))
 }
 
-// tunnelHTTP serves a tunnel to port 80, which Node's fetch asks for, as the
-// plain HTTP that it carries, so that no request in it can name another host.
+// tunnelHTTP serves a tunnel to port 80, which Node's fetch asks for. It parses the HTTP inside, so
+// that no request in the tunnel can name another host.
 func (s *Server) tunnelHTTP(ctx context.Context, w http.ResponseWriter, t target) {
-	client, unread, err := establish(w)
+	client, unread, err := acceptTunnel(w)
 	if err != nil {
 		return
 	}
@@ -59,8 +59,9 @@ func (s *Server) tunnelHTTP(ctx context.Context, w http.ResponseWriter, t target
 	}).Serve(l)
 }
 
-// establish takes over the client's connection, and returns what it has sent ahead.
-func establish(w http.ResponseWriter) (net.Conn, *bytes.Reader, error) {
+// acceptTunnel takes over the client's connection and answers its CONNECT. It also returns the bytes
+// that the client has already sent after that request.
+func acceptTunnel(w http.ResponseWriter) (net.Conn, *bytes.Reader, error) {
 	conn, rw, err := http.NewResponseController(w).Hijack()
 	if err != nil {
 		return nil, nil, err
@@ -125,8 +126,8 @@ func (s *Server) Relay(ctx context.Context, l *net.TCPListener, port uint16) err
 }
 
 func (s *Server) relay(ctx context.Context, client net.Conn, port uint16) {
-	s.exchanges.RLock()
-	defer s.exchanges.RUnlock()
+	s.inFlight.RLock()
+	defer s.inFlight.RUnlock()
 	defer client.Close()
 
 	t := target{host: "localhost", port: port}

@@ -22,15 +22,15 @@ import (
 // don't answer for outside names at all.
 const upstreamLookupTimeout = time.Second
 
-// Upstream is a company's HTTP or HTTPS proxy, in the terms of the usual
-// variables. Its URLs may hold passwords.
+// Upstream is a company's HTTP or HTTPS proxy. Its fields mean the same as HTTP_PROXY, HTTPS_PROXY and
+// NO_PROXY. The URLs may contain passwords.
 type Upstream struct {
 	HTTP    string `json:"http"`
 	HTTPS   string `json:"https"`
 	NoProxy string `json:"no_proxy"`
 }
 
-// SetUpstream sends later connections through u, after the allowlist.
+// SetUpstream sends later connections through u. The allowlist still applies to them.
 func (s *Server) SetUpstream(u Upstream) {
 	config := httpproxy.Config{HTTPProxy: u.HTTP, HTTPSProxy: u.HTTPS, NoProxy: u.NoProxy}
 	choose := config.ProxyFunc()
@@ -43,8 +43,8 @@ func (s *Server) upstreamFor(ctx context.Context, scheme string, t target, g gra
 	if via == nil || g == byName {
 		return via, err
 	}
-	// The upstream resolves the name itself. Refuse what is known here to be
-	// private, and leave to it what can't be looked up.
+	// The upstream proxy resolves the name itself. Refuse the name if it resolves to a private address
+	// here, and pass it on if it doesn't resolve here at all.
 	ctx, cancel := context.WithTimeout(ctx, upstreamLookupTimeout)
 	defer cancel()
 	_, err = s.resolve(ctx, t, g)
@@ -99,7 +99,7 @@ func requestTunnel(conn net.Conn, user *url.Userinfo, t target) error {
 	if err := req.Write(conn); err != nil {
 		return err
 	}
-	// A byte at a time, because what follows the header belongs to the tunnel.
+	// Read one byte at a time, because the bytes after the header belong to the tunnel.
 	header := io.LimitReader(byteReader{conn}, maxHeaderBytes)
 	resp, err := http.ReadResponse(bufio.NewReader(header), req) //nolint:bodyclose // The body is the tunnel.
 	if err != nil {
