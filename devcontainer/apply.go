@@ -9,11 +9,11 @@ import (
 
 const labelName = "devcontainer.metadata"
 
-// Apply merges label, an image's devcontainer.metadata, with the file, which
-// has the last word. It also lists what the label asks for in vain, and any part
-// of it that can't be read; the file's own omissions are in Ignored.
+// Apply merges label, an image's devcontainer.metadata, with the file. The file takes precedence. Apply
+// also returns the label's fields that were ignored or couldn't be read. The file's own ignored fields
+// are in Ignored.
 //
-// With no file and no label, the Runtime is zero: nothing asks for a probe.
+// With no file and no label, Apply returns the zero Runtime, which has no shell probe.
 func (c *Config) Apply(label string) (Runtime, []Omitted) {
 	fromLabel, ignored := c.readLabel(label)
 	var rt Runtime
@@ -21,7 +21,7 @@ func (c *Config) Apply(label string) (Runtime, []Omitted) {
 	if c.File != "" || len(fromLabel) > 0 {
 		probe = defaultProbe
 	}
-	// The CLI lays its settings over a Compose service, the label's included.
+	// As in the CLI, both the label and the file override the Compose service.
 	for _, e := range slices.Concat([]entry{c.service}, fromLabel, []entry{c.own}) {
 		rt.ContainerUser = cmp.Or(e.containerUser, rt.ContainerUser)
 		rt.RemoteUser = cmp.Or(e.remoteUser, rt.RemoteUser)
@@ -31,7 +31,7 @@ func (c *Config) Apply(label string) (Runtime, []Omitted) {
 		probe = cmp.Or(e.probe, probe)
 	}
 	rt.RemoteUser = cmp.Or(rt.RemoteUser, rt.ContainerUser)
-	rt.ContainerEnv, rt.RemoteEnv = merged(rt.ContainerEnv), merged(rt.RemoteEnv)
+	rt.ContainerEnv, rt.RemoteEnv = lastValues(rt.ContainerEnv), lastValues(rt.RemoteEnv)
 	rt.Probe = probeFlags[probe]
 	slices.SortStableFunc(rt.Commands, func(a, b Command) int {
 		return slices.Index(stages, a.Stage) - slices.Index(stages, b.Stage)

@@ -10,9 +10,9 @@ import (
 	"box/devcontainer/jsonc"
 )
 
-const chooseImage = "write the image's name there, or choose one with --image"
+const chooseImageHint = "write the image's name there, or choose one with --image"
 
-// readImage reads "build" or the legacy "dockerFile", and failing both, "image".
+// readImage reads "build" or the legacy "dockerFile". If neither names a Dockerfile, it reads "image".
 func (r *reader) readImage(root jsonc.Value) {
 	build := root.Get("build")
 	hasBuild := len(r.members(build, "build")) > 0
@@ -28,7 +28,7 @@ func (r *reader) readImage(root jsonc.Value) {
 	r.Image = r.text(image, "image")
 	switch {
 	case r.Image == "" && !isEmpty(image):
-		r.fail(image, jsonc.WithHint(errors.New("image is empty without the host's variables"), chooseImage))
+		r.fail(image, jsonc.WithHint(errors.New("image is empty without the host's variables"), chooseImageHint))
 	case r.Image == "" && hasBuild:
 		r.fail(build, jsonc.WithHint(errors.New(`build has no "dockerfile"`), `add "dockerfile": "Dockerfile" to it, with the key in lower case`))
 	case hasBuild:
@@ -49,13 +49,13 @@ func (r *reader) readBuild(build, dockerfile, context jsonc.Value) {
 	r.Build.Target = r.text(build.Get("target"), "build.target")
 }
 
-// buildArgs are sorted, so that reordering them in the file rebuilds nothing.
+// buildArgs sorts the arguments, so that reordering them in the file doesn't cause a rebuild.
 func buildArgs(args []Variable) []string {
 	return slices.Sorted(slices.Values(assignments(args)))
 }
 
 // setBuild checks and records the paths of a Dockerfile and its context.
-func (r *reader) setBuild(fileAt place, file string, folderAt place, folder string) {
+func (r *reader) setBuild(fileAt position, file string, folderAt position, folder string) {
 	r.Build = &Build{}
 	var err error
 	if r.Build.Dockerfile, err = r.files.file(file); err != nil {

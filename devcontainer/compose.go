@@ -11,20 +11,20 @@ import (
 	"box/devcontainer/jsonc"
 )
 
-// maxLayers bounds the files that define a service, and ends a loop of extends.
+// maxLayers limits how many definitions one service may have. It also stops a loop of extends.
 const maxLayers = 16
 
 // compose reads one service from a project's Compose files.
 type compose struct {
 	*reader
-	layers []layer // the service's definitions, weakest first
-	spent  int     // bytes of text read
+	layers    []layer // the service's definitions, lowest precedence first
+	bytesUsed int     // bytes of text read
 }
 
 // A layer is one file's definition of a service, or of a part of one.
 type layer struct {
 	node
-	dir string // what its paths are relative to
+	dir string // the folder that its paths are relative to
 }
 
 // readCompose takes the image, environment and user from the named service, and
@@ -41,7 +41,7 @@ func (r *reader) readCompose(root jsonc.Value) projectMount {
 	var dir string
 	for _, v := range list(files) {
 		file := r.files.join(path.Dir(r.File), r.text(v, "dockerComposeFile"))
-		// Compose reads every file's paths from the first file's folder.
+		// Compose resolves the paths in every file against the first file's folder.
 		dir = cmp.Or(dir, path.Dir(file))
 		document := c.load(v, file)
 		for _, p := range document.get("services").pairs() {
@@ -74,7 +74,7 @@ func (r *reader) readCompose(root jsonc.Value) projectMount {
 	return c.readService(name)
 }
 
-func (c *compose) load(at place, file string) node {
+func (c *compose) load(at position, file string) node {
 	data, err := c.files.read(file)
 	if err != nil {
 		c.fail(at, fmt.Errorf("the Compose file %w", err))
@@ -108,7 +108,8 @@ func (c *compose) add(service layer, document node, depth int) {
 	c.layers = append(c.layers, service)
 }
 
-// field returns the layers' values for key that count, weakest first.
+// field returns each layer's value for key, lowest precedence first. A value tagged !reset or !override
+// discards those before it.
 func field(layers []layer, key string) []layer {
 	var values []layer
 	for _, l := range layers {
@@ -123,7 +124,7 @@ func field(layers []layer, key string) []layer {
 	return values
 }
 
-// last returns the strongest of values, or the zero layer.
+// last returns the value with the highest precedence, or the zero layer.
 func last(values []layer) layer {
 	if len(values) == 0 {
 		return layer{}

@@ -1,11 +1,10 @@
 // Package devcontainer turns a project's devcontainer.json into a typed value
 // and a list of what was left out.
 //
-// The file is untrusted. Nothing here runs a program, reads the host's
-// environment or opens a file outside the project, and no field that would
-// widen a box survives reading. Image and Feature references are passed on as
-// written: whether to fetch them is the caller's decision. Where the
-// specification and the reference CLI differ, the package follows the CLI.
+// The file is untrusted. This package runs no program, reads no host variable and opens no file outside
+// the project. It drops every field that would give a box more access. Image and Feature references are
+// passed on as written, and the caller decides whether to fetch them. Where the specification and the
+// reference CLI ("the CLI") differ, the package follows the CLI.
 //
 // It is a part of box, not of its promised API, and may change in any version.
 package devcontainer
@@ -34,11 +33,11 @@ type Config struct {
 	Workspace    Workspace
 	Box          []jsonc.Value // customizations.hi, then customizations.box
 
-	Ignored     []Omitted // would reach the host or widen the box, or is misspelt
-	Unsupported []Omitted // is beyond what box does
+	Ignored     []Omitted // fields that would reach the host or give more access, or are misspelt
+	Unsupported []Omitted // fields that box doesn't implement
 
-	project      Project // without its files
-	service, own entry   // what the Compose service and the file add to the image's label
+	project      Project // Files is nil
+	service, own entry   // settings from the Compose service and from the file itself
 }
 
 // A Build says how to build the project's image.
@@ -50,7 +49,7 @@ type Build struct {
 
 // A Feature is a reference to a Dev Container Feature, with its options.
 type Feature struct {
-	Ref     string // as written, except that a legacy bare name is spelt out
+	Ref     string // as written, except that a legacy short name is expanded
 	Options []Option
 }
 
@@ -66,6 +65,6 @@ type Workspace struct {
 	Folder string // where lifecycle commands run: Mount, or a folder below or above it
 }
 
-// Omitted is a field that has no effect in a box. Reason is one line, and names
-// the flag that does the same safely if there is one.
+// Omitted is a field that has no effect in a box. Reason is one line. If a flag of box's does the same
+// thing safely, Reason names it.
 type Omitted struct{ Field, Reason string }

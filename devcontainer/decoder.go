@@ -8,19 +8,19 @@ import (
 	"box/devcontainer/jsonc"
 )
 
-// A place is a spot in a file that an error can point to.
-type place interface{ Wrap(error) error }
+// A position is a location in a file that an error can point to.
+type position interface{ Wrap(error) error }
 
-// A decoder takes typed values out of JSON. It keeps the first error and carries
-// on with zero values, so that one bad field doesn't cost a label its others.
+// A decoder reads typed values from JSON. It keeps the first error and continues with zero values, so
+// that one bad field in an image's label doesn't discard the other fields.
 type decoder struct {
 	variables map[string]string // nil leaves every ${...} as written
-	origin    string            // who asked, if not the project's own file
+	origin    string            // where the fields come from; empty for the project's own file
 	ignored   omissions
 	err       error
 }
 
-func (d *decoder) fail(at place, err error) {
+func (d *decoder) fail(at position, err error) {
 	if d.err == nil {
 		d.err = at.Wrap(err)
 	}
@@ -48,8 +48,8 @@ func (d *decoder) scalar(v jsonc.Value, field string) string {
 	return ""
 }
 
-// members reads an object as JavaScript does: a repeated key keeps its first
-// place and takes its last value. Null and [] read as empty.
+// members reads an object as JavaScript does: a repeated key keeps its first position and takes its
+// last value. Null and [] read as empty.
 func (d *decoder) members(v jsonc.Value, field string) []jsonc.Member {
 	if v.Kind() == jsonc.Null || v.Kind() == jsonc.Array && len(v.Elements()) == 0 {
 		return nil
@@ -61,7 +61,7 @@ func (d *decoder) members(v jsonc.Value, field string) []jsonc.Member {
 	return lastWins(all, func(m jsonc.Member) string { return m.Key })
 }
 
-// lastWins keeps one item for each key: the last, in the place of the first.
+// lastWins keeps one item for each key: the last one, at the index of the first.
 func lastWins[T any](items []T, key func(T) string) []T {
 	var kept []T
 	index := map[string]int{}
@@ -76,7 +76,7 @@ func lastWins[T any](items []T, key func(T) string) []T {
 	return kept
 }
 
-// list reads an array, or one value that stands for an array of itself.
+// list reads an array. A single value is read as an array of one.
 func list(v jsonc.Value) []jsonc.Value {
 	if v.Kind() == jsonc.Array || v.Kind() == jsonc.Null {
 		return v.Elements()
@@ -84,7 +84,7 @@ func list(v jsonc.Value) []jsonc.Value {
 	return []jsonc.Value{v}
 }
 
-// isEmpty reports whether v asks for nothing.
+// isEmpty reports whether v is null, false or empty.
 func isEmpty(v jsonc.Value) bool {
 	switch string(v.JSON()) {
 	case "null", "false", `""`, "[]", `[""]`, "{}":

@@ -22,8 +22,8 @@ var probeFlags = map[string]string{
 
 const defaultProbe = "loginInteractiveShell"
 
-// An entry is one source's say in a Runtime: the file's, a Compose service's, or
-// that of one element of an image's label.
+// An entry is what one source contributes to a Runtime. The source is the file, a Compose service, or
+// one element of an image's label.
 type entry struct {
 	containerUser, remoteUser string
 	containerEnv, remoteEnv   []Variable
@@ -53,7 +53,7 @@ func (d *decoder) entry(v jsonc.Value, from string) entry {
 // userName is USER or USER:GROUP, by name or number.
 var userName = regexp.MustCompile(`^\w[\w.@-]*(:(\w[\w.@-]*)?)?$`)
 
-func (d *decoder) user(at place, field, name string) string {
+func (d *decoder) user(at position, field, name string) string {
 	// "${UID}:${GID}" leaves only its colon when the host's variables are unset.
 	if name == "" || name == ":" {
 		return ""

@@ -9,10 +9,10 @@ import (
 	"box/devcontainer/jsonc"
 )
 
-// Wider than a shell's names: Java and .NET programs read a.b, a-b and a:b.
+// variableName accepts more than a shell does, because Java and .NET programs read a.b, a-b and a:b.
 var variableName = regexp.MustCompile(`^\w[\w.:-]*$`)
 
-func (d *decoder) checkName(at place, field, name string) bool {
+func (d *decoder) checkName(at position, field, name string) bool {
 	ok := variableName.MatchString(name)
 	if !ok {
 		d.fail(at, fmt.Errorf("%s: %q is not a variable name", field, name))
@@ -31,19 +31,19 @@ func (d *decoder) env(v jsonc.Value, field string) []Variable {
 	return env
 }
 
-// merged returns the last word on each variable.
-func merged(env []Variable) []Variable {
+// lastValues keeps only the last setting of each variable.
+func lastValues(env []Variable) []Variable {
 	return lastWins(env, func(v Variable) string { return v.Name })
 }
 
-// Container returns imageEnv overlaid with containerEnv, in which
-// ${containerEnv:NAME} reads imageEnv. As in the CLI, $NAME and ${NAME} are plain text.
+// Container returns imageEnv with containerEnv applied. ${containerEnv:NAME} expands to the value in
+// imageEnv. As in the CLI, $NAME and ${NAME} are not expanded.
 func (r Runtime) Container(imageEnv []string) []string {
 	return overlay(imageEnv, r.ContainerEnv, containerExpander(imageEnv))
 }
 
-// Remote returns env, a command's environment so far, overlaid with remoteEnv,
-// in which ${containerEnv:NAME} reads container and null removes a variable.
+// Remote returns env, a command's environment, with remoteEnv applied. ${containerEnv:NAME} expands to
+// the value in container, and null removes a variable.
 func (r Runtime) Remote(container, env []string) []string {
 	return overlay(env, r.RemoteEnv, containerExpander(container))
 }
@@ -82,7 +82,7 @@ func parseEnv(env []string) []Variable {
 // assignments returns NAME=VALUE for each variable that ends up set.
 func assignments(env []Variable) []string {
 	var set []string
-	for _, v := range merged(env) {
+	for _, v := range lastValues(env) {
 		if !v.Unset {
 			set = append(set, v.Name+"="+v.Value)
 		}
@@ -90,8 +90,8 @@ func assignments(env []Variable) []string {
 	return set
 }
 
-// maxExpansion is more than Linux lets a process start with. Without it, many
-// references to one long value would take all of the host's memory.
+// maxExpansion limits the total text that references expand to. It is more than Linux lets a process
+// start with. Without it, many references to one long value could use all the host's memory.
 const maxExpansion = 8 << 20
 
 func containerExpander(env []string) func(string) string {
@@ -99,18 +99,18 @@ func containerExpander(env []string) func(string) string {
 	for _, v := range parseEnv(env) {
 		values[v.Name] = v.Value
 	}
-	spent := 0
+	bytesUsed := 0
 	return func(text string) string {
 		return reference.ReplaceAllStringFunc(text, func(ref string) string {
 			kind, name, fallback := splitReference(ref)
-			if kind != "containerEnv" || name == "" || spent > maxExpansion {
+			if kind != "containerEnv" || name == "" || bytesUsed > maxExpansion {
 				return ref
 			}
 			value, ok := values[name]
 			if !ok {
 				return fallback
 			}
-			spent += len(value)
+			bytesUsed += len(value)
 			return value
 		})
 	}

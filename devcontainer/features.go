@@ -29,7 +29,7 @@ func (d *decoder) features(v jsonc.Value) []Feature {
 		if strings.TrimSpace(m.Key) == "" {
 			d.fail(m, errors.New("a Feature's name is empty"))
 		}
-		f := spellOut(m.Key)
+		f := expandLegacyName(m.Key)
 		switch m.Value.Kind() {
 		case jsonc.Bool:
 			if isEmpty(m.Value) {
@@ -63,8 +63,8 @@ func (d *decoder) options(feature jsonc.Member) []Option {
 
 var bareName = regexp.MustCompile(`^[a-z][a-z0-9-]*$`)
 
-// successors holds the legacy Features that were renamed, or became an option of another.
-var successors = map[string]struct{ name, option string }{
+// legacyFeatures lists the legacy Features that were renamed, or became an option of another.
+var legacyFeatures = map[string]struct{ name, option string }{
 	"common":     {name: "common-utils"},
 	"golang":     {name: "go"},
 	"gradle":     {"java", "installGradle"},
@@ -72,12 +72,13 @@ var successors = map[string]struct{ name, option string }{
 	"jupyterlab": {"python", "installJupyterlab"},
 }
 
-// spellOut turns a legacy bare name into the official Feature that replaced it.
-func spellOut(ref string) Feature {
+// expandLegacyName turns a legacy short name, such as "node", into the official Feature that replaced
+// it.
+func expandLegacyName(ref string) Feature {
 	if !bareName.MatchString(ref) {
 		return Feature{Ref: ref}
 	}
-	successor := successors[ref]
+	successor := legacyFeatures[ref]
 	f := Feature{Ref: "ghcr.io/devcontainers/features/" + cmp.Or(successor.name, ref) + ":1"}
 	if successor.option != "" {
 		f.Options = []Option{{successor.option, "true"}}
@@ -88,14 +89,14 @@ func spellOut(ref string) Feature {
 func (r *reader) readFeatures(root jsonc.Value) {
 	r.Features = r.features(root.Get("features"))
 	for _, v := range list(root.Get("overrideFeatureInstallOrder")) {
-		r.InstallOrder = append(r.InstallOrder, spellOut(r.text(v, "an entry of overrideFeatureInstallOrder")).Ref)
+		r.InstallOrder = append(r.InstallOrder, expandLegacyName(r.text(v, "an entry of overrideFeatureInstallOrder")).Ref)
 	}
 	if len(r.Features) > 0 {
 		r.readLock(root.Get("features"))
 	}
 }
 
-func (r *reader) readLock(at place) {
+func (r *reader) readLock(at position) {
 	name := "devcontainer-lock.json"
 	if strings.HasPrefix(path.Base(r.File), ".") {
 		name = "." + name

@@ -12,9 +12,9 @@ const (
 )
 
 // Find lists the project's configuration files in the specification's order:
-// .devcontainer/devcontainer.json, .devcontainer.json, then those one folder
-// below .devcontainer, by name. It opens none of them, and lists one that is
-// there but unusable, so that Read can say why.
+// .devcontainer/devcontainer.json, .devcontainer.json, then those one folder below .devcontainer, by
+// name. It opens none of them. A file that exists but is unusable is still listed, so that Read can
+// report why.
 func Find(files fs.FS) ([]string, error) {
 	p := Project{Files: files}
 	candidates := []string{path.Join(configDir, configName), "." + configName}

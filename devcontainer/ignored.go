@@ -23,7 +23,7 @@ const (
 	noEntrypoint = "a box starts only the commands that you and the lifecycle fields give it"
 )
 
-// hostFields would reach the host or widen the box.
+// hostFields are ignored because they would reach the host or give the box more access.
 var hostFields = []Omitted{
 	{"initializeCommand", "it would run on the host; read it, and run it yourself if the project needs it"},
 	{"mounts", noMounts},
@@ -53,8 +53,8 @@ func (d *decoder) ignoreHostFields(root jsonc.Value) {
 	}
 }
 
-// portsReason names the container's side of each port. It repeats only
-// numbers, and leaves out those of other services, as in "db:5432".
+// portsReason suggests a --publish flag with the container's side of each port. It copies only numbers
+// from the file, and leaves out other services' ports, such as "db:5432".
 func portsReason(ports []jsonc.Value) string {
 	var numbers []string
 	for _, port := range ports {
@@ -95,8 +95,8 @@ var knownKeys = []struct {
 	{"customizations.", strings.Fields("box")},
 }
 
-// ignoreMisspelt names the keys that are close to a known one. Others may be
-// some other tool's, and pass in silence.
+// ignoreMisspelt reports the unknown keys that are close to a known one. Other unknown keys may belong
+// to another tool, so they are not reported.
 func (d *decoder) ignoreMisspelt(root jsonc.Value) {
 	for _, object := range knownKeys {
 		members, _ := lookup(root, object.prefix).Members()

@@ -9,13 +9,13 @@ import (
 // composeReference matches $$, $NAME, or ${NAME up to and including its operator.
 var composeReference = regexp.MustCompile(`\$(?:\$|([A-Za-z_]\w*)|\{([A-Za-z_]\w*)(:?[-+?])?)`)
 
-// maxComposeText bounds all that is read from Compose files, where an alias can
-// repeat one long value many times.
+// maxComposeText limits the total text read from Compose files, where an alias can repeat one long
+// value many times.
 const maxComposeText = 4 << 20
 
 // text reads a scalar as Compose would with no variable set.
 func (c *compose) text(n node, field string) string {
-	if c.spent += len(n.raw()); c.spent > maxComposeText {
+	if c.bytesUsed += len(n.raw()); c.bytesUsed > maxComposeText {
 		c.fail(n, errors.New("the service is larger than 4 MiB with its aliases spelt out"))
 		return ""
 	}
@@ -23,10 +23,12 @@ func (c *compose) text(n node, field string) string {
 		c.fail(n, errors.New(field+" must be a string"))
 		return ""
 	}
-	return interpolate(n.raw(), func(name string) { c.ignore("${"+name+"}", hostVariable(name)) })
+	return interpolate(n.raw(), func(name string) { c.ignore("${"+name+"}", hostVariableReason(name)) })
 }
 
-// interpolate replaces each variable by its default, and tells unset its name.
+// interpolate replaces each variable with its default, and calls unset with its name. It runs in linear
+// time and accepts any text. compose-go's template package does neither: it is quadratic in the number
+// of defaults, and fails on ${NAME:?}.
 func interpolate(text string, unset func(name string)) string {
 	var out strings.Builder
 	// A default is kept by dropping only the braces around it, so nesting needs no recursion.

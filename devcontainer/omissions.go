@@ -12,7 +12,7 @@ const (
 	maxLine      = 400
 )
 
-// omissions is a list that names each thing once, on one printable line.
+// omissions is a list of ignored fields. It has no duplicates, and each item is one printable line.
 type omissions []Omitted
 
 func (o *omissions) add(field, reason string) {
@@ -39,7 +39,7 @@ func oneLine(text string) string {
 	return string(line)
 }
 
-// ignore records a field that has no effect, and who asked for it.
+// ignore records a field that has no effect, and where it came from.
 func (d *decoder) ignore(field, reason string) {
 	if d.origin != "" {
 		reason = "from " + d.origin + ": " + reason

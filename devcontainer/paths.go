@@ -16,13 +16,13 @@ const maxLinks = 40 // as in Linux
 
 var errOutside = jsonc.WithHint(errors.New("is outside the project"), "box reads only the project's own files: copy it into the project")
 
-// missingError is fs.ErrNotExist in words that follow a file's name.
+// missingError matches fs.ErrNotExist, and its text reads well after a file's name.
 type missingError struct{}
 
 func (missingError) Error() string        { return "does not exist" }
 func (missingError) Is(target error) bool { return target == fs.ErrNotExist }
 
-// within returns what is left of the clean absolute path name below dir.
+// within returns name relative to dir, and reports whether it is inside. Both are clean and absolute.
 func within(dir, name string) (string, bool) {
 	if name == dir {
 		return ".", true
@@ -30,8 +30,8 @@ func within(dir, name string) (string, bool) {
 	return strings.CutPrefix(name, strings.TrimSuffix(dir, "/")+"/")
 }
 
-// join returns the path of name, as written in a file in dir, from the project's
-// top. It looks at no file, and its result is absolute if that lies outside.
+// join resolves name, as written in a file in dir, to a path from the project's top folder. If that is
+// outside the project, the result is absolute. join doesn't touch the file system.
 func (p Project) join(dir, name string) string {
 	if !path.IsAbs(name) {
 		if !path.IsAbs(dir) {
@@ -130,7 +130,7 @@ func (p Project) read(name string) ([]byte, error) {
 		return nil, fileError(name, err)
 	}
 	defer f.Close()
-	// A running box may have made the file longer since.
+	// Limit the read too: a running box may have grown the file since its size was checked.
 	data, err := io.ReadAll(io.LimitReader(f, jsonc.MaxSize+1))
 	if err != nil {
 		return nil, fileError(name, err)

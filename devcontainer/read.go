@@ -47,7 +47,8 @@ func (r *reader) read(root jsonc.Value) {
 	if root.IsZero() {
 		r.ignore(r.File, "the file is empty, or holds only comments")
 	}
-	// The fields that place the workspace see the default one, and the others the result.
+	// Variables in workspaceMount and workspaceFolder expand to the default workspace. In all other
+	// fields they expand to the workspace that those two choose.
 	r.setWorkspace(r.defaultMount(), r.defaultMount())
 	if isEmpty(root.Get("dockerComposeFile")) {
 		r.readWorkspace(root, r.workspaceMount(root.Get("workspaceMount")))

@@ -7,7 +7,7 @@ import (
 	"box/devcontainer/jsonc"
 )
 
-// runArgsReason names the flags of box's that do safely what args ask of an engine.
+// runArgsReason explains that runArgs is ignored, and suggests box's safe equivalents of its flags.
 func runArgsReason(args []jsonc.Value) string {
 	var words []string
 	for _, arg := range args {
@@ -19,7 +19,7 @@ func runArgsReason(args []jsonc.Value) string {
 		if !joined && i+1 < len(words) {
 			value = words[i+1]
 		}
-		if flag := safeFlag(name, value); flag != "" && len(flags) < 10 && !slices.Contains(flags, flag) {
+		if flag := equivalentFlag(name, value); flag != "" && len(flags) < 10 && !slices.Contains(flags, flag) {
 			flags = append(flags, flag)
 		}
 	}
@@ -30,9 +30,9 @@ func runArgsReason(args []jsonc.Value) string {
 	return reason
 }
 
-// safeFlag returns box's counterpart of an engine's flag, if it has one. It
-// never repeats a path: the project must not choose what the user pastes.
-func safeFlag(name, value string) string {
+// equivalentFlag returns box's equivalent of an engine's flag, or "". It never includes a path from the
+// file, because the project must not choose what the user pastes.
+func equivalentFlag(name, value string) string {
 	switch name {
 	case "--gpus":
 		return "--gpu"

@@ -1,7 +1,7 @@
 package devcontainer
 
-// A Runtime is what the file and the image's label together say about a running
-// box. It is plain data, and survives a round trip through encoding/json.
+// A Runtime holds the settings for a running box, merged from the file and the image's label. It is
+// plain data, and survives a round trip through encoding/json.
 type Runtime struct {
 	ContainerUser string     `json:"container_user,omitempty"` // empty means the image's user
 	RemoteUser    string     `json:"remote_user,omitempty"`    // defaults to ContainerUser

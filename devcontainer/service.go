@@ -10,7 +10,7 @@ import (
 	"box/devcontainer/jsonc"
 )
 
-// serviceFields would reach the host or widen the box.
+// serviceFields are ignored because they would reach the host or give the box more access.
 var serviceFields = []Omitted{
 	{"privileged", noPrivileges},
 	{"cap_add", noPrivileges},
@@ -49,7 +49,7 @@ func (c *compose) readService(name string) projectMount {
 	if builds := field(c.layers, "build"); len(builds) > 0 {
 		c.readServiceBuild(builds)
 	} else if c.Image = c.text(last(field(c.layers, "image")).node, "image"); c.Image == "" {
-		c.fail(last(c.layers), jsonc.WithHint(fmt.Errorf("service %q has no build, and no image without the host's variables", name), chooseImage))
+		c.fail(last(c.layers), jsonc.WithHint(fmt.Errorf("service %q has no build, and no image without the host's variables", name), chooseImageHint))
 	}
 	user := last(field(c.layers, "user"))
 	c.service = entry{
@@ -93,8 +93,8 @@ func (c *compose) readServiceBuild(builds []layer) {
 	c.Build.Target = c.text(last(field(builds, "target")).node, "build.target")
 }
 
-// settings reads variables from mappings, or from lists of NAME=VALUE. A name
-// with no value asks for the host's.
+// settings reads variables from mappings, or from lists of NAME=VALUE. In Compose, a name with no value
+// takes the host's value; here it is reported and left unset.
 func (c *compose) settings(layers []layer, field string) []Variable {
 	var all []Variable
 	add := func(at node, name, value string, given bool) {
@@ -103,7 +103,7 @@ func (c *compose) settings(layers []layer, field string) []Variable {
 		case given:
 			all = append(all, Variable{Name: name, Value: value})
 		default:
-			c.ignore("${"+name+"}", hostVariable(name))
+			c.ignore("${"+name+"}", hostVariableReason(name))
 			all = append(all, Variable{Name: name, Unset: true})
 		}
 	}
@@ -119,7 +119,7 @@ func (c *compose) settings(layers []layer, field string) []Variable {
 			add(element, name, value, given)
 		}
 	}
-	return slices.DeleteFunc(merged(all), func(v Variable) bool { return v.Unset })
+	return slices.DeleteFunc(lastValues(all), func(v Variable) bool { return v.Unset })
 }
 
 const maxVolumes = 64
@@ -131,7 +131,7 @@ func (c *compose) readVolumes(name string) projectMount {
 		elements := volumes.elements()
 		// Aliases can make a list of long entries out of a short file.
 		for _, v := range elements[:min(len(elements), maxVolumes)] {
-			// The host's variables go unreported here: passing one would change nothing.
+			// Don't report host variables here. Passing one with --env would not change the mounts.
 			text := func(n node) string { return interpolate(n.raw(), func(string) {}) }
 			source, rest, _ := strings.Cut(text(v), ":")
 			target, _, _ := strings.Cut(rest, ":")

@@ -6,7 +6,7 @@ import (
 	"strings"
 )
 
-// A reference ends at the first }: there is no nesting and no escape.
+// reference matches ${...}. It ends at the first }, because the syntax has no nesting or escapes.
 var reference = regexp.MustCompile(`\$\{[^}\n]*\}`)
 
 // splitReference takes ${kind:name:fallback} apart. Like the CLI, it cuts the
@@ -32,8 +32,8 @@ func (c *Config) variables() map[string]string {
 	return known
 }
 
-// substitute replaces the known variables, and those of the host by their
-// defaults. The rest stay as written, for the container or for a shell.
+// substitute expands the known variables, and replaces host variables with their defaults. Other
+// references stay as written, for the container or a shell to expand.
 func (d *decoder) substitute(text string) string {
 	if d.variables == nil {
 		return text
@@ -46,19 +46,20 @@ func (d *decoder) substitute(text string) string {
 		if kind != "localEnv" && kind != "env" || name == "" {
 			return ref
 		}
-		d.ignore("${localEnv:"+name+"}", hostVariable(name))
+		d.ignore("${localEnv:"+name+"}", hostVariableReason(name))
 		return fallback
 	})
 }
 
-// hostVariable is the reason for ignoring a variable of the host's.
-func hostVariable(name string) string {
+// hostVariableReason explains why a host variable is ignored.
+func hostVariableReason(name string) string {
 	return "a box can't read the host's variables, so this one counts as unset; pass it to a command with " + envFlag(name)
 }
 
 var shellName = regexp.MustCompile(`^[A-Za-z_]\w*$`)
 
-// envFlag repeats only a name that is safe to paste into a shell.
+// envFlag returns the --env flag for name. It uses "NAME" instead if name is unsafe to paste into a
+// shell.
 func envFlag(name string) string {
 	if !shellName.MatchString(name) {
 		name = "NAME"

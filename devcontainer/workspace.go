@@ -56,7 +56,7 @@ func (r *reader) readWorkspace(root jsonc.Value, asked projectMount) {
 	switch {
 	case written == "":
 		folder = mount
-	case below && isPlain(folder), above && folder != "/":
+	case below && isPlainPath(folder), above && folder != "/":
 	case placed:
 		r.ignore("workspaceFolder", "it is outside the project, which is at "+mount)
 		folder = mount
@@ -68,11 +68,11 @@ func (r *reader) readWorkspace(root jsonc.Value, asked projectMount) {
 	r.setWorkspace(mount, folder)
 }
 
-// canMount reports whether the project may appear at target, and records why not.
+// canMount reports whether the project may be mounted at target. If not, it records why.
 func (r *reader) canMount(field, target string) bool {
 	target = path.Clean(target)
 	switch {
-	case !path.IsAbs(target) || !isPlain(target):
+	case !path.IsAbs(target) || !isPlainPath(target):
 		r.ignore(field, "it is not a plain absolute path, so the project is at "+r.defaultMount())
 	case target != r.files.Path && isSystem(target):
 		r.ignore(field, "the box needs "+target+" for itself, so the project is at "+r.defaultMount())
@@ -82,20 +82,20 @@ func (r *reader) canMount(field, target string) bool {
 	return false
 }
 
-func isPlain(name string) bool {
+func isPlainPath(name string) bool {
 	return len(name) <= 1024 && !strings.ContainsFunc(name, unicode.IsControl)
 }
 
 var (
-	// A project may go below these, as in /usr/src/app, but may not cover them.
+	// A project may be mounted below these, as in /usr/src/app, but not on them.
 	systemFolders = strings.Fields("/ /home /opt /root /tmp /usr /usr/local /usr/local/share /usr/share /var /var/lib /var/tmp")
-	// It may go neither on nor below these.
+	// A project may not be mounted on or below these.
 	systemTrees = strings.Fields(`/.box /bin /boot /dev /etc /lib /lib32 /lib64 /proc /run /sbin /sys /var/run
 		/usr/bin /usr/lib /usr/lib64 /usr/libexec /usr/sbin /usr/local/bin /usr/local/lib /usr/local/sbin`)
 )
 
-// isSystem reports whether a mount at target would hide what a box runs on,
-// which includes the tools in a user's home.
+// isSystem reports whether a mount at target would hide files that a box needs, including the tools in
+// a user's home.
 func isSystem(target string) bool {
 	return slices.Contains(systemFolders, target) || path.Dir(target) == "/home" ||
 		slices.ContainsFunc(systemTrees, func(tree string) bool {

@@ -8,8 +8,8 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
-// A node is a YAML value and its place in a file. The zero node is absent.
-// Aliases are followed only when asked for, so they can't multiply the input.
+// A node is a YAML value and its position in a file. The zero node is an absent value. Aliases are
+// followed only on access, so they can't blow up a small file in memory.
 type node struct {
 	file string
 	yaml *yaml.Node
@@ -25,7 +25,7 @@ var yamlPosition = regexp.MustCompile(`^yaml: (?:line (\d+): )?`)
 func parseYAML(file string, data []byte) (node, error) {
 	var document yaml.Node
 	if err := yaml.Unmarshal(data, &document); err != nil {
-		// The parser knows a line at best.
+		// The parser's errors have no column, and some have no line.
 		if m := yamlPosition.FindStringSubmatch(err.Error()); m != nil && m[1] != "" {
 			return node{}, fmt.Errorf("%s:%s: %s", file, m[1], err.Error()[len(m[0]):])
 		}

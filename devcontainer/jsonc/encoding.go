@@ -10,16 +10,17 @@ import (
 
 // toUTF8 returns data as UTF-8 with no byte-order mark and \n at each line's end.
 func toUTF8(data []byte) ([]byte, error) {
-	// Without a mark, UTF-16 shows in the zero half of the first character, which is ASCII in JSON.
-	var unmarked transform.Transformer = transform.Nop
+	// A JSON file starts with an ASCII character, so without a byte-order mark, a zero in the first two
+	// bytes means UTF-16.
+	var withoutBOM transform.Transformer = transform.Nop
 	switch {
 	case len(data) < 2:
 	case data[0] == 0:
-		unmarked = unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM).NewDecoder()
+		withoutBOM = unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM).NewDecoder()
 	case data[1] == 0:
-		unmarked = unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM).NewDecoder()
+		withoutBOM = unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM).NewDecoder()
 	}
-	text, _, err := transform.Bytes(unicode.BOMOverride(unmarked), data)
+	text, _, err := transform.Bytes(unicode.BOMOverride(withoutBOM), data)
 	if err != nil || bytes.IndexByte(text, 0) >= 0 {
 		return nil, errors.New("the file is not text in UTF-8 or UTF-16")
 	}

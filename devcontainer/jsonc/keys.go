@@ -6,8 +6,8 @@ import (
 	"strings"
 )
 
-// Distinct is [Value.Members], but refuses a key that appears twice or, unless
-// known is nil, is not in it. Those errors have a Hint method.
+// Distinct is like [Value.Members], but refuses a repeated key. If known is not nil, it also refuses a
+// key that is not in known. Those errors have a Hint method.
 func (v Value) Distinct(known []string) ([]Member, error) {
 	members, err := v.Members()
 	seen := map[string]bool{}
@@ -23,7 +23,7 @@ func (v Value) Distinct(known []string) ([]Member, error) {
 	return members, err
 }
 
-// UnknownKey returns an error whose Hint is the key that was meant, or else all of known.
+// UnknownKey returns an error whose Hint suggests the closest known key, or else lists them all.
 func UnknownKey(key string, known []string) error {
 	hint := "the keys are " + strings.Join(known, ", ")
 	if meant, ok := Suggest(key, known); ok {

@@ -1,5 +1,5 @@
-// Package jsonc reads JSON with comments and trailing commas, as any editor
-// saves it, and remembers where each value stands so that errors can point there.
+// Package jsonc reads JSON with comments and trailing commas, in the encodings that editors save. It
+// records each value's position, so that errors can point to it.
 //
 // It bounds the size and depth of its input. It does not escape file names or
 // the text of errors for a terminal.
@@ -48,9 +48,8 @@ func Parse(name string, data []byte) (Value, error) {
 	return Value{src, &root}, nil
 }
 
-// withoutComments returns the text with spaces in place of its comments, which
-// may then be in any encoding. It checks the depth on the way, because the
-// parser recurses without a limit.
+// withoutComments returns the text with its comments replaced by spaces, so a comment need not be valid
+// UTF-8. It also checks the nesting depth, because the parser recurses without a limit.
 func (s *source) withoutComments() ([]byte, error) {
 	code := bytes.Clone(s.text)
 	depth := 0
@@ -97,7 +96,7 @@ func blank(text []byte) {
 	}
 }
 
-// syntaxError restates an error of hujson's, which has its position only as text.
+// syntaxError rewords an error from hujson, which gives its position only in its message.
 func (s *source) syntaxError(err error) error {
 	var line, column int
 	cause := errors.Unwrap(err)
@@ -120,20 +119,20 @@ func (s *source) syntaxError(err error) error {
 	return s.wrap(min(offset+column-1, len(s.text)), errors.New(what))
 }
 
-func (s *source) wrap(offset int, err error) error { return placedError{s, offset, err} }
+func (s *source) wrap(offset int, err error) error { return positionError{s, offset, err} }
 
-// A placedError finds its line only when it is printed: a reader may make one
-// for each value of a long file, and keep the first.
-type placedError struct {
+// A positionError computes its line and column only when it is printed. That keeps it cheap for a
+// caller that makes one for each value of a long file and keeps only the first.
+type positionError struct {
 	*source
 	offset int
 	err    error
 }
 
-func (e placedError) Unwrap() error { return e.err }
+func (e positionError) Unwrap() error { return e.err }
 
 // Error counts columns in characters, as editors do.
-func (e placedError) Error() string {
+func (e positionError) Error() string {
 	before := e.text[:e.offset]
 	line := 1 + bytes.Count(before, []byte("\n"))
 	column := 1 + utf8.RuneCount(before[bytes.LastIndexByte(before, '\n')+1:])

@@ -2,8 +2,8 @@ package jsonc
 
 import "strings"
 
-// Suggest returns the known word that word is most likely a misspelling of.
-// Case is free; beyond that a short word may be one edit away, a longer one two.
+// Suggest returns the known word that word is most likely a misspelling of. It ignores case. It allows
+// one edit for a known word of up to four letters, and two for a longer one.
 func Suggest(word string, known []string) (string, bool) {
 	word = strings.ToLower(word)
 	best, least := "", 3
