@@ -20,27 +20,27 @@ const Name = ".box.Dockerfile"
 // packTime is every file's time. Zip, and so Python's wheels, can't store one before 1980.
 var packTime = time.Date(2000, time.January, 1, 0, 0, 0, 0, time.UTC)
 
-// Packing is what an archive needs beyond the build.
+// Packing holds the options for [Build.Archive].
 type Packing struct {
 	// Label, if set, is a KEY=VALUE that every stage gets.
 	Label string
-	// Key, if set, is the build's. It goes before each step with a bind mount,
-	// whose files Podman's layer cache overlooks.
+	// Key, if set, is the result of [Build.Key]. It is written as a label before each step with a bind
+	// mount, because Podman's layer cache doesn't notice when the mounted files change.
 	Key string
 	// Fetch downloads the URL of an ADD.
 	Fetch   func(ctx context.Context, url string) (io.ReadCloser, error)
 	Builder Builder
 }
 
-// Archive writes the build's context as a tar archive: the same bytes for the same
-// key and packing. It refuses a builder that has anything [Build.Missing].
+// Archive writes the build's context as a tar archive. The same key and options give the same bytes. It
+// fails if [Build.Missing] lists anything for the builder.
 func (b *Build) Archive(ctx context.Context, w io.Writer, p Packing) error {
-	whole := position{file: b.recipe.source.Dockerfile}
+	wholeFile := position{file: b.recipe.source.Dockerfile}
 	if missing := b.Missing(p.Builder); len(missing) > 0 {
-		return whole.wrap(fmt.Errorf("this engine can't build %s", strings.Join(missing, ", ")))
+		return wholeFile.wrap(fmt.Errorf("this engine can't build %s", strings.Join(missing, ", ")))
 	}
 	if err := checkLine(p.Label); err != nil {
-		return whole.wrap(err)
+		return wholeFile.wrap(err)
 	}
 	s, err := b.selectFiles()
 	if err != nil {
@@ -59,7 +59,7 @@ func (b *Build) Archive(ctx context.Context, w io.Writer, p Packing) error {
 			return err
 		}
 		if err := out.entry(s.tree, name, s.entries[name]); err != nil {
-			return whole.wrap(err)
+			return wholeFile.wrap(err)
 		}
 	}
 	for _, x := range plan.extras {
@@ -70,8 +70,8 @@ func (b *Build) Archive(ctx context.Context, w io.Writer, p Packing) error {
 	return out.Close()
 }
 
-// planFor gives BuildKit the images' names, because it takes an id for the name
-// of an image to pull. It prefers the local image of that name.
+// planFor returns the plan for a builder. BuildKit gets image names instead of ids, because it would
+// try to pull an id as if it were a name. Given a name, it prefers the local image.
 func (b *Build) planFor(builder Builder) (*plan, error) {
 	if builder != BuildKit {
 		return b.plan, nil
@@ -88,7 +88,7 @@ type packer struct {
 	written map[string]bool
 }
 
-// start writes a header, after those of any folders above it that have none yet.
+// start writes an entry's header, preceded by headers for any parent folders not yet written.
 func (p packer) start(name string, mode fs.FileMode, size int64, target string) error {
 	if folder := path.Dir(name); !p.written[folder] {
 		if err := p.start(folder, fs.ModeDir|0o755, 0, ""); err != nil {
@@ -123,11 +123,12 @@ func (p packer) entry(t *tree, name string, e entry) error {
 	return t.copyTo(p, e.node)
 }
 
-func (p packer) extra(ctx context.Context, x extra, packing Packing) error {
+func (p packer) extra(ctx context.Context, x extraFile, packing Packing) error {
 	if x.url == nil {
 		return p.text(x.name, x.mode, x.text)
 	}
-	// The header needs the size, and the engine must see nothing of a file that fails its checksum.
+	// Download to a temporary file first. The tar header needs the size, and the engine must not see
+	// any part of a file that fails its checksum.
 	spool, err := os.CreateTemp("", "box-download-")
 	if err != nil {
 		return err

@@ -31,7 +31,8 @@ func (c chmod) octal() (fs.FileMode, bool) {
 	return fs.FileMode(bits), true
 }
 
-// apply returns the new mode. Its setuid, setgid and sticky bits are where tar has them.
+// apply returns the new mode. The setuid, setgid and sticky bits use tar's values, not those of package
+// fs.
 func (c chmod) apply(mode fs.FileMode) fs.FileMode {
 	if bits, ok := c.octal(); ok {
 		return mode.Type() | bits

@@ -21,7 +21,7 @@ func (s *stage) copy(in instruction) error {
 	if t.dest, err = s.scope.expand(in.words[last]); err != nil {
 		return err
 	}
-	// Older builders want the slash that says "a folder".
+	// Older builders need a trailing slash to treat the destination as a folder.
 	if t.dest == "" || path.Base(t.dest) == "." {
 		t.dest = path.Clean(t.dest) + "/"
 	} else if last > 1 && !strings.HasSuffix(t.dest, "/") {
@@ -30,7 +30,7 @@ func (s *stage) copy(in instruction) error {
 	var paths []string
 	docs := in.heredocs
 	for _, word := range in.words[:last] {
-		var made *extra
+		var made *extraFile
 		if len(docs) > 0 && isHeredoc(word) {
 			made, err = s.inline(docs[0].Name, heredocText(docs[0]), docs[0].Expand)
 			docs = docs[1:]
@@ -63,9 +63,9 @@ func (s *stage) copyPaths(t transfer, paths []string) error {
 	case t.from != "":
 		return s.copyFrom(t, paths)
 	}
-	next := step{text: s.begin(t.keyword, t), dest: t.dest}
+	next := step{text: s.copyPrefix(t.keyword, t), dest: t.dest}
 	for _, name := range paths {
-		in, err := s.use(name, t.chmod)
+		in, err := s.addInput(name, t.chmod)
 		if err != nil {
 			return err
 		}
@@ -78,11 +78,11 @@ func (s *stage) copyFrom(t transfer, paths []string) error {
 	for i, name := range paths {
 		paths[i] = path.Join("/", name)
 	}
-	return s.emit(step{text: s.begin("COPY", t) + " " + jsonList(quoteAll(append(paths, t.dest)))})
+	return s.emit(step{text: s.copyPrefix("COPY", t) + " " + jsonList(quoteAll(append(paths, t.dest)))})
 }
 
-// use notes that the build reads a path or pattern from the context.
-func (s *stage) use(name string, mode chmod) (input, error) {
+// addInput records that the build reads a path or pattern from the context.
+func (s *stage) addInput(name string, mode chmod) (input, error) {
 	in := input{at: s.at, pattern: path.Clean(strings.TrimLeft(name, "/")), chmod: mode}
 	if !fs.ValidPath(in.pattern) {
 		return in, refuse("move it into the build's context, or widen the context", "%.200q is outside the build's context", name)

@@ -11,12 +11,12 @@ import (
 	"box/image/internal/inode"
 )
 
-// Key digests everything that the image is made from: the canonical Dockerfile and
-// the names, modes and contents of the files it uses. A download counts by its address.
+// Key returns a digest of everything that the image is made from: the canonical Dockerfile, and the
+// names, modes and contents of the files it uses. For a download it covers the URL, not the contents.
 func (b *Build) Key() (string, error) { return b.digest("key", (*tree).copyTo) }
 
-// Stamp is like Key but reads only metadata. While it stays the same, so does the key.
-func (b *Build) Stamp() (string, error) { return b.digest("stamp", (*tree).describe) }
+// Stamp is like Key but reads only metadata. If the stamp is unchanged, so is the key.
+func (b *Build) Stamp() (string, error) { return b.digest("stamp", (*tree).writeStamp) }
 
 func (b *Build) digest(kind string, writeFile func(*tree, io.Writer, node) error) (string, error) {
 	s, err := b.selectFiles()
@@ -35,7 +35,7 @@ func (b *Build) digest(kind string, writeFile func(*tree, io.Writer, node) error
 	for _, name := range slices.Sorted(maps.Keys(s.entries)) {
 		e := s.entries[name]
 		sum.Write(fmt.Appendf(nil, "%q %o %q\n", name, e.mode, e.target))
-		// A folder's times and id are left out: they change with files that aren't used.
+		// A folder's times and id are left out, because they also change with files that aren't used.
 		if e.mode.IsRegular() {
 			sum.Write(fmt.Appendf(nil, "%d\n", e.info.Size()))
 			if err := writeFile(s.tree, sum, e.node); err != nil {
@@ -46,8 +46,8 @@ func (b *Build) digest(kind string, writeFile func(*tree, io.Writer, node) error
 	return hex.EncodeToString(sum.Sum(nil)), nil
 }
 
-// describe writes something that changes whenever a file's contents do.
-func (t *tree) describe(w io.Writer, n node) (err error) {
+// writeStamp writes a value that changes whenever the file's contents do.
+func (t *tree) writeStamp(w io.Writer, n node) (err error) {
 	if object, ok := n.info.Sys().(interface{ ObjectID() string }); ok {
 		_, err = fmt.Fprintln(w, object.ObjectID())
 	} else if number, mtime, ctime, ok := inode.Stat(n.info); ok {

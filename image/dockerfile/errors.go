@@ -16,7 +16,7 @@ type Error struct {
 	hint string
 }
 
-// Error's text is safe to print, though it quotes the project.
+// Error returns a message that is safe to print, even where it quotes the project's files.
 func (e *Error) Error() string {
 	where := e.File
 	if e.Line > 0 {
@@ -39,7 +39,7 @@ func printable(text string) string {
 	}, text)
 }
 
-// refuse makes an error that has a hint, and gets its place from [position.wrap].
+// refuse returns an error with a hint. [position.wrap] adds the file and line later.
 func refuse(hint, format string, args ...any) error {
 	return &Error{Err: fmt.Errorf(format, args...), hint: hint}
 }
@@ -49,7 +49,7 @@ type position struct {
 	line int
 }
 
-// wrap places err here, unless it has a place already.
+// wrap gives err this position, unless it already has one.
 func (p position) wrap(err error) error {
 	if err == nil {
 		return nil
@@ -61,10 +61,10 @@ func (p position) wrap(err error) error {
 		}
 		return &Error{p.file, p.line, own.Err, own.hint}
 	}
-	placed := &Error{File: p.file, Line: p.line, Err: err}
+	positioned := &Error{File: p.file, Line: p.line, Err: err}
 	var hinted interface{ Hint() string }
 	if errors.As(err, &hinted) {
-		placed.hint = hinted.Hint()
+		positioned.hint = hinted.Hint()
 	}
-	return placed
+	return positioned
 }

@@ -11,13 +11,13 @@ import (
 
 const defaultPath = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 
-// An evaluator works through the stages that a target needs, each after those it uses.
+// An evaluator evaluates the stages that a target needs, dependencies first.
 type evaluator struct {
 	*Recipe
-	// pin is nil in the draft that Load makes, when no image is known.
+	// pin looks up a base image. It is nil in the first pass, made by Load before any image is known.
 	pin     func(ref string) (Base, error)
 	globals *scope
-	// reached holds nil for a stage that is under way.
+	// reached holds the stages seen so far. A stage that is still being evaluated is nil.
 	reached map[int]*stage
 	plan    plan
 }
@@ -29,11 +29,11 @@ func evaluate(r *Recipe, pin func(string) (Base, error)) (*plan, error) {
 			return nil, in.at.wrap(err)
 		}
 	}
-	whole := position{file: r.source.Dockerfile}
+	wholeFile := position{file: r.source.Dockerfile}
 	target := len(r.outline.stages) - 1
 	if name := r.source.Target; name != "" {
 		if target = r.outline.find(name, target+1); target < 0 {
-			return nil, whole.wrap(refuse("set the build's target to a NAME from a FROM IMAGE AS NAME line", "no stage is named %q", name))
+			return nil, wholeFile.wrap(refuse("set the build's target to a NAME from a FROM IMAGE AS NAME line", "no stage is named %q", name))
 		}
 	}
 	last, err := e.stage(target)
@@ -44,7 +44,7 @@ func evaluate(r *Recipe, pin func(string) (Base, error)) (*plan, error) {
 	if len(last.volumes) > 0 {
 		line := step{text: "VOLUME " + jsonList(quoteAll(last.volumes))}
 		if err := checkLine(line.text); err != nil {
-			return nil, whole.wrap(err)
+			return nil, wholeFile.wrap(err)
 		}
 		e.plan.steps = append(e.plan.steps, line)
 	}
@@ -61,7 +61,7 @@ func (e *evaluator) stage(index int) (*stage, error) {
 	e.reached[index] = nil
 	section := e.outline.stages[index]
 	s := &stage{evaluator: e, at: section.from.at, shell: []string{"/bin/sh", "-c"}}
-	s.scope = e.globals.with(map[string]variable{"PATH": {value: defaultPath, guess: true}})
+	s.scope = e.globals.with(map[string]variable{"PATH": {value: defaultPath, provisional: true}})
 	parent, err := s.start(index, section.from)
 	if err != nil {
 		return nil, section.from.at.wrap(err)
@@ -73,13 +73,13 @@ func (e *evaluator) stage(index int) (*stage, error) {
 	}
 	s.name = "box-stage-" + strconv.Itoa(e.plan.stages)
 	e.plan.stages++
-	e.plan.steps = append(e.plan.steps, step{text: "FROM " + parent + " AS " + s.name, opens: true})
+	e.plan.steps = append(e.plan.steps, step{text: "FROM " + parent + " AS " + s.name, isFrom: true})
 	e.plan.steps = append(e.plan.steps, s.steps...)
 	e.reached[index] = s
 	return s, nil
 }
 
-// start takes on the state of what the stage is built from, and returns its name.
+// start copies the state of the image or stage named in FROM, and returns the engine's name for it.
 func (s *stage) start(index int, from instruction) (string, error) {
 	if err := s.checkPlatform(from.flags); err != nil {
 		return "", err
@@ -123,7 +123,7 @@ func (s *stage) inherit(parent *stage) error {
 			}
 		}
 	}
-	// The engine never sees an ONBUILD: its steps are vetted and written out here.
+	// The engine never sees an ONBUILD. Its steps are checked and written out here.
 	for _, trigger := range parent.triggers {
 		if err := s.do(trigger); err != nil {
 			return err
@@ -132,9 +132,9 @@ func (s *stage) inherit(parent *stage) error {
 	return nil
 }
 
-// origin returns the engine's name for the stage or image after a from=. As in
-// FROM, only global arguments count, so that Load can list every image.
-func (e *evaluator) origin(word string) (string, error) {
+// resolveFrom returns the engine's name for the stage or image in a from= flag. As in FROM, it expands
+// only global arguments, so that Load can list every image.
+func (e *evaluator) resolveFrom(word string) (string, error) {
 	ref, err := e.globals.expand(word)
 	if err != nil {
 		return "", err

@@ -17,10 +17,10 @@ import (
 
 const maxDownload = 8 << 30
 
-// An extra is a file that the context lacks: a heredoc or a download.
-type extra struct {
+// An extraFile is a file that is not in the context: a heredoc or a download.
+type extraFile struct {
 	at position
-	// name is the file's base name until copyExtra gives it a place in the archive.
+	// name is the file's base name at first. copyExtra changes it to the file's path in the archive.
 	name     string
 	mode     fs.FileMode
 	text     string
@@ -28,13 +28,13 @@ type extra struct {
 	checksum string
 }
 
-func (s *stage) inline(name, text string, expand bool) (made *extra, err error) {
+func (s *stage) inline(name, text string, expand bool) (made *extraFile, err error) {
 	if expand {
 		text, err = s.scope.expandText(text)
 	} else {
 		err = s.scope.spend(len(text))
 	}
-	return &extra{name: name, mode: 0o644, text: text}, err
+	return &extraFile{name: name, mode: 0o644, text: text}, err
 }
 
 var (
@@ -43,8 +43,8 @@ var (
 	checksum  = lazyRegexp(`^(|sha256:[0-9a-f]{64}|sha384:[0-9a-f]{96}|sha512:[0-9a-f]{128})$`)
 )
 
-// download returns nil if source is a path.
-func (t transfer) download(source string) (*extra, error) {
+// download returns the file for an ADD of a URL, or nil if source is a path.
+func (t transfer) download(source string) (*extraFile, error) {
 	switch {
 	case t.keyword == "ADD" && gitSource().MatchString(source):
 		return nil, refuse("use RUN git clone with an https address", "ADD of a git repository would clone it on the host, past the proxy")
@@ -59,11 +59,11 @@ func (t transfer) download(source string) (*extra, error) {
 	if err != nil || address.Scheme != "http" && address.Scheme != "https" || address.Host == "" {
 		return nil, refuse("use an http or https address", "ADD can't download %.200q", source)
 	}
-	return &extra{name: address.Path, mode: 0o600, url: address, checksum: t.checksum}, nil
+	return &extraFile{name: address.Path, mode: 0o600, url: address, checksum: t.checksum}, nil
 }
 
 // copyExtra always writes COPY, because ADD would unpack a downloaded archive.
-func (s *stage) copyExtra(t transfer, file extra) error {
+func (s *stage) copyExtra(t transfer, file extraFile) error {
 	folder := fmt.Sprintf("extra/%d/", len(s.plan.extras))
 	base := path.Base(path.Join("/", file.name))
 	if base == "/" || strings.ContainsRune(base, 0) {
@@ -72,13 +72,13 @@ func (s *stage) copyExtra(t transfer, file extra) error {
 	file.at, file.name, file.mode = s.at, folder+base, t.chmod.apply(file.mode)
 	s.plan.extras = append(s.plan.extras, file)
 	if !bareWord().MatchString(base) {
-		base = "*" // the folder holds nothing else, and the name might read as a pattern
+		base = "*" // the name could be read as a pattern, and the folder holds nothing else
 	}
-	return s.emit(step{text: s.begin("COPY", t) + " " + jsonList([]string{folder + base, quote(t.dest)})})
+	return s.emit(step{text: s.copyPrefix("COPY", t) + " " + jsonList([]string{folder + base, quote(t.dest)})})
 }
 
 // fetch writes a download to w and checks it.
-func (x extra) fetch(ctx context.Context, w io.Writer, p Packing) (int64, error) {
+func (x extraFile) fetch(ctx context.Context, w io.Writer, p Packing) (int64, error) {
 	if p.Fetch == nil {
 		return 0, errors.New("this build can't download")
 	}

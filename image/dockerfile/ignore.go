@@ -43,18 +43,18 @@ func (r ignoreRules) ignores(name string) (bool, error) {
 	return ignored, r.at.wrap(err)
 }
 
-// mayRestore reports whether a "!" pattern could match below an ignored folder.
-// If none can, the folder is not read: it may be node_modules.
-func (r ignoreRules) mayRestore(folder string) bool {
+// mayReinclude reports whether a "!" pattern could match below an ignored folder. If none can, the
+// folder is not read, which saves walking one such as node_modules.
+func (r ignoreRules) mayReinclude(folder string) bool {
 	for _, pattern := range r.matcher.Patterns() {
-		if pattern.Exclusion() && leadsInto(strings.Split(pattern.String(), "/"), strings.Split(folder, "/")) {
+		if pattern.Exclusion() && mayMatchBelow(strings.Split(pattern.String(), "/"), strings.Split(folder, "/")) {
 			return true
 		}
 	}
 	return false
 }
 
-func leadsInto(pattern, folder []string) bool {
+func mayMatchBelow(pattern, folder []string) bool {
 	for i := range min(len(pattern), len(folder)) {
 		if strings.Contains(pattern[i], "**") {
 			return true

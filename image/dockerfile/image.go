@@ -10,8 +10,8 @@ import (
 
 const hostPlatform = "linux/" + runtime.GOARCH
 
-// transports make Podman read an image from the host's files. Some uses, such
-// as "dir:x", are also well-formed names.
+// transports are the prefixes that make Podman read an image from the host's files. Some uses, such as
+// "dir:x", are also well-formed image names.
 var transports = []string{
 	"atomic", "containers-storage", "dir", "docker-archive", "docker-daemon",
 	"oci", "oci-archive", "ostree", "sif", "tarball",
@@ -31,7 +31,7 @@ func checkImage(ref string) error {
 	return nil
 }
 
-// image vets an outside image and notes that the build uses it.
+// image checks a reference to an external image, and records that the build uses it.
 func (e *evaluator) image(ref string) (Base, error) {
 	if err := checkImage(ref); err != nil {
 		return Base{}, err
@@ -62,11 +62,13 @@ func CheckTriggers(ref string, triggers []string) error {
 	return nil
 }
 
-// plainTrigger matches what every parser reads alike: one line of ASCII, with no
-// flags and no files. The engine runs an image's triggers itself, as written.
+// plainTrigger matches the ONBUILD instructions that all parsers read the same way: one line of ASCII,
+// with no flags and no files. Box can't rewrite an image's triggers, because the engine runs them
+// itself.
 var plainTrigger = lazyRegexp(`^(?i:RUN|ENV|LABEL|USER|WORKDIR|EXPOSE|CMD|ENTRYPOINT) +[\w/\[.$]([\t -~]*[!-\[\]-_a-~])?$`)
 
-// followTriggers takes note of what the engine's run of an image's triggers will change.
+// followTriggers applies an image's ONBUILD triggers to the stage's state. It writes no steps for them,
+// because the engine runs them itself.
 func (s *stage) followTriggers(base Base) error {
 	for _, trigger := range base.OnBuild {
 		list, _, err := parse(s.at.file, trigger)

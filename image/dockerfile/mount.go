@@ -31,7 +31,7 @@ func parseMount(text string) (mount, error) {
 	return m, nil
 }
 
-// on reads a flag that may stand alone. What is not clearly false counts as true.
+// on reads a boolean flag, whose value is optional. Any value that is not clearly false is true.
 func (f flag) on() bool {
 	value, err := strconv.ParseBool(f.value)
 	return value || err != nil
@@ -44,7 +44,7 @@ func (s *stage) mount(text string) (string, error) {
 	}
 	switch m.kind {
 	case "cache":
-		return "", nil // Podman would share it with other projects' builds
+		return "", nil // dropped, because Podman would share the cache with other projects' builds
 	case "secret", "ssh":
 		for _, option := range m.options {
 			if option.name == "required" && option.on() {
@@ -54,15 +54,15 @@ func (s *stage) mount(text string) (string, error) {
 		}
 		return "", nil
 	case "bind", "tmpfs":
-		return s.attach(m)
+		return s.bindOrTmpfs(m)
 	}
 	return "", fmt.Errorf("unknown mount type %.40q", m.kind)
 }
 
-// mountPath matches what needs no quoting in a flag, where builders differ on quotes.
+// mountPath matches paths that need no quoting in a flag. Builders parse quotes there differently.
 var mountPath = lazyRegexp(`^[\w./@+~-]+$`)
 
-func (s *stage) attach(m mount) (string, error) {
+func (s *stage) bindOrTmpfs(m mount) (string, error) {
 	var from, source, target string
 	var writable bool
 	for _, option := range m.options {
@@ -70,7 +70,7 @@ func (s *stage) attach(m mount) (string, error) {
 		switch option.name {
 		case "from":
 			if option.value != "" {
-				from, err = s.origin(option.value)
+				from, err = s.resolveFrom(option.value)
 			}
 		case "source", "src":
 			source, err = s.scope.expand(option.value)
@@ -80,7 +80,7 @@ func (s *stage) attach(m mount) (string, error) {
 			writable = option.on()
 		case "ro", "readonly":
 			writable = !option.on()
-		case "size", "z", "relabel": // the builder's defaults serve
+		case "size", "z", "relabel": // dropped; the builder's defaults are good enough
 		default:
 			err = refuse("remove the option", "the mount option %.40q is not supported", option.name)
 		}
@@ -101,8 +101,8 @@ func (s *stage) attach(m mount) (string, error) {
 	return s.bind(from, source, target, writable)
 }
 
-// bind writes a bind mount. Podman 4 follows links in a mount's source on the
-// host (CVE-2024-1753), so there a source must be one that no step could have made.
+// bind returns the flag for a bind mount. Podman 4 follows symlinks in a mount's source on the host
+// (CVE-2024-1753), so on Podman 4 the source must be one that no earlier step could have created.
 func (s *stage) bind(from, source, target string, writable bool) (string, error) {
 	access := "ro"
 	if writable {
@@ -115,6 +115,6 @@ func (s *stage) bind(from, source, target string, writable bool) (string, error)
 		}
 		return fmt.Sprintf("--mount=type=bind,from=%s,source=%s,target=%s,%s", from, source, target, access), nil
 	}
-	in, err := s.use(source, "")
+	in, err := s.addInput(source, "")
 	return fmt.Sprintf("--mount=type=bind,source=%s,target=%s,%s", in.archivePath(), target, access), err
 }

@@ -29,7 +29,7 @@ func (f flag) unsupported(keyword string) error {
 		"%s --%s is not supported", keyword, f.name)
 }
 
-// An outline is a Dockerfile cut into stages.
+// An outline is a Dockerfile split into stages.
 type outline struct {
 	escape  rune
 	globals []instruction

@@ -7,24 +7,24 @@ import (
 	"strings"
 )
 
-// A plan is what evaluating a Dockerfile yields.
+// A plan is the result of evaluating a Dockerfile.
 type plan struct {
 	stages int
 	steps  []step
 	images []string
 	inputs []input
-	extras []extra
+	extras []extraFile
 	needs  []need
 }
 
 // A step is a line of the canonical Dockerfile.
 type step struct {
 	text string
-	// opens marks a FROM.
-	opens bool
-	// binds marks a RUN with a bind mount.
-	binds bool
-	// inputs and dest complete a COPY or ADD from the context.
+	// isFrom marks the first step of a stage.
+	isFrom bool
+	// hasBindMount marks a RUN with a bind mount.
+	hasBindMount bool
+	// inputs and dest are the paths of a COPY or ADD from the context. They follow text.
 	inputs []input
 	dest   string
 }
@@ -36,8 +36,8 @@ type input struct {
 	chmod   chmod
 }
 
-// folder is where the archive has the input's files. Below the archive's top, they
-// can't pose as the engine's ignore file, and "COPY . ." finds nothing of box's.
+// folder returns the archive folder that holds the input's files. Using a subfolder means that no
+// project file can act as the engine's ignore file, and that "COPY . ." copies none of box's files.
 func (in input) folder() string {
 	if in.chmod != "" {
 		return "context-" + string(in.chmod)
@@ -47,7 +47,7 @@ func (in input) folder() string {
 
 func (in input) archivePath() string { return path.Join(in.folder(), in.pattern) }
 
-// line leaves out patterns that match nothing, which only BuildKit forgives.
+// line returns the step's text. It leaves out patterns that match nothing, which only BuildKit accepts.
 func (s step) line(found func(input) bool) string {
 	if len(s.inputs) == 0 {
 		return s.text
@@ -68,13 +68,13 @@ func (s step) line(found func(input) bool) string {
 func (p *plan) render(with Packing, found func(input) bool) string {
 	var b strings.Builder
 	for _, s := range p.steps {
-		if s.binds && with.Key != "" {
+		if s.hasBindMount && with.Key != "" {
 			fmt.Fprintf(&b, "LABEL box.key=%s\n", quote(with.Key))
 		}
 		if line := s.line(found); line != "" {
 			b.WriteString(line + "\n")
 		}
-		if s.opens && with.Label != "" {
+		if s.isFrom && with.Label != "" {
 			key, value, _ := strings.Cut(with.Label, "=")
 			fmt.Fprintf(&b, "LABEL %s=%s\n", quote(key), quote(value))
 		}
@@ -93,7 +93,7 @@ const (
 	BuildKit
 )
 
-// A need is a feature that some builders lack, or can't be trusted with.
+// A need is a Dockerfile feature that some builders lack, or don't implement safely.
 type need struct {
 	at      position
 	feature string

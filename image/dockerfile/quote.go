@@ -12,8 +12,8 @@ const maxLine = 65000
 
 var bareWord = lazyRegexp(`^[\w./*][\w./*:@+,-]*$`)
 
-// quote returns a word that expands to value. Single quotes are the form that
-// all the builders read alike.
+// quote returns a word that expands to value. It uses single quotes, which all the builders parse the
+// same way.
 func quote(value string) string {
 	if bareWord().MatchString(value) {
 		return value
@@ -58,7 +58,7 @@ func jsonList(words []string) string {
 
 func breaksLine(r rune) bool { return r == '\n' || r == '\r' || r == 0 }
 
-// checkLine makes sure that every parser takes line as one instruction.
+// checkLine returns an error unless every parser would read line as one instruction.
 func checkLine(line string) error {
 	switch {
 	case len(line) > maxLine:

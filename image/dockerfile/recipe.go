@@ -9,7 +9,7 @@ import (
 
 // Source names a Dockerfile and what it is built from.
 type Source struct {
-	// Files is the project. Its links are seen if it is an [fs.ReadLinkFS].
+	// Files is the project. Symlinks are detected if it implements [fs.ReadLinkFS].
 	Files fs.FS
 	// Dockerfile and Context are clean slash paths in Files.
 	Dockerfile, Context string
@@ -19,14 +19,14 @@ type Source struct {
 	Target string
 }
 
-// A Recipe is a vetted Dockerfile whose images are not yet known.
+// A Recipe is a checked Dockerfile whose images are not pinned yet.
 type Recipe struct {
 	source  Source
 	outline outline
 	images  []string
 }
 
-// A Base is an outside image, as the engine describes it.
+// A Base is an external image, as the engine describes it.
 type Base struct {
 	// Ref is an element of [Recipe.Images].
 	Ref     string   `json:"ref"`
@@ -45,17 +45,17 @@ type Build struct {
 	plan   *plan
 }
 
-// Load reads a Dockerfile and vets the stages that the target needs. Steps that
-// may depend on an image's environment are left to [Recipe.Bind].
+// Load reads a Dockerfile and checks the stages that the target needs. Steps that may depend on an
+// image's environment are checked later, by [Recipe.Bind].
 func Load(source Source) (*Recipe, error) {
-	whole := position{file: source.Dockerfile}
+	wholeFile := position{file: source.Dockerfile}
 	source.Context = path.Clean(source.Context)
 	text, err := newTree(source.Files, ".").readText(source.Dockerfile)
 	if err != nil {
-		return nil, whole.wrap(err)
+		return nil, wholeFile.wrap(err)
 	}
 	if _, err := openContext(source); err != nil {
-		return nil, whole.wrap(err)
+		return nil, wholeFile.wrap(err)
 	}
 	r := &Recipe{source: source}
 	if r.outline, err = parseOutline(source.Dockerfile, text); err != nil {
@@ -69,12 +69,12 @@ func Load(source Source) (*Recipe, error) {
 	return r, nil
 }
 
-// Images lists the outside images, once each, as written after ARG expansion.
+// Images lists the external images, once each, as written after ARG expansion.
 func (r *Recipe) Images() []string { return slices.Clone(r.images) }
 
 var imageID = lazyRegexp(`^(sha256:)?[0-9a-f]{64}$`)
 
-// Bind pins the recipe to one base for each of its images, and finishes vetting it.
+// Bind pins each of the recipe's images to a base, and finishes checking the recipe.
 func (r *Recipe) Bind(bases []Base) (*Build, error) {
 	b := &Build{recipe: r, bases: slices.Clone(bases)}
 	for _, base := range bases {

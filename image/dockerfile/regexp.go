@@ -5,7 +5,7 @@ import (
 	"sync"
 )
 
-// lazyRegexp keeps compiling out of the start of every box, most of which build nothing.
+// lazyRegexp compiles pattern on first use. Most runs of box build nothing, and never need it.
 func lazyRegexp(pattern string) func() *regexp.Regexp {
 	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
 }

@@ -26,7 +26,7 @@ func (s *stage) run(in instruction) error {
 	}
 	var settings []string
 	for name, v := range s.scope.vars {
-		if v.viaCommand() {
+		if v.needsEnvCommand() {
 			settings = append(settings, name+"="+v.value)
 		}
 	}
@@ -34,7 +34,7 @@ func (s *stage) run(in instruction) error {
 		slices.Sort(settings)
 		command = slices.Concat([]string{"env"}, settings, command)
 	}
-	return s.emit(step{text: text + " " + jsonList(command), binds: strings.Contains(text, "type=bind")})
+	return s.emit(step{text: text + " " + jsonList(command), hasBindMount: strings.Contains(text, "type=bind")})
 }
 
 // runFlag returns what to write for a flag, which may be nothing.

@@ -11,16 +11,16 @@ import (
 	"github.com/moby/buildkit/frontend/dockerfile/shell"
 )
 
-// maxText bounds what expansion may produce in all: a few lines can double a value many times.
+// maxText limits the total text that expansion produces. A few lines can double a value many times.
 const maxText = 16 << 20
 
 var errTooBig = errors.New("the variables expand to too much text")
 
 type variable struct {
 	value string
-	// guess marks a value that an image's environment may yet change.
-	guess bool
-	// arg marks a value set by ARG, and shadows one that replaced an earlier value.
+	// provisional marks a value that the base image's environment may still change.
+	provisional bool
+	// arg marks a value set by ARG. shadows marks an ARG that replaced an earlier value.
 	arg, shadows bool
 }
 
@@ -29,8 +29,8 @@ type scope struct {
 	vars   map[string]variable
 	escape rune
 	budget *int
-	// guessed is set when an expansion reads an unset variable or a guess.
-	guessed bool
+	// readProvisional is set when an expansion reads a variable that is unset or provisional.
+	readProvisional bool
 }
 
 func newGlobals(escape rune) *scope {
@@ -85,7 +85,7 @@ func (s *scope) process(lex *shell.Lex, word string) (string, error) {
 	if strings.ContainsRune(word, 0) {
 		return "", errors.New("a word contains a NUL byte")
 	}
-	m := &meter{scope: s, read: len(word), power: 1 + len(replaceAll().FindAllStringIndex(word, -1))}
+	m := &boundedEnv{scope: s, read: len(word), power: 1 + len(replaceAll().FindAllStringIndex(word, -1))}
 	value, _, err := lex.ProcessWord(word, m)
 	switch {
 	case m.over:
@@ -96,19 +96,19 @@ func (s *scope) process(lex *shell.Lex, word string) (string, error) {
 	return value, s.spend(len(value))
 }
 
-// A meter hands the lexer its variables, and stops before the result could be
-// huge. Each ${NAME//a/b} can multiply the length by that of b.
-type meter struct {
+// A boundedEnv gives the lexer its variables, and stops expansion before the result could be huge. Each
+// ${NAME//a/b} can multiply the length by the length of b.
+type boundedEnv struct {
 	scope       *scope
 	read, power int
 	over        bool
 }
 
-func (m *meter) Keys() []string { return m.scope.names() }
+func (m *boundedEnv) Keys() []string { return m.scope.names() }
 
-func (m *meter) Get(name string) (string, bool) {
+func (m *boundedEnv) Get(name string) (string, bool) {
 	v, ok := m.scope.vars[name]
-	m.scope.guessed = m.scope.guessed || !ok || v.guess
+	m.scope.readProvisional = m.scope.readProvisional || !ok || v.provisional
 	m.read += len(v.value)
 	if m.over = math.Pow(float64(m.read), float64(m.power)) > 16*maxText || m.read > maxText; m.over {
 		return "", ok
@@ -116,8 +116,8 @@ func (m *meter) Get(name string) (string, bool) {
 	return v.value, ok
 }
 
-// isProxy reports whether name is one of the variables that box sets for every
-// step. Declared or set, it would reach the image or hide box's value.
+// isProxy reports whether name is one of the proxy variables that box sets for every step. An ARG or
+// ENV of that name would store the value in the image, or override box's value.
 func isProxy(name string) bool {
 	lower := strings.ToLower(name)
 	return (name == lower || name == strings.ToUpper(name)) &&

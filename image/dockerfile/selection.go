@@ -44,7 +44,7 @@ func (s *selection) has(in input) bool { return s.found[in] }
 
 func isPattern(name string) bool { return strings.ContainsAny(name, `*?[`) }
 
-// include adds what an input names, and reports whether that is anything.
+// include adds the files that an input matches, and reports whether there were any.
 func (s *selection) include(in input) (found bool, err error) {
 	names, err := s.glob(in.pattern)
 	if err != nil {
@@ -65,8 +65,8 @@ func (s *selection) include(in input) (found bool, err error) {
 }
 
 func (s *selection) includePath(in input, name string) (bool, error) {
-	end, way, err := s.resolve(name)
-	for _, n := range way {
+	end, visited, err := s.resolve(name)
+	for _, n := range visited {
 		if n.isLink() {
 			if ignored, err := s.rules.ignores(n.name); ignored || err != nil {
 				return false, err
@@ -76,7 +76,7 @@ func (s *selection) includePath(in input, name string) (bool, error) {
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 		return false, nil
-	case errors.Is(err, errLeaves):
+	case errors.Is(err, errOutside):
 		return false, refuse("put the file itself in the context, or list the link in .dockerignore",
 			"%.200q is a link that leaves the build's context", name)
 	case err != nil:
@@ -84,7 +84,7 @@ func (s *selection) includePath(in input, name string) (bool, error) {
 	}
 	found, err := s.walk(in, end)
 	if found {
-		for _, n := range way {
+		for _, n := range visited {
 			s.add(in, n, false)
 		}
 	}
@@ -98,7 +98,7 @@ func (s *selection) walk(in input, n node) (found bool, err error) {
 		return false, err
 	}
 	found = !ignored
-	if n.info.IsDir() && (found || s.rules.mayRestore(n.name)) {
+	if n.info.IsDir() && (found || s.rules.mayReinclude(n.name)) {
 		children, err := fs.ReadDir(s.files, path.Join(s.root, n.name))
 		if err != nil {
 			return false, refuse("list it in .dockerignore", "%w", err)
@@ -123,8 +123,8 @@ func (s *selection) walk(in input, n node) (found bool, err error) {
 	return found, nil
 }
 
-// add records a node. A folder that only leads to what is copied gets a fixed
-// mode, so that its own doesn't count towards the key.
+// add records a node. A folder that is only on the path to a copied file gets a fixed mode, so that its
+// real mode doesn't affect the key.
 func (s *selection) add(in input, n node, copied bool) {
 	name := path.Join(in.folder(), n.name)
 	mode := n.info.Mode() & (fs.ModeType | fs.ModePerm)

@@ -24,7 +24,7 @@ func (s *stage) configure(in instruction) error {
 	case "EXPOSE":
 		ports := " " + strings.Join(strings.Fields(strings.Join(values, " ")), " ")
 		if !portList().MatchString(ports) {
-			return nil // a box publishes no port by EXPOSE, so odd forms needn't stop it
+			return nil // EXPOSE has no effect on a box, so skip a form that box can't parse
 		}
 		return s.emit(step{text: "EXPOSE" + ports})
 	case "WORKDIR":

@@ -10,11 +10,11 @@ import (
 type stage struct {
 	*evaluator
 	name string
-	// at is the instruction in hand.
+	// at is the position of the current instruction.
 	at    position
 	scope *scope
 	shell []string
-	// workdir is "" while it depends on the image's.
+	// workdir is "" while it still depends on the base image's working directory.
 	workdir  string
 	volumes  []string
 	triggers []instruction
@@ -23,19 +23,20 @@ type stage struct {
 
 func (s *stage) do(in instruction) error {
 	s.at = in.at
-	// Origins come first, so that the draft lists them even if the step is put off.
-	if err := s.visitOrigins(in); err != nil {
+	// Resolve from= first, so that Load lists the image even if the rest of the step has to wait for
+	// Bind.
+	if err := s.resolveFromFlags(in); err != nil {
 		return in.at.wrap(err)
 	}
-	s.scope.guessed = false
+	s.scope.readProvisional = false
 	err := s.dispatch(in)
-	if s.pin == nil && s.scope.guessed && !errors.Is(err, errTooBig) {
-		return nil // Bind knows the variables, and tries again
+	if s.pin == nil && s.scope.readProvisional && !errors.Is(err, errTooBig) {
+		return nil // Bind evaluates the step again with the image's variables
 	}
 	return in.at.wrap(err)
 }
 
-func (s *stage) visitOrigins(in instruction) error {
+func (s *stage) resolveFromFlags(in instruction) error {
 	for _, f := range in.flags {
 		options := []flag{f}
 		if f.name == "mount" {
@@ -45,7 +46,7 @@ func (s *stage) visitOrigins(in instruction) error {
 		}
 		for _, option := range options {
 			if option.name == "from" && option.value != "" {
-				if _, err := s.origin(option.value); err != nil {
+				if _, err := s.resolveFrom(option.value); err != nil {
 					return err
 				}
 			}

@@ -5,7 +5,7 @@ import (
 	"io/fs"
 )
 
-// A transfer is a COPY or ADD with its flags vetted.
+// A transfer is a COPY or ADD whose flags have been checked.
 type transfer struct {
 	keyword, from, chown, checksum, dest string
 	chmod                                chmod
@@ -20,7 +20,7 @@ func (s *stage) readFlags(in instruction) (t transfer, err error) {
 		switch {
 		case f.name == "link": // it changes only how layers are cached
 		case f.name == "from" && t.keyword == "COPY":
-			t.from, err = s.origin(f.value)
+			t.from, err = s.resolveFrom(f.value)
 		case f.name == "chown":
 			if t.chown, err = s.scope.expand(f.value); err == nil && !owner().MatchString(t.chown) {
 				err = fmt.Errorf("invalid --chown=%.80q: want USER or USER:GROUP", t.chown)
@@ -31,7 +31,7 @@ func (s *stage) readFlags(in instruction) (t transfer, err error) {
 			}
 		case f.name == "checksum" && t.keyword == "ADD":
 			t.checksum, err = s.scope.expand(f.value)
-		case f.name == "keep-git-dir" && t.keyword == "ADD": // its source is refused
+		case f.name == "keep-git-dir" && t.keyword == "ADD": // a git source is refused later
 		default:
 			err = f.unsupported(t.keyword)
 		}
@@ -42,8 +42,8 @@ func (s *stage) readFlags(in instruction) (t transfer, err error) {
 	return t, nil
 }
 
-// begin returns the words of a transfer's line that come before its paths.
-func (s *stage) begin(keyword string, t transfer) string {
+// copyPrefix returns the keyword and flags of a transfer's line, without its paths.
+func (s *stage) copyPrefix(keyword string, t transfer) string {
 	if t.from != "" {
 		keyword += " --from=" + t.from
 	}

@@ -14,15 +14,15 @@ const (
 	maxTextFile = 1 << 20
 )
 
-// A tree is a folder whose links are followed here, never by the file system.
-// It looks at each name once, so what was vetted is what gets packed.
+// A tree is a folder whose symlinks this package resolves itself, instead of the file system. It looks
+// up each name only once, so the files that were checked are the ones that get packed.
 type tree struct {
 	files fs.FS
 	root  string
 	seen  map[string]node
 }
 
-// A node's name is relative to its tree, and passes through no link.
+// A node is a file in a tree. Its name is relative to the tree, and passes through no symlink.
 type node struct {
 	name   string
 	info   fs.FileInfo
@@ -53,34 +53,34 @@ func (t *tree) lstat(name string) (n node, err error) {
 	return n, nil
 }
 
-var errLeaves = errors.New("it leads outside")
+var errOutside = errors.New("it leads outside")
 
-// resolve follows name's links as the kernel would. It also returns each link
-// and folder on the way, since the builder must find them too.
-func (t *tree) resolve(name string) (end node, way []node, err error) {
+// resolve follows name's symlinks as the kernel would. It also returns each symlink and folder that it
+// passed through, because the archive must contain those too.
+func (t *tree) resolve(name string) (end node, visited []node, err error) {
 	if path.IsAbs(name) {
-		return end, nil, errLeaves
+		return end, nil, errOutside
 	}
 	end, err = t.lstat(".")
 	links := 0
 	for rest := strings.Split(name, "/"); err == nil && len(rest) > 0; {
 		if !end.info.IsDir() {
-			return end, way, fs.ErrNotExist
+			return end, visited, fs.ErrNotExist
 		}
 		next := path.Join(end.name, rest[0])
 		if rest = rest[1:]; next == ".." {
-			return end, way, errLeaves
+			return end, visited, errOutside
 		}
 		var n node
 		if n, err = t.lstat(next); err != nil {
 			break
 		}
-		way = append(way, n)
+		visited = append(visited, n)
 		switch {
 		case !n.isLink():
 			end = n
 		case path.IsAbs(n.target):
-			err = errLeaves
+			err = errOutside
 		case links == maxLinks:
 			err = errors.New("too many links")
 		default:
@@ -88,10 +88,10 @@ func (t *tree) resolve(name string) (end node, way []node, err error) {
 			rest = append(strings.Split(n.target, "/"), rest...)
 		}
 	}
-	return end, way, err
+	return end, visited, err
 }
 
-// copyTo writes a regular file's contents, which must still be as long as they were.
+// copyTo writes a regular file's contents. It fails if the file's size has changed since lstat.
 func (t *tree) copyTo(w io.Writer, n node) error {
 	file, err := t.files.Open(path.Join(t.root, n.name))
 	if err != nil {
@@ -114,7 +114,7 @@ func (t *tree) copyTo(w io.Writer, n node) error {
 func (t *tree) readText(name string) (string, error) {
 	n, _, err := t.resolve(name)
 	switch {
-	case errors.Is(err, errLeaves):
+	case errors.Is(err, errOutside):
 		return "", refuse("put the file itself in the project", "the file is outside the project")
 	case errors.Is(err, fs.ErrNotExist):
 		return "", fs.ErrNotExist
@@ -132,14 +132,14 @@ func (t *tree) readText(name string) (string, error) {
 	if strings.ContainsRune(text.String(), 0) {
 		return "", refuse("save it as UTF-8", "the file is binary or UTF-16")
 	}
-	// The lexers complain of anything else on stderr, even in a comment.
+	// BuildKit's lexers print a warning to stderr for invalid UTF-8, even in a comment.
 	return strings.ToValidUTF8(text.String(), "\uFFFD"), nil
 }
 
 func openContext(source Source) (*tree, error) {
 	n, _, err := newTree(source.Files, ".").resolve(source.Context)
 	switch {
-	case errors.Is(err, errLeaves):
+	case errors.Is(err, errOutside):
 		return nil, refuse("use a folder in the project", "the context %q is outside the project", source.Context)
 	case errors.Is(err, fs.ErrNotExist) || err == nil && !n.info.IsDir():
 		return nil, refuse("use a folder in the project", "the context %q is not a folder", source.Context)

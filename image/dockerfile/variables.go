@@ -15,8 +15,8 @@ func checkName(name string) error {
 	return nil
 }
 
-// given returns the value that the source has for an argument.
-func (e *evaluator) given(name string) (string, bool) {
+// buildArg returns the value of an argument in [Source].Args.
+func (e *evaluator) buildArg(name string) (string, bool) {
 	for _, pair := range slices.Backward(e.source.Args) {
 		if value, ok := strings.CutPrefix(pair, name+"="); ok {
 			return value, true
@@ -29,13 +29,13 @@ func (e *evaluator) given(name string) (string, bool) {
 func (e *evaluator) declare(in *scope, arg instruction, set func(name string) error) error {
 	for _, word := range arg.words {
 		if strings.HasPrefix(word, "#") {
-			break // not a comment by the rules, but builders let it pass as one
+			break // not valid syntax, but builders treat it as a comment
 		}
 		name, fallback, hasDefault := strings.Cut(word, "=")
 		if err := checkName(name); err != nil {
 			return err
 		}
-		value, ok := e.given(name)
+		value, ok := e.buildArg(name)
 		switch {
 		case isProxy(name):
 			continue
@@ -53,7 +53,7 @@ func (e *evaluator) declare(in *scope, arg instruction, set func(name string) er
 			value = global.value
 		}
 		old, had := in.vars[name]
-		in.vars[name] = variable{value: value, guess: in.guessed, arg: true, shadows: old.shadows || had && old.value != value}
+		in.vars[name] = variable{value: value, provisional: in.readProvisional, arg: true, shadows: old.shadows || had && old.value != value}
 		if err := set(name); err != nil {
 			return err
 		}
@@ -63,16 +63,15 @@ func (e *evaluator) declare(in *scope, arg instruction, set func(name string) er
 
 func (s *stage) emitArg(name string) error {
 	v := s.scope.vars[name]
-	if v.viaCommand() {
+	if v.needsEnvCommand() {
 		return nil
 	}
 	return s.emit(step{text: "ARG " + name + "=" + quote(v.value)})
 }
 
-// viaCommand reports whether an argument must be set by each RUN's command.
-// Builders differ on whether ARG replaces an earlier value, and none can read a
-// line break in one.
-func (v variable) viaCommand() bool {
+// needsEnvCommand reports whether each RUN must set this argument with env(1) instead of ARG. Builders
+// differ on whether ARG replaces an earlier value, and none accepts a line break in one.
+func (v variable) needsEnvCommand() bool {
 	return v.arg && (v.shadows || strings.ContainsFunc(v.value, breaksLine))
 }
 
@@ -93,7 +92,7 @@ func (s *stage) assign(in instruction) error {
 			if err := checkName(name); err != nil {
 				return err
 			}
-			s.scope.vars[name] = variable{value: value, guess: s.scope.guessed}
+			s.scope.vars[name] = variable{value: value, provisional: s.scope.readProvisional}
 		} else if name == "" || strings.Contains(name, "=") {
 			return fmt.Errorf("invalid label name %.80q", name)
 		}
