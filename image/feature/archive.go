@@ -11,31 +11,31 @@ import (
 	"path"
 )
 
-// maxStream leaves room for headers, which can be a bomb of their own.
+// maxStream limits the decompressed archive, including its tar headers, which can be huge too.
 const maxStream = maxSize + maxEntries*4096
 
-// A link is an entry that stands for another in the same archive.
+// A link is a hard link or symlink to another entry in the same archive.
 type link struct{ name, target string }
 
-// readArchive reads a tar file. Publishers call both kinds .tgz, so only the
-// contents say whether it is compressed.
+// readArchive reads a tar file, gzipped or not. Publishers name both kinds .tgz, so it goes by the
+// contents.
 func readArchive(data []byte) (tree, error) {
 	var stream io.Reader = bytes.NewReader(data)
 	if bytes.HasPrefix(data, []byte{0x1f, 0x8b}) {
 		var err error
 		if stream, err = gzip.NewReader(stream); err != nil {
-			return nil, damaged(err)
+			return nil, damagedArchive(err)
 		}
 	}
 	archive := tar.NewReader(io.LimitReader(stream, maxStream))
-	files, room := tree{}, int64(maxSize)
+	files, remaining := tree{}, int64(maxSize)
 	var links []link
 	for range maxEntries + 1 {
 		header, err := archive.Next()
 		if errors.Is(err, io.EOF) {
-			return files, copyLinked(files, links, room)
+			return files, copyLinked(files, links, remaining)
 		} else if err != nil {
-			return nil, damaged(err)
+			return nil, damagedArchive(err)
 		}
 		name := path.Clean(header.Name)
 		if name == "." || header.Typeflag == tar.TypeXGlobalHeader {
@@ -48,12 +48,12 @@ func readArchive(data []byte) (tree, error) {
 		case tar.TypeDir:
 			err = files.add(name, folderEntry)
 		case tar.TypeReg:
-			if room -= header.Size; room < 0 {
+			if remaining -= header.Size; remaining < 0 {
 				return nil, errTooLarge
 			}
 			content := make([]byte, header.Size)
 			if _, err := io.ReadFull(archive, content); err != nil {
-				return nil, damaged(err)
+				return nil, damagedArchive(err)
 			}
 			err = files.add(name, regular(header.FileInfo().Mode(), content))
 		case tar.TypeLink, tar.TypeSymlink:
@@ -72,12 +72,12 @@ func readArchive(data []byte) (tree, error) {
 	return nil, errTooMany
 }
 
-func damaged(err error) error {
+func damagedArchive(err error) error {
 	return fmt.Errorf("its archive is not a whole tar or tar.gz file: %w", err)
 }
 
-// copyLinked puts in each link's place the file that it leads to.
-func copyLinked(files tree, links []link, room int64) error {
+// copyLinked replaces each link with a copy of the file that it points to.
+func copyLinked(files tree, links []link, remaining int64) error {
 	// A link to a link waits for a later pass.
 	for range maxLinks {
 		var waiting []link
@@ -85,7 +85,7 @@ func copyLinked(files tree, links []link, room int64) error {
 			target, ok := files[l.target]
 			if !ok || target.mode.IsDir() {
 				waiting = append(waiting, l)
-			} else if room -= int64(len(target.data)); room < 0 {
+			} else if remaining -= int64(len(target.data)); remaining < 0 {
 				return errTooLarge
 			} else if err := files.add(l.name, target); err != nil {
 				return err

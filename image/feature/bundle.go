@@ -12,7 +12,7 @@ import (
 	"box/devcontainer/jsonc"
 )
 
-// SkillsDir is where an image holds its bundles' skills, a folder each.
+// SkillsDir is where an image holds its bundles' skills, one folder for each skill.
 const SkillsDir = "/usr/local/share/box/skills"
 
 const skillsFolder = "skills"
@@ -21,7 +21,7 @@ const skillsFolder = "skills"
 var builtIn embed.FS
 
 var (
-	bundleSyntax = syntax(`[A-Za-z0-9][\w.-]*`)
+	bundleSyntax = lazyFullMatch(`[A-Za-z0-9][\w.-]*`)
 	errNoBundle  = errors.New("there is no bundle")
 )
 
@@ -32,7 +32,8 @@ type Bundle struct {
 	BuiltIn           bool
 }
 
-// Bundles lists by name the built-in bundles and the user's own in dir, which win.
+// Bundles lists the built-in bundles and the user's own in dir, sorted by name. A user's bundle
+// replaces a built-in one of the same name.
 func Bundles(dir string) []Bundle {
 	var all []Bundle
 	for _, name := range bundleNames(dir) {
@@ -86,8 +87,9 @@ func bundleNames(dir string) []string {
 	return slices.Compact(names)
 }
 
-// locateBundle lets the user's folder be a link, as dotfile managers make it.
-// The links inside stay inside: the bundle may be someone else's work.
+// locateBundle returns a bundle's folder, and whether it is the user's own. The folder may be a
+// symlink, as dotfile managers make them. Symlinks inside it must not lead out of it, because someone
+// else may have written the bundle.
 func locateBundle(dir, name string) (f folder, own bool) {
 	if info, err := os.Stat(filepath.Join(dir, name)); dir != "" && err == nil && info.IsDir() {
 		return folder{os.DirFS(filepath.Join(dir, name)), "the bundle", "."}, true

@@ -11,9 +11,9 @@ import (
 	"box/worktree/bounded"
 )
 
-// A cache is a folder of downloads. blobs/ holds them by digest, and refs/ the
-// digest that each tag or URL last had. It needs no locks: files appear whole,
-// and one that is damaged counts as absent.
+// A cache is a folder of downloads. blobs/ holds them by digest, and refs/ holds the digest that each
+// tag or URL last had. It needs no locks: files are written atomically, and a damaged file is treated
+// as missing.
 type cache string
 
 func (c cache) path(part, digest string) string {
@@ -28,7 +28,7 @@ func (c cache) blob(digest string) ([]byte, bool) {
 	return data, err == nil && digestOf(data) == digest
 }
 
-// lastDigest is empty for a reference that is new.
+// lastDigest returns the digest that at had when it was last fetched, or "" if it never was.
 func (c cache) lastDigest(at ref) string {
 	data, _ := bounded.ReadFile(c.path("refs", digestOf([]byte(at.String()))), maxSize)
 	if !digestSyntax().Match(data) {
@@ -37,9 +37,9 @@ func (c cache) lastDigest(at ref) string {
 	return string(data)
 }
 
-func (c cache) keep(data []byte) error { return c.write("blobs", digestOf(data), data) }
+func (c cache) putBlob(data []byte) error { return c.write("blobs", digestOf(data), data) }
 
-func (c cache) remember(at ref, digest string) error {
+func (c cache) putRef(at ref, digest string) error {
 	return c.write("refs", digestOf([]byte(at.String())), []byte(digest))
 }
 

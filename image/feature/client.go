@@ -34,7 +34,7 @@ func (c *client) get(ctx context.Context, address string) ([]byte, error) {
 	data, challenge, err := c.try(ctx, address)
 	if c.at.kind == registry && strings.HasPrefix(strings.ToLower(challenge), "bearer ") {
 		c.token = ""
-		if err := c.signIn(ctx, challenge); err != nil {
+		if err := c.fetchToken(ctx, challenge); err != nil {
 			return nil, err
 		}
 		data, _, err = c.try(ctx, address)
@@ -42,7 +42,7 @@ func (c *client) get(ctx context.Context, address string) ([]byte, error) {
 	return data, err
 }
 
-// try makes one request. If the host asks who is there, it returns the challenge beside the error.
+// try makes one request. On a 401 or 403, it returns the WWW-Authenticate header with the error.
 func (c *client) try(ctx context.Context, address string) (data []byte, challenge string, err error) {
 	req, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
 	if err != nil {
@@ -54,14 +54,14 @@ func (c *client) try(ctx context.Context, address string) (data []byte, challeng
 	}
 	resp, err := (&http.Client{Transport: c, Timeout: downloadTimeout}).Do(req)
 	if err != nil {
-		return nil, "", c.unreachable(ctx, err)
+		return nil, "", c.downloadError(ctx, err)
 	}
 	defer resp.Body.Close()
-	// The body of a refusal is the host's text, so it stays out of messages.
+	// The body of an error response is untrusted text, so messages don't include it.
 	switch resp.StatusCode {
 	case http.StatusOK:
 		if data, err = readUpTo(resp.Body, maxSize); err != nil {
-			return nil, "", c.unreachable(ctx, err)
+			return nil, "", c.downloadError(ctx, err)
 		}
 		return data, "", nil
 	case http.StatusNotFound:
@@ -74,7 +74,7 @@ func (c *client) try(ctx context.Context, address string) (data []byte, challeng
 	return nil, "", fmt.Errorf("%s answered %d %s", resp.Request.URL.Host, resp.StatusCode, strings.ToLower(http.StatusText(resp.StatusCode)))
 }
 
-// RoundTrip sees each hop of a redirect, and gives the token to the registry alone.
+// RoundTrip is called for each hop of a redirect. It sends the token only to the registry.
 func (c *client) RoundTrip(req *http.Request) (*http.Response, error) {
 	if c.token != "" && c.guard.isOrigin(req.URL) {
 		req = req.Clone(req.Context())
@@ -83,7 +83,7 @@ func (c *client) RoundTrip(req *http.Request) (*http.Response, error) {
 	return c.guard.send(req)
 }
 
-func (c *client) unreachable(ctx context.Context, err error) error {
+func (c *client) downloadError(ctx context.Context, err error) error {
 	if ctx.Err() != nil {
 		return ctx.Err()
 	} else if known, ok := errors.AsType[hinted](err); ok {

@@ -31,7 +31,7 @@ type source struct {
 	digest string
 }
 
-// newSource checks that files are a Feature. A bundle may be skills alone.
+// newSource checks that files make up a Feature. A bundle may contain only skills.
 func newSource(k kind, files tree, digest string) (source, error) {
 	for _, name := range []string{definitionFile, installFile} {
 		if f, ok := files[name]; f.mode.IsDir() || !ok && k != bundle {
@@ -87,7 +87,7 @@ func parseDefinition(data []byte) (d definition, err error) {
 	return d, err
 }
 
-// members takes null for an empty object, as the reference CLI does.
+// members returns the members of the object at key. Like the reference CLI, it treats null as empty.
 func (d definition) members(key string) ([]jsonc.Member, error) {
 	if value := d.json.Get(key); value.Kind() != jsonc.Null {
 		return value.Members()

@@ -6,19 +6,20 @@ import (
 	"unicode"
 )
 
-// stepDir is where a step finds its files, as step.sh knows. Not /tmp, which Features like to empty.
+// stepDir is where a build step finds its files; step.sh has the same path. It is not under /tmp, which
+// many Features empty.
 const stepDir = "/.box-build"
 
 var (
-	imageIDSyntax = syntax(`(?:sha256:)?[0-9a-f]{12,64}`)
-	userSyntax    = syntax(`(?:\w[\w.@-]*)?(?::[\w.@-]*)?`)
+	imageIDSyntax = lazyFullMatch(`(?:sha256:)?[0-9a-f]{12,64}`)
+	userSyntax    = lazyFullMatch(`(?:\w[\w.@-]*)?(?::[\w.@-]*)?`)
 
-	// A Feature's ${PATH} is meant to be expanded. A label is not.
-	expanding = strings.NewReplacer(`\`, `\\`, `"`, `\"`)
-	literal   = strings.NewReplacer(`\`, `\\`, `"`, `\"`, `$`, `\$`)
+	// The builder should expand variables such as ${PATH} in a Feature's ENV, but not in a label.
+	envEscaper   = strings.NewReplacer(`\`, `\\`, `"`, `\"`)
+	labelEscaper = strings.NewReplacer(`\`, `\\`, `"`, `\"`, `$`, `\$`)
 )
 
-// check refuses what could add an instruction to the Dockerfile, or a command to a script.
+// check refuses values that could inject a Dockerfile instruction or a shell command.
 func (l Layers) check() error {
 	if !imageIDSyntax().MatchString(l.Base) {
 		return fmt.Errorf("%q is not the ID of an image", l.Base)
@@ -44,23 +45,23 @@ func (l Layers) check() error {
 
 func stepFolder(i int) string { return fmt.Sprintf("step-%d", i+1) }
 
-// dockerfile keeps to what Docker's classic builder and Podman 4.3 both read.
+// dockerfile uses only syntax that both Docker's classic builder and Podman 4.3 support.
 func (l Layers) dockerfile(steps []step) string {
 	lines := []string{"FROM " + l.Base}
 	if key, value, ok := strings.Cut(l.Label, "="); ok {
-		lines = append(lines, fmt.Sprintf(`LABEL "%s"="%s"`, literal.Replace(key), literal.Replace(value)))
+		lines = append(lines, fmt.Sprintf(`LABEL "%s"="%s"`, labelEscaper.Replace(key), labelEscaper.Replace(value)))
 	}
 	if l.BaseUser != "" {
 		lines = append(lines, "USER 0") // "root" would need an /etc/passwd
 	}
 	for i, s := range steps {
 		for _, v := range s.feature.source.containerEnv {
-			lines = append(lines, fmt.Sprintf(`ENV %s="%s"`, v.name, expanding.Replace(v.value)))
+			lines = append(lines, fmt.Sprintf(`ENV %s="%s"`, v.name, envEscaper.Replace(v.value)))
 		}
 		lines = append(lines,
 			fmt.Sprintf("COPY %s/ %s/", stepFolder(i), stepDir),
 			// The exec form, because the image may have changed SHELL.
-			fmt.Sprintf(`RUN ["/bin/sh", "%s/step.sh", "%s"]`, stepDir, plain(s.title)))
+			fmt.Sprintf(`RUN ["/bin/sh", "%s/step.sh", "%s"]`, stepDir, sanitize(s.title)))
 	}
 	if l.BaseUser != "" {
 		lines = append(lines, "USER "+l.BaseUser)
@@ -68,8 +69,8 @@ func (l Layers) dockerfile(steps []step) string {
 	return strings.Join(lines, "\n") + "\n"
 }
 
-// plain makes text mean nothing to JSON, a Dockerfile or a terminal.
-func plain(text string) string {
+// sanitize replaces each character that is special to JSON, a Dockerfile or a terminal with "?".
+func sanitize(text string) string {
 	return strings.Map(func(r rune) rune {
 		if unicode.IsLetter(r) || unicode.IsDigit(r) || strings.ContainsRune(" ./:@_+=~-", r) {
 			return r

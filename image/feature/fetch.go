@@ -10,18 +10,18 @@ import (
 	"box/devcontainer"
 )
 
-const relock = "if the Feature was meant to change, update or remove its entry in devcontainer-lock.json"
+const relockHint = "if the Feature was meant to change, update or remove its entry in devcontainer-lock.json"
 
 var errWrongDigest = errors.New("the download is not what was asked for")
 
-// A download is the fetching of one Feature, from the cache as far as it goes.
+// A download fetches one Feature, using the cache for the parts that it has.
 type download struct {
-	store  Store
-	at     ref
-	client *client  // nil until something is missing
-	fresh  [][]byte // to be cached, once it has proved to be a Feature
-	// unproven is a digest to download even if it is cached.
-	unproven string
+	store      Store
+	at         ref
+	client     *client  // nil until a part is missing from the cache
+	downloaded [][]byte // cached only after the Feature has been validated
+	// mustDownload is a digest to download even if it is cached.
+	mustDownload string
 }
 
 func (s Store) fetch(ctx context.Context, at ref, lock []devcontainer.Locked) (source, error) {
@@ -37,7 +37,8 @@ func (s Store) fetch(ctx context.Context, at ref, lock []devcontainer.Locked) (s
 	pin, store := cmp.Or(locked, at.digest), cache(s.Dir)
 	digest := pin
 	if pin == "" && !s.Refresh {
-		// What is remembered but no longer cached may be gone from the host too.
+		// Use the tag's last digest only if its contents are still cached. The host may no longer have
+		// them.
 		if last := store.lastDigest(at); last != "" {
 			if _, ok := store.blob(last); ok {
 				digest = last
@@ -45,35 +46,37 @@ func (s Store) fetch(ctx context.Context, at ref, lock []devcontainer.Locked) (s
 		}
 	}
 	d := download{store: s, at: at}
-	// The cache is by digest alone. A pin must not pass off what another
-	// repository served as an official Feature, which gets more trust.
+	// The cache is keyed by digest alone, and official Features get more trust. Download the digest
+	// once from the official repository, so that a pin can't make another repository's Feature count as
+	// official.
 	if at.official() != "" && pin != "" && store.lastDigest(at.pinned(pin)) == "" {
-		d.unproven = pin
+		d.mustDownload = pin
 	}
 	src, err := d.source(ctx, digest)
 	if locked != "" && (errors.Is(err, errWrongDigest) || errors.Is(err, errNotFound)) {
-		return src, problem(relock, "the lockfile pins it to %s: %w", locked, err)
+		return src, problem(relockHint, "the lockfile pins it to %s: %w", locked, err)
 	} else if err != nil {
 		return src, err
 	}
-	for _, data := range d.fresh {
-		if err := store.keep(data); err != nil {
+	for _, data := range d.downloaded {
+		if err := store.putBlob(data); err != nil {
 			return src, err
 		}
 	}
-	if at.official() != "" && len(d.fresh) > 0 {
-		if err := store.remember(at.pinned(src.digest), src.digest); err != nil {
+	if at.official() != "" && len(d.downloaded) > 0 {
+		if err := store.putRef(at.pinned(src.digest), src.digest); err != nil {
 			return src, err
 		}
 	}
-	// One project's lockfile must not decide what a tag means for the others.
+	// Record only unpinned downloads, so that one project's lockfile can't change a tag for others.
 	if pin == "" && digest == "" {
-		err = store.remember(at, src.digest)
+		err = store.putRef(at, src.digest)
 	}
 	return src, err
 }
 
-// lockedDigest takes only a digest from the lockfile. Its "resolved" could name another host.
+// lockedDigest returns the digest that the lockfile pins at to, or "". It uses nothing else from the
+// lockfile, whose "resolved" field could name another host.
 func lockedDigest(at ref, lock []devcontainer.Locked) (string, error) {
 	for _, entry := range lock {
 		if other, err := parseRef(entry.Ref); err != nil || !strings.EqualFold(other.String(), at.String()) {
@@ -82,16 +85,16 @@ func lockedDigest(at ref, lock []devcontainer.Locked) (string, error) {
 		resolved, _ := parseRef(entry.Resolved)
 		digest := cmp.Or(entry.Integrity, resolved.digest)
 		if !digestSyntax().MatchString(digest) {
-			return "", problem(relock, "its integrity in the lockfile, %.80q, is not a SHA-256 digest", digest)
+			return "", problem(relockHint, "its integrity in the lockfile, %.80q, is not a SHA-256 digest", digest)
 		} else if cmp.Or(at.digest, digest) != digest || cmp.Or(resolved.digest, digest) != digest {
-			return "", problem(relock, "it has two different digests in the configuration and the lockfile")
+			return "", problem(relockHint, "it has two different digests in the configuration and the lockfile")
 		}
 		return digest, nil
 	}
 	return "", nil
 }
 
-// source returns the version with the given digest, or without one the current version.
+// source returns the version with the given digest, or the current version if digest is empty.
 func (d *download) source(ctx context.Context, digest string) (source, error) {
 	address := d.at.name
 	if d.at.kind == registry {
@@ -103,7 +106,7 @@ func (d *download) source(ctx context.Context, digest string) (source, error) {
 	}
 	digest = digestOf(data)
 	if d.at.kind == registry {
-		layer, err := layerOf(data)
+		layer, err := layerDigest(data)
 		if err != nil {
 			return source{}, err
 		}
@@ -119,7 +122,7 @@ func (d *download) source(ctx context.Context, digest string) (source, error) {
 }
 
 func (d *download) get(ctx context.Context, address, digest string) ([]byte, error) {
-	if data, ok := cache(d.store.Dir).blob(digest); ok && digest != d.unproven {
+	if data, ok := cache(d.store.Dir).blob(digest); ok && digest != d.mustDownload {
 		return data, nil
 	}
 	if d.client == nil {
@@ -134,6 +137,6 @@ func (d *download) get(ctx context.Context, address, digest string) ([]byte, err
 	} else if got := digestOf(data); digest != "" && got != digest {
 		return nil, fmt.Errorf("%w: its digest is %s", errWrongDigest, got)
 	}
-	d.fresh = append(d.fresh, data)
+	d.downloaded = append(d.downloaded, data)
 	return data, nil
 }

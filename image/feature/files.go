@@ -30,7 +30,8 @@ type file struct {
 
 var folderEntry = file{mode: fs.ModeDir | 0o755}
 
-// regular keeps of a mode only whether it is executable. The rest differs between checkouts.
+// regular returns a regular file that keeps only mode's executable bit. The other bits differ between
+// checkouts.
 func regular(mode fs.FileMode, data []byte) file {
 	if mode&0o100 != 0 {
 		return file{0o755, data}

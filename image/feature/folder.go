@@ -10,22 +10,22 @@ import (
 	"strings"
 )
 
-// A folder is a local Feature or a bundle. Its links may lead anywhere in top.
+// A folder is a local Feature or a bundle on disk. Its symlinks may point anywhere inside top.
 type folder struct {
 	top  fs.FS
-	what string // top, in messages
+	what string // what messages call top
 	path string
 }
 
-// An entry is a file or folder under the name that the Feature knows it by.
+// An entry is a file or folder in a Feature. name is its path within the Feature.
 type entry struct {
 	name string
-	real string // in top, free of links
+	real string // its path in top, with symlinks resolved
 	info fs.FileInfo
 }
 
-// follow resolves name from dir, which has no links. It takes one element at a
-// time, as the kernel does, so it holds whether or not top confines itself.
+// follow resolves name relative to dir, which must contain no symlinks. It resolves one element at a
+// time, as the kernel does, so it stays inside top even if top would follow a link out.
 func (f folder) follow(dir, name string) (string, error) {
 	outside := problem("copy the files there instead", "%q leads outside %s", path.Join(dir, name), f.what)
 	rest, links := strings.Split(name, "/"), 0
@@ -55,7 +55,7 @@ func (f folder) follow(dir, name string) (string, error) {
 	return dir, nil
 }
 
-// list returns all that is in the folder, without opening a file.
+// list returns everything in the folder, recursively, without opening any file.
 func (f folder) list() ([]entry, error) {
 	start, err := f.follow(".", f.path)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -67,7 +67,8 @@ func (f folder) list() ([]entry, error) {
 	return f.walk(nil, ".", []string{start})
 }
 
-// walk appends what is in the last of the open folders, which the Feature calls name.
+// walk appends the contents of the last folder in open, whose path within the Feature is name. The
+// earlier elements of open are the folders being walked above it, and reveal symlink loops.
 func (f folder) walk(entries []entry, name string, open []string) ([]entry, error) {
 	dir := open[len(open)-1]
 	children, err := fs.ReadDir(f.top, dir)
@@ -106,17 +107,17 @@ func (f folder) read() (tree, error) {
 	if err != nil {
 		return nil, err
 	}
-	files, room := tree{}, maxSize
+	files, remaining := tree{}, maxSize
 	for _, e := range entries {
 		if e.info.IsDir() {
 			files[e.name] = folderEntry
 			continue
 		}
-		data, err := f.readFile(e.real, room)
+		data, err := f.readFile(e.real, remaining)
 		if err != nil {
 			return nil, err
 		}
-		files[e.name], room = regular(e.info.Mode(), data), room-len(data)
+		files[e.name], remaining = regular(e.info.Mode(), data), remaining-len(data)
 	}
 	return files, nil
 }

@@ -24,9 +24,9 @@ const (
 	lookupTimeout = time.Second
 )
 
-// A guard keeps a download from turning on the user's machine and network. The
-// user permitted the origin, wherever it is. Where its redirects and challenges
-// lead is a stranger's choice, and must be HTTPS on the internet.
+// A guard stops a download from reaching the user's machine or private network. The user permitted the
+// origin, so that may have a private address. Redirects and token URLs are chosen by the server, so
+// they must be HTTPS to a public address.
 type guard struct {
 	origin *url.URL
 	roots  *x509.CertPool
@@ -54,13 +54,13 @@ func (g guard) send(req *http.Request) (*http.Response, error) {
 	}
 	dialer := net.Dialer{Timeout: answerTimeout}
 	if via == nil {
-		// This sees the address being dialled, so a second DNS answer changes nothing.
+		// Check the address being dialled, so that a changed DNS answer can't bypass the check.
 		dialer.Control = func(_, address string, _ syscall.RawConn) error {
 			addr, _ := netip.ParseAddrPort(address)
 			return check(addr.Addr())
 		}
 	} else if !isOrigin {
-		// The proxy resolves the name itself. Refuse what is known here to be private.
+		// The proxy resolves the name itself. Refuse the name if it resolves to a private address here.
 		ctx, cancel := context.WithTimeout(req.Context(), lookupTimeout)
 		defer cancel()
 		addrs, _ := net.DefaultResolver.LookupNetIP(ctx, "ip", req.URL.Hostname())
@@ -77,7 +77,7 @@ func (g guard) send(req *http.Request) (*http.Response, error) {
 		TLSHandshakeTimeout:   answerTimeout,
 		ResponseHeaderTimeout: answerTimeout,
 		DisableKeepAlives:     true,
-		DisableCompression:    true, // a digest is of the bytes as published
+		DisableCompression:    true, // the digest covers the bytes as published
 	}
 	return transport.RoundTrip(req)
 }

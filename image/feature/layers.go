@@ -13,7 +13,7 @@ import (
 	"box/image"
 )
 
-// Layers is what goes on a base image: packages, then Features, then the change of owner.
+// Layers describes what to add to a base image: packages, then Features, then a change of owner.
 type Layers struct {
 	Base         string // an image's ID
 	BaseUser     string // its user, which the new image keeps
@@ -27,16 +27,16 @@ type Layers struct {
 	UID, GID      int
 	Adopt         bool // give RemoteUser's home and tools to UID and GID
 
-	// These two are for the steps, and are in neither the image's files nor its
-	// configuration. The classic builder can't mount, so they do pass through a
-	// layer that the next one deletes: whoever can export the image can read them.
+	// CA and Env are only for the build steps, and end up in neither the image's files nor its
+	// configuration. But the classic builder has no mounts, so they are copied into one layer and
+	// deleted in the next. Anyone who can export the image can read them.
 	CA  []byte   // PEM certificates to trust
 	Env []string // NAME=VALUE
 
 	Label string // KEY=VALUE, set first so that the layers of a failed build have it too
 }
 
-// Key is a digest, in hex, of all that decides the image.
+// Key returns a hex digest of everything that determines the image.
 func (l Layers) Key() string {
 	sum := sha256.New()
 	steps := l.steps()
@@ -68,7 +68,7 @@ func (l Layers) Archive(w io.Writer) error {
 		if s.feature.source.files == nil {
 			continue
 		}
-		// Last, to replace any file of that name in the Feature.
+		// The options file goes last, so that it replaces any file of that name in the Feature.
 		options := tree{optionsFile: textFile(assignments(s.feature.options...))}
 		if err := writeTrees(archive, stepFolder(i)+"/feature", tree{".": folderEntry}, s.feature.source.files, options); err != nil {
 			return err
@@ -98,7 +98,7 @@ func (l Layers) buildSettings() (tree, error) {
 
 func textFile(text string) file { return file{0o644, []byte(text)} }
 
-// writeTrees writes the trees as one, under dir. The later file of a name wins.
+// writeTrees merges the trees and writes them under dir. If two have the same name, the later wins.
 func writeTrees(archive *tar.Writer, dir string, trees ...tree) error {
 	all := tree{}
 	for _, t := range trees {

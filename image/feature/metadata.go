@@ -8,16 +8,16 @@ import (
 	"box/devcontainer/jsonc"
 )
 
-// carried are the properties that outlive the build. Box honours only the
-// commands; the rest are kept so that it can say what it ignores. containerEnv
-// is not among them, being in the image already.
-var carried = []string{
+// labelProperties are the Feature properties that are copied to the image's label. Box uses only the
+// commands, and keeps the rest so that it can report what it ignores. containerEnv is left out because
+// it is already in the image.
+var labelProperties = []string{
 	"onCreateCommand", "updateContentCommand", "postCreateCommand", "postStartCommand", "postAttachCommand",
 	"init", "privileged", "capAdd", "securityOpt", "mounts", "entrypoint",
 }
 
-// Metadata returns the new devcontainer.metadata label: the base's entries,
-// then one for each Feature. A base label that can't be read has none.
+// Metadata returns the new devcontainer.metadata label: the base image's entries, then one for each
+// Feature. A base label that can't be parsed is treated as empty.
 func (l Layers) Metadata() string {
 	base, _ := jsonc.Parse("devcontainer.metadata", []byte(l.BaseMetadata))
 	var entries []string
@@ -30,7 +30,7 @@ func (l Layers) Metadata() string {
 	for _, f := range l.Features {
 		id, _ := json.Marshal(f.Ref) // a string always encodes
 		entry := fmt.Appendf(nil, `{"id":%s`, id)
-		for _, key := range carried {
+		for _, key := range labelProperties {
 			if value := f.source.json.Get(key); value.Kind() != jsonc.Null {
 				entry = fmt.Appendf(entry, `,%q:%s`, key, value.JSON())
 			}

@@ -12,7 +12,7 @@ import (
 const officialPrefix = "ghcr.io/devcontainers/features/"
 
 // versionsSyntax is a version number, or a list of them.
-var versionsSyntax = syntax(`(?:v?[0-9][0-9.,]*)?|latest|lts|none`)
+var versionsSyntax = lazyFullMatch(`(?:v?[0-9][0-9.,]*)?|latest|lts|none`)
 
 func (r ref) official() string {
 	if name, ok := strings.CutPrefix(r.name, officialPrefix); ok && r.kind == registry {
@@ -43,10 +43,9 @@ func (f Feature) WithOptions(options []devcontainer.Option) (_ Feature, err erro
 	return f, err
 }
 
-// HasPlainOptions reports whether f declares each of its options, and each
-// value is a version, a boolean or one that f suggests. Any other can make an
-// honest script run the chooser's code: scripts put values into commands and
-// package names, and an option that isn't declared can be BASH_ENV.
+// HasPlainOptions reports whether f declares each of its options, and each value is a version, a
+// boolean or a value that f suggests. Any other option could make a trusted script run the project's
+// code: scripts put values into commands and package names, and an undeclared option could be BASH_ENV.
 func (f Feature) HasPlainOptions() bool {
 	declared, _ := f.source.members("options") // parseDefinition has checked them
 	for _, v := range f.options {

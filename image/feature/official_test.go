@@ -31,8 +31,8 @@ func TestOfficial(t *testing.T) {
 func TestCacheDoesNotMakeAFeatureOfficial(t *testing.T) {
 	store, layer := newStore(t), packFeature(t, `{"id": "node"}`)
 	manifest := manifestFor(layerType, layer)
-	must(t, cache(store.Dir).keep(layer))
-	must(t, cache(store.Dir).keep(manifest))
+	must(t, cache(store.Dir).putBlob(layer))
+	must(t, cache(store.Dir).putBlob(manifest))
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
 
@@ -54,7 +54,7 @@ func TestCacheDoesNotMakeAFeatureOfficial(t *testing.T) {
 	check(officialPrefix+"node", "context canceled")
 
 	at, _ := parseRef(officialPrefix + "node@" + digest)
-	must(t, cache(store.Dir).remember(at, digest))
+	must(t, cache(store.Dir).putRef(at, digest))
 	check(officialPrefix+"node", "")
 }
 

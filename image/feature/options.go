@@ -11,10 +11,10 @@ import (
 // A variable is part of a step's environment.
 type variable struct{ name, value string }
 
-var variableSyntax = syntax(`[A-Za-z_]\w*`)
+var variableSyntax = lazyFullMatch(`[A-Za-z_]\w*`)
 
-// settings returns the chosen options over the defaults, sorted by name. Like
-// the reference CLI, it passes on options that the Feature doesn't declare.
+// settings returns the default options overridden by the chosen ones, sorted by name. Like the
+// reference CLI, it passes on options that the Feature doesn't declare.
 func (d definition) settings(chosen []devcontainer.Option) ([]variable, error) {
 	var all []variable
 	for _, option := range slices.Concat(d.defaults, chosen) {
@@ -23,13 +23,13 @@ func (d definition) settings(chosen []devcontainer.Option) ([]variable, error) {
 		}
 		all = append(all, variable{variableName(option.Name), option.Value})
 	}
-	// Of those with one name, the last is the one to keep.
+	// When a name repeats, keep its last value.
 	slices.Reverse(all)
 	slices.SortStableFunc(all, func(a, b variable) int { return strings.Compare(a.name, b.name) })
 	return slices.CompactFunc(all, func(a, b variable) bool { return a.name == b.name }), nil
 }
 
-// variableName is the specification's name for an option in install.sh.
+// variableName returns the variable that holds an option in install.sh, by the specification's rule.
 func variableName(option string) string {
 	name := strings.Map(func(r rune) rune {
 		if 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9' {
@@ -43,7 +43,7 @@ func variableName(option string) string {
 	return strings.ToUpper(name)
 }
 
-// assignments is a shell script that sets the variables, and expands nothing.
+// assignments returns a shell script that sets the variables to their literal values.
 func assignments(variables ...variable) string {
 	var script strings.Builder
 	for _, v := range variables {

@@ -7,30 +7,30 @@ import (
 	"strings"
 )
 
-// A node is a Feature that waits for its turn.
+// A node is a Feature in the dependency graph.
 type node struct {
 	Feature
-	names    []string // its own, and those it had before
+	names    []string // its current name and its legacy names
 	after    []*node
 	priority int
 }
 
-// same reports whether installing one makes the other needless. Two folders are always distinct.
+// same reports whether two nodes install the same thing. Two different local folders never do.
 func (n *node) same(other *node) bool {
 	return n.Digest == other.Digest && slices.Equal(n.options, other.options) &&
 		(n.at == other.at || n.at.host != "" && other.at.host != "")
 }
 
-// installOrder is the specification's sort. Each round takes, of the Features
-// that wait for no other, those with the highest priority.
+// installOrder sorts Features as the specification says. Each round looks at the Features whose
+// dependencies are installed, and takes those with the highest priority.
 func installOrder(waiting []*node, override []string) ([]Feature, error) {
-	rank(waiting, override)
+	applyOrderRules(waiting, override)
 	isWaiting := func(n *node) bool { return slices.Contains(waiting, n) }
 	var order []Feature
 	for len(waiting) > 0 {
 		round := slices.DeleteFunc(slices.Clone(waiting), func(n *node) bool { return slices.ContainsFunc(n.after, isWaiting) })
 		if len(round) == 0 {
-			return nil, circle(waiting[0], isWaiting)
+			return nil, cycleError(waiting[0], isWaiting)
 		}
 		slices.SortFunc(round, compare)
 		for _, n := range round {
@@ -43,8 +43,8 @@ func installOrder(waiting []*node, override []string) ([]Feature, error) {
 	return order, nil
 }
 
-// rank applies installsAfter and the override. Neither adds a Feature.
-func rank(nodes []*node, override []string) {
+// applyOrderRules applies installsAfter and overrideFeatureInstallOrder. Neither adds a Feature.
+func applyOrderRules(nodes []*node, override []string) {
 	for _, n := range nodes {
 		for _, text := range n.source.list("installsAfter") {
 			name := nameOf(text)
@@ -55,7 +55,8 @@ func rank(nodes []*node, override []string) {
 			}
 		}
 		if n.at.kind == bundle {
-			// Last, so that it can use the project's tools and adding one keeps their layers.
+			// Bundles go last, so that they can use the project's tools, and so that adding one doesn't
+			// rebuild the Features' layers.
 			n.priority = -1
 		} else if i := slices.IndexFunc(override, func(text string) bool { return slices.Contains(n.names, nameOf(text)) }); i >= 0 {
 			n.priority = len(override) - i
@@ -66,18 +67,18 @@ func rank(nodes []*node, override []string) {
 func compare(a, b *node) int {
 	return cmp.Or(
 		b.priority-a.priority,
-		strings.Compare(collated(a.at.name), collated(b.at.name)),
+		strings.Compare(sortKey(a.at.name), sortKey(b.at.name)),
 		strings.Compare(a.at.String(), b.at.String()),
 		strings.Compare(assignments(a.options...), assignments(b.options...)),
 	)
 }
 
-// collated sorts names as the reference CLI's localeCompare does: without
-// regard to case, and with underscores before other punctuation.
-func collated(name string) string { return strings.ReplaceAll(strings.ToLower(name), "_", " ") }
+// sortKey makes names sort as with the reference CLI's localeCompare: ignoring case, and with
+// underscores before other punctuation.
+func sortKey(name string) string { return strings.ReplaceAll(strings.ToLower(name), "_", " ") }
 
-// circle names the Features that wait for each other, and not those that only wait for them.
-func circle(n *node, isWaiting func(*node) bool) error {
+// cycleError names the Features in a dependency cycle, but not those that merely depend on it.
+func cycleError(n *node, isWaiting func(*node) bool) error {
 	var trail []*node
 	for !slices.Contains(trail, n) {
 		trail = append(trail, n)

@@ -24,8 +24,8 @@ const (
 type ref struct {
 	kind        kind
 	host        string // with its port, if one was written
-	name        string // the Feature whatever its version: host/repository, a URL, ./folder or a bundle's name
-	tag, digest string // a registry's Feature has one of them
+	name        string // without a version: host/repository, a URL, ./folder or a bundle's name
+	tag, digest string // exactly one is set for a Feature in a registry
 }
 
 const (
@@ -35,13 +35,14 @@ const (
 )
 
 var (
-	hostSyntax     = syntax(hostPattern)
-	digestSyntax   = syntax(digestPattern)
-	registrySyntax = syntax(`(` + hostPattern + `)((?:/` + segmentPattern + `)+)(?::(\w[\w.-]*))?(?:@(` + digestPattern + `))?`)
+	hostSyntax     = lazyFullMatch(hostPattern)
+	digestSyntax   = lazyFullMatch(digestPattern)
+	registrySyntax = lazyFullMatch(`(` + hostPattern + `)((?:/` + segmentPattern + `)+)(?::(\w[\w.-]*))?(?:@(` + digestPattern + `))?`)
 )
 
-// syntax matches whole strings. It compiles on first use, as most starts need none.
-func syntax(pattern string) func() *regexp.Regexp {
+// lazyFullMatch returns a regexp that must match a whole string. It is compiled on first use, because
+// most runs of box never need it.
+func lazyFullMatch(pattern string) func() *regexp.Regexp {
 	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(?:` + pattern + `)$`) })
 }
 
@@ -63,7 +64,8 @@ func parseRef(text string) (ref, error) {
 			return ref{kind: tarball, host: u.Host, name: u.String()}, nil
 		}
 	default:
-		// Without a dot or a port, it is GitHub's OWNER/REPO/NAME, which the specification dropped.
+		// A first part with no dot or port is the old GitHub form OWNER/REPO/NAME, which the
+		// specification dropped.
 		if m := registrySyntax().FindStringSubmatch(lower); m != nil && (strings.ContainsAny(m[1], ".:") || m[1] == "localhost") {
 			r := ref{kind: registry, host: m[1], name: m[1] + m[2], digest: m[4]}
 			if r.digest == "" {
@@ -86,7 +88,7 @@ func (r ref) pinned(digest string) ref {
 	return r
 }
 
-// String is the same for every spelling of a reference.
+// String returns the canonical form of the reference.
 func (r ref) String() string {
 	switch {
 	case r.kind == bundle:
@@ -99,7 +101,7 @@ func (r ref) String() string {
 	return r.name
 }
 
-// nameOf returns the Feature that an entry of installsAfter or overrideFeatureInstallOrder means.
+// nameOf returns the name of the Feature in an installsAfter or overrideFeatureInstallOrder entry.
 func nameOf(text string) string {
 	if !strings.Contains(text, "/") {
 		text = officialPrefix + text

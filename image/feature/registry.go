@@ -11,8 +11,9 @@ import (
 	"strings"
 )
 
-// Pulling one layer anonymously takes three requests. The libraries that do it
-// bring Docker's configuration and credential helpers along, which must stay out.
+// Box makes these few requests itself. go-containerregistry takes the token challenge only from /v2/,
+// so it fails on a registry that challenges per repository. Its errors also quote the server's
+// response, which is untrusted.
 const (
 	manifestTypes = "application/vnd.oci.image.manifest.v1+json, application/vnd.oci.image.index.v1+json"
 	layerType     = "application/vnd.devcontainers.layer.v1+tar"
@@ -34,8 +35,8 @@ func registryURL(at ref, part, version string) string {
 	return fmt.Sprintf("%s/v2/%s/%s/%s", registryOrigin(at), repository(at), part, version)
 }
 
-// layerOf returns the digest of the archive that a manifest names.
-func layerOf(data []byte) (string, error) {
+// layerDigest returns the digest of the Feature's archive in a manifest.
+func layerDigest(data []byte) (string, error) {
 	var manifest struct {
 		Layers []struct {
 			MediaType, Digest string
@@ -59,14 +60,14 @@ func layerOf(data []byte) (string, error) {
 	return "", problem(`an image goes in "image", not in "features"`, "it is in the registry, but is not a Feature")
 }
 
-// signIn gets the token that a registry gives to anyone, from where its challenge says.
-func (c *client) signIn(ctx context.Context, challenge string) error {
-	realm, err := url.Parse(parameter(challenge, "realm"))
+// fetchToken gets an anonymous token from the URL in the registry's WWW-Authenticate challenge.
+func (c *client) fetchToken(ctx context.Context, challenge string) error {
+	realm, err := url.Parse(challengeParam(challenge, "realm"))
 	if err != nil || realm.Host == "" {
 		return errors.New("the registry wants a token, and doesn't say where from")
 	}
 	query := realm.Query()
-	if service := parameter(challenge, "service"); service != "" {
+	if service := challengeParam(challenge, "service"); service != "" {
 		query.Set("service", service)
 	}
 	query.Set("scope", "repository:"+repository(c.at)+":pull")
@@ -79,14 +80,14 @@ func (c *client) signIn(ctx context.Context, challenge string) error {
 		Token       string `json:"token"`
 		AccessToken string `json:"access_token"`
 	}
-	_ = json.Unmarshal(data, &answer) // then there is no token
+	_ = json.Unmarshal(data, &answer) // invalid JSON is reported as a missing token below
 	if c.token = cmp.Or(answer.Token, answer.AccessToken); c.token == "" {
 		return errors.New("the registry gave no token")
 	}
 	return nil
 }
 
-func parameter(challenge, name string) string {
+func challengeParam(challenge, name string) string {
 	m := regexp.MustCompile(`(?i)[ ,]` + name + `=(?:"([^"]*)"|([^ ,]*))`).FindStringSubmatch(challenge)
 	if m == nil {
 		return ""

@@ -46,10 +46,10 @@ func (r Request) read(at ref) (source, error) {
 	return newSource(at.kind, files, files.digest())
 }
 
-// Stamp changes when the request does, or a file of a bundle or a local
-// Feature. It uses no network and, where files have change times, opens only
-// definitions. Equal stamps mean that Resolve need not be asked again; a
-// different one may still lead to the same Key.
+// Stamp returns a digest that changes when the request changes, or any file of a bundle or a local
+// Feature does. It uses no network. Where files have change times, it opens only the definition files.
+// If the stamp is unchanged, there is no need to call Resolve again. A changed stamp may still lead to
+// the same Key.
 func (r Request) Stamp() (string, error) {
 	sum := sha256.New()
 	sum.Write(fmt.Appendf(nil, "%q %q %q %q %q\n", r.Dir, r.Features, r.Order, r.Lock, r.Bundles))
@@ -63,7 +63,7 @@ func (r Request) Stamp() (string, error) {
 		}
 		needs, err := r.stampFolder(sum, queue[i])
 		if err != nil {
-			return "", about(queue[i].kind, queue[i].name, err)
+			return "", withName(queue[i].kind, queue[i].name, err)
 		}
 		if queue[i].kind == local {
 			queue = appendLocal(queue, needs)
@@ -94,7 +94,7 @@ func (r Request) stampFolder(sum hash.Hash, at ref) (needs []devcontainer.Featur
 	if err != nil {
 		return nil, err
 	}
-	room := maxSize
+	remaining := maxSize
 	for _, e := range entries {
 		sum.Write(fmt.Appendf(nil, "%q %q %q %o\n", at, e.name, e.real, e.info.Mode()))
 		if e.info.IsDir() {
@@ -105,12 +105,12 @@ func (r Request) stampFolder(sum hash.Hash, at ref) (needs []devcontainer.Featur
 			sum.Write(fmt.Appendln(nil, e.info.Size(), number, ctime.Nano()))
 			continue
 		}
-		// Embedded files and those of a commit have no times to go by.
-		data, err := f.readFile(e.real, room)
+		// Embedded files and files read from a commit have no change time, so hash their contents.
+		data, err := f.readFile(e.real, remaining)
 		if err != nil {
 			return nil, err
 		}
-		room -= len(data)
+		remaining -= len(data)
 		sum.Write([]byte(digestOf(data)))
 		if e.name == definitionFile {
 			def, _ := parseDefinition(data) // Resolve reports it

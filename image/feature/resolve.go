@@ -21,14 +21,14 @@ var errTooManyFeatures = fmt.Errorf("there are more than %d Features, or %d MiB 
 // A Store fetches Features and keeps them by digest. Processes may share one.
 type Store struct {
 	Dir      string
-	Permit   func(host string) error // asked for each Feature's host, cached or not; nil refuses all
-	Refresh  bool                    // ask again what a tag or URL holds, unless the lockfile says
-	Progress func(detail string)     // told of each download; may be nil
+	Permit   func(host string) error // called for each Feature's host, even if cached; nil refuses all
+	Refresh  bool                    // fetch each tag or URL again, unless the lockfile pins it
+	Progress func(detail string)     // called for each download; may be nil
 
 	roots *x509.CertPool // nil for the system's
 }
 
-// A Feature is one that is ready to install. Only Resolve makes them.
+// A Feature is a resolved Feature, ready to install. Only Resolve creates them.
 type Feature struct {
 	Ref     string // as written, or "bundle:NAME"
 	Version string
@@ -59,16 +59,16 @@ func (s Store) Resolve(ctx context.Context, request Request) ([]Feature, error) 
 	for _, name := range request.Bundles {
 		at := ref{kind: bundle, name: name}
 		if _, err := r.add(ctx, at, devcontainer.Feature{Ref: at.String()}); err != nil {
-			return nil, about(bundle, name, err)
+			return nil, withName(bundle, name, err)
 		}
 	}
 	return installOrder(r.nodes, request.Order)
 }
 
-// about says which Feature or bundle err concerns.
-func about(k kind, name string, err error) error {
+// withName adds to err the name of the Feature or bundle that it concerns.
+func withName(k kind, name string, err error) error {
 	if errors.Is(err, errTooManyFeatures) {
-		return errTooManyFeatures // and not the whole chain of dependencies
+		return errTooManyFeatures // without the long chain of dependencies that led here
 	} else if errors.Is(err, errNoBundle) {
 		return err
 	} else if k == bundle {
@@ -83,7 +83,7 @@ func (r *resolver) addFeature(ctx context.Context, wanted devcontainer.Feature) 
 		n, err = r.add(ctx, at, wanted)
 	}
 	if err != nil {
-		return nil, about(at.kind, wanted.Ref, err)
+		return nil, withName(at.kind, wanted.Ref, err)
 	}
 	return n, nil
 }
@@ -123,7 +123,7 @@ func (r *resolver) add(ctx context.Context, at ref, wanted devcontainer.Feature)
 	return n, nil
 }
 
-// load reads each reference once, so a tag means one thing throughout.
+// load reads each reference once, so that a tag can't change meaning during one Resolve.
 func (r *resolver) load(ctx context.Context, at ref) (src source, err error) {
 	if src, ok := r.sources[at]; ok {
 		return src, nil
@@ -138,7 +138,7 @@ func (r *resolver) load(ctx context.Context, at ref) (src source, err error) {
 	if err != nil {
 		return src, err
 	}
-	// Many references to one archive must not each hold a copy.
+	// References to the same archive share one copy in memory.
 	if i := slices.IndexFunc(r.nodes, func(n *node) bool { return n.Digest == src.digest }); i >= 0 {
 		src = r.nodes[i].source
 	}

@@ -25,8 +25,8 @@ func (l Layers) Split() []Layers {
 	return builds
 }
 
-// HasPlainUsers reports whether the users that install scripts are told of are
-// only names or numbers, which no script can take for a command.
+// HasPlainUsers reports whether the users passed to install scripts are plain names or numbers, which
+// can't inject a command.
 func (l Layers) HasPlainUsers() bool {
 	return userSyntax().MatchString(l.ContainerUser) && userSyntax().MatchString(l.RemoteUser)
 }

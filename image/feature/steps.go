@@ -22,11 +22,12 @@ var (
 	adoptScript string
 )
 
-// A name may have an architecture and a version. To apt, a final "-" means remove.
-var packageSyntax = syntax(`[A-Za-z0-9](?:[\w+.-]*[\w+])?(?::[a-z0-9]+)?(?:=[A-Za-z0-9](?:[\w+.:~-]*[\w+~])?)?`)
+// A package name may include an architecture and a version. It can't end in "-", which tells apt to
+// remove the package.
+var packageSyntax = lazyFullMatch(`[A-Za-z0-9](?:[\w+.-]*[\w+])?(?::[a-z0-9]+)?(?:=[A-Za-z0-9](?:[\w+.:~-]*[\w+~])?)?`)
 
-// CheckPackage returns an error unless name can only be a system package's
-// name, and not an option, a path, a pattern or shell.
+// CheckPackage returns an error unless name is a plain system package name, and so can't be read as an
+// option, a path, a pattern or shell code.
 func CheckPackage(name string) error {
 	if packageSyntax().MatchString(name) {
 		return nil
