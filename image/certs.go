@@ -8,8 +8,8 @@ import (
 	"slices"
 )
 
-// systemBundles are where distributions keep their certificates. The first that
-// has any is the system's.
+// systemBundles are where distributions keep their CA certificates. The first file that has any is
+// used.
 var systemBundles = []string{
 	"/etc/ssl/certs/ca-certificates.crt",                // Debian, Arch, Gentoo
 	"/etc/pki/ca-trust/extracted/pem/tls-ca-bundle.pem", // Fedora, RHEL
@@ -49,13 +49,13 @@ func caBundle(system []string, extra ...string) []byte {
 	for _, der := range all {
 		if !seen[string(der)] {
 			seen[string(der)] = true
-			_ = pem.Encode(&bundle, &pem.Block{Type: certificateBlock, Bytes: der}) // memory takes every write
+			_ = pem.Encode(&bundle, &pem.Block{Type: certificateBlock, Bytes: der}) // writing to memory can't fail
 		}
 	}
 	return bundle.Bytes()
 }
 
-// readCertificates takes an unreadable file for an empty one, as TLS libraries do.
+// readCertificates treats an unreadable file as empty, as TLS libraries do.
 func readCertificates(path string) [][]byte {
 	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
 		return nil
@@ -68,17 +68,17 @@ func readCertificates(path string) [][]byte {
 func certificates(text []byte) [][]byte {
 	var all [][]byte
 	for block, rest := pem.Decode(text); block != nil; block, rest = pem.Decode(rest) {
-		if block.Type == certificateBlock && isSigned(block.Bytes) {
+		if block.Type == certificateBlock && isWellFormed(block.Bytes) {
 			all = append(all, block.Bytes)
 		}
 	}
 	return all
 }
 
-// isSigned checks a certificate's outline, because one broken entry makes OpenSSL
-// and Java reject a whole bundle. Package x509 would slow every start, and
-// refuses some old certificates that they accept.
-func isSigned(der []byte) bool {
+// isWellFormed checks a certificate's outer ASN.1 structure, because one broken entry makes OpenSSL and
+// Java reject a whole bundle. Parsing with package x509 would slow every start, and would reject some
+// old certificates that OpenSSL and Java accept.
+func isWellFormed(der []byte) bool {
 	var outline struct {
 		Content, Algorithm asn1.RawValue
 		Signature          asn1.BitString

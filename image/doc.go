@@ -1,6 +1,6 @@
-// Package image describes what a box's root is made of: the base image, or an
-// empty image filled with the machine's own system folders, and the
-// certificates that either trusts. It starts no process and calls no engine.
+// Package image describes a box's root file system. That is either the base image, or the host image:
+// an empty image with this machine's system folders mounted on it. The package also collects the
+// certificates that a box trusts. It starts no process and calls no engine.
 //
 // The host image leaves out the user's folders and the places where tools keep
 // credentials. A secret stored elsewhere under /usr, or in a toolchain on PATH,

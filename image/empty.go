@@ -7,11 +7,11 @@ import (
 	"path/filepath"
 )
 
-// topFolders are links into /usr on most distributions and folders on the rest.
-var topFolders = []string{"/bin", "/lib", "/lib32", "/lib64", "/libx32", "/sbin"}
+// binAndLibFolders are symlinks into /usr on most distributions, and real folders on the rest.
+var binAndLibFolders = []string{"/bin", "/lib", "/lib32", "/lib64", "/libx32", "/sbin"}
 
-// nsswitch names no service that needs a daemon of the host's. It keeps dns for
-// the proxy, whose resolver obeys this file; a box has no route to a name server.
+// nsswitch lists no service that needs a daemon on the host. It lists dns because the proxy's resolver
+// reads this file. A box still can't reach a name server.
 const nsswitch = "passwd: files\ngroup: files\nhosts: files dns\n"
 
 // Empty returns the name and the tar archive of an image with no programs. It is
@@ -28,7 +28,7 @@ func empty(root string) (tag string, rootfs []byte) {
 		_ = w.WriteHeader(&header)
 		_, _ = w.Write([]byte(content))
 	}
-	for _, name := range topFolders {
+	for _, name := range binAndLibFolders {
 		if target, err := os.Readlink(filepath.Join(root, name)); err == nil {
 			add(tar.Header{Typeflag: tar.TypeSymlink, Name: name[1:], Linkname: target, Mode: 0o777}, "")
 		}

@@ -13,7 +13,7 @@ import (
 
 func TestEmpty(t *testing.T) {
 	layout := []string{"bin -> usr/bin", "lib64 -> usr/lib", "sbin/"}
-	tag, rootfs := empty(string(newTree(t, layout...)))
+	tag, rootfs := empty(string(newRootDir(t, layout...)))
 
 	var got []string
 	for r := tar.NewReader(bytes.NewReader(rootfs)); ; {
@@ -35,10 +35,10 @@ func TestEmpty(t *testing.T) {
 	if err := CheckRef(tag); err != nil {
 		t.Error(err)
 	}
-	if same, _ := empty(string(newTree(t, layout...))); same != tag {
+	if same, _ := empty(string(newRootDir(t, layout...))); same != tag {
 		t.Errorf("one layout has the tags %s and %s", tag, same)
 	}
-	if other, _ := empty(string(newTree(t, layout[0]))); other == tag {
+	if other, _ := empty(string(newRootDir(t, layout[0]))); other == tag {
 		t.Errorf("two layouts share the tag %s", tag)
 	}
 }

@@ -13,22 +13,22 @@ const Host = "host"
 type System struct {
 	// Folders are the folders and files to mount read-only, each at its own path.
 	Folders []string
-	// Hidden are the folders and files within them to cover with empty ones.
+	// Hidden are the paths inside Folders to cover with an empty folder or file.
 	Hidden []string
-	// Env holds PATH, and what makes pip and npm install into $HOME/.local.
+	// Env holds PATH, and the variables that make pip and npm install into $HOME/.local.
 	Env []string
 }
 
-// HostSystem picks the parts of this machine that a box may see, given its PATH.
-// The private folders are never shown. The visible ones are mounted by the
-// caller, so their entries stay on PATH.
+// HostSystem chooses the parts of this machine that a box may see, given the host's PATH. Folders in
+// private are never shown. Folders in visible are mounted by the caller, so PATH entries inside them
+// are kept.
 func HostSystem(path string, private, visible []string) System {
-	return tree("/").system(path, private, visible)
+	return rootDir("/").system(path, private, visible)
 }
 
-func (t tree) system(path string, private, visible []string) System {
+func (t rootDir) system(path string, private, visible []string) System {
 	private = t.resolveAll(private)
-	// Some service accounts have the root for a home, which makes none of it theirs.
+	// Some service accounts have / as their home. That must not make everything private.
 	private = slices.DeleteFunc(private, func(folder string) bool { return folder == "/" })
 	entries := append(filepath.SplitList(path), standardPath...)
 	entries = slices.DeleteFunc(entries, func(entry string) bool { return !filepath.IsAbs(entry) })
@@ -46,8 +46,8 @@ func (t tree) system(path string, private, visible []string) System {
 			entry = resolved
 		case !exists || !within(resolved, folders) || within(resolved, hidden):
 			continue
-		case !within(entry, topFolders) && (!within(entry, folders) || within(entry, hidden)):
-			entry = resolved // the box lacks the link that leads there
+		case !within(entry, binAndLibFolders) && (!within(entry, folders) || within(entry, hidden)):
+			entry = resolved // the symlink that leads there is not visible in the box
 		}
 		if !slices.Contains(kept, entry) {
 			kept = append(kept, entry)
@@ -57,9 +57,9 @@ func (t tree) system(path string, private, visible []string) System {
 }
 
 // folders lists what to mount, given the resolved entries of PATH.
-func (t tree) folders(entries, private []string) []string {
+func (t rootDir) folders(entries, private []string) []string {
 	folders := []string{"/usr"}
-	for _, folder := range topFolders {
+	for _, folder := range binAndLibFolders {
 		if t.isFolder(folder) {
 			folders = append(folders, folder)
 		}
@@ -69,10 +69,10 @@ func (t tree) folders(entries, private []string) []string {
 			folders = append(folders, toolchain)
 		}
 	}
-	for _, pattern := range etcShown {
+	for _, pattern := range sharedEtcFiles {
 		folders = append(folders, t.glob("/etc/"+pattern)...)
 	}
-	// An engine follows a link, so what counts is where it leads.
+	// An engine follows symlinks when it mounts, so check where each path leads.
 	return outermost(slices.DeleteFunc(folders, func(folder string) bool {
 		resolved, exists := t.resolve(folder)
 		return !exists || within(resolved, private)
@@ -92,7 +92,7 @@ func toolchainOf(entry string) string {
 }
 
 // hidden lists the private folders and secrets that the mounts would show.
-func (t tree) hidden(folders, entries, private []string) []string {
+func (t rootDir) hidden(folders, entries, private []string) []string {
 	candidates := slices.Clone(private)
 	for _, pattern := range secrets {
 		candidates = append(candidates, t.glob(pattern)...)
@@ -113,7 +113,7 @@ func (t tree) hidden(folders, entries, private []string) []string {
 	candidates = t.resolveAll(candidates)
 	var hidden []string
 	for _, folder := range folders {
-		// A mounted link shows its target's files under its own name.
+		// If folder is a symlink, the box sees the target's files under folder's own path.
 		source, _ := t.resolve(folder)
 		for _, candidate := range candidates {
 			if rest, ok := strings.CutPrefix(candidate, source+"/"); ok {
@@ -125,7 +125,7 @@ func (t tree) hidden(folders, entries, private []string) []string {
 }
 
 // resolveAll returns where the paths lead, leaving out those that lead nowhere.
-func (t tree) resolveAll(paths []string) []string {
+func (t rootDir) resolveAll(paths []string) []string {
 	var all []string
 	for _, path := range paths {
 		if resolved, exists := t.resolve(path); exists {

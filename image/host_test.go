@@ -8,8 +8,8 @@ import (
 	"testing"
 )
 
-// newTree makes a machine of "folder/", "file" and "link -> target" entries.
-func newTree(t *testing.T, entries ...string) tree {
+// newRootDir makes a machine of "folder/", "file" and "link -> target" entries.
+func newRootDir(t *testing.T, entries ...string) rootDir {
 	t.Helper()
 	root, err := filepath.EvalSymlinks(t.TempDir())
 	if err != nil {
@@ -33,7 +33,7 @@ func newTree(t *testing.T, entries ...string) tree {
 			t.Fatal(err)
 		}
 	}
-	return tree(root)
+	return rootDir(root)
 }
 
 func TestHostSystem(t *testing.T) {
@@ -101,7 +101,7 @@ func TestHostSystem(t *testing.T) {
 		wantPath: "/opt/conda/bin:/usr/local/bin:/usr/bin",
 	}} {
 		t.Run(tt.name, func(t *testing.T) {
-			got := newTree(t, append(tt.files, "usr/bin/")...).system(tt.path, strings.Fields(tt.private), strings.Fields(tt.visible))
+			got := newRootDir(t, append(tt.files, "usr/bin/")...).system(tt.path, strings.Fields(tt.private), strings.Fields(tt.visible))
 			if want := strings.Fields(tt.folders); !slices.Equal(got.Folders, want) {
 				t.Errorf("Folders = %q, want %q", got.Folders, want)
 			}

@@ -1,9 +1,9 @@
 package image
 
-// etcShown is all of /etc that the host image has: what programs in /usr can't
-// work without, and nothing that holds a credential or describes the user.
-// Each match is a mount, and each mount slows every start.
-var etcShown = []string{
+// sharedEtcFiles are the only parts of /etc in the host image. Programs in /usr need them, and none
+// holds a credential or describes the user. Keep the list short: each match is a mount, and each mount
+// slows every start.
+var sharedEtcFiles = []string{
 	"alternatives", "ld.so.cache", "ld-musl-*.path",
 	"os-release", "localtime", "protocols", "services",
 	"bash.bashrc", "inputrc", "terminfo", "fonts",
@@ -30,7 +30,7 @@ var toolSettings = []string{
 	"conf/settings.xml", "share/maven/conf/settings.xml",
 }
 
-// standardPath completes a PATH that lacks the system's own folders.
+// standardPath is appended to PATH, which may lack the system's own folders.
 var standardPath = []string{"/usr/local/sbin", "/usr/local/bin", "/usr/sbin", "/usr/bin", "/sbin", "/bin"}
 
 // installEnv sends installs to the box's home. pip goes there by itself once it

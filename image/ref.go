@@ -8,9 +8,9 @@ import (
 	"github.com/distribution/reference"
 )
 
-// transports make Podman read an image from the host's files. Some uses, such as
-// "dir:x", are also well-formed names. "docker" is missing because "docker:27"
-// is an image, and "docker://" is malformed anyway.
+// transports are the prefixes that make Podman read an image from the host's files. Some uses, such as
+// "dir:x", are also well-formed image names. "docker" is not listed because "docker:27" is an image,
+// and "docker://" is malformed anyway.
 var transports = []string{
 	"atomic", "containers-storage", "dir", "docker-archive", "docker-daemon",
 	"oci", "oci-archive", "ostree", "sif", "tarball",

@@ -7,15 +7,15 @@ import (
 	"github.com/distribution/reference"
 )
 
-// wellKnown are public registries. Naming one tells its owner nothing of the
-// user's, and reaches nothing on their network.
-var wellKnown = []string{
+// wellKnownRegistries are public. Pulling from one reveals nothing about the user to the project's
+// author, and reaches nothing on the user's network.
+var wellKnownRegistries = []string{
 	"cgr.dev", "docker.io", "gcr.io", "ghcr.io", "mcr.microsoft.com", "nvcr.io", "public.ecr.aws", "quay.io",
 	"registry.access.redhat.com", "registry.fedoraproject.org", "registry.gitlab.com", "registry.k8s.io",
 }
 
 // WellKnown reports whether a repository may name the registry without consent.
-func WellKnown(registry string) bool { return slices.Contains(wellKnown, registry) }
+func WellKnown(registry string) bool { return slices.Contains(wellKnownRegistries, registry) }
 
 // Repository returns ref's full name without tag or digest, or ref itself if it is an id.
 func Repository(ref string) string {
@@ -26,7 +26,7 @@ func Repository(ref string) string {
 	return named.Name()
 }
 
-// Registry returns the host of what [Repository] returned.
+// Registry returns the host part of a name from [Repository].
 func Registry(repository string) string {
 	host, _, _ := strings.Cut(repository, "/")
 	return host

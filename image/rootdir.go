@@ -7,23 +7,23 @@ import (
 	"strings"
 )
 
-// A tree is the folder that stands for a machine's root. Its methods take and
+// A rootDir is a machine's root folder: "/", or a temporary folder in tests. Its methods take and
 // return absolute paths as that machine sees them.
-type tree string
+type rootDir string
 
-func (t tree) join(path string) string { return filepath.Join(string(t), path) }
+func (t rootDir) join(path string) string { return filepath.Join(string(t), path) }
 
-func (t tree) trim(path string) string {
+func (t rootDir) trim(path string) string {
 	return filepath.Join("/", strings.TrimPrefix(path, string(t)))
 }
 
 // resolve follows every link in path, and reports whether it leads anywhere.
-func (t tree) resolve(path string) (string, bool) {
+func (t rootDir) resolve(path string) (string, bool) {
 	resolved, err := filepath.EvalSymlinks(t.join(path))
 	return t.trim(resolved), err == nil
 }
 
-func (t tree) glob(pattern string) []string {
+func (t rootDir) glob(pattern string) []string {
 	matches, _ := filepath.Glob(t.join(pattern)) // fails only for a malformed pattern
 	for i, match := range matches {
 		matches[i] = t.trim(match)
@@ -31,8 +31,8 @@ func (t tree) glob(pattern string) []string {
 	return matches
 }
 
-// isFolder is false for a link to one.
-func (t tree) isFolder(path string) bool {
+// isFolder reports whether path is a folder. A symlink to a folder doesn't count.
+func (t rootDir) isFolder(path string) bool {
 	info, err := os.Lstat(t.join(path))
 	return err == nil && info.IsDir()
 }
