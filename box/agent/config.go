@@ -17,7 +17,7 @@ import (
 	"box/devcontainer/jsonc"
 )
 
-// rowKeys gives each key of a user's agent an example of its value.
+// rowKeys lists the config keys of a user-defined agent, each with an example value for hints.
 var rowKeys = map[string]string{
 	"command": `["gemini", "--approval-mode=yolo"]`, "task_args": `["--print"]`, "model_flag": `"--model"`,
 	"locked_args": `["--no-web"]`, "isolate_args": `["--no-hooks"]`, "repo_args": `["--trust"]`, "env": `["NAME=VALUE"]`,
@@ -43,7 +43,7 @@ func find(name string) (row, error) {
 	return row{}, problem(hint, "unknown agent %q", name)
 }
 
-// table has the built-in rows and the user's, which win.
+// table returns every agent by name. A user-defined agent replaces a built-in one of the same name.
 func table() (map[string]row, error) {
 	rows := map[string]row{}
 	for _, r := range builtIn {
@@ -102,7 +102,7 @@ func readRow(agent jsonc.Member) (row, error) {
 	return r, nil
 }
 
-// set decodes one key. What r has so far is sound, so any fault is this key's.
+// set decodes one key into r. The earlier keys have been validated, so any error is about this one.
 func (r *row) set(m jsonc.Member) error {
 	hint := fmt.Sprintf("write it as in %q: %s", m.Key, rowKeys[m.Key])
 	if json.Unmarshal(fmt.Appendf(nil, "{%q:%s}", m.Key, m.Value.JSON()), r) != nil {

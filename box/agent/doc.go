@@ -1,10 +1,10 @@
 //go:build linux
 
-// Package agent runs a coding agent in a box, with its prompts off and its key
-// outside, and reports what it did.
+// Package agent runs a coding agent in a box and reports what it did. The agent's permission
+// prompts are turned off, and its API key stays outside the box.
 //
-// A report's commits, files and hosts are the host's own findings. Its result,
-// tokens and cost are the agent's word, and so is that it finished.
+// The host itself finds the commits, files and hosts in a report. The result, the tokens, the cost
+// and the claim to have finished come from the agent, and are not verified.
 package agent
 
 import (

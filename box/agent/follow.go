@@ -20,9 +20,8 @@ import (
 
 const followInterval = 100 * time.Millisecond
 
-// Wait returns the report of a box's latest unattended run, once that is over.
-// If progress is not nil, it gets the run's events from the first. Ending ctx
-// leaves the agent running.
+// Wait waits for a box's latest unattended run to end, and returns its report. If progress is not
+// nil, it receives every event since the run began. Cancelling ctx leaves the agent running.
 func Wait(ctx context.Context, name string, progress func(Event)) (Report, error) {
 	state, err := store.Find(name)
 	if err != nil {
@@ -44,7 +43,7 @@ func follow(ctx context.Context, name, runs string, progress func(Event)) (Repor
 	defer file.Close()
 	events := eventReader{lines: bufio.NewReader(file)}
 	for {
-		live := isLive(dir) // asked first, so that the last events are read
+		live := isLive(dir) // checked before reading, so that the last events aren't missed
 		if progress != nil {
 			events.drain(progress)
 		}
@@ -59,7 +58,7 @@ func follow(ctx context.Context, name, runs string, progress func(Event)) (Repor
 	}
 }
 
-// An eventReader reads a file that grows, perhaps by part of a line.
+// An eventReader reads events from a file that is still being written, and may end in mid-line.
 type eventReader struct {
 	lines   *bufio.Reader
 	partial []byte

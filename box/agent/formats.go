@@ -26,7 +26,8 @@ type claudeEvent struct {
 	}
 }
 
-// claude reads --output-format stream-json, whose subtype says "success" even after a 401.
+// claude parses a line of Claude Code's --output-format stream-json. A result's subtype is
+// "success" even after a 401, so is_error is checked too.
 func (t *transcript) claude(line []byte) {
 	switch e := decode[claudeEvent](t, line); {
 	case e.Type == "assistant":
@@ -60,7 +61,8 @@ type codexEvent struct {
 	}
 }
 
-// codex reads exec --json, which has error events in good runs too.
+// codex parses a line of codex exec --json. Successful runs have error events too, so those are
+// only logged.
 func (t *transcript) codex(line []byte) {
 	e := decode[codexEvent](t, line)
 	switch item := e.Item; strings.TrimSpace(e.Type + " " + item.Type) {
@@ -95,10 +97,11 @@ type piEvent struct {
 	}
 }
 
-// pi reads --mode json. pi exits 0 whatever happened. A retry may follow agent_end,
-// and starts with agent_start. The last event is agent_settled, which old versions lack.
+// pi parses a line of pi's --mode json. pi exits 0 even when it fails. A retry may follow
+// agent_end, and begins with agent_start. The last event is agent_settled, which old versions don't
+// send.
 func (t *transcript) pi(line []byte) {
-	// This event repeats the whole conversation, so it may have been cut off.
+	// agent_end repeats the whole conversation, so it may be truncated and no longer valid JSON.
 	if bytes.HasPrefix(line, []byte(`{"type":"agent_end"`)) {
 		t.finished = true
 		return
@@ -123,5 +126,5 @@ func (t *transcript) pi(line []byte) {
 	}
 }
 
-// maxCost keeps a sum finite, as JSON needs it.
+// maxCost caps each reported cost so that the sum stays finite. JSON can't encode infinity.
 const maxCost = 1e9

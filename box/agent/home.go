@@ -18,7 +18,7 @@ import (
 	"box/box"
 )
 
-// stepTimeout bounds each of box's own commands, which the image's programs run.
+// stepTimeout limits each setup command. Those run the image's programs, which could hang.
 const stepTimeout = time.Minute
 
 // An unfitError says why a program can't work in a box.
@@ -28,7 +28,8 @@ func (e unfitError) Error() string { return string(e) }
 
 var errRepoFile = errors.New("the repository's settings for the agent can't be hidden")
 
-// furnish checks that the program can run, and writes its files.
+// furnish checks that the agent's program can run in the box, and writes its settings and any
+// shared login to the box's home.
 func (s *Session) furnish(ctx context.Context) (err error) {
 	files := map[string]string{}
 	maps.Copy(files, s.row.Files)
@@ -55,7 +56,7 @@ func (s *Session) furnish(ctx context.Context) (err error) {
 		}
 	}
 	for name, template := range s.row.answers {
-		old, _ := s.shell(ctx, `cat "$1"`, "", s.inHome(name)) // a new box has none
+		old, _ := s.shell(ctx, `cat "$1"`, "", s.inHome(name)) // a new box doesn't have the file yet
 		if err := s.write(ctx, name, string(mergeJSON([]byte(old), []byte(s.values.expand(template, quoted))))); err != nil {
 			return err
 		}
@@ -70,7 +71,8 @@ func (s *Session) furnish(ctx context.Context) (err error) {
 
 func (s *Session) inHome(name string) string { return path.Join(s.values["HOME"], name) }
 
-// write leaves the writing to a command in the box, since the home may be full of symlinks.
+// write writes a file in the box's home. It does so with a command in the box, because the home may
+// hold symlinks that the host must not follow.
 func (s *Session) write(ctx context.Context, name, content string) error {
 	const script = `umask 077; mkdir -p "${1%/*}" && cat >"$1.$$" && mv -f "$1.$$" "$1"`
 	_, err := s.shell(ctx, script, content, s.inHome(name))
@@ -80,7 +82,7 @@ func (s *Session) write(ctx context.Context, name, content string) error {
 	return err
 }
 
-// mergeJSON puts over on top of under, member by member where both are objects.
+// mergeJSON merges two JSON objects recursively. Where the values aren't both objects, over wins.
 func mergeJSON(under, over json.RawMessage) json.RawMessage {
 	var merged, members map[string]json.RawMessage
 	if json.Unmarshal(over, &members) != nil || json.Unmarshal(under, &merged) != nil || merged == nil {
@@ -89,7 +91,7 @@ func mergeJSON(under, over json.RawMessage) json.RawMessage {
 	for key, value := range members {
 		merged[key] = mergeJSON(merged[key], value)
 	}
-	text, _ := json.Marshal(merged) // all of it was just parsed
+	text, _ := json.Marshal(merged) // can't fail: every value was just parsed
 	return text
 }
 
@@ -113,7 +115,7 @@ func (s *Session) shareLogin(ctx context.Context) error {
 	return s.write(ctx, shared.file.inHome(), string(content))
 }
 
-// takeBackLogin spares later commands in the box the sight of a shared login.
+// takeBackLogin deletes a shared login file from the box, so that later commands can't read it.
 func (s *Session) takeBackLogin() {
 	if s.sharedFile == "" {
 		return
@@ -124,7 +126,8 @@ func (s *Session) takeBackLogin() {
 	s.sharedFile = ""
 }
 
-// shell returns the start of a script's output. If the script fails, the error is an unfitError.
+// shell runs a script in the box and returns its output, truncated if long. If the script fails,
+// the error is an unfitError.
 func (s *Session) shell(ctx context.Context, script, stdin string, args ...string) (string, error) {
 	var stdout, stderr head
 	result, err := s.box.Run(ctx, box.Command{

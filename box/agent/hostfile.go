@@ -12,8 +12,8 @@ import (
 	"box/devcontainer/jsonc"
 )
 
-// A hostFile is where an agent keeps a login: in the folder that a variable
-// names, or else in one within the user's home.
+// A hostFile is an agent's login file on the host. It is in the folder that the environment
+// variable names or, if that is unset, in folder under the user's home.
 type hostFile struct{ variable, folder, name string }
 
 func (f hostFile) path() string {
@@ -24,16 +24,17 @@ func (f hostFile) path() string {
 	return filepath.Join(cmp.Or(os.Getenv(f.variable), filepath.Join(home, f.folder)), f.name)
 }
 
-// inHome is the file's usual path within a home.
+// inHome returns the file's default path, relative to a home folder.
 func (f hostFile) inHome() string { return path.Join(f.folder, f.name) }
 
-// field returns the text at keys, as in "tokens.access_token", or "". The key * is the first member.
+// field returns the string at a dotted JSON path such as "tokens.access_token", or "". The key *
+// selects an object's first member.
 func (f hostFile) field(keys string) string {
 	text, err := os.ReadFile(f.path())
 	if err != nil || keys == "" {
 		return ""
 	}
-	value, _ := jsonc.Parse(f.name, text) // its error might quote a secret
+	value, _ := jsonc.Parse(f.name, text) // the error is dropped, since it might quote a secret
 	for key := range strings.SplitSeq(keys, ".") {
 		if members, _ := value.Members(); key == "*" && len(members) > 0 {
 			key = members[0].Key

@@ -16,9 +16,9 @@ import (
 
 // An install is one way to get an agent's program into a box.
 type install struct {
-	// program starts it there.
+	// program is the command that starts the agent in the box.
 	program []string
-	// mounts are the host's paths that it needs.
+	// mounts are the host paths that the program needs.
 	mounts []string
 	bundle string
 }
@@ -30,7 +30,7 @@ func (in install) apply(o *box.Options) {
 	}
 }
 
-// installs lists the ways, best first: the host's program, then the image's.
+// installs lists the ways to provide the agent, best first: the host's program, then the image's.
 func (r row) installs(project string) []install {
 	find := func(name string) string {
 		path, err := store.LookPath(project, name)
@@ -42,7 +42,8 @@ func (r row) installs(project string) []install {
 	return append(r.onHost(find), install{program: r.Command[:1], bundle: r.Bundle})
 }
 
-// onHost takes a way to find a program's real path, which is "" if there is none.
+// onHost lists the ways to use the host's copy of the agent. find returns a program's real path, or
+// "" if it isn't installed.
 func (r row) onHost(find func(name string) string) []install {
 	program := find(r.Command[0])
 	if program == "" {
@@ -55,7 +56,7 @@ func (r row) onHost(find func(name string) string) []install {
 	if pkg == "" || isELF(program) {
 		return []install{{program: []string{program}, mounts: r.withHelpers(program)}}
 	}
-	// The image's Node comes first, as the host's may need libraries that the image lacks.
+	// Try the image's Node first, because the host's may need libraries that the image lacks.
 	installs := []install{{program: []string{program}, mounts: []string{withDependencies(pkg)}}}
 	if node := find("node"); node != "" {
 		installs = append(installs, install{program: []string{node, program}, mounts: append([]string{withDependencies(pkg), node}, ownLibraries(node)...)})
@@ -79,7 +80,9 @@ func packageOf(path string) string {
 	return path[:i] + strings.Join(parts[:min(depth, len(parts))], "/")
 }
 
-// withDependencies widens pkg where those lie beside it. Only npm's global installs nest them.
+// withDependencies returns the folder to mount so that pkg can find its dependencies. That is pkg
+// itself for a global npm install, which nests them. Other installs put them beside pkg, so the
+// whole node_modules is needed.
 func withDependencies(pkg string) string {
 	top, _, _ := strings.Cut(pkg, nodeModules)
 	if slices.ContainsFunc([]string{".package-lock.json", ".pnpm", ".bin"}, func(mark string) bool { return exists(top + nodeModules + mark) }) {
@@ -98,7 +101,8 @@ func (r row) findNative(pkg string) string {
 	return ""
 }
 
-// withHelpers adds what a native program looks for near itself.
+// withHelpers returns the paths to mount for a native program and the helpers that it expects
+// nearby.
 func (r row) withHelpers(program string) []string {
 	if r.helpers == "" {
 		return []string{program}
@@ -110,7 +114,8 @@ func (r row) withHelpers(program string) []string {
 	return append(glob(bin, r.helpers), program)
 }
 
-// glob takes dir literally, and finds nothing if that is "".
+// glob matches pattern inside dir, ignoring any wildcards in dir itself. It returns nil if dir is
+// "".
 func glob(dir, pattern string) []string {
 	if dir == "" {
 		return nil

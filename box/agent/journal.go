@@ -18,15 +18,15 @@ import (
 // Each unattended run has a folder in its box's state, which only the host writes.
 const (
 	runsFolder = "agents"
-	liveFile   = "live" // held for as long as the run lasts
+	liveFile   = "live" // locked for as long as the run lasts
 	eventsFile = "events.jsonl"
 	reportFile = "report.json"
 )
 
-// maxJournal keeps an agent that never stops talking from filling the disk.
+// maxJournal caps the events file, so that an agent's endless output can't fill the disk.
 const maxJournal = 16 << 20
 
-// maxRunFile is more than box writes to any file of a run.
+// maxRunFile limits reads of a run's files. It is more than box ever writes to one.
 const maxRunFile = 4 * maxJournal
 
 // A journal records a run for other processes to follow.
@@ -37,7 +37,7 @@ type journal struct {
 	size   int
 }
 
-// openJournal also forgets the box's runs that are over.
+// openJournal starts a journal for a new run in the named box, and deletes those of ended runs.
 func openJournal(name string) (*journal, error) {
 	state, err := store.Find(name)
 	if err != nil {
@@ -50,7 +50,7 @@ func newJournal(runs string) (_ *journal, err error) {
 	if err := os.MkdirAll(runs, 0o700); err != nil {
 		return nil, err
 	}
-	// A run gets its name only once it is held, or it would look killed.
+	// Lock the folder under a temporary name first. An unlocked run would look as if it was killed.
 	draft, err := os.MkdirTemp(runs, ".")
 	if err != nil {
 		return nil, err
@@ -74,7 +74,7 @@ func newJournal(runs string) (_ *journal, err error) {
 	return j, nil
 }
 
-// listRuns returns the folders oldest first.
+// listRuns returns the folders of a box's runs, oldest first.
 func listRuns(runs string) []string {
 	dirs, _ := filepath.Glob(disk.QuoteGlob(runs) + "/[0-9]*")
 	return dirs
@@ -82,7 +82,7 @@ func listRuns(runs string) []string {
 
 func isLive(dir string) bool { return disk.Held(filepath.Join(dir, liveFile)) }
 
-// add drops what it can't write: progress is not worth ending a run for.
+// add appends an event. It ignores write errors, because lost progress is no reason to end a run.
 func (j *journal) add(e Event) {
 	if line, err := json.Marshal(e); err == nil && j.size < maxJournal {
 		n, _ := j.events.Write(append(line, '\n'))
@@ -90,7 +90,7 @@ func (j *journal) add(e Event) {
 	}
 }
 
-// finish also closes the journal.
+// finish writes the report and closes the journal.
 func (j *journal) finish(r Report) error {
 	defer j.close()
 	text, err := json.Marshal(r)

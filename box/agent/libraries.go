@@ -11,8 +11,8 @@ import (
 	"box/box/internal/disk"
 )
 
-// ownLibraries returns the shared libraries that were installed along with a program, as
-// conda's Node has them. It leaves out those under /usr, which would cover the image's own.
+// ownLibraries returns the shared libraries that were installed with a program, such as those of
+// conda's Node. It skips libraries under /usr, because mounting them would hide the image's own.
 func ownLibraries(program string) []string {
 	files := []string{program}
 	for i := 0; i < len(files); i++ {
@@ -25,7 +25,7 @@ func ownLibraries(program string) []string {
 	return files[1:]
 }
 
-// neededNearby returns the libraries that an ELF file finds by a search path relative to itself.
+// neededNearby returns the libraries that an ELF file loads through an $ORIGIN search path.
 func neededNearby(path string) (found []string) {
 	file, err := elf.Open(path)
 	if err != nil {

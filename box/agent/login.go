@@ -17,38 +17,41 @@ import (
 
 // A login is one way in which the user may be signed in to a provider.
 type login struct {
-	// It is there if variable is set on the host, or else if file has field.
+	// The host has this login if variable is set. A login with no variable is looked up as field in
+	// file.
 	variable string
 	file     hostFile
 	field    string
-	// modes, if set, are the values of the file's auth_mode under which field counts.
+	// modes, if set, are the values of the file's auth_mode for which the agent uses field.
 	modes []string
-	// expiry is the field that says until when, in milliseconds.
+	// expiry is the field that holds the expiry time, in Unix milliseconds.
 	expiry string
 
-	// route keeps it outside the box, unless it has to be shared.
+	// route keeps the secret outside the box. A login that can't stay outside has shared instead.
 	route  box.Route
 	shared *sharing
 
-	// modelArgs are given only along with a model.
+	// modelArgs are passed only when the user names a model.
 	modelArgs []string
-	// files join the row's.
+	// files are written to the box's home, along with the row's Files.
 	files map[string]string
 }
 
-// sharing is what enters the box of a login that can't stay outside.
+// sharing describes what the box is given for a login that can't stay outside.
 type sharing struct {
 	what, why string
 	env       []string
-	// file is copied to the box's home. fileEnv, if set, names it on both sides.
+	// file is copied to the box's home. fileEnv, if set, is the variable that holds the file's
+	// path, both on the host and in the box.
 	file    hostFile
 	fileEnv string
-	// withhold is a key of file whose value the copy doesn't get.
+	// withhold is a JSON key whose value is removed from the copy.
 	withhold string
 	hosts    []string
 }
 
-// chooseLogin returns the first that the host has. A user's agent has routes instead.
+// chooseLogin returns the first of the agent's logins that the host has. A user-defined agent has
+// routes instead of logins, and gets the zero login.
 func (r row) chooseLogin(share bool) (login, error) {
 	i := slices.IndexFunc(r.logins, login.present)
 	if len(r.logins) == 0 {
@@ -100,7 +103,7 @@ func (l login) stored() string {
 	return l.file.field(l.field)
 }
 
-// keyVariables lists those that a route can serve, the usual ones first.
+// keyVariables names the variables whose secrets a route can keep outside the box, API keys first.
 func (r row) keyVariables() string {
 	var usual, others []string
 	for _, l := range r.logins {
@@ -123,7 +126,7 @@ func (l login) remedy(agent string) string {
 	return fmt.Sprintf("start %s outside the box to renew it, or set %s", agent, l.route.SecretEnv)
 }
 
-// apply gives a box's options the login's route or hosts.
+// apply adds the login's route to o. For a shared login, it allows the provider's hosts instead.
 func (l login) apply(o *box.Options) {
 	if l.shared != nil {
 		o.Settings.Domains = slices.Concat(o.Settings.Domains, l.shared.hosts)
@@ -146,7 +149,8 @@ func (l login) read() (string, error) {
 	return "", fmt.Errorf("%s no longer holds a login", l.source())
 }
 
-// env blanks the variables of r's other logins, which an image might set, and passes on those of a shared one.
+// env returns the login's variables for the agent. It blanks those of r's other logins, which an
+// image might set. For a shared login, it passes on the host's values.
 func (l login) env(r row) (env []string) {
 	for _, other := range r.logins {
 		if other.variable != "" && other.variable != l.route.SecretEnv {

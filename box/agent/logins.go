@@ -10,7 +10,7 @@ import (
 	"box/box"
 )
 
-// anthropic is the route to the Messages API, for a secret that the agent reads from variable.
+// anthropic returns the route to the Messages API, for a secret that the agent reads from variable.
 func anthropic(variable string) box.Route {
 	r := box.Route{
 		Name: "anthropic", URL: "https://api.anthropic.com", Header: "Authorization", Prefix: "Bearer ",
@@ -35,7 +35,7 @@ var (
 	piLoginFile     = hostFile{"PI_CODING_AGENT_DIR", ".pi/agent", "auth.json"}
 )
 
-// The order is Claude Code's own.
+// claudeLogins are in the order in which Claude Code itself tries them.
 var claudeLogins = []login{
 	{variable: "CLAUDE_CODE_USE_BEDROCK", shared: &sharing{
 		what: "Amazon Bedrock", why: "each request is signed with your AWS keys",
@@ -58,8 +58,9 @@ var claudeLogins = []login{
 
 var codexProvider = map[string]string{".codex/config.toml": codexRouted}
 
-// A ChatGPT login may store an API key too, which would bill the user a second time.
-// Like Codex, box goes by auth_mode, and prefers the key only in a file that has none.
+// codexLogins follow auth_mode, as Codex does, and prefer a stored API key only in a file with no
+// auth_mode. A ChatGPT login may store an API key too, and using that would bill the user a second
+// time.
 var codexLogins = []login{
 	{variable: "CODEX_API_KEY", route: openAI, files: codexProvider},
 	{variable: "OPENAI_API_KEY", route: openAI, files: codexProvider},
@@ -84,7 +85,8 @@ func otherCodexLogin() error {
 	return nil
 }
 
-// With no model named, pi chooses the one provider whose key the box has.
+// piLogins name the provider only along with a model. Otherwise pi picks the one provider whose key
+// the box has.
 var piLogins = []login{
 	{
 		variable: "ANTHROPIC_API_KEY", route: anthropic("ANTHROPIC_API_KEY"), modelArgs: []string{"--provider", "anthropic"},

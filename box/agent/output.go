@@ -8,7 +8,7 @@ import (
 	"sync"
 )
 
-// What an agent's output may cost the host.
+// Limits on how much of an agent's output the host keeps, in bytes.
 const (
 	maxLine   = 8 << 20
 	maxResult = 64 << 10
@@ -16,9 +16,9 @@ const (
 	maxDetail = 400
 )
 
-// lines passes on each line that is written to it, cut off at maxLine.
+// lines is a writer that calls each for every line, truncated to maxLine.
 type lines struct {
-	// mu is shared with the program's other output.
+	// mu is shared by the writers for stdout and stderr.
 	mu      *sync.Mutex
 	each    func(line []byte)
 	pending []byte
@@ -38,14 +38,14 @@ func (l *lines) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-// flush ends a last line that has no newline.
+// flush passes on a last line that has no newline.
 func (l *lines) flush() {
 	if len(l.pending) > 0 {
 		_, _ = l.Write([]byte("\n"))
 	}
 }
 
-// head keeps the start of what is written to it.
+// head is a writer that keeps only the first maxLine bytes.
 type head []byte
 
 func (h *head) Write(p []byte) (int, error) {

@@ -9,7 +9,7 @@ import (
 	"strings"
 )
 
-// A transcript is what an agent has said of its run so far.
+// A transcript collects what an agent has reported about its run so far.
 type transcript struct {
 	emit func(kind, text string)
 
@@ -17,12 +17,13 @@ type transcript struct {
 	tokens  Tokens
 	cost    *float64
 	lastLog string
-	// finished means that its last turn came to an end, and failure, if set, that it was a bad one.
+	// finished is true once the agent's last turn has ended. failure, if set, says why that turn
+	// failed.
 	finished bool
 	failure  string
 }
 
-// parsers take an agent's stdout a line at a time.
+// parsers has a parser for each output format. Each is called with one line of the agent's stdout.
 var parsers = map[string]func(*transcript, []byte){
 	"claude": (*transcript).claude, "codex": (*transcript).codex, "pi": (*transcript).pi, "text": (*transcript).text,
 }
@@ -39,8 +40,8 @@ func (t *transcript) log(line []byte) {
 	t.emit(kindLog, string(line))
 }
 
-// decode logs a line that is not JSON. A field of an unexpected type is left
-// empty, so that a new version of an agent costs no more than that field.
+// decode parses a JSON event, and logs a line that isn't one. A field of an unexpected type is left
+// empty, so a format change in a new version of the agent loses only that field.
 func decode[T any](t *transcript, line []byte) (event T) {
 	if !bytes.HasPrefix(line, []byte("{")) {
 		t.log(line)
@@ -49,7 +50,7 @@ func decode[T any](t *transcript, line []byte) (event T) {
 	return event
 }
 
-// text is for a program that has no events. Its result is the end of its output.
+// text handles a program that prints plain text, not events. The end of its output is the result.
 func (t *transcript) text(line []byte) {
 	t.emit(kindMessage, string(line))
 	t.result += clip(string(line), maxResult) + "\n"
@@ -75,7 +76,8 @@ func (in toolInput) String() string {
 	return cmp.Or(in.Command, in.FilePath, in.Pattern, in.Path, in.URL, in.Query, in.Description)
 }
 
-// blocks holds no more of them than a message can sensibly have: each costs far more than its text.
+// blocks is a fixed array to bound memory use, since a decoded block is far larger than its JSON.
+// No real message has more blocks.
 type blocks [64]block
 
 func (t *transcript) show(content *blocks) {

@@ -16,22 +16,23 @@ import (
 const (
 	// keyGrace is how long an agent may go on retrying with a key that is refused.
 	keyGrace = 2 * time.Second
-	// reachGrace is the same for a provider that has never answered. An outage later on is left to the agent.
+	// reachGrace is how long an agent may retry a provider that has never answered. Later outages
+	// are left to the agent.
 	reachGrace = 5 * time.Second
 )
 
 var errKeyRefused = errors.New("the key was refused")
 
-// A providerWatch follows the requests to a provider.
+// A providerWatch follows the network log's entries for the agent's provider.
 type providerWatch struct {
-	// tell says why the provider is out of reach, as agents don't.
+	// tell reports why the provider is unreachable, because agents don't say.
 	tell func(string)
 
 	answered                  bool
 	refusedSince, silentSince time.Time
 }
 
-// see returns an error once more retries are of no use.
+// see handles one log entry. It returns an error once further retries are pointless.
 func (w *providerWatch) see(e box.LogEntry) error {
 	if e.Status != 0 {
 		w.answered, w.silentSince = true, time.Time{}
@@ -57,7 +58,8 @@ func (w *providerWatch) see(e box.LogEntry) error {
 	return nil
 }
 
-// watchProvider ends the context once the agent is retrying in vain.
+// watchProvider returns a context that is cancelled when the agent keeps retrying a refused key or
+// an unreachable provider.
 func (s *Session) watchProvider(ctx context.Context, since time.Time, tell func(string)) (_ context.Context, stop func()) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	var wg sync.WaitGroup
@@ -75,7 +77,8 @@ func (s *Session) watchProvider(ctx context.Context, since time.Time, tell func(
 	return ctx, func() { cancel(nil); wg.Wait() }
 }
 
-// toProvider reports whether e is a request to the agent's provider. Of a user's routes, that is the first.
+// toProvider reports whether e is a request to the agent's provider. For a user-defined agent, the
+// provider is its first route.
 func (s *Session) toProvider(e box.LogEntry) bool {
 	return e.Route != "" && (e.Route == s.login.route.Name || slices.Index(s.row.Routes, e.Route) == 0)
 }

@@ -33,19 +33,19 @@ type Report struct {
 	Status Status `json:"status"`
 	// ExitCode is 0 only for Finished. Otherwise it is 1, [box.StatusTimeout], or 128+N for a signal.
 	ExitCode int `json:"exit_code"`
-	// Error says why it did not finish, and Hint what to do about that.
+	// Error says why the run did not finish, and Hint what to do about that.
 	Error string `json:"error"`
 	Hint  string `json:"hint"`
 	// Result is the agent's last message.
 	Result string `json:"result"`
 
-	// Branch is empty if the work is in the project's own folder and branch.
+	// Branch is empty if the agent worked in place, in the project's own folder and branch.
 	Branch  string           `json:"branch"`
 	Commits []box.Commit     `json:"commits"`
 	Files   []box.FileChange `json:"files"`
-	// Uncommitted counts the files in the worktree that no commit has yet, or is -1.
+	// Uncommitted is the number of uncommitted files in the worktree, or -1 if that is unknown.
 	Uncommitted int `json:"uncommitted"`
-	// Refs hold its stashes, side branches and detached commits.
+	// Refs hold the box's stashes, side branches and detached commits.
 	Refs []string `json:"refs"`
 	// Review and Merge are commands for the next steps, or empty.
 	Review string `json:"review"`
@@ -68,12 +68,13 @@ type Tokens struct {
 }
 
 func (t *Tokens) add(input, cached, output int64) {
-	// The counts are the agent's word, and may be negative or overflow.
+	// The counts come from the agent, so they may be negative or overflow.
 	sum := func(total, n int64) int64 { return total + min(max(n, 0), math.MaxInt64-total) }
 	t.Input, t.Cached, t.Output = sum(t.Input, input), sum(t.Cached, cached), sum(t.Output, output)
 }
 
-// finish closes the box, so that its commits are back. With an error, the report lacks some of the work.
+// finish closes the box, which brings its commits back to the host, and builds the report. If it
+// returns an error, the report is missing some of the work.
 func (s *Session) finish(ctx context.Context, end ending, t *transcript) (Report, error) {
 	r := Report{
 		Box: s.Name(), Agent: s.row.name, Result: strings.TrimSpace(t.result), Tokens: t.tokens, CostUSD: t.cost,
@@ -84,7 +85,7 @@ func (s *Session) finish(ctx context.Context, end ending, t *transcript) (Report
 	ctx = context.WithoutCancel(ctx)
 	err := errors.Join(s.leaveBox(), s.addWork(ctx, &r))
 	if end.keyRefused = s.addTraffic(ctx, &r); end.keyRefused && s.row.Output == "text" {
-		t.finished = false // it has no way to say so
+		t.finished = false // plain text output can't report the failure itself
 	}
 
 	var why error
@@ -126,13 +127,14 @@ func (s *Session) addWork(ctx context.Context, r *Report) error {
 	return err
 }
 
-// addTraffic reports whether the provider's last answer was to refuse the key.
+// addTraffic adds the hosts in the network log to r. It reports whether the provider's last answer
+// refused the key.
 func (s *Session) addTraffic(ctx context.Context, r *Report) (keyRefused bool) {
 	sums := map[string]box.Traffic{}
 	for e, err := range box.Log(ctx, r.Box, false) {
 		switch {
 		case err != nil || e.Time.Before(s.opened) || e.Unreachable():
-		case e.Decision == box.DecisionRefused && e.Route != "": // it is the request that was refused, not its host
+		case e.Decision == box.DecisionRefused && e.Route != "": // the route refused one request, not the host
 		case e.Decision == box.DecisionRefused:
 			r.Refused = append(r.Refused, e.Host)
 		default:
@@ -161,7 +163,8 @@ func (s *Session) keyProblem() error {
 	return problem(s.login.remedy(s.row.name), "the provider refused the key in %s (HTTP 401)", s.login.source())
 }
 
-// remove keeps a box that holds work, as box rm does. Commits outlast it, on their branch.
+// remove removes the box unless it holds unsaved work, as box rm does. Its commits stay on their
+// branch.
 func (s *Session) remove(ctx context.Context, r *Report) {
 	if err := box.Remove(ctx, r.Box, false, s.job.Box.Reporter); err != nil {
 		s.notice("%v", err)

@@ -13,7 +13,7 @@ import (
 	"box/box"
 )
 
-// An Event is one step of an agent's work. Its text is the agent's own.
+// An Event is one step of an agent's work. Its text comes from the agent.
 type Event struct {
 	Time time.Time `json:"time"`
 	// Kind is "message", "tool", or "log" for whatever else the program says.
@@ -27,8 +27,8 @@ const (
 	kindLog     = "log"
 )
 
-// Run gives the agent its task, waits for it, and closes the box. An agent that
-// fails, or that ctx ends, is not an error: the report says so. progress may be nil.
+// Run gives the agent its task, waits for it, and closes the box. If the agent fails or ctx is
+// cancelled, the report says so and the error is nil. progress may be nil.
 func (s *Session) Run(ctx context.Context, progress func(Event)) (Report, error) {
 	if strings.TrimSpace(s.job.Task) == "" {
 		return Report{}, errors.Join(problem("say what the agent should do", "the task is empty"), s.Close())
@@ -64,7 +64,7 @@ func (s *Session) Run(ctx context.Context, progress func(Event)) (Report, error)
 	return report, errors.Join(err, s.journal.finish(report))
 }
 
-// Interact has run connect the agent's own interface to a terminal, and then
+// Interact calls run, which must connect the agent's interactive interface to a terminal. It then
 // closes the box. The report has no result, tokens or cost.
 func (s *Session) Interact(ctx context.Context, run func(*box.Box, box.Command) (box.Result, error)) (Report, error) {
 	end := ending{started: time.Now()}
@@ -72,7 +72,7 @@ func (s *Session) Interact(ctx context.Context, run func(*box.Box, box.Command) 
 	return s.finish(ctx, end, &transcript{finished: true})
 }
 
-// args are box's own for the program, before they are expanded.
+// args returns the arguments that box passes to the agent, with variables not yet expanded.
 func (s *Session) args(unattended bool) []string {
 	r := s.row
 	when := func(condition bool, args ...string) []string {
@@ -102,7 +102,7 @@ func (s *Session) command(unattended bool) box.Command {
 	if shared := s.login.shared; shared != nil && shared.fileEnv != "" {
 		cmd.Env = append(cmd.Env, shared.fileEnv+"="+s.sharedFile)
 	}
-	// The user's own variables have the last word.
+	// The user's variables come last, so that they override box's.
 	cmd.Env = append(cmd.Env, s.job.Box.Env...)
 	return cmd
 }

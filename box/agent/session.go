@@ -17,20 +17,22 @@ import (
 // A Job says which agent to run, on what, and in what box.
 type Job struct {
 	Agent string
-	// Task is for [Session.Run]. Without one, the box is made ready for [Session.Interact].
+	// Task is the prompt for [Session.Run]. If it is empty, the box is prepared for
+	// [Session.Interact].
 	Task string
 	// Model, if set, replaces the agent's default. Args follow box's own arguments.
 	Model string
 	Args  []string
-	// Timeout, if not zero, ends the agent.
+	// Timeout, if not zero, limits how long the agent may run.
 	Timeout time.Duration
 
-	// Box gets a worktree, unless Here is set or it names a box that exists.
+	// Box holds the options for the box. The box gets a worktree, unless Here is set or the options
+	// name an existing box.
 	Box  box.Options
 	Here bool
 	// RepoSettings lets the repository's hooks, MCP servers and extensions for the agent apply.
 	RepoSettings bool
-	// ShareLogin lets a login into the box that no route can keep outside.
+	// ShareLogin lets the box read a login that no route can keep outside.
 	ShareLogin bool
 }
 
@@ -41,7 +43,7 @@ type Session struct {
 	login   login
 	project string
 	locked  bool
-	// fresh means that the box is this session's own making.
+	// fresh means that this session created the box.
 	fresh  bool
 	opened time.Time
 
@@ -53,11 +55,12 @@ type Session struct {
 	prepared []string
 	// values are the box's variables that the row mentions.
 	values variables
-	// sharedFile is the path in the box of a login to take out again.
+	// sharedFile is the path in the box of a shared login file, which is deleted afterwards.
 	sharedFile string
 }
 
-// Open checks the agent and its key, and only then starts the box and furnishes its home.
+// Open checks the agent and its key. Only then does it start the box and write the agent's settings
+// to the box's home.
 func Open(ctx context.Context, job Job) (_ *Session, err error) {
 	if job.Box.Env, err = environ.Expand(job.Box.Env); err != nil {
 		return nil, err
@@ -93,7 +96,7 @@ func (s *Session) Name() string { return s.box.Name() }
 // Receipt is [box.Box.Receipt].
 func (s *Session) Receipt() box.Receipt { return s.box.Receipt() }
 
-// Close lets go of the box. It may be called again.
+// Close releases the box. It is safe to call more than once.
 func (s *Session) Close() error {
 	if s.journal != nil {
 		defer s.journal.close()

@@ -12,7 +12,7 @@ import (
 	"box/worktree"
 )
 
-// plan does all that needs no box.
+// plan finds the agent and its login, and returns the options for the box. It starts nothing.
 func (s *Session) plan(ctx context.Context) (o box.Options, err error) {
 	if s.row, err = find(s.job.Agent); err != nil {
 		return o, err
@@ -32,7 +32,7 @@ func (s *Session) plan(ctx context.Context) (o box.Options, err error) {
 		return o, err
 	}
 	known := slices.Contains(names, o.Name)
-	// The report needs the box, so the session does the removing.
+	// The report needs the box, so the session removes it afterwards instead of Close.
 	o.New, o.Remove = o.New || o.Remove, false
 	o.Worktree = o.Worktree || !s.job.Here && !known
 	s.fresh = !known && (o.Name != "" || o.New || o.Worktree)
@@ -40,16 +40,17 @@ func (s *Session) plan(ctx context.Context) (o box.Options, err error) {
 	s.login.apply(&o)
 
 	quiet := o
-	quiet.Reporter = box.Reporter{} // Open will say the same
+	quiet.Reporter = box.Reporter{} // box.Open will give the same notices
 	config, err := box.Resolve(ctx, quiet)
 	s.project, s.locked = config.Project, config.Settings.Network == box.NetworkLocked
 	return o, err
 }
 
-// isolates reports whether there is a file of the repository's that the agent must not read.
+// isolates reports whether the repository's settings file must be hidden from the agent.
 func (s *Session) isolates() bool { return s.row.repoFile != "" && !s.job.RepoSettings }
 
-// start leaves no new box behind if it fails.
+// start opens the box and prepares it for the agent. If that fails, it removes the box that it
+// created.
 func (s *Session) start(ctx context.Context, o box.Options, in install) (err error) {
 	in.apply(&o)
 	if s.box, err = box.Open(ctx, o); err != nil {
@@ -69,7 +70,8 @@ func (s *Session) start(ctx context.Context, o box.Options, in install) (err err
 	return errors.Join(err, cleanup)
 }
 
-// explain puts a failure to start into the terms of box agent. unfit is why the host's program was passed over.
+// explain rewrites a failure to start with hints that suit box agent. unfit is why the host's copy
+// of the agent couldn't be used.
 func (s *Session) explain(err error, in install, unfit error) error {
 	switch {
 	case errors.Is(err, worktree.ErrNoRepository), errors.Is(err, worktree.ErrUnborn):

@@ -4,20 +4,20 @@ package agent
 
 import "context"
 
-// A row is all that box knows of one agent. The exported fields are the keys of
-// a user's own. In arguments, variables and files, ${NAME} is the box's variable.
+// A row describes one agent. The exported fields are the config keys of a user-defined agent. In
+// arguments, variables and files, ${NAME} expands to the box's environment variable.
 type row struct {
 	// Command is the program and the arguments that it always gets.
 	Command []string `json:"command"`
-	// TaskArgs make it read a task from stdin, and work with no questions.
+	// TaskArgs make the agent read a task from stdin and work without asking questions.
 	TaskArgs []string `json:"task_args"`
 	// ModelFlag comes before the model's name.
 	ModelFlag string `json:"model_flag"`
-	// LockedArgs turn its web tools off.
+	// LockedArgs turn off the agent's web tools when the network is locked.
 	LockedArgs []string `json:"locked_args"`
 	// IsolateArgs keep the repository's hooks and settings from applying.
 	IsolateArgs []string `json:"isolate_args"`
-	// RepoArgs are given in their place, to make those apply.
+	// RepoArgs replace IsolateArgs when the repository's settings should apply.
 	RepoArgs []string `json:"repo_args"`
 
 	Env []string `json:"env"`
@@ -25,43 +25,45 @@ type row struct {
 	Files map[string]string `json:"files"`
 	// Routes are names from the user's config file.
 	Routes []string `json:"routes"`
-	// Bundle adds the program to the image, if the host's won't do.
+	// Bundle adds the program to the image, if the host's copy is missing or can't run there.
 	Bundle string `json:"bundle"`
 	// Output is a key of parsers.
 	Output string `json:"output"`
 
 	name string
-	// npm is the package that installs it.
+	// npm is the npm package that installs the agent.
 	npm string
-	// check is shell that succeeds if the program, "$@", can work in the box.
+	// check is a shell script that succeeds if the program, "$@", can run in the box.
 	check string
-	// native finds, from the package's folder, the executable that npm's launcher would start.
+	// native holds globs, relative to the npm package, for the executable that npm's launcher
+	// starts.
 	native []string
-	// helpers matches the programs that must lie beside that.
+	// helpers is a glob for the programs that must be beside the native executable.
 	helpers string
-	// answers are merged into JSON files of the home that the agent keeps for itself.
+	// answers are merged into JSON files that the agent maintains in its home, to skip its
+	// first-run questions.
 	answers map[string]string
-	// adapt, if set, gets what check printed, and fits the session to that version of the program.
+	// adapt, if set, adjusts the session to the agent's version. version is what check printed.
 	adapt func(ctx context.Context, s *Session, version string) error
-	// repoFile is a file in the current folder that no argument keeps from applying.
+	// repoFile is a settings file in the current folder that no flag can make the agent ignore.
 	repoFile string
-	// prepare, if set, does what depends on the project, and may give more arguments.
+	// prepare, if set, does the setup that depends on the project, and may return more arguments.
 	prepare func(context.Context, *Session) ([]string, error)
 	// logins are tried in order.
 	logins []login
-	// otherLogin, if set, describes a login that the host has and box can't use, or returns nil.
+	// otherLogin, if set, returns an error if the host has a login that box can't use.
 	otherLogin func() error
 }
 
-// The variables that name a settings folder are set so that an image or a
-// devcontainer file can't point them into the repository.
+// builtIn lists the agents that box knows. Each sets the variable for its settings folder, so that
+// an image or a devcontainer file can't point that into the repository.
 var builtIn = []row{{
 	name: "claude", npm: "@anthropic-ai/claude-code", Bundle: "claude", Output: "claude",
 	check: `command -v bash >/dev/null || { echo "the image has no bash"; exit 1; }; "$@" --version`,
 	// npm 12 runs no install script, so its launcher is a stub that only prints an error.
 	native: []string{"node_modules/@anthropic-ai/claude-code-linux-*/claude", "../claude-code-linux-*/claude"},
 
-	// --settings is stronger than the repository's files.
+	// --settings takes precedence over the repository's settings files.
 	Command:     []string{"claude", "--dangerously-skip-permissions", "--settings", "${HOME}/.claude/box.json"},
 	TaskArgs:    []string{"--print", "--output-format", "stream-json", "--verbose"},
 	ModelFlag:   "--model",
@@ -117,7 +119,7 @@ enabled = false
 plugins = false
 `
 
-// codexRouted names a provider, since the built-in one tries a WebSocket first.
+// codexRouted defines its own provider, because the built-in one tries a WebSocket first.
 const codexRouted = `model_provider = "box"
 ` + codexSettings + `[model_providers.box]
 name = "box"

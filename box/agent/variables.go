@@ -11,10 +11,10 @@ import (
 	"strings"
 )
 
-// variables are a box's, by name.
+// variables holds a box's environment variables by name.
 type variables map[string]string
 
-// reference is ${NAME}, or as in bash ${NAME: -N} for its last N bytes.
+// reference matches ${NAME}, and bash's ${NAME: -N} for the last N bytes of the value.
 var reference = regexp.MustCompile(`\$\{([A-Za-z_]\w*)(?:: -(\d+))?\}`)
 
 // readVariables asks the box for HOME and PWD, and for those that the templates refer to.
@@ -53,8 +53,8 @@ func (v variables) expand(template string, escape func(string) string) string {
 
 func verbatim(value string) string { return value }
 
-// quoted fits value between the double quotes of JSON, TOML or YAML.
+// quoted escapes value for use inside double quotes in JSON, TOML or YAML.
 func quoted(value string) string {
-	text, _ := json.Marshal(value) // a string can't fail
+	text, _ := json.Marshal(value) // marshalling a string can't fail
 	return string(text[1 : len(text)-1])
 }

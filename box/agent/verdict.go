@@ -12,7 +12,7 @@ import (
 	"box/box"
 )
 
-// An ending is what the host saw of a run.
+// An ending is how a run ended, as the host saw it.
 type ending struct {
 	started time.Time
 	result  box.Result
@@ -22,13 +22,14 @@ type ending struct {
 	keyRefused   bool
 }
 
-// A signalError is a context's cause that knows which signal it stands for.
+// A signalError is the cause of a context that a signal cancelled.
 type signalError interface {
 	error
 	Signal() syscall.Signal
 }
 
-// verdict calls a run finished only if the host and the agent both say so.
+// verdict decides a run's status. It is Finished only if the exit status and the agent's output
+// both say so.
 func (e ending) verdict(t *transcript) (_ Status, exitCode int, why error) {
 	status := e.result.Status
 	switch {
