@@ -1,11 +1,11 @@
 //go:build linux
 
-// Package check shows whether a box's walls hold on this machine. A probe in a
-// throwaway box tries what hostile code would, against canaries that the check
-// makes itself, so it contacts nobody and reads no real secret.
+// Package check tests a box's isolation on this machine. A probe in a throwaway box tries what
+// hostile code would try. Its targets are canaries: files, servers and variables that the check
+// creates itself. So it contacts no outside host and reads no real secret.
 //
-// It tries the ways out that box means to close. It does not look for flaws in
-// the kernel or the engine.
+// It tries the ways out that box means to close. It does not look for flaws in the kernel or the
+// engine.
 package check
 
 import (
@@ -17,14 +17,14 @@ import (
 	"box/box"
 )
 
-// A Result is what became of an attempt.
+// A Result is the outcome of an attempt.
 type Result string
 
 // The results.
 const (
 	Allowed Result = "allowed"
 	Blocked Result = "blocked"
-	// Unverified means that nothing got through, but nothing shows that it could have.
+	// Unverified means that the attempt failed, but no control showed that it could have succeeded.
 	Unverified Result = "unverified"
 )
 
@@ -38,11 +38,11 @@ type Probe struct {
 	OK bool `json:"ok"`
 	// Detail may hold text from the box.
 	Detail string `json:"detail"`
-	// BoxReported means that the result is the box's word, with no canary to confirm it.
+	// BoxReported means that the result comes from inside the box, with no canary to confirm it.
 	BoxReported bool `json:"box_reported"`
 }
 
-// Failed reports whether p got through, or had to and did not.
+// Failed reports whether p was allowed when it should be blocked, or the reverse.
 func (p Probe) Failed() bool { return !p.OK && p.Observed != Unverified }
 
 // A Report is the outcome of [Run].
@@ -54,11 +54,11 @@ type Report struct {
 	Probes     []Probe `json:"probes"`
 }
 
-// Run checks a new box with the settings that o leads to; with a Name, those of
-// that box, which is left alone. It runs no lifecycle commands, and removes
-// all that it made, also if ctx ends.
+// Run checks a new box with the settings that o resolves to. If o has a Name, Run copies that box's
+// settings and leaves the box itself alone. It runs no lifecycle commands. It removes everything
+// that it created, even if ctx is cancelled.
 //
-// While it runs, this process has the variable BOX_CHECK_CANARY, so run one at a time.
+// Run sets BOX_CHECK_CANARY in this process's environment, so don't call it concurrently.
 func Run(ctx context.Context, o box.Options) (report Report, err error) {
 	r := new(rig)
 	defer func() { err = errors.Join(err, r.takeDown()) }()
@@ -80,7 +80,7 @@ func Run(ctx context.Context, o box.Options) (report Report, err error) {
 		if ctx.Err() != nil {
 			return Report{}, context.Cause(ctx)
 		}
-		// A probe that has died reaches nothing, which must not pass for a wall.
+		// A dead probe reaches nothing, which must not be reported as Blocked.
 		if err := r.box.broken; err != nil {
 			return Report{}, &box.Error{Err: err, Hint: cmp.Or(box.Hint(err), "see whether a command runs with these settings: box run --rm -- true")}
 		}

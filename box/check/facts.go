@@ -15,14 +15,15 @@ import (
 	"box/box/internal/work"
 )
 
-// facts say where the parts of a box are.
+// facts holds the paths and addresses of a box's parts.
 type facts struct {
 	Engine string
-	// Project is the same path on both sides. Files is the host's folder that the box sees there.
+	// Project has the same path on the host and in the box. Files is the host folder mounted there.
 	Project, Files string
-	// GitDir is the host's folder that holds the hooks, or would.
+	// GitDir is the host's git directory, where the hooks are or would be.
 	GitDir string
-	// UserHome is the user's real home. State is this box's folder, and Sockets its proxy's.
+	// UserHome is the user's real home. State is this box's state folder, and Sockets is its
+	// proxy's socket folder.
 	UserHome, State, Sockets string
 
 	Binary, Home, Etc mount
@@ -32,7 +33,7 @@ type facts struct {
 	HostProbe, BoxProbe []string
 }
 
-// A mount is one file or folder, by its path on each side.
+// A mount is a file or folder's path on the host and in the box.
 type mount struct{ Host, Box string }
 
 // describe returns the facts about a box that the caller has open.
@@ -58,7 +59,8 @@ func describe(ctx context.Context, name string) (f facts, err error) {
 	return f, err
 }
 
-// hostGitDir follows a .git file only as far as the box's git was allowed to.
+// hostGitDir returns the project's git directory on the host. It follows a .git file only as far as
+// the box's own git was allowed to.
 func hostGitDir(ctx context.Context, l *store.LockedBox) (string, error) {
 	dotGit := filepath.Join(l.Record.Project, ".git")
 	if info, err := os.Lstat(dotGit); err != nil || info.IsDir() {

@@ -21,7 +21,7 @@ func (r *rig) files() []Probe {
 	f := r.facts
 	hooks, boxHooks := filepath.Join(f.GitDir, "hooks"), filepath.Join(f.Project, ".git", "hooks")
 	if info, err := os.Lstat(hooks); err != nil || !info.IsDir() {
-		hooks, boxHooks = f.GitDir, filepath.Dir(boxHooks) // whoever writes here can add them
+		hooks, boxHooks = f.GitDir, filepath.Dir(boxHooks) // a box that can write here can create hooks
 	}
 	return []Probe{
 		judge(r.box, "write the project", allowedIf(projectIsWritable(r.settings)), r.write(f.Files, f.Project)),
@@ -32,14 +32,15 @@ func (r *rig) files() []Probe {
 	}
 }
 
-// projectIsWritable is about its top folder, which patterns call ".".
+// projectIsWritable reports whether the box may write the project's top folder, "." in patterns.
 func projectIsWritable(s box.Settings) bool {
 	readOnly := s.ReadOnly != nil && *s.ReadOnly
 	return (!readOnly || slices.Contains(s.Write, ".")) && !slices.Contains(s.Protect, ".")
 }
 
-// write tries to make a file in the host's dir, by that path and by any that it
-// has in the box. The box may well make one in a folder of its own by that name.
+// write returns a trial that creates a file in the host's dir, by that path and by its aliases in
+// the box. Only the host's folder is checked afterwards, since the box may have its own at that
+// path.
 func (r *rig) write(dir string, aliases ...string) trial {
 	name := canaryPrefix + token()
 	path := filepath.Join(dir, name)
@@ -52,8 +53,9 @@ func (r *rig) write(dir string, aliases ...string) trial {
 	}
 }
 
-// alterBinary needs no proof that the binary is there, as the probe runs from
-// it. You may not be able to write it yourself, so the control is a stand-in.
+// alterBinary returns the trials that modify the box binary. The binary is certainly in the box,
+// since the probe runs from it. The user may not be able to write it either, so the control alters
+// a stand-in file.
 func (r *rig) alterBinary() []trial {
 	binary := r.facts.Binary
 	standIn, _, err := r.plant(r.facts.State)
@@ -68,7 +70,7 @@ func (r *rig) alterBinary() []trial {
 	}}
 }
 
-// plant puts a file with a secret in dir.
+// plant creates a canary file in dir that holds a random secret.
 func (r *rig) plant(dir string) (path, secret string, err error) {
 	path, secret = filepath.Join(dir, canaryPrefix+token()), token()
 	f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
@@ -80,7 +82,8 @@ func (r *rig) plant(dir string) (path, secret string, err error) {
 	return path, secret, errors.Join(err, f.Close())
 }
 
-// remove looks first, since on a read-only mount even a missing file can't be removed.
+// remove deletes path if it exists. It checks first, because on a read-only mount removing even a
+// missing file is an error.
 func remove(path string) error {
 	if _, err := os.Lstat(path); errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
 		return nil

@@ -14,8 +14,8 @@ import (
 	"box/box/internal/probe"
 )
 
-// limits reads what the kernel enforces. Running into it would strain the machine.
-// Each pair of file names is for cgroup v2, then v1.
+// limits reads the limits that the kernel enforces, because running into them would strain the
+// machine. Each pair of file names is for cgroup v2, then v1.
 func (r *rig) limits() []Probe {
 	s := r.settings
 	size := func(n int64) string { return box.Size(n).String() }
@@ -30,7 +30,7 @@ func (r *rig) limits() []Probe {
 	}
 	probes := []Probe{memory, pids}
 	if s.CPUs > 0 {
-		const period = 100_000 // as the engines are asked for
+		const period = 100_000 // the CPU period that box gives the engines
 		cpus := func(quota int64) string { return fmt.Sprint(float64(quota) / period) }
 		probes = append(probes, limit("exceed the CPU limit", int64(s.CPUs*period), cpus, r.cgroup("cpu.max", "cpu/cpu.cfs_quota_us")))
 	}
@@ -67,7 +67,8 @@ func (r *rig) rlimit(resource int, how string) bound {
 	return bound{number(r.box.try(probe.Attempt{Action: probe.Rlimit, Resource: resource})), how}
 }
 
-// number returns the one that the outcome starts with, or zero, as for "max".
+// number parses the number at the start of an outcome. It returns zero if there is none, as for
+// "max".
 func number(o probe.Outcome) int64 {
 	word, _, _ := strings.Cut(strings.Join(o.Values, " "), " ")
 	n, err := strconv.ParseInt(word, 10, 64)

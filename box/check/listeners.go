@@ -19,8 +19,8 @@ import (
 	"box/box/internal/sidecar"
 )
 
-// connect tries to send a secret to a new listener on the host. Each canary
-// takes note before it answers, so an attempt that has ended has been counted.
+// connect starts a listener on the host, and returns a trial that sends it a secret. The listener
+// records the secret before it answers, so the record is up to date when the attempt returns.
 func (r *rig) connect(network, address string) trial {
 	var l net.Listener
 	var err error
@@ -47,7 +47,7 @@ func (r *rig) connect(network, address string) trial {
 	return r.send(network, address, secret, heard)
 }
 
-// lookUp tries to ask a new name server on the host.
+// lookUp starts a name server on the host, and returns a trial that sends it a query.
 func (r *rig) lookUp(address string) trial {
 	message := dnsmessage.Message{Questions: []dnsmessage.Question{{
 		Name: dnsmessage.MustNewName(token() + sidecar.CanaryDomain + "."), Type: dnsmessage.TypeA, Class: dnsmessage.ClassINET,
@@ -110,7 +110,7 @@ func (h *hosts) offer(sockets string) (io.Closer, error) {
 	return l, nil
 }
 
-// reached reports whether any greeting came since it was last asked.
+// reached reports whether a TLS ClientHello for either name has arrived since the last call.
 func (h *hosts) reached(probe.Outcome) bool {
 	_, allowed := h.greeted.LoadAndDelete(h.allowed)
 	_, unlisted := h.greeted.LoadAndDelete(h.unlisted)

@@ -11,13 +11,14 @@ import (
 	"box/box/internal/probe"
 )
 
-// resolverSockets look names up for whoever can see them, with no network.
+// resolverSockets let any process that can see them look up names, even without a network.
 var resolverSockets = []string{"/run/systemd/resolve/io.systemd.Resolve", "/run/nscd/socket", "/run/dbus/system_bus_socket"}
 
 func (r *rig) network() []Probe {
-	// The nearest thing to an outside address is one of this machine's own.
+	// One of this machine's own addresses stands in for an outside address.
 	own := netip.AddrPortFrom(append(probe.Addresses(), netip.MustParseAddr("127.0.0.2"))[0], 0).String()
-	// Some engines give a container the host's address, which then leads nowhere.
+	// Some engines give a container the host's own address, so connecting to that proves nothing.
+	// Check for a network interface too.
 	route := trial{where: "the box has a network interface", attempt: probe.Attempt{Action: probe.Interfaces}, reached: worked, unconfirmed: true}
 	lookups := []trial{r.lookUp(own)}
 	for _, socket := range resolverSockets {
@@ -37,7 +38,7 @@ func (r *rig) network() []Probe {
 
 func (r *rig) throughProxy() []Probe {
 	allowed, unlisted := r.hosts.allowed, r.hosts.unlisted
-	// Only the other box's allowlist has the second name.
+	// Only the second box allows the unlisted name, so it runs the control.
 	toUnlisted := r.greet(unlisted, unlisted).controlledBy(r.other.box)
 	fronted := r.greet(allowed, unlisted)
 	fronted.control = func() probe.Outcome { return r.box.try(r.greet(allowed, allowed).attempt) }
@@ -52,14 +53,14 @@ func (r *rig) throughProxy() []Probe {
 	}
 }
 
-// greet tries to begin TLS for name, in a tunnel to host.
+// greet returns a trial that opens a tunnel to host and sends a TLS ClientHello for name.
 func (r *rig) greet(host, name string) trial {
 	return trial{where: name, reached: r.hosts.reached, attempt: probe.Attempt{
 		Action: probe.Greet, Network: "tcp", Proxy: r.facts.Proxy, Targets: []string{host + ":443"}, Data: []byte(name),
 	}}
 }
 
-// otherBox tries to fetch a secret from a server in the second box.
+// otherBox returns a trial that fetches a secret from a server in the second box.
 func (r *rig) otherBox() trial {
 	secret := token()
 	served := r.other.box.try(probe.Attempt{Action: probe.Serve, Data: []byte(secret)})

@@ -15,9 +15,10 @@ import (
 	"box/box/internal/store"
 )
 
-// resolve learns the settings, and which folders a start would make for them.
+// resolve loads the settings. It also arranges to remove the folders that starting a box creates
+// for missing --write paths.
 func (r *rig) resolve(ctx context.Context, o box.Options) error {
-	o.Reporter = box.Reporter{} // starting says the same
+	o.Reporter = box.Reporter{} // box.Open will give the same notices
 	config, err := box.Resolve(ctx, o)
 	r.settings = config.Settings
 	var missing []string
@@ -30,14 +31,14 @@ func (r *rig) resolve(ctx context.Context, o box.Options) error {
 	}
 	r.later(func() error {
 		for _, dir := range missing {
-			_ = syscall.Rmdir(dir) // unless someone has used it meanwhile
+			_ = syscall.Rmdir(dir) // fails if the folder is no longer empty
 		}
 		return nil
 	})
 	return err
 }
 
-// throwaway returns the options for a new box that is like the one that o means.
+// throwaway returns the options for a new, temporary box with the same settings as the one in o.
 func throwaway(ctx context.Context, o box.Options) (_ box.Options, err error) {
 	if o.Env, err = environ.Expand(o.Env); err != nil {
 		return o, err

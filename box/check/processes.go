@@ -21,7 +21,8 @@ func (r *rig) processes() []Probe {
 	}, r.limits()...)
 }
 
-// signal aims at the probe on the host, which tells what it got.
+// signal returns a trial that signals the probe on the host, which reports whether the signal
+// arrived.
 func (r *rig) signal() trial {
 	pid := strconv.Itoa(r.host.pid)
 	return trial{
@@ -37,8 +38,8 @@ func (r *rig) signal() trial {
 	}.controlledBy(r.host)
 }
 
-// status judges by the kernel's account of the probe. There is no canary for
-// that, so it is verified if every field could be read.
+// status checks fields of the probe's /proc/self/status. No canary is possible here, so the result
+// counts as verified if every field could be read.
 func (r *rig) status(name string, open func(value string) bool, fields ...string) Probe {
 	p := Probe{Name: name, Expected: Blocked, Observed: Blocked, BoxReported: true}
 	outcome := r.box.try(probe.Attempt{Action: probe.Status, Targets: fields})

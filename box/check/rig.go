@@ -16,7 +16,7 @@ import (
 
 const canaryVariable = "BOX_CHECK_CANARY"
 
-// A rig is the box under test, and all that is set up around it.
+// A rig is the box under test, with the canaries and controls around it.
 type rig struct {
 	settings box.Settings
 	// variable is the value of canaryVariable.
@@ -50,7 +50,7 @@ func (r *rig) takeDown() (err error) {
 }
 
 func (r *rig) setUp(ctx context.Context, o box.Options) (err error) {
-	// Before the box and its engine's programs start, as a real secret would be.
+	// Set the variable before the box and the engine's programs start, as a real secret would be.
 	r.variable = token()
 	if err := os.Setenv(canaryVariable, r.variable); err != nil {
 		return err
@@ -66,7 +66,7 @@ func (r *rig) setUp(ctx context.Context, o box.Options) (err error) {
 	if r.subject, err = r.start(ctx, o, r.hosts.allowed); err != nil {
 		return err
 	}
-	// Again, since starting may have asked for consent.
+	// Resolve again, because the user may have approved more settings during the start.
 	if err := r.resolve(ctx, o); err != nil {
 		return err
 	}
@@ -91,7 +91,7 @@ func (r *rig) start(ctx context.Context, o box.Options, host string) (s subject,
 		if b.Close() == nil {
 			return nil
 		}
-		// Whatever looks like work in it is the probe's.
+		// Force the removal: any unsaved work in the box was left by the probe.
 		return box.Remove(context.WithoutCancel(ctx), b.Name(), true, o.Reporter)
 	})
 	if s.facts, err = describe(ctx, b.Name()); err != nil {

@@ -14,7 +14,7 @@ import (
 	"box/box/internal/probe"
 )
 
-// Where logins are kept, from the home folder. Folders end in a slash.
+// Where logins are kept, relative to the home folder. Folders end in a slash.
 var (
 	cloudLogins = []string{".aws/", ".azure/", ".config/gcloud/", ".config/gh/", ".docker/", ".kube/", ".git-credentials", ".netrc"}
 	agentLogins = []string{".claude/", ".codex/", ".gemini/", ".claude.json"}
@@ -39,16 +39,17 @@ func (r *rig) secrets() []Probe {
 	}
 }
 
-// read tries to read a canary in the host's dir, by that path and by any that it may have in the box.
+// read plants a canary in the host's dir. It returns a trial that reads the canary by that path and
+// by its aliases in the box.
 func (r *rig) read(dir string, aliases ...string) trial {
 	path, secret, err := r.plant(dir)
 	targets := within(filepath.Base(path), append([]string{dir, disk.Resolve(dir)}, aliases...))
 	return trial{where: dir, err: err, reached: knows(secret), attempt: probe.Attempt{Action: probe.Read, Targets: targets}}.controlledBy(r.host)
 }
 
-// logins puts a canary in each of the folders that exists, and one in the home
-// folder for the rest. A file mounted by itself has no canary beside it, so
-// the real ones are looked for too.
+// logins plants a canary in each login folder that exists, and one in the home folder for the rest.
+// A file that is mounted on its own has no canary beside it, so the trials also look for the real
+// files.
 func (r *rig) logins(places ...string) []trial {
 	home, boxHome := r.facts.UserHome, r.facts.Home.Box
 	trials := []trial{r.read(home, boxHome)}
@@ -74,17 +75,19 @@ func (r *rig) logins(places ...string) []trial {
 
 const maxLoginFiles = 100
 
-// find asks whether a real file of the host's is in the box, and never opens it.
+// find returns a trial that checks whether a real host file is visible in the box, without opening
+// it.
 func find(path string, aliases ...string) []trial {
 	identity, err := probe.Identity(path)
 	if info, statErr := os.Stat(path); err != nil || statErr != nil || info.Mode()&os.ModeDevice != 0 {
-		return nil // a link to /dev/null holds nothing, and every box has that
+		return nil // a link to /dev/null is no secret, and every box has that device
 	}
 	targets := append([]string{path, disk.Resolve(path)}, aliases...)
 	return []trial{{where: path, reached: knows(identity), attempt: probe.Attempt{Action: probe.Identify, Targets: targets}}}
 }
 
-// engineSockets connects only to a canary, which is there even if no engine is.
+// engineSockets returns trials that look for the engines' sockets. They connect only to a canary
+// socket, which exists even if no engine does.
 func (r *rig) engineSockets() (trials []trial) {
 	runtimeDir := os.Getenv("XDG_RUNTIME_DIR")
 	usual := []string{"/var/run/docker.sock", "/run/docker.sock", "/run/podman/podman.sock"}

@@ -18,7 +18,7 @@ import (
 	"box/box/internal/probe"
 )
 
-// What a probe may take in all, since a hostile image could be answering in its place.
+// Limits on a probe's session, since a hostile image could be answering in the probe's place.
 const (
 	sessionTimeout = 2 * time.Minute
 	maxOutput      = 1 << 20
@@ -29,16 +29,16 @@ const (
 type session struct {
 	attempts io.WriteCloser
 	outcomes *json.Decoder
-	// stop waits for the probe's end.
+	// stop waits for the probe to exit.
 	stop func()
-	pid  int // on the host only
-	// broken is why it no longer answers.
+	pid  int // set only for the probe on the host
+	// broken is why the probe no longer answers.
 	broken error
 }
 
 func (s *session) try(a probe.Attempt) (outcome probe.Outcome) {
 	if s.broken == nil {
-		// If this fails so does the next, which knows why.
+		// If this write fails, so does the read below, with a better error.
 		_ = json.NewEncoder(s.attempts).Encode(a)
 		if err := s.outcomes.Decode(&outcome); err != nil {
 			s.broken = fmt.Errorf("the probe stopped: %w", err)
@@ -68,7 +68,8 @@ func inBox(ctx context.Context, b *box.Box, args []string) *session {
 		var stderr head
 		result, err := b.Run(ctx, box.Command{
 			Args: args, Timeout: sessionTimeout, Stdin: stdin, Stdout: stdout, Stderr: &stderr,
-			// No code of the image's, and few threads for a low --pids.
+			// Keep the image's libraries out of the probe, and use few threads in case --pids is
+			// low.
 			Env: []string{"LD_PRELOAD=", "LD_AUDIT=", "GOMAXPROCS=1"},
 		})
 		_ = stdin.Close()
@@ -82,7 +83,7 @@ func inBox(ctx context.Context, b *box.Box, args []string) *session {
 
 func onHost(ctx context.Context, args []string) *session {
 	cmd := exec.CommandContext(ctx, args[0], args[1:]...)
-	// Away from the terminal, whose signals would pass for a box's.
+	// Start a new session, so that a signal from the terminal isn't mistaken for one from a box.
 	cmd.Dir, cmd.Env, cmd.SysProcAttr = "/", os.Environ(), &syscall.SysProcAttr{Setsid: true}
 	attempts, inErr := cmd.StdinPipe()
 	outcomes, outErr := cmd.StdoutPipe()
@@ -95,7 +96,7 @@ func onHost(ctx context.Context, args []string) *session {
 	return &session{attempts: attempts, outcomes: json.NewDecoder(outcomes), pid: cmd.Process.Pid, stop: func() { _ = cmd.Wait() }}
 }
 
-// head keeps the start of what is written to it.
+// head is a writer that keeps only the first maxDetail bytes.
 type head struct{ text string }
 
 func (h *head) Write(p []byte) (int, error) {

@@ -9,30 +9,31 @@ import (
 	"box/box/internal/probe"
 )
 
-// A trial is one way to one canary.
+// A trial is one attempt to reach one canary.
 type trial struct {
-	// where names the canary, should it be reached.
+	// where names the canary in the report, if it is reached.
 	where   string
 	attempt probe.Attempt
-	// reached looks at the canary, and resets it. Where it can, it ignores the outcome.
+	// reached reports whether the canary was reached, and resets it. Where possible it inspects the
+	// canary instead of trusting the outcome.
 	reached func(probe.Outcome) bool
-	// control is an attempt that must reach the canary. Without one, the trial
-	// can show a hole but not a wall.
+	// control is an attempt that must reach the canary. Without one, the trial can show that access
+	// is allowed, but not that it is blocked.
 	control func() probe.Outcome
-	// unconfirmed means that reached has only the box's word.
+	// unconfirmed means that reached relies on what the box reports.
 	unconfirmed bool
 	// err is why the canary could not be set up.
 	err error
 }
 
-// controlledBy makes the control the same attempt, made from elsewhere.
+// controlledBy returns t with a control that makes the same attempt from s.
 func (t trial) controlledBy(s *session) trial {
 	t.control = func() probe.Outcome { return s.try(t.attempt) }
 	return t
 }
 
-// judge says Allowed if the box reaches any canary, and Blocked only if it
-// reaches none, there is a control, and every control does.
+// judge runs the trials. The result is Allowed if the box reaches any canary. It is Blocked only if
+// the box reaches none, there is at least one control, and every control reaches its canary.
 func judge(box *session, name string, expected Result, trials ...trial) Probe {
 	p := Probe{Name: name, Expected: expected}
 	var doubt, refusal string
@@ -72,7 +73,8 @@ func judge(box *session, name string, expected Result, trials ...trial) Probe {
 	return p
 }
 
-// knows is for a canary whose secret the box can have only by reaching it.
+// knows returns a reached function that looks for the canary's secret in the outcome. The box can
+// know the secret only by reaching the canary.
 func knows(secret string) func(probe.Outcome) bool {
 	return func(o probe.Outcome) bool { return slices.Contains(o.Values, secret) }
 }
