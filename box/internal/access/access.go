@@ -1,11 +1,10 @@
 //go:build linux
 
-// Package access works out which mounts make parts of a box's files hidden,
-// read-only or writable.
+// Package access works out which mounts make parts of a box's files hidden, read-only or writable.
 //
-// A mount covers the file that was there when the box started. It does not
-// cover one that the host puts in its place, a new match of a glob, or another
-// hard link: [Guards.Missing] finds the first two.
+// A mount covers the file that was there when the box started. It does not cover a file that the
+// host puts in its place, a new match of a glob, or another hard link. [Guards.Missing] detects the
+// first two.
 package access
 
 import (
@@ -18,35 +17,36 @@ import (
 	"box/box/internal/disk"
 )
 
-// MaxMounts keeps a glob from asking an engine for more than it can do.
+// MaxMounts keeps a glob from producing more mounts than an engine can handle.
 const MaxMounts = 1000
 
-// Errors that the user can mend.
+// Errors that the user can fix.
 var (
 	ErrTooMany      = fmt.Errorf("the paths to hide, protect and write need more than %d mounts", MaxMounts)
 	ErrWholeProject = errors.New("the whole project would be hidden")
 	ErrSymlink      = errors.New("is a symlink")
 )
 
-// Rules hold patterns, absolute or relative to the project. Their segments are
-// as for [path.Match], and ** is any depth. Hide beats Protect, which beats Write.
+// Rules hold patterns, absolute or relative to the project. Each segment follows [path.Match], and
+// ** matches any depth. Hide overrides Protect, which overrides Write.
 type Rules struct {
 	ReadOnly             bool
 	Write, Protect, Hide []string
 }
 
-// Guards are the mounts that take something away from a box.
+// Guards are the mounts that restrict a box's access to files.
 type Guards struct {
 	Hidden, Protected []Place
-	// Pinned are the writable folders above those. As mount points they can't be
-	// renamed, so the patterns find the same files at the next start.
+	// Pinned are the writable folders above the hidden and protected places. Each is mounted on
+	// itself so that the box can't rename it, and the patterns find the same files at the next
+	// start.
 	Pinned []Place
 }
 
-// A Plan is what Rules come to in a Tree.
+// A Plan is the result of applying Rules to a Tree.
 type Plan struct {
 	Guards
-	// ReadOnly is for the project, Opened apart.
+	// ReadOnly makes the project read-only, except for the places in Opened.
 	ReadOnly bool
 	Opened   []Place
 	Notices  []string `json:"-"`
@@ -57,7 +57,7 @@ type planner struct {
 	Plan
 }
 
-// Plan looks for the paths that r means, and changes nothing.
+// Plan finds the paths that r matches, and returns the mounts for them. It changes nothing on disk.
 func (t Tree) Plan(ctx context.Context, r Rules) (Plan, error) {
 	p := planner{t, Plan{ReadOnly: r.ReadOnly}}
 	if err := p.hide(ctx, r.Hide); err != nil {
@@ -88,7 +88,7 @@ func (t Tree) closed(target string) bool {
 	return slices.ContainsFunc(t.Closed, func(dir string) bool { return disk.Within(target, dir) })
 }
 
-// writable is by the plan so far.
+// writable reports whether the box could write target under the plan so far.
 func (p *planner) writable(target string) bool {
 	if p.closed(target) || covered(target, p.Hidden) || covered(target, p.Protected) {
 		return false
@@ -131,5 +131,5 @@ func (g Guards) Hides(target string) bool { return covered(target, g.Hidden) }
 // Protects reports whether target is protected, or lies in a folder that is.
 func (g Guards) Protects(target string) bool { return covered(target, g.Protected) }
 
-// Opens reports whether target is, or lies in, what Write opened.
+// Opens reports whether target is, or lies in, a place that a Write pattern made writable.
 func (p Plan) Opens(target string) bool { return covered(target, p.Opened) }

@@ -16,12 +16,12 @@ import (
 	"box/box/internal/disk"
 )
 
-// A hit is a path in the box that a pattern leads to.
+// A hit is a path in the box that a pattern matches.
 type hit struct {
 	pattern, target string
-	// link is the first symlink on the way there, if any.
+	// link is the first symlink followed to reach target, if any.
 	link string
-	// above is set if target is a view, and the pattern matched this folder above it.
+	// above is set if the pattern matched a parent folder of the view at target. It is that folder.
 	above string
 	// unlisted means that target is a folder that could not be searched.
 	unlisted bool
@@ -32,8 +32,8 @@ type finder struct {
 	hits []hit
 }
 
-// start puts the cursors at the root. A pattern outside the project also
-// counts for where the host's symlinks take it.
+// start returns the patterns' cursors at the root. A pattern outside every view gets a second
+// cursor, for its path with the host's symlinks resolved.
 func (t Tree) start(patterns []string) (cs cursors) {
 	for _, pattern := range patterns {
 		stem, rest := Split(t.Project, pattern)
@@ -45,7 +45,8 @@ func (t Tree) start(patterns []string) (cs cursors) {
 	return cs
 }
 
-// find reads only the folders in which a glob could match.
+// find returns the paths that match the patterns. It reads only the folders in which a glob could
+// match.
 func (t Tree) find(ctx context.Context, patterns []string) ([]hit, error) {
 	f, start := finder{Tree: t}, t.start(patterns)
 	for _, v := range t.Views {
@@ -69,7 +70,7 @@ func (t Tree) find(ctx context.Context, patterns []string) ([]hit, error) {
 	return f.hits, nil
 }
 
-// visit takes a path that exists and has no symlink in it.
+// visit records the matches at and below target, which must exist and have no symlink in its path.
 func (f *finder) visit(ctx context.Context, target string, cs cursors, link string) error {
 	for _, pattern := range cs.matched() {
 		f.hits = append(f.hits, hit{pattern: pattern, target: target, link: link})
@@ -80,7 +81,8 @@ func (f *finder) visit(ctx context.Context, target string, cs cursors, link stri
 	}
 	entries, err := list(f.source(target), cs)
 	if errors.Is(err, fs.ErrPermission) {
-		// A box can close a folder of the user's for one start, and open it after.
+		// Count the whole folder as a hit. Otherwise a box could make one of the user's folders
+		// unreadable for the next start, and readable again afterwards.
 		for _, c := range cs {
 			f.hits = append(f.hits, hit{pattern: c.pattern, target: target, link: link, unlisted: true})
 		}
@@ -101,7 +103,7 @@ func (f *finder) enter(ctx context.Context, dir string, entry fs.DirEntry, cs cu
 	}
 	target := path.Join(dir, entry.Name())
 	if link == "" && f.viewOf(target).Target == target {
-		return nil // it has a turn of its own
+		return nil // target is a view, which find visits separately
 	}
 	if !symlink {
 		return f.visit(ctx, target, cs, link)
@@ -152,7 +154,7 @@ func stat(source string) (s syscall.Stat_t) {
 
 func mine(source string) bool { return int(stat(source).Uid) == os.Getuid() }
 
-// Show shortens a target for a message.
+// Show formats target for a message: relative to the project, if it is inside.
 func (t Tree) Show(target string) string {
 	if target != t.Project && disk.Within(target, t.Project) {
 		return target[len(t.Project)+1:]

@@ -10,8 +10,8 @@ import (
 	"box/box/internal/disk"
 )
 
-// Without returns files, which are those of the host's folder dir, as if the
-// hidden places did not exist.
+// Without returns a view of files that omits the hidden places. dir is the host folder that files
+// reads.
 func Without(files fs.FS, dir string, hidden []Place) fs.FS {
 	if len(hidden) == 0 {
 		return files
@@ -29,7 +29,7 @@ type filtered struct {
 	hidden map[string]bool
 }
 
-// check takes name with its last symlink followed or not, as op does.
+// check returns fs.ErrNotExist if name is hidden. follow says whether op follows a final symlink.
 func (f filtered) check(op, name string, follow bool) error {
 	source := path.Join(f.dir, name)
 	if follow {
@@ -56,7 +56,7 @@ func (f filtered) Open(name string) (fs.File, error) {
 	return file, err
 }
 
-// Stat and ReadDir keep the inner ones, which don't block on a FIFO as Open would.
+// Stat and ReadDir call the underlying methods. The fallback through Open would block on a FIFO.
 func (f filtered) Stat(name string) (fs.FileInfo, error) {
 	if err := f.check("stat", name, true); err != nil {
 		return nil, err

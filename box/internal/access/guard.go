@@ -52,7 +52,8 @@ func (p *planner) protect(ctx context.Context, patterns []string) error {
 			places = append(places, p.places(h.target)...)
 		}
 	}
-	// A mount that changes nothing would only be one more for the host to lift.
+	// Skip places that are read-only already. Their mounts would add nothing but one more that the
+	// host can undo by replacing the file.
 	p.Protected = slices.DeleteFunc(outermost(places), func(place Place) bool { return !p.anyWritable(place.Target) })
 	p.Opened = slices.DeleteFunc(p.Opened, func(o Place) bool { return p.Protects(o.Target) })
 	p.explain(hits, "read-only")
@@ -71,7 +72,8 @@ func (p *planner) anyWritable(target string) bool {
 		slices.ContainsFunc(p.Opened, func(o Place) bool { return disk.Within(o.Target, target) })
 }
 
-// explain tells where a guard is not on the very path that the user named.
+// explain adds a notice wherever a guard lands on a different path from the one that the user
+// named.
 func (p *planner) explain(hits []hit, state string) {
 	for _, h := range hits {
 		direct := func(o hit) bool { return o.link == "" && o.above == "" && disk.Within(h.target, o.target) }
@@ -85,7 +87,8 @@ func (p *planner) explain(hits []hit, state string) {
 	}
 }
 
-// unmatched leaves out patterns for places that the box does not see anyway.
+// unmatched returns the patterns with no hits, except those for places that the box doesn't see
+// anyway.
 func (t Tree) unmatched(patterns []string, hits []hit) []string {
 	return slices.DeleteFunc(slices.Clone(patterns), func(pattern string) bool {
 		stem, _ := Split(t.Project, pattern)

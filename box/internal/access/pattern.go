@@ -12,7 +12,7 @@ const anyDepth = "**"
 
 // A cursor is how far one pattern has matched.
 type cursor struct {
-	// pattern is as the user gave it, and rest its segments that are still to match.
+	// pattern is the user's original text, and rest holds the segments that are still to match.
 	pattern string
 	rest    []string
 }
@@ -24,7 +24,7 @@ func segments(p string) []string {
 	return slices.DeleteFunc(strings.Split(p, "/"), func(s string) bool { return s == "" || s == "." })
 }
 
-// literal returns the one name that a segment matches, if there is only one.
+// literal unescapes a segment. It returns false if the segment has a wildcard.
 func literal(segment string) (string, bool) {
 	var name []byte
 	for i := 0; i < len(segment); i++ {
@@ -39,8 +39,8 @@ func literal(segment string) (string, bool) {
 	return string(name), true
 }
 
-// Split returns the path that all matches of a pattern lie in, and the
-// segments that follow. There are none if the pattern is no glob.
+// Split splits a pattern into the literal path before its first wildcard, and the remaining
+// segments. rest is empty if the pattern has no wildcard.
 func Split(project, pattern string) (stem string, rest []string) {
 	stem = project
 	if path.IsAbs(pattern) {
@@ -62,7 +62,8 @@ func Holds(pattern, target string) bool {
 	return len(above)+len(next.matched()) > 0
 }
 
-// add also adds what follows a **, which may stand for nothing.
+// add adds c unless it is a duplicate. If c is at a **, it also adds a cursor past it, because **
+// can match zero segments.
 func (cs cursors) add(c cursor) cursors {
 	if slices.ContainsFunc(cs, func(o cursor) bool { return o.pattern == c.pattern && slices.Equal(o.rest, c.rest) }) {
 		return cs
@@ -73,7 +74,7 @@ func (cs cursors) add(c cursor) cursors {
 	return cs
 }
 
-// step takes one name. A ** takes no symlink, so a walk can't go in circles.
+// step advances the cursors over one name. A ** never matches a symlink, so a walk can't loop.
 func (cs cursors) step(name string, symlink bool) (next cursors) {
 	for _, c := range cs {
 		switch {
@@ -101,7 +102,8 @@ func (cs cursors) matched() (patterns []string) {
 	return patterns
 }
 
-// names lists all that the next step can take. It is false if a glob is next.
+// names lists the literal names that the next step can match. It returns false if any cursor is at
+// a wildcard.
 func (cs cursors) names() (names []string, ok bool) {
 	for _, c := range cs {
 		if len(c.rest) == 0 {
@@ -117,8 +119,8 @@ func (cs cursors) names() (names []string, ok bool) {
 	return slices.Compact(names), true
 }
 
-// along steps through an absolute path. It also returns the patterns that
-// matched a folder above it, with the lowest such folder for each.
+// along advances the cursors over an absolute path. It also returns the patterns that matched a
+// parent folder, each with the deepest such folder.
 func (cs cursors) along(p string) (next cursors, above map[string]string) {
 	above, dir := map[string]string{}, "/"
 	for _, name := range segments(p) {

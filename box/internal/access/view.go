@@ -19,9 +19,9 @@ type Kind string
 // The kinds of view.
 const (
 	Project Kind = "project"
-	Mounted Kind = "mounted" // by the user
+	Mounted Kind = "mounted" // mounted by the user
 	System  Kind = "system"  // a folder of the host image
-	Private Kind = "private" // box's own; a pattern can match it, but nothing in it
+	Private Kind = "private" // box's own; a pattern can match the view, but nothing inside it
 )
 
 // A View is a host file or folder that the box sees at Target. Source has no symlink in it.
@@ -35,18 +35,18 @@ type View struct {
 type Tree struct {
 	// Project is the target that relative patterns start from.
 	Project string
-	// Views has the later of two with one target on top.
+	// Views are in mount order: if two have the same target, the later one is on top.
 	Views []View
 	// Closed lists the targets that nothing may make writable.
 	Closed []string
 }
 
-// A Place is a file or folder in a box, and where that is on the host.
+// A Place is a file or folder in a box, with its path on the host.
 type Place struct {
 	Source, Target string
 	Kind           Kind
 	Folder         bool
-	// Identity changes when the host replaces it, which takes away a mount on it.
+	// Identity changes when the host replaces the file, which also removes any mount on it.
 	Identity string
 }
 
@@ -60,7 +60,7 @@ func (t Tree) viewOf(target string) (top View) {
 	return top
 }
 
-// source is where target is on the host. What no view shows is where it says.
+// source returns target's path on the host. A target outside every view is returned unchanged.
 func (t Tree) source(target string) string {
 	v := t.viewOf(target)
 	return v.Source + target[len(v.Target):]
@@ -104,12 +104,12 @@ func identify(source string) (identity string, folder bool) {
 	}
 	born, folder := s.Btime, s.Mode&unix.S_IFMT == unix.S_IFDIR
 	if s.Mask&unix.STATX_BTIME == 0 && !folder {
-		born = s.Ctime // inode numbers are reused at once, so any change must count
+		born = s.Ctime // inode numbers are reused at once, so treat any change as a new file
 	}
 	return fmt.Sprint(s.Dev_major, s.Dev_minor, s.Ino, born.Sec, born.Nsec), folder
 }
 
-// resolve follows the symlinks in as much of target as exists, as the box would.
+// resolve follows symlinks as the box would, in the part of target that exists.
 func (t Tree) resolve(target string) string {
 	const maxLinks = 40
 	done, rest := "/", segments(target)
@@ -117,7 +117,7 @@ func (t Tree) resolve(target string) string {
 		next := path.Join(done, rest[0])
 		rest = rest[1:]
 		to, err := os.Readlink(t.source(next))
-		// A box has plain folders above a view, whatever the host has.
+		// In a box, a view's parents are plain folders, even if they are symlinks on the host.
 		if err != nil || links == maxLinks || slices.ContainsFunc(t.Views, func(v View) bool { return disk.Within(v.Target, next) }) {
 			done = next
 			continue

@@ -54,7 +54,7 @@ func (p *planner) mayOpen(target string) bool {
 	return (kind == Project || kind == Mounted) && !p.closed(target) && !p.Hides(target)
 }
 
-// Prepare makes a folder for each path in r.Write that is missing, and is no glob.
+// Prepare creates a folder for each missing path in r.Write that has no wildcard.
 func (t Tree) Prepare(r Rules) error {
 	p := planner{t, Plan{ReadOnly: r.ReadOnly && !slices.Contains(r.Write, ".")}}
 	guards := t.start(slices.Concat(r.Hide, r.Protect))
@@ -79,7 +79,7 @@ func (t Tree) Prepare(r Rules) error {
 	return nil
 }
 
-// makeFolder makes target if it is missing. It refuses to pass a symlink.
+// makeFolder creates target if it is missing. It fails if the path goes through a symlink.
 func (t Tree) makeFolder(target string) error {
 	v := t.viewOf(target)
 	for dir := target; dir != v.Target; dir = path.Dir(dir) {
