@@ -1,5 +1,5 @@
-// Package approval turns the connections that wait at a proxy into questions
-// for the user: one for each host, one at a time, and only so many.
+// Package approval asks the user about connections that are waiting at a proxy. It asks once for
+// each host, one question at a time, and about at most [MaxHosts] hosts.
 //
 // It decides nothing itself, and keeps answers only in memory.
 package approval
@@ -13,8 +13,8 @@ import (
 // MaxHosts is how many hosts one [Answers] asks about. The rest are refused at once.
 const MaxHosts = 30
 
-// Answers holds what the user said about each host, over any number of rounds
-// that follow one another. The zero value is ready to use.
+// Answers remembers the user's answer for each host across rounds. Rounds must not overlap. The
+// zero value is ready to use.
 type Answers struct {
 	mu     sync.Mutex
 	byHost map[string]*question
@@ -41,7 +41,8 @@ type Round struct {
 	answers *Answers
 	ask     func(ctx context.Context, host string) (bool, error)
 	queue   chan *question
-	// wanted holds the questions that this round's connections came to. answers.mu guards it and over.
+	// wanted holds the questions that this round's connections needed. answers.mu guards wanted and
+	// over.
 	wanted []*question
 	over   bool
 }
@@ -138,7 +139,8 @@ func (r *Round) awaitLateYes(ctx context.Context) (yes bool) {
 	return yes && ctx.Err() == nil
 }
 
-// end refuses the connections that still wait. A later round asks about their hosts again.
+// end refuses the connections that are still waiting, and returns the hosts that the user refused.
+// A later round asks about the unanswered hosts again.
 func (r *Round) end() (refused []string) {
 	r.answers.mu.Lock()
 	defer r.answers.mu.Unlock()
