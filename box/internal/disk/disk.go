@@ -1,7 +1,7 @@
 //go:build linux
 
-// Package disk holds the file operations that box's state depends on: atomic
-// replacement, marks of use, removal of hostile trees, and sockets at long paths.
+// Package disk holds the file operations that box's state depends on: atomic replacement, locks
+// that mark a file as in use, removal of untrusted trees, and sockets at long paths.
 package disk
 
 import (
@@ -18,11 +18,12 @@ import (
 	"box/worktree/bounded"
 )
 
-// Replace gives the file at path the content data, or leaves it as it was.
-// A file that already has that content is not touched.
+// Replace atomically replaces the file at path with data. A file that already has that content is
+// not touched.
 func Replace(path string, data []byte) error { return replace(path, data, false) }
 
-// ReplaceDurably is [Replace] for a file that can't be made again after a power cut.
+// ReplaceDurably is [Replace] with an fsync, for a file that couldn't be recreated after a power
+// cut.
 func ReplaceDurably(path string, data []byte) error { return replace(path, data, true) }
 
 func replace(path string, data []byte, sync bool) error {
@@ -57,7 +58,7 @@ func RemoveAll(path string) error {
 		return err
 	}
 	defer root.Close()
-	// Each folder is reported before it is read, so it is readable in time.
+	// WalkDir reports each folder before reading it, so the chmod comes in time.
 	_ = fs.WalkDir(root.FS(), filepath.Base(path), func(name string, d fs.DirEntry, err error) error {
 		if err == nil && d.IsDir() {
 			_ = root.Chmod(name, 0o700)
@@ -77,7 +78,7 @@ var globQuoter = strings.NewReplacer(`\`, `\\`, `*`, `\*`, `?`, `\?`, `[`, `\[`)
 // QuoteGlob returns the pattern that matches just this path.
 func QuoteGlob(path string) string { return globQuoter.Replace(path) }
 
-// Resolve follows the symlinks in as much of an absolute path as exists.
+// Resolve follows the symlinks in the part of an absolute path that exists.
 func Resolve(path string) string {
 	if resolved, err := filepath.EvalSymlinks(path); err == nil {
 		return resolved
@@ -88,14 +89,14 @@ func Resolve(path string) string {
 	return path
 }
 
-// Identity tells the file at path from any other that was or will be there.
-// It survives a rename, and is "" if there is no such file.
+// Identity returns a string that distinguishes the file at path from any earlier or later file
+// there. It survives a rename, and is "" if there is no such file.
 func Identity(path string) string {
 	var s unix.Statx_t
 	if unix.Statx(unix.AT_FDCWD, path, 0, unix.STATX_INO|unix.STATX_BTIME, &s) != nil {
 		return ""
 	}
-	// Inode numbers are reused at once.
+	// Include the creation time, because inode numbers are reused at once.
 	return fmt.Sprint(s.Dev_major, s.Dev_minor, s.Ino, s.Btime.Sec, s.Btime.Nsec)
 }
 

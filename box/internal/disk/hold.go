@@ -14,8 +14,8 @@ import (
 	"box/worktree/bounded"
 )
 
-// Hold marks a file as in use and as used now, until the result is closed or
-// the process ends. Any number can hold one file.
+// Hold takes a shared lock on a file to mark it as in use, and sets its modification time to now.
+// The lock lasts until the result is closed or the process ends.
 func Hold(path string) (io.Closer, error) {
 	f, err := bounded.Open(path, os.O_RDWR|os.O_CREATE, math.MaxInt64)
 	if err != nil {
@@ -30,7 +30,7 @@ func Hold(path string) (io.Closer, error) {
 	return f, nil
 }
 
-// Held reports whether anyone holds the file. Asking disturbs nobody.
+// Held reports whether any process has a [Hold] on the file. It takes no lock itself.
 func Held(path string) bool {
 	f, err := bounded.Open(path, os.O_RDONLY, math.MaxInt64)
 	if err != nil {

@@ -31,7 +31,8 @@ func WriteJSON[T any](path string, v T, write func(string, []byte) error) error 
 	return write(path, append(text, '\n'))
 }
 
-// WriteCache stores v as JSON, and makes the folder for it. It ignores failure, which only costs time later.
+// WriteCache stores v as JSON, creating the folder if needed. It ignores errors, since a missing
+// cache entry only costs time.
 func WriteCache[T any](path string, v T) {
 	_ = os.MkdirAll(filepath.Dir(path), 0o700)
 	_ = WriteJSON(path, v, Replace)

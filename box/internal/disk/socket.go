@@ -10,12 +10,12 @@ import (
 	"syscall"
 )
 
-// Dial connects to the socket at path, however long that is.
+// Dial connects to the Unix socket at path, which may be of any length.
 func Dial(path string) (*net.UnixConn, error) {
 	return atShortPath(path, func(addr *net.UnixAddr) (*net.UnixConn, error) { return net.DialUnix("unix", nil, addr) })
 }
 
-// Listen listens at path, however long that is, in place of any socket left
+// Listen listens on a Unix socket at path, which may be of any length. It replaces any old socket
 // there. Closing the listener leaves the file.
 func Listen(path string) (*net.UnixListener, error) {
 	_ = os.Remove(path)
@@ -26,7 +26,8 @@ func Listen(path string) (*net.UnixListener, error) {
 	return l, err
 }
 
-// atShortPath gets around the 108 bytes that a socket's address may have.
+// atShortPath calls use with an address under /proc/self/fd, to avoid the 108-byte limit on socket
+// paths.
 func atShortPath[T any](path string, use func(*net.UnixAddr) (*T, error)) (*T, error) {
 	dir, err := os.OpenFile(filepath.Dir(path), os.O_RDONLY|syscall.O_DIRECTORY, 0)
 	if err != nil {
