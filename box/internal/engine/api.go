@@ -17,7 +17,7 @@ import (
 	"github.com/docker/docker/pkg/stdcopy"
 )
 
-// api holds the calls that Docker and Podman serve alike.
+// api implements the calls that are the same for Docker and Podman.
 type api struct {
 	client *client.Client
 	info   Info
@@ -91,7 +91,7 @@ func (a *api) List(ctx context.Context, labels ...string) ([]Container, error) {
 	return containers, nil
 }
 
-// plain drops the client's preamble from an engine's message.
+// plain strips the Docker client's prefix from an engine's error message.
 func plain(err error) error {
 	if err == nil {
 		return nil

@@ -28,11 +28,11 @@ type BuildJob struct {
 	// Network is a running, offline container that serves this build alone.
 	// Every RUN step joins its network namespace, and gets its Nameserver.
 	Network string
-	// Unconfined gives the steps the host's network instead. If such a build
-	// is cancelled, Podman still finishes the step that it is on.
+	// Unconfined gives the steps the host's network instead. If such a build is cancelled, Podman
+	// still finishes the current step.
 	Unconfined bool
-	// BuildKit selects Docker's newer builder, which can't be confined, and
-	// takes no image's id in FROM.
+	// BuildKit selects Docker's newer builder. It can't be confined, and doesn't accept an image ID
+	// in FROM.
 	BuildKit bool
 	NoCache  bool
 	// Progress, if set, receives each line of the build's log.
@@ -66,7 +66,7 @@ func pairs(list []string) map[string]string {
 	return values
 }
 
-// A holder is the container that lends a build its network.
+// A holder is the container whose network namespace a build's steps join.
 type holder struct {
 	id          string
 	pid         int

@@ -10,7 +10,7 @@ import (
 
 const buildKitTraceID = "moby.buildkit.trace"
 
-// Field numbers from BuildKit's control.proto. Its generated code would bring in gRPC.
+// Field numbers from BuildKit's control.proto. Importing its generated code would pull in gRPC.
 const (
 	statusVertexes protowire.Number = 1
 	statusLogs     protowire.Number = 3
@@ -27,7 +27,8 @@ type buildKitTrace struct {
 	announced map[string]bool
 }
 
-// read skips what it can't decode: a build's result doesn't depend on its log.
+// read logs one status message. It skips what it can't decode, since a build's result doesn't
+// depend on its log.
 func (t buildKitTrace) read(aux json.RawMessage) {
 	var encoded []byte
 	if json.Unmarshal(aux, &encoded) != nil {

@@ -12,14 +12,16 @@ import (
 	"strings"
 )
 
-// danglingEscape matches a last instruction that would continue into one added after it.
+// danglingEscape matches a line continuation at the end of a Dockerfile, which would swallow an
+// appended instruction.
 var danglingEscape = regexp.MustCompile(`\\[ \t]*(\r?\n[ \t]*(#.*)?)*\z`)
 
-// labelledContext returns the job's context with its labels at the end of the
-// Dockerfile. Podman's own parameter expands variables in them, differently in
-// each version, and fails on the ${containerEnv:PATH} of devcontainer metadata.
+// labelledContext returns the job's context with a LABEL instruction appended to the Dockerfile.
+// Podman's labels parameter is unusable: it expands variables, differently in each version, and
+// fails on the ${containerEnv:PATH} in devcontainer metadata.
 //
-// It tells fail why the archive broke off, which Podman's client would not.
+// If copying the archive fails, labelledContext calls fail, because Podman's client would not
+// report the cause.
 func (j BuildJob) labelledContext(fail func(error)) io.ReadCloser {
 	r, w := io.Pipe()
 	go func() {

@@ -14,12 +14,13 @@ import (
 )
 
 const (
-	// stepsQuiet covers a step that was just starting, and Podman's clearing up after one.
+	// stepsQuiet is how long kill must see no process before it returns. That allows for a step
+	// that was just starting, and for Podman's cleanup after one.
 	stepsQuiet   = 500 * time.Millisecond
 	stepsTimeout = 5 * time.Second
 )
 
-// A StepEnder is an engine whose build steps outlive a client that is killed.
+// A StepEnder is an engine whose build steps keep running after its client is killed.
 type StepEnder interface {
 	// EndStepsAfter calls wait, and then kills the steps in the holder's
 	// network, even if the holder has stopped by then.
@@ -41,18 +42,18 @@ func (p *podman) EndStepsAfter(ctx context.Context, holder string, wait func()) 
 	return nil
 }
 
-// buildSteps finds the processes of a confined Podman build: they are in the
-// holder's network namespace, but not in its PID namespace. Podman lets a step
-// run on after its client has gone, and has no call that ends one.
+// buildSteps finds the processes of a confined Podman build. They are in the holder's network
+// namespace, but not in its PID namespace. Podman keeps a step running after its client has gone,
+// and has no API to stop one.
 type buildSteps struct {
 	proc string
-	// network stays open, so that its identity can't pass to another namespace.
+	// network is kept open, so that another namespace can't reuse its inode number.
 	network *os.File
 	pids    fs.FileInfo
 }
 
-// findSteps makes sure that pid is the holder's here too: the engine may
-// count processes in another namespace.
+// findSteps opens the holder's namespaces. It checks that pid really is the holder, because the
+// engine may report PIDs from another PID namespace.
 func findSteps(proc string, pid int, holderID string) (*buildSteps, error) {
 	dir := filepath.Join(proc, strconv.Itoa(pid))
 	pids, err := os.Stat(dir + "/ns/pid")
@@ -92,13 +93,14 @@ func (s *buildSteps) list() (pids []int) {
 	return pids
 }
 
-// kill fails the running step, after which Podman removes its container.
+// kill kills the running step's processes. The step fails, and Podman removes its container.
 func (s *buildSteps) kill() {
 	began := time.Now()
 	for seen := began; time.Since(seen) < stepsQuiet && time.Since(began) < stepsTimeout; time.Sleep(stepsQuiet / 10) {
 		for _, pid := range s.list() {
 			seen = time.Now()
-			// The handle is to one process, so checking again rules out a reused number.
+			// The handle refers to one process, so checking again after taking it rules out PID
+			// reuse.
 			if process, err := os.FindProcess(pid); err == nil {
 				if s.has(pid) {
 					_ = process.Kill()

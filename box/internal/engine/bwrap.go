@@ -16,8 +16,9 @@ import (
 	"time"
 )
 
-// bubblewrap has no service to remember its containers, so each is a [sandbox]
-// in a folder. It has no images either: every root is the same, and read-only.
+// bubblewrap is the engine that runs bwrap. It has no daemon to track containers, so each is
+// recorded as a [sandbox] in a folder. It has no images either: every container gets the same
+// read-only root.
 type bubblewrap struct {
 	program string
 	info    Info
@@ -59,7 +60,8 @@ func (b *bubblewrap) Create(_ context.Context, spec Spec) (string, error) {
 	return id, os.WriteFile(b.sandbox(id).file(specFile), text, 0o600)
 }
 
-// Start returns before the sandbox is set up. If that fails, it stops, and its output says why.
+// Start returns before the sandbox is set up. If the setup fails, the sandbox stops and its output
+// says why.
 func (b *bubblewrap) Start(_ context.Context, id string) error {
 	s := b.sandbox(id)
 	if s.running() {
@@ -72,7 +74,7 @@ func (b *bubblewrap) Start(_ context.Context, id string) error {
 	// The name is new each time, since systemd may still be removing the last scope.
 	limits := b.system.userSystemd().scope("box-"+strings.ToLower(rand.Text()), spec.Limits)
 	if limits != nil {
-		// The guest reads its limits there, and what ran into them.
+		// The guest reads its cgroup to learn its limits, and whether they were hit.
 		spec.Mounts = append(spec.Mounts, Mount{Source: limits.cgroup, Target: "/sys/fs/cgroup"})
 	}
 	call, err := bwrapRequest(spec, b.info, b.rootfs, b.system.Root)
@@ -122,7 +124,7 @@ func (b *bubblewrap) List(_ context.Context, labels ...string) (found []Containe
 		if !ok {
 			continue
 		}
-		// One that can't be read is being made or removed.
+		// An unreadable spec belongs to a sandbox that is being created or removed.
 		if spec, err := b.sandbox(id).spec(); err == nil && hasLabels(spec, labels) {
 			found = append(found, Container{ID: id, Running: b.sandbox(id).running(), Labels: spec.Labels})
 		}

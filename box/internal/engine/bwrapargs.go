@@ -11,7 +11,8 @@ import (
 	"strings"
 )
 
-// The descriptors that bubblewrap is started with. The root's files follow.
+// The file descriptors that bubblewrap inherits. The files to copy into the root start at
+// firstFileFD.
 const (
 	statusFD = 3 + iota
 	filterFD
@@ -24,8 +25,8 @@ type bwrapCall struct {
 	files [][]byte
 }
 
-// bwrapRequest is the one place that decides bubblewrap's arguments. testdata
-// holds its results. machine is the host's root.
+// bwrapRequest builds all of bubblewrap's arguments. Its golden files are in testdata. machine is
+// the host's root file system.
 func bwrapRequest(spec Spec, info Info, rootfs []byte, machine fs.FS) (bwrapCall, error) {
 	var c bwrapCall
 	c.add("--unshare-user", "--unshare-pid", "--unshare-ipc", "--unshare-uts", "--unshare-cgroup")
@@ -57,7 +58,7 @@ func bwrapRequest(spec Spec, info Info, rootfs []byte, machine fs.FS) (bwrapCall
 		c.add("--ro-bind-try", "/etc/resolv.conf", "/etc/resolv.conf")
 	}
 	c.addMounts(spec.Mounts, machine)
-	// The root belongs to the user, who could otherwise fill the memory or rename /etc.
+	// The user owns the root tmpfs. If it were writable, a box could fill memory or rename /etc.
 	c.add("--remount-ro", "/", "--")
 	c.add(spec.Entrypoint...)
 	return c, nil

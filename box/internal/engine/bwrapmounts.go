@@ -17,7 +17,7 @@ import (
 // maxCopied is the size up to which copying a file is faster than mounting it.
 const maxCopied = 256 << 10
 
-// addMounts puts each after those that it lies within, which other engines see to themselves.
+// addMounts adds the mounts with parents before children. Other engines sort them themselves.
 func (c *bwrapCall) addMounts(mounts []Mount, machine fs.FS) {
 	for _, m := range slices.SortedStableFunc(slices.Values(mounts), func(a, b Mount) int { return strings.Compare(a.Target, b.Target) }) {
 		if m.Writable {
@@ -30,8 +30,9 @@ func (c *bwrapCall) addMounts(mounts []Mount, machine fs.FS) {
 	}
 }
 
-// copyOf returns the content of a small settings file that goes straight into
-// the read-only root. bubblewrap reads the whole mount table for each mount.
+// copyOf returns the content of m if m can be copied into the read-only root instead of mounted.
+// That holds for a small file under /etc that is not inside another mount. Copying is faster,
+// because bubblewrap rereads the whole mount table for each mount.
 func copyOf(m Mount, all []Mount, machine fs.FS) ([]byte, bool) {
 	shared := func(other Mount) bool { return other != m && strings.HasPrefix(m.Target+"/", other.Target+"/") }
 	if !strings.HasPrefix(m.Target, "/etc/") || slices.ContainsFunc(all, shared) {
@@ -50,7 +51,8 @@ func (c *bwrapCall) addFile(target string, content []byte) {
 	c.files = append(c.files, content)
 }
 
-// unpack lays out a tar archive, and returns its folders that anyone may write to.
+// unpack adds the arguments that recreate a tar archive. It returns the world-writable folders
+// instead of creating them.
 func (c *bwrapCall) unpack(rootfs []byte) (shared []string, err error) {
 	for archive := tar.NewReader(bytes.NewReader(rootfs)); ; {
 		header, err := archive.Next()
@@ -79,7 +81,7 @@ func (c *bwrapCall) unpack(rootfs []byte) (shared []string, err error) {
 func (c *bwrapCall) addProc(info Info, machine fs.FS) {
 	c.add("--proc", "/proc")
 	if exists(machine, "proc/keys") {
-		c.add("--ro-bind", "/dev/null", "/proc/keys") // the names of the user's keys
+		c.add("--ro-bind", "/dev/null", "/proc/keys") // it would list the user's keys
 	}
 	if !info.Rootless {
 		// Root needs no capability to write to these, and bubblewrap leaves them open.
@@ -99,7 +101,7 @@ func (c *bwrapCall) addDevices(spec Spec, info Info) {
 	}
 	c.add("--remount-ro", "/dev")
 
-	// The rest of the host's /sys tells of its network and its cgroups.
+	// Mount as little of /sys as possible: the rest describes the host's network and cgroups.
 	sys := []string{"/sys/devices/system"}
 	if len(devices) > 0 {
 		sys = []string{"/sys/bus", "/sys/class", "/sys/dev", "/sys/devices", "/sys/module"}

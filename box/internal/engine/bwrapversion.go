@@ -13,7 +13,8 @@ import (
 	"box/worktree/bounded"
 )
 
-// bwrapVersion keeps the answer in a file, since asking is a noticeable part of a start.
+// bwrapVersion returns bubblewrap's version. It is cached in a file, because running bwrap
+// --version slows a start noticeably.
 func bwrapVersion(ctx context.Context, program, cache string) (string, error) {
 	info, err := os.Stat(program)
 	if err != nil {
@@ -29,6 +30,6 @@ func bwrapVersion(ctx context.Context, program, cache string) (string, error) {
 		return "", fmt.Errorf("%s --version: %w", program, err)
 	}
 	version := strings.TrimPrefix(strings.TrimSpace(string(output)), "bubblewrap ")
-	_ = disk.Replace(cache, []byte(version+stamp)) // fails until a first sandbox has made the folder
+	_ = disk.Replace(cache, []byte(version+stamp)) // fails until the first sandbox has created the folder
 	return version, nil
 }

@@ -35,7 +35,7 @@ func connectDocker(ctx context.Context, host Host) (ImageEngine, error) {
 		return nil, err
 	}
 	dial := func(ctx context.Context) (net.Conn, error) { return dialUnix(ctx, socket) }
-	// The client's own message for a dead socket hides the cause.
+	// Dial first, because the Docker client's error for a dead socket hides the cause.
 	conn, err := dial(ctx)
 	if err != nil {
 		if _, missing := host.LookPath("dockerd"); missing != nil && errors.Is(err, fs.ErrNotExist) && os.Getenv("DOCKER_HOST") == "" {
@@ -91,7 +91,8 @@ func socketFrom(variable string) (string, error) {
 
 func (d *docker) Create(ctx context.Context, spec Spec) (string, error) {
 	request := dockerRequest(spec, d.info)
-	// Older Dockers leave a container without ::1. The setting is an error where the kernel has no IPv6.
+	// Older Docker versions leave a container without ::1. Setting the sysctl fails if the kernel
+	// has no IPv6.
 	if _, err := os.Stat("/proc/sys/net/ipv6"); err == nil && !spec.Online {
 		request.HostConfig.Sysctls["net.ipv6.conf.lo.disable_ipv6"] = "0"
 	}

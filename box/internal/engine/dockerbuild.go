@@ -10,7 +10,7 @@ import (
 	"github.com/docker/docker/api/types/container"
 )
 
-// clearTimeout bounds how long a build that was cut short stays to clear up.
+// clearTimeout limits the cleanup after a cancelled build.
 const clearTimeout = 15 * time.Second
 
 func (d *docker) Build(ctx context.Context, job BuildJob) error {
@@ -54,9 +54,9 @@ func (d *docker) Build(ctx context.Context, job BuildJob) error {
 	return follow(response.Body, job.report)
 }
 
-// removeSteps removes the containers on a build's network. Docker would too,
-// but only some time after its client has gone. They are not found by the ids
-// in the log, since a step can print any id, so those of an unconfined build are left to Docker.
+// removeSteps removes the containers on a build's network. Docker would do so too, but only some
+// time after its client has gone. The container IDs in the log can't be used, because a step can
+// print any ID. So an unconfined build's containers are left to Docker.
 func (d *docker) removeSteps(ctx context.Context, network string) {
 	ctx, cancel := context.WithTimeout(ctx, clearTimeout)
 	defer cancel()

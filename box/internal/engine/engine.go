@@ -1,8 +1,8 @@
 //go:build linux
 
-// Package engine puts Podman, Docker and bubblewrap behind one small interface.
-// An engine creates, starts, stops, removes and lists, and the first two also
-// build. It decides nothing about what a box may do: that is all in the [Spec].
+// Package engine puts Podman, Docker and bubblewrap behind one small interface. An engine creates,
+// starts, stops, removes and lists containers. Podman and Docker also build images. An engine
+// decides nothing about what a box may do: that is all in the [Spec].
 package engine
 
 import (
@@ -61,7 +61,7 @@ type Engine interface {
 type ImageEngine interface {
 	Engine
 
-	// Lstat looks at a file of a container that need not have started.
+	// Lstat returns the mode of a file in a container, which need not have started.
 	Lstat(ctx context.Context, id, path string) (fs.FileMode, error)
 
 	Image(ctx context.Context, ref string) (Image, error)
@@ -72,14 +72,14 @@ type ImageEngine interface {
 	// Build confines the network of RUN steps and nothing else: the engine
 	// itself fetches what FROM and ADD name, so the caller must vet those.
 	Build(ctx context.Context, job BuildJob) error
-	// Images returns the images, tagged or not, that have the KEY=VALUE label
-	// and are not just a step of another.
+	// Images returns the images, tagged or not, that have the KEY=VALUE label. It omits
+	// intermediate images.
 	Images(ctx context.Context, label string) ([]StoredImage, error)
 	// RemoveImage also removes the untagged parents that nothing else needs.
 	// It never forces, and succeeds if the image is already gone.
 	RemoveImage(ctx context.Context, ref string) error
-	// DiskUsage returns the bytes that all images' layers take. On Podman 4 it
-	// is an estimate, good for the difference that removing built images makes.
+	// DiskUsage returns the total size of all image layers, in bytes. On Podman 4 it is an
+	// estimate, good enough to measure what removing built images frees.
 	DiskUsage(ctx context.Context) (int64, error)
 }
 
@@ -88,7 +88,7 @@ type Info struct {
 	Name     string
 	Version  string
 	Rootless bool
-	// UID and GID are the ids in a container that stand for the user.
+	// UID and GID are the IDs inside a container that map to the user.
 	UID, GID int
 }
 
@@ -105,26 +105,26 @@ func (i Info) atLeast(major, minor int) bool {
 	return has[0] > major || has[0] == major && has[1] >= minor
 }
 
-// A Container is one entry of a listing.
+// A Container is one entry in the result of [Engine.List].
 type Container struct {
 	ID      string
 	Running bool
 	Labels  map[string]string
 }
 
-// An Image is what box needs to know of one.
+// An Image holds the details of an image that box needs.
 type Image struct {
 	ID   string
 	Env  []string
 	User string
 	// Metadata is the devcontainer.metadata label.
 	Metadata string
-	// Digests are REPOSITORY@DIGEST, for each registry that it came from.
-	// Podman also gives one to an image that was only built or tagged here.
+	// Digests has a REPOSITORY@DIGEST for each registry that the image came from. Podman also gives
+	// a digest to an image that was only built or tagged locally.
 	Digests []string
 }
 
-// A StoredImage is one entry of a listing.
+// A StoredImage is one entry in the result of [ImageEngine.Images].
 type StoredImage struct {
 	ID, Parent string
 	Tags       []string

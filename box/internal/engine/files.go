@@ -14,8 +14,8 @@ import (
 	"github.com/docker/docker/api/types/container"
 )
 
-// Lstat makes its own request: for a symlink that leads nowhere, Podman answers
-// "not found" with the link's details, and the client would drop those.
+// Lstat sends the HTTP request itself. For a dangling symlink, Podman answers "not found" but
+// includes the link's details, which the Docker client would drop.
 func (a *api) Lstat(ctx context.Context, id, path string) (fs.FileMode, error) {
 	address := fmt.Sprintf("http://engine/v%s/containers/%s/archive?path=%s", a.client.ClientVersion(), id, url.QueryEscape(path))
 	request, err := http.NewRequestWithContext(ctx, http.MethodHead, address, nil)
@@ -36,7 +36,7 @@ func (a *api) Lstat(ctx context.Context, id, path string) (fs.FileMode, error) {
 	}
 	text, err := base64.StdEncoding.DecodeString(header)
 	if err != nil {
-		text, _ = base64.URLEncoding.DecodeString(header) // Podman's alphabet
+		text, _ = base64.URLEncoding.DecodeString(header) // Podman uses the URL alphabet
 	}
 	var stat container.PathStat
 	err = json.Unmarshal(text, &stat)

@@ -9,12 +9,12 @@ import (
 	"github.com/docker/docker/api/types/container"
 )
 
-// A GPU is what a container gets of the machine's. The zero value is nothing.
+// A GPU describes a container's access to the machine's GPUs. The zero value gives none.
 type GPU struct {
-	// Devices are device nodes, each shown at its own path.
+	// Devices are device nodes, each with the same path in the container as on the host.
 	Devices []string `json:",omitzero"`
-	// Groups are the host's groups that open the nodes. Rootless Podman can't
-	// pick, so there the container keeps all the groups of Podman's service.
+	// Groups are the host groups that may open the nodes. Rootless Podman can't add single groups,
+	// so its container keeps all the groups of Podman's service.
 	Groups []int  `json:",omitzero"`
 	NVIDIA NVIDIA `json:",omitzero"`
 }
@@ -24,14 +24,15 @@ type GPU struct {
 type NVIDIA struct {
 	// CDI is a device's name in a CDI spec.
 	CDI string `json:",omitzero"`
-	// Hook is Docker's device request from before CDI.
+	// Hook selects Docker's older device request, which predates CDI.
 	Hook bool `json:",omitzero"`
-	// Devices take the place of both in a container that has the host's /usr.
+	// Devices are passed instead of CDI or Hook to a container that mounts the host's /usr.
 	Devices []string `json:",omitzero"`
 }
 
-// gpuShmSize is for a container with no memory limit. The engines' 64 MB is too
-// little for a data loader's workers, and a tmpfs costs only what is put in it.
+// gpuShmSize is the size of /dev/shm in a GPU container with no memory limit. The engines' default
+// of 64 MB is too small for a data loader's workers, and a tmpfs uses memory only for what it
+// holds.
 const gpuShmSize = 16 << 30
 
 func (s Spec) shmSize() int64 {
@@ -41,8 +42,9 @@ func (s Spec) shmSize() int64 {
 	return s.Limits.Memory
 }
 
-// gpu leaves NVIDIA's toolkit out where the host's /usr is mounted: the libraries
-// are there already, and the toolkit's links and ldconfig could not write.
+// gpu returns the GPU access to ask the engine for. It bypasses NVIDIA's toolkit if the host's /usr
+// is mounted: the libraries are already there, and the toolkit couldn't write its links or run
+// ldconfig.
 func (s Spec) gpu() GPU {
 	if s.mounts("/usr") {
 		return GPU{Devices: slices.Concat(s.GPU.Devices, s.GPU.NVIDIA.Devices), Groups: s.GPU.Groups}

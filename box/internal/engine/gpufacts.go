@@ -12,25 +12,25 @@ import (
 	"strings"
 )
 
-// GPUFacts is what decides whether an engine can pass a GPU on. Podman and Docker
-// are one; it is apart from [Info] because the answers take time.
+// GPUFacts reports what decides whether an engine can pass a GPU to a container. Podman and Docker
+// implement it. It is separate from [Info] because the answers are slow to get.
 type GPUFacts interface {
 	Info() Info
-	// CDIDirs lists where the engine reads CDI specs, strongest last. It is
-	// empty if the engine has no CDI.
+	// CDIDirs lists where the engine reads CDI specs, highest priority last. It is empty if the
+	// engine doesn't support CDI.
 	CDIDirs() []string
 	// Inheritance says which groups a rootless container can keep.
 	Inheritance(ctx context.Context) (Inheritance, error)
 }
 
-// Inheritance describes what starts a container. It is zero for Docker, whose
-// containers keep no group.
+// Inheritance describes the service and runtime that start a container, whose groups it can
+// inherit. It is zero for Docker, whose containers inherit no groups.
 type Inheritance struct {
 	// Runtime is the OCI runtime's name, such as crun.
 	Runtime string
 	// Groups are those of the engine's service.
 	Groups []int
-	// OwnService is whether box started that service, which then ends once idle.
+	// OwnService is true if box started that service, which then exits when idle.
 	OwnService bool
 }
 
@@ -59,7 +59,7 @@ func (p *podman) Inheritance(ctx context.Context) (Inheritance, error) {
 	}
 	groups := groupsIn(read(os.DirFS("/proc"), fmt.Sprint(owner.Pid, "/status")))
 	if groups == nil {
-		groups, _ = os.Getgroups() // the service is in another PID namespace: the best guess
+		groups, _ = os.Getgroups() // a best guess: the service is in another PID namespace
 	}
 	return Inheritance{
 		Runtime:    filepath.Base(info.Host.OCIRuntime.Path),
@@ -68,7 +68,8 @@ func (p *podman) Inheritance(ctx context.Context) (Inheritance, error) {
 	}, nil
 }
 
-// groupsIn reads a /proc/PID/status. It returns nil only if that has no list of groups.
+// groupsIn parses the groups in the text of /proc/PID/status. It returns nil only if there is no
+// Groups line.
 func groupsIn(status string) []int {
 	for line := range strings.Lines(status) {
 		if list, ok := strings.CutPrefix(line, "Groups:"); ok {

@@ -37,7 +37,7 @@ func (a *api) Pull(ctx context.Context, ref string, progress func(string)) error
 }
 
 func (a *api) Import(ctx context.Context, tag string, rootfs io.Reader) error {
-	// A second import would leave the first behind without a tag.
+	// Take a lock, because a concurrent import would leave the first image untagged.
 	held, err := lockAmongClients(ctx, lock.Engine, "import")
 	if err != nil {
 		return err
@@ -46,7 +46,7 @@ func (a *api) Import(ctx context.Context, tag string, rootfs io.Reader) error {
 	if _, err := a.Image(ctx, tag); err == nil {
 		return nil
 	}
-	// The tag goes in the name: Podman 4 ignores the option for it.
+	// Pass the tag as part of the name, because Podman 4 ignores the Tag option.
 	stream, err := a.client.ImageImport(ctx, image.ImportSource{Source: rootfs, SourceName: "-"}, tag, image.ImportOptions{})
 	if err != nil {
 		return plain(err)

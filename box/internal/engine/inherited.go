@@ -12,7 +12,8 @@ import (
 	"path/filepath"
 )
 
-// Inherited is what an image does to a build that starts from it.
+// Inherited holds the ONBUILD triggers and SHELL that an image passes to a build that starts from
+// it.
 type Inherited struct{ OnBuild, Shell []string }
 
 func (a *api) Inherited(ctx context.Context, id string) (Inherited, error) {
@@ -23,14 +24,15 @@ func (a *api) Inherited(ctx context.Context, id string) (Inherited, error) {
 	return Inherited{found.Config.OnBuild, found.Config.Shell}, nil
 }
 
-// Inherited reads Podman's store, because Podman runs ONBUILD triggers but
-// leaves them out of every answer short of exporting the whole image.
+// Inherited reads the image's config from Podman's storage on disk. Podman runs ONBUILD triggers,
+// but its API reveals them only by exporting the whole image.
 func (p *podman) Inherited(ctx context.Context, id string) (Inherited, error) {
 	found, err := p.client.ImageInspect(ctx, id)
 	if err != nil {
 		return Inherited{}, plain(err)
 	}
-	// STORE/DRIVER/LAYER/diff, which is quicker to learn than the store.
+	// UpperDir is STORE/DRIVER/LAYER/diff. Deriving the store from it is faster than asking for
+	// Info.
 	driver := found.GraphDriver.Name
 	if layer := found.GraphDriver.Data["UpperDir"]; layer != "" {
 		if inherited, ok := readStoredConfig(filepath.Join(layer, "../../..", driver+"-images"), id); ok {
@@ -47,7 +49,7 @@ func (p *podman) Inherited(ctx context.Context, id string) (Inherited, error) {
 	return Inherited{}, fmt.Errorf("its configuration is not in Podman's store, %s", info.DockerRootDir)
 }
 
-// readStoredConfig knows the file by its digest, which is the image's id.
+// readStoredConfig finds an image's config file by its SHA-256 digest, which is the image's ID.
 func readStoredConfig(images, id string) (Inherited, bool) {
 	entries, _ := os.ReadDir(filepath.Join(images, id))
 	for _, entry := range entries {

@@ -16,15 +16,15 @@ import (
 // maxRlimit is Podman's own default.
 const maxRlimit = 1 << 20
 
-// machine is what Podman must be told about this one. It is read from /sys
-// because "podman info" takes longer than starting a box.
+// machine holds the facts about this machine that shape requests to Podman. They are read from
+// /sys, because "podman info" takes longer than starting a box.
 type machine struct {
-	// hybrid means both cgroup versions at once, which crun refuses.
+	// hybrid means that cgroup v1 and v2 are both mounted, which crun refuses.
 	hybrid    bool
 	unified   bool
 	delegated controllers
-	// rlimits replace rootful Podman's defaults, which are higher than a root
-	// without CAP_SYS_RESOURCE may set.
+	// rlimits replace rootful Podman's defaults, which are too high for a root that lacks
+	// CAP_SYS_RESOURCE.
 	rlimits []specs.POSIXRlimit
 }
 
@@ -32,7 +32,7 @@ type machine struct {
 type controllers []string
 
 func inspectMachine(root fs.FS, uid int) machine {
-	// Podman lowers its own process limit to this as it starts, and can't raise it again.
+	// Podman lowers its own process limit to pid_max when it starts, and can't raise it again.
 	pidMax, _ := strconv.ParseUint(read(root, "proc/sys/kernel/pid_max"), 10, 64)
 	m := machine{
 		hybrid:  exists(root, "sys/fs/cgroup/unified/cgroup.controllers"),
@@ -45,7 +45,8 @@ func inspectMachine(root fs.FS, uid int) machine {
 	return m
 }
 
-// keep drops the limits that would be ignored, or would fail the start.
+// keep returns l without the limits that have no controller in c. Those would be ignored, or would
+// make the start fail.
 func (c controllers) keep(l Limits) Limits {
 	if !slices.Contains(c, "memory") {
 		l.Memory = 0
@@ -71,7 +72,7 @@ func exists(root fs.FS, path string) bool {
 	return err == nil
 }
 
-// read returns a file's text, or "" if it has none to give.
+// read returns a file's trimmed text, or "" if it can't be read.
 func read(root fs.FS, path string) string {
 	text, _ := fs.ReadFile(root, path)
 	return strings.TrimSpace(string(text))

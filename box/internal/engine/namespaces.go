@@ -9,11 +9,11 @@ import (
 	"strings"
 )
 
-// namespaceFailures are parts of what bubblewrap says when it gets no user
-// namespace, or one in which it may do nothing.
+// namespaceFailures are fragments of bubblewrap's errors when it can't create a user namespace, or
+// has no privileges in it.
 var namespaceFailures = []string{"namespace", "uid map", "gid map", "RTM_NEW", "make / slave", "mount proc", "pivot_root", "mount tmpfs"}
 
-// Explain adds the cause, where the machine shows one, to an engine's failure.
+// Explain returns the text of an engine's error, with the cause if the machine's setup reveals one.
 func (s System) Explain(name string, err error) string {
 	if p := s.blockedNamespaces(name, err); p.Problem != "" {
 		return fmt.Sprintf("%s (%v)", p.Problem, err)
@@ -21,7 +21,7 @@ func (s System) Explain(name string, err error) string {
 	return err.Error()
 }
 
-// blockedNamespaces says why bubblewrap failed with err, if that was for want of namespaces.
+// blockedNamespaces diagnoses err if it shows that bubblewrap couldn't use user namespaces.
 func (s System) blockedNamespaces(name string, err error) Prerequisite {
 	says := func(words string) bool { return strings.Contains(err.Error(), words) }
 	if name != Bubblewrap || errors.Is(err, ErrNotInstalled) || !slices.ContainsFunc(namespaceFailures, says) {

@@ -20,7 +20,8 @@ import (
 	"box/worktree/lock"
 )
 
-// The versions of Docker's API and of its own that box asks Podman for. Every Podman since 4.0 serves both.
+// The versions of the Docker API and of Podman's own API that box requests. Every Podman since 4.0
+// serves both.
 const (
 	podmanDockerAPI = "1.40"
 	podmanAPI       = "5.8.2"
@@ -41,7 +42,7 @@ func connectPodman(ctx context.Context, host Host) (ImageEngine, error) {
 	}
 	var session context.Context
 	var owner *unix.Ucred
-	// Twice, because the service may be idling out just as it is reached.
+	// Try twice, because the service may hit its idle timeout just as we connect.
 	for range 2 {
 		if owner, err = svc.owner(ctx); err != nil {
 			return nil, err
@@ -68,16 +69,16 @@ func connectPodman(ctx context.Context, host Host) (ImageEngine, error) {
 	return &podman{api: api{client: c, info: info}, conn: conn, service: svc, machine: m}, nil
 }
 
-// Create uses Podman's own endpoint: its Docker one can't turn off the host's
-// proxy variables and subscription secrets.
+// Create uses Podman's own endpoint. The Docker-compatible one can't keep the host's proxy
+// variables and subscription secrets out of the container.
 func (p *podman) Create(ctx context.Context, spec Spec) (string, error) {
 	body, err := json.Marshal(podmanRequest(spec, p.info, p.machine))
 	if err != nil {
 		return "", err
 	}
 	if p.info.Rootless && !spec.PlainIDs {
-		// Two keep-id creates at once crash the service or get a wrong id map,
-		// because libsubid, which distributions link it with, is not safe for threads.
+		// Two concurrent keep-id creates crash the service or get a wrong ID map. Distributions
+		// link Podman with libsubid, which is not thread-safe.
 		held, err := lockAmongClients(ctx, lock.Engine, "create")
 		if err != nil {
 			return "", err
@@ -99,8 +100,8 @@ func (p *podman) Create(ctx context.Context, spec Spec) (string, error) {
 	return created.ID, err
 }
 
-// post stands in for the bindings' DoRequest, which sends a failed request again
-// with its body used up, and so hides why it failed.
+// post replaces the bindings' DoRequest. That retries a failed request after its body has been
+// consumed, which hides the original error.
 func (p *podman) post(ctx context.Context, endpoint, contentType string, body io.Reader) (*bindings.APIResponse, error) {
 	request, err := http.NewRequestWithContext(ctx, http.MethodPost, "http://d/v"+podmanAPI+"/libpod"+endpoint, body)
 	if err != nil {
@@ -111,7 +112,7 @@ func (p *podman) post(ctx context.Context, endpoint, contentType string, body io
 	return &bindings.APIResponse{Response: response, Request: request}, plain(err)
 }
 
-// Remove stops the container first, or Podman would give it ten seconds.
+// Remove stops the container first, because Podman's remove would wait ten seconds for it to exit.
 func (p *podman) Remove(ctx context.Context, id string) error {
 	stopErr := p.Stop(ctx, id, 0)
 	if err := p.api.Remove(ctx, id); err != nil {

@@ -21,14 +21,15 @@ type buildNamespace struct {
 	Path string
 }
 
-// A buildNetwork is what each step is given. With no nameservers, it gets the host's.
+// A buildNetwork is the network setup for each build step. With no nameservers, steps get the
+// host's.
 type buildNetwork struct {
 	namespace   buildNamespace
 	nameservers []string
 }
 
-// Build uses Podman's own endpoint: its Docker one gives every step the host's
-// network, whatever was asked for.
+// Build uses Podman's own endpoint. The Docker-compatible one gives every step the host's network,
+// whatever was requested.
 func (p *podman) Build(ctx context.Context, job BuildJob) error {
 	if err := job.check(); err != nil {
 		return err
@@ -43,13 +44,14 @@ func (p *podman) Build(ctx context.Context, job BuildJob) error {
 	if err != nil {
 		return err
 	}
-	// Steps that can't be seen from here are confined all the same.
+	// If the steps aren't visible in /proc, they can't be killed on cancellation, but are still
+	// confined.
 	steps, unseen := findSteps("/proc", h.pid, h.id)
 	if unseen == nil {
 		defer steps.close()
 	}
-	// An offline container's namespace has no name but its PID, which another
-	// process can get once it has stopped. So the build ends when it does.
+	// An offline container's network namespace can only be named by its PID. Another process can
+	// reuse that PID once the holder stops, so cancel the build when it does.
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	go func() {
@@ -68,8 +70,8 @@ func (p *podman) Build(ctx context.Context, job BuildJob) error {
 	return context.Cause(ctx)
 }
 
-// build tries again where Podman fails because some other image was removed as
-// it looked through its cache. The steps that were done are in that cache.
+// build runs the build, with retries. Podman fails if another image is removed while it searches
+// its cache. A retry finds the completed steps in that cache.
 func (p *podman) build(ctx context.Context, job BuildJob, network buildNetwork) error {
 	const retries = 4
 	err := p.buildOnce(ctx, job, network)
@@ -92,7 +94,7 @@ func (p *podman) buildOnce(ctx context.Context, job BuildJob, network buildNetwo
 		"dockerfile": {jsonText([]string{job.Dockerfile})},
 		"buildargs":  {jsonText(pairs(job.Args))},
 		"nsoptions":  {jsonText([]buildNamespace{network.namespace})},
-		// Left out, BUILDAH_ISOLATION could choose chroot, which ignores nsoptions.
+		// Without this, BUILDAH_ISOLATION could select chroot, which ignores nsoptions.
 		"isolation":  {"oci"},
 		"httpproxy":  {"false"},
 		"pullpolicy": {"never"},
@@ -100,7 +102,8 @@ func (p *podman) buildOnce(ctx context.Context, job BuildJob, network buildNetwo
 		"nocache":    {strconv.FormatBool(job.NoCache)},
 		"rm":         {"true"},
 		"forcerm":    {"true"},
-		// The cache never hits without a format, and OCI's has no SHELL or ONBUILD.
+		// The cache never hits unless a format is given, and the OCI format has no SHELL or
+		// ONBUILD.
 		"outputformat": {"application/vnd.docker.distribution.manifest.v2+json"},
 	}
 	if p.info.Rootless {
@@ -125,7 +128,7 @@ func (p *podman) buildOnce(ctx context.Context, job BuildJob, network buildNetwo
 	return follow(response.Body, job.report)
 }
 
-// jsonText is for values that always encode.
+// jsonText encodes value as JSON, which can't fail for these types.
 func jsonText[T []string | []buildNamespace | map[string]string](value T) string {
 	text, _ := json.Marshal(value)
 	return string(text)

@@ -63,13 +63,15 @@ type namespace struct {
 	Mode string `json:"nsmode"`
 }
 
-// networkOptions are for the program that connects a rootless container. Podman reads only those of the one that it uses.
+// networkOptions are arguments for the network helper of a rootless container. Podman reads only
+// those for the helper that it uses.
 type networkOptions struct {
 	Pasta []string `json:"pasta"`
 }
 
-// ownAddresses are pasta's arguments for addresses that no allowed name can have.
-// By default a container gets this machine's addresses, and so can't reach them.
+// ownAddresses are the pasta arguments that give a container addresses to which no allowed name can
+// resolve. By default pasta copies this machine's addresses, so the container can't reach the
+// machine at them.
 var ownAddresses = []string{"--address", "169.254.2.1", "--netmask", "24", "--gateway", "169.254.2.2", "--address", "100::2"}
 
 func podmanRequest(spec Spec, info Info, m machine) podmanSpec {

@@ -12,7 +12,8 @@ import (
 	"syscall"
 )
 
-// subordinateIDs is how many ids an image may use, and what distributions hand out.
+// subordinateIDs is how many IDs an image may use, and the size of the range that distributions
+// assign.
 const subordinateIDs = 65536
 
 // A Prerequisite is something that rootless Podman needs from the machine.
@@ -56,7 +57,8 @@ func (s System) subordinateIDs() Prerequisite {
 	return p
 }
 
-// idRange reports whether the user has a range in a file, and where its ranges end.
+// idRange reports whether the user has a range in /etc/subuid or /etc/subgid. end is the first ID
+// above all users' ranges.
 func (s System) idRange(path string) (has bool, end int) {
 	for line := range strings.Lines(read(s.Root, path)) {
 		fields := strings.Split(strings.TrimSpace(line), ":")
@@ -125,7 +127,7 @@ func (s System) delegation() Prerequisite {
 	return p
 }
 
-// Fix returns the command most likely to mend an engine that failed with err, or "".
+// Fix returns the command most likely to fix an engine that failed with err, or "".
 func (s System) Fix(name string, err error) string {
 	switch {
 	case errors.Is(err, ErrRemote):

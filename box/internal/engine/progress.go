@@ -10,10 +10,10 @@ import (
 	"strings"
 )
 
-// maxLineBytes bounds what is held back of a line that never ends.
+// maxLineBytes limits how much of an unfinished line is buffered.
 const maxLineBytes = 4 << 10
 
-// lines turns text that arrives in arbitrary pieces into lines that aren't blank.
+// lines splits text that arrives in arbitrary pieces into lines, and drops the blank ones.
 type lines struct {
 	emit    func(string)
 	pending string
@@ -55,7 +55,8 @@ func (l *lines) send(line string) {
 // stderrColour matches what Docker's classic builder puts around a step's stderr.
 var stderrColour = strings.NewReplacer("\x1b[91m", "", "\x1b[0m", "")
 
-// follow reads a stream of progress messages to its end, where a failure is reported.
+// follow reads a stream of progress messages to its end. It returns the error that the stream
+// reports, if any.
 func follow(stream io.ReadCloser, progress func(string)) error {
 	defer stream.Close()
 	out := &lines{emit: progress}

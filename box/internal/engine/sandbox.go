@@ -21,9 +21,9 @@ import (
 	"box/worktree/bounded"
 )
 
-// A sandbox is the common start of the paths of a bubblewrap container's files.
-// Two are locked before its processes start, and those inherit the locks. So it
-// is known to run exactly while it does, whatever happens to its client or the machine.
+// A sandbox is the path prefix of a bubblewrap container's files. The status and output files are
+// locked before the container starts, and its processes inherit the locks. So the locks show
+// exactly whether it is running, even after a killed client or a reboot.
 type sandbox string
 
 const (
@@ -32,7 +32,7 @@ const (
 	outputFile = ".log"    // PID 1 has it open too, in case bubblewrap is killed
 )
 
-// killTimeout covers a process that is slow to leave the kernel.
+// killTimeout allows for a killed process that is stuck in a system call.
 const killTimeout = 30 * time.Second
 
 // sandboxStatus is what bubblewrap has reported so far.
@@ -44,7 +44,7 @@ type sandboxStatus struct {
 
 func (s sandbox) file(suffix string) string { return string(s) + suffix }
 
-// maxSandboxFile is far more than a spec, a status or a version takes.
+// maxSandboxFile limits reads. It is far more than any spec, status or version file holds.
 const maxSandboxFile = 64 << 20
 
 func (s sandbox) spec() (spec Spec, err error) {
@@ -58,7 +58,7 @@ func (s sandbox) spec() (spec Spec, err error) {
 func (s sandbox) status() (status sandboxStatus) {
 	text, _ := bounded.ReadFile(s.file(statusFile), maxSandboxFile)
 	for line := range strings.Lines(string(text)) {
-		_ = json.Unmarshal([]byte(line), &status) // the last may be half written
+		_ = json.Unmarshal([]byte(line), &status) // the last line may be half written
 	}
 	return status
 }
@@ -78,13 +78,14 @@ func (s sandbox) running() bool {
 	return disk.Held(s.file(statusFile)) || disk.Held(s.file(outputFile))
 }
 
-// signal reports whether it reached PID 1, which may not have started yet.
+// signal sends sig to the sandbox's PID 1. It returns false if it can't, as when PID 1 hasn't
+// started yet.
 func (s sandbox) signal(sig syscall.Signal) bool {
 	status := s.status()
 	if status.PID <= 0 || status.ExitCode != nil {
 		return false
 	}
-	// The handle is to one process, so what is checked after this holds for the signal.
+	// The handle refers to one process, so PID reuse can't invalidate the checks below.
 	process, err := os.FindProcess(status.PID)
 	if err != nil {
 		return false
@@ -95,7 +96,8 @@ func (s sandbox) signal(sig syscall.Signal) bool {
 	return err == nil && namespace.Ino == status.Namespace && s.running() && process.Signal(sig) == nil
 }
 
-// end signals PID 1, whose end is that of every process in the sandbox, and waits.
+// end signals PID 1 and waits for the sandbox to stop. When PID 1 exits, the kernel kills the other
+// processes.
 func (s sandbox) end(ctx context.Context, sig syscall.Signal, patience time.Duration) error {
 	ctx, cancel := context.WithTimeoutCause(ctx, patience, errors.New("the sandbox does not end; it may belong to another machine or container"))
 	defer cancel()
@@ -109,7 +111,7 @@ func (s sandbox) await(ctx context.Context) error {
 	return until(ctx, func() bool { return !s.running() })
 }
 
-// until polls, because a wait for a lock can't be cancelled.
+// until polls until done returns true. A blocking wait for the lock couldn't be cancelled.
 func until(ctx context.Context, done func() bool) error {
 	for began := time.Now(); !done(); {
 		select {
@@ -121,7 +123,8 @@ func until(ctx context.Context, done func() bool) error {
 	return nil
 }
 
-// remove takes the spec last, so that what is half removed is still listed.
+// remove deletes the sandbox's files. The spec goes last, so that a half-removed sandbox is still
+// listed.
 func (s sandbox) remove() error {
 	for _, suffix := range []string{statusFile, outputFile, specFile} {
 		if err := os.Remove(s.file(suffix)); err != nil && !errors.Is(err, fs.ErrNotExist) {

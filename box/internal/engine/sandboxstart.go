@@ -42,7 +42,8 @@ func (s sandbox) start(cmd *exec.Cmd, files [][]byte) error {
 		defer f.Close()
 		cmd.ExtraFiles = append(cmd.ExtraFiles, f)
 	}
-	// bubblewrap would pass on whatever the user's shell left open. A nil closes it.
+	// bubblewrap would pass on any descriptors that the user's shell left open. A nil entry closes
+	// one.
 	last, err := lastInheritedFD()
 	if err != nil {
 		return err
@@ -53,11 +54,12 @@ func (s sandbox) start(cmd *exec.Cmd, files [][]byte) error {
 	if err := cmd.Start(); err != nil {
 		return err
 	}
-	go func() { _ = cmd.Wait() }() // so that a long-lived client collects no zombies
+	go func() { _ = cmd.Wait() }() // reap it, so that a long-lived client collects no zombies
 	return nil
 }
 
-// createLocked empties a file and locks it, for as long as any process has it open.
+// createLocked creates or empties a file and locks it. The lock lasts while any process has the
+// descriptor open.
 func createLocked(path string) (*os.File, error) {
 	f, err := bounded.Open(path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, math.MaxInt64)
 	if err != nil {
@@ -66,7 +68,7 @@ func createLocked(path string) (*os.File, error) {
 	if err = unix.FcntlFlock(f.Fd(), unix.F_OFD_SETLK, &unix.Flock_t{Type: unix.F_WRLCK}); err != nil {
 		err = &os.PathError{Op: "lock", Path: path, Err: err}
 	} else if info, statErr := f.Stat(); statErr != nil || info.Size() > 0 {
-		err = f.Truncate(0) // only then: ext4 flushes a truncated file as it is closed
+		err = f.Truncate(0) // only if needed, because ext4 flushes a truncated file on close
 	}
 	if err != nil {
 		return nil, errors.Join(err, f.Close())

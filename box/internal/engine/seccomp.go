@@ -11,8 +11,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// Offsets in the kernel's seccomp_data. Those of the arguments are of their low
-// halves: the kernel drops the high ones, so comparing them would be a way past.
+// Offsets in the kernel's seccomp_data. The argument offsets are of the low 32 bits. The kernel
+// ignores the high bits, so a filter that compared them could be bypassed.
 const (
 	callNumber     = 0
 	callArch       = 4
@@ -26,16 +26,17 @@ const newNamespaces = unix.CLONE_NEWUSER | unix.CLONE_NEWNS | unix.CLONE_NEWPID 
 // A filter is a classic BPF program, or a part of one.
 type filter []unix.SockFilter
 
-// sandboxFilter keeps a sandbox from the parts of the kernel that namespaces
-// don't divide, and from those with a record of escapes. ptrace stays: the guest
-// sets rlimits with it, and it reaches only the sandbox's own processes.
+// sandboxFilter returns the seccomp filter. It blocks the parts of the kernel that namespaces don't
+// isolate, and those with a history of escapes. ptrace is allowed: the guest uses it to set
+// rlimits, and it reaches only the sandbox's own processes.
 func sandboxFilter() (filter, error) {
 	if nativeArch == 0 {
 		return nil, fmt.Errorf("box has no seccomp filter for %s", runtime.GOARCH)
 	}
 	allow := verdict(unix.SECCOMP_RET_ALLOW)
 	f := slices.Concat(
-		// Another ABI has other numbers, so no rule below would hold for it.
+		// Another ABI numbers its system calls differently, so the rules below wouldn't apply to
+		// it.
 		load(callArch), unless(unix.BPF_JEQ, nativeArch, verdict(unix.SECCOMP_RET_KILL_PROCESS)),
 		// This covers x32, and calls that are newer than these rules.
 		load(callNumber), when(unix.BPF_JGT, newestCall, fail(unix.ENOSYS)),
@@ -49,7 +50,7 @@ func sandboxFilter() (filter, error) {
 	noNamespaces := slices.Concat(load(firstArgument), when(unix.BPF_JSET, newNamespaces, fail(unix.EPERM)), allow)
 	noTyping := slices.Concat(load(secondArgument),
 		when(unix.BPF_JEQ, unix.TIOCSTI, fail(unix.EPERM)), when(unix.BPF_JEQ, unix.TIOCLINUX, fail(unix.EPERM)), allow)
-	// Some families, like vsock, lead out of a network namespace.
+	// Some socket families, like vsock, reach outside a network namespace.
 	plainSockets := load(firstArgument)
 	for _, family := range []uint32{unix.AF_UNIX, unix.AF_INET, unix.AF_INET6, unix.AF_NETLINK} {
 		plainSockets = append(plainSockets, when(unix.BPF_JEQ, family, allow)...)
@@ -64,7 +65,7 @@ func sandboxFilter() (filter, error) {
 }
 
 func (f filter) bytes() []byte {
-	program, _ := binary.Append(nil, binary.NativeEndian, f) // fails only for a type of no fixed size
+	program, _ := binary.Append(nil, binary.NativeEndian, f) // fails only for a type with no fixed size
 	return program
 }
 
@@ -76,7 +77,7 @@ func verdict(action uint32) filter { return filter{{Code: unix.BPF_RET | unix.BP
 
 func fail(errno unix.Errno) filter { return verdict(unix.SECCOMP_RET_ERRNO | uint32(errno)) } //nolint:gosec // An errno is small.
 
-// when runs then, which must end in a verdict, if the loaded word passes the test.
+// when returns code that runs then if the loaded word passes the test. then must end in a verdict.
 func when(test uint16, value uint32, then filter) filter {
 	return append(filter{{Code: unix.BPF_JMP | test | unix.BPF_K, K: value, Jf: uint8(len(then))}}, then...) //nolint:gosec // Each part is a few instructions.
 }

@@ -2,7 +2,7 @@
 
 package engine
 
-// nativeArch is zero where there is no filter, and so no bubblewrap.
+// nativeArch is zero on architectures that have no seccomp filter, where bubblewrap can't be used.
 const nativeArch = 0
 
 var refusedOnArch []uint32

@@ -30,7 +30,8 @@ const (
 // A service is Podman's API server.
 type service struct {
 	socket string
-	// command starts it, writing to the file log. A service that the user runs has neither.
+	// command starts the service, with its errors going to the file at log. Both are unset for a
+	// service that the user runs.
 	log     string
 	command func(log *os.File) (*exec.Cmd, error)
 }
@@ -71,7 +72,8 @@ func findService(ctx context.Context, host Host, m machine) (*service, error) {
 	}}, nil
 }
 
-// makesRemote matches the variables that turn podman into a client, even when empty.
+// makesRemote matches the variables that turn podman into a remote client, even when they are
+// empty.
 func makesRemote(pair string) bool {
 	return strings.HasPrefix(pair, "CONTAINER_HOST=") || strings.HasPrefix(pair, "CONTAINER_CONNECTION=")
 }
@@ -111,7 +113,8 @@ func privateDir() (string, error) {
 	return dir, nil
 }
 
-// dial starts the service whenever it is needed: it may idle out between two calls.
+// dial connects to the service, and starts it if needed. It may exit from idleness between any two
+// calls.
 func (s *service) dial(ctx context.Context) (net.Conn, error) {
 	conn, err := dialUnix(ctx, s.socket)
 	if err == nil || s.command == nil || ctx.Err() != nil {
@@ -166,10 +169,11 @@ func (s *service) start(ctx context.Context) (net.Conn, error) {
 	}
 }
 
-// openLog keeps what earlier services wrote, since that says why they ended, and returns its size.
+// openLog opens the service's log for appending, and returns its current size. Earlier output is
+// kept, since it says why earlier services ended.
 func (s *service) openLog() (log *os.File, earlier int64, err error) {
 	if info, err := os.Stat(s.log); err == nil && info.Size() > maxLogBytes {
-		_ = os.Rename(s.log, s.log+".old") // if that fails, the log only grows
+		_ = os.Rename(s.log, s.log+".old") // if this fails, the log just keeps growing
 	}
 	if log, err = os.OpenFile(s.log, os.O_RDWR|os.O_CREATE|os.O_APPEND, 0o600); err == nil {
 		earlier, err = log.Seek(0, io.SeekEnd)
@@ -177,7 +181,7 @@ func (s *service) openLog() (log *os.File, earlier int64, err error) {
 	return log, earlier, err
 }
 
-// owner returns the process that listens for the service, and its user.
+// owner returns the PID and user of the process that listens on the service's socket.
 func (s *service) owner(ctx context.Context) (*unix.Ucred, error) {
 	conn, err := s.dial(ctx)
 	if err != nil {

@@ -4,8 +4,8 @@ package engine
 
 import "strconv"
 
-// A Spec describes a container. Whatever it says, the container runs as the
-// user, with no capabilities, no way to gain privileges and namespaces of its own.
+// A Spec describes a container. Every container runs as the user, in its own namespaces, with no
+// capabilities and no way to gain privileges. No field changes that.
 type Spec struct {
 	Name       string
 	Hostname   string
@@ -24,8 +24,8 @@ type Spec struct {
 	ReadOnlyRoot bool
 	Limits       Limits
 	GPU          GPU `json:",omitzero"`
-	// PlainIDs spares rootless Podman its copy of the image: the user is then
-	// root in the container, still with no capabilities. Other engines ignore it.
+	// PlainIDs skips the ID mapping for which rootless Podman has to copy the image. The user is
+	// then root in the container, still with no capabilities. Other engines ignore it.
 	PlainIDs bool `json:",omitzero"`
 }
 
@@ -46,14 +46,14 @@ const (
 	cpuPeriod = 100_000 // microseconds
 	// Only PID 1 writes to a container's log, and only when it fails.
 	maxLogBytes = 1 << 20
-	// With no capabilities a server could not otherwise listen on port 80.
+	// lowPortsSysctl lets a server with no capabilities listen on port 80.
 	lowPortsSysctl = "net.ipv4.ip_unprivileged_port_start"
 )
 
 func (l Limits) cpuQuota() int64 { return int64(l.CPUs * cpuPeriod) }
 
-// scratchOptions caps a tmpfs at the memory limit, which bounds it also where
-// there is no cgroup.
+// scratchOptions returns the mount options for a tmpfs. Its size is capped at the memory limit, so
+// that it is bounded even without a cgroup.
 func (s Spec) scratchOptions() []string {
 	options := []string{"rw", "exec", "nosuid", "nodev", "mode=1777"}
 	if s.Limits.Memory > 0 {

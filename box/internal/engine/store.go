@@ -16,7 +16,7 @@ import (
 	"github.com/docker/docker/api/types/image"
 )
 
-// bareID writes an image's id as Podman does.
+// bareID strips "sha256:" from an image ID, to match Podman's form.
 func bareID(id string) string { return strings.TrimPrefix(id, "sha256:") }
 
 func (a *api) Images(ctx context.Context, label string) ([]StoredImage, error) {
@@ -43,7 +43,7 @@ func (a *api) Images(ctx context.Context, label string) ([]StoredImage, error) {
 
 func (a *api) RemoveImage(ctx context.Context, ref string) error {
 	if !strings.ContainsAny(ref, ":/") && len(ref) == 64 {
-		ref = "sha256:" + ref // or Podman takes an id that is gone for a bad name
+		ref = "sha256:" + ref // otherwise Podman reports a missing ID as an invalid name
 	}
 	_, err := a.client.ImageRemove(ctx, ref, image.RemoveOptions{PruneChildren: true})
 	switch {
@@ -55,11 +55,12 @@ func (a *api) RemoveImage(ctx context.Context, ref string) error {
 	return plain(err)
 }
 
-// ErrImageInBuild means that one of the containers of Podman's builder, which no
-// list shows, uses an image. They outlast a cancelled build while their files are deleted.
+// ErrImageInBuild means that a container of Podman's builder uses the image. Such containers appear
+// in no list, and outlive a cancelled build while their files are deleted.
 var ErrImageInBuild = errors.New("a build's container uses the image")
 
-// RemoveImage is for an image that no listed container uses.
+// RemoveImage assumes that no listed container uses the image, so it reports a conflict with a
+// container as [ErrImageInBuild].
 func (p *podman) RemoveImage(ctx context.Context, ref string) error {
 	err := p.api.RemoveImage(ctx, ref)
 	if errors.Is(err, ErrImageInUse) && strings.Contains(err.Error(), "in use by a container") {
@@ -78,14 +79,14 @@ func (a *api) DiskUsage(ctx context.Context) (int64, error) {
 	return ownSizes(all), plain(err)
 }
 
-// ownSizes adds up what each image has beyond its parent.
+// ownSizes adds up each image's size minus its parent's.
 func ownSizes(images []image.Summary) (total int64) {
 	sizes := map[string]int64{}
 	for _, img := range images {
 		sizes[bareID(img.ID)] = img.Size
 	}
 	for _, img := range images {
-		// A parent with a keep-id copy is the larger.
+		// A parent that has a keep-id copy can be larger than its child.
 		total += max(img.Size-sizes[bareID(img.ParentID)], 0)
 	}
 	return total

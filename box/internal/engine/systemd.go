@@ -7,12 +7,13 @@ import (
 	"strconv"
 )
 
-// userCgroup is the cgroup of a user's own systemd, relative to the root folder.
+// userCgroup returns the path of the cgroup of a user's systemd instance, relative to /.
 func userCgroup(uid int) string {
 	return fmt.Sprintf("sys/fs/cgroup/user.slice/user-%d.slice/user@%[1]d.service", uid)
 }
 
-// A userSystemd puts a sandbox in a scope, which is a cgroup with limits. The zero value can set none.
+// A userSystemd puts a sandbox in a systemd scope, which is a cgroup with limits. The zero value
+// can set no limits.
 type userSystemd struct {
 	uid       int
 	program   string
@@ -35,7 +36,7 @@ func (s System) LimitsBubblewrap() bool {
 	return s.userSystemd().delegated.keep(Limits{Memory: 1}) != Limits{}
 }
 
-// A scope is a command line that runs the words after it in a new cgroup.
+// A scope is a command prefix that runs a program in a new cgroup.
 type scope struct {
 	command []string
 	env     []string
@@ -43,7 +44,7 @@ type scope struct {
 	cgroup string
 }
 
-// scope returns nil if systemd could set none of the limits.
+// scope returns the scope that applies the wanted limits, or nil if systemd can set none of them.
 func (u userSystemd) scope(name string, wanted Limits) *scope {
 	limits := u.delegated.keep(wanted)
 	if limits == (Limits{}) {
@@ -67,7 +68,7 @@ func (u userSystemd) scope(name string, wanted Limits) *scope {
 	if limits.CPUs > 0 {
 		set("CPUQuota=%d%%", max(1, int64(limits.CPUs*100)))
 	}
-	// For a delegated scope, systemd leaves the other processes alone when the kernel kills one for its memory.
+	// With Delegate, systemd leaves the scope's other processes running after an OOM kill.
 	s.command = append(s.command, "--property=Delegate=yes", "--")
 	return s
 }

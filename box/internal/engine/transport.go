@@ -25,8 +25,8 @@ type transport struct {
 	log string
 }
 
-// RoundTrip opens a connection for each call: an idle one would keep Podman's
-// service awake, and could be dead when it is next wanted.
+// RoundTrip opens a new connection for each call. An idle connection would keep Podman's service
+// running, and could be dead by the next call.
 func (t transport) RoundTrip(request *http.Request) (*http.Response, error) {
 	once := http.Transport{
 		DialContext:        func(ctx context.Context, _, _ string) (net.Conn, error) { return t.dial(ctx) },
