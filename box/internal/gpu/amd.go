@@ -12,11 +12,11 @@ const (
 	rocm = "/opt/rocm"
 )
 
-// findAMD returns nil if the machine has no such GPU. The card nodes stay out:
-// they drive the display, and ROCm opens only the render nodes.
+// findAMD returns the nodes of AMD's GPUs, or nil if there is none. It omits /dev/dri/card*: those
+// drive the display, and ROCm opens only the render nodes.
 func (m Machine) findAMD() ([]Node, error) {
 	render := slices.DeleteFunc(m.nodes("/dev/dri/renderD*"), func(node string) bool {
-		// The partitions of a data-centre GPU are not PCI devices, and name no vendor.
+		// The partitions of a data-centre GPU are not PCI devices, and have no vendor file.
 		vendor := m.read("/sys/class/drm/" + path.Base(node) + "/device/vendor")
 		return vendor != "" && vendor != vendorAMD
 	})
@@ -37,12 +37,13 @@ func (m Machine) findAMD() ([]Node, error) {
 	return append([]Node{control}, nodes...), nil
 }
 
-// addROCm adds AMD's own install, if there is one: PyTorch's wheels need none.
+// addROCm adds the host's ROCm installation to a, if there is one. PyTorch's wheels work without
+// it.
 func (m Machine) addROCm(a *Access) {
 	// ROCm's libraries link against the libdrm in /opt/amdgpu.
 	for _, folder := range []string{rocm, "/opt/amdgpu"} {
 		if resolved := m.Resolve(folder); resolved != "" && m.exists(resolved) {
-			// Under both names: the loader's cache has the one with the version.
+			// Mount both paths, because the loader's cache uses the resolved, versioned one.
 			a.Folders = append(a.Folders, slices.Compact([]string{folder, resolved})...)
 		}
 	}

@@ -29,7 +29,8 @@ type cdiSpec struct {
 	} `yaml:"containerEdits"`
 }
 
-// checkCDI names the causes that an engine reports only as "unresolvable", or as a failed mount.
+// checkCDI checks that dirs hold a usable CDI spec for NVIDIA's GPUs. It explains problems that an
+// engine would report only as "unresolvable" or as a failed mount.
 func (m Machine) checkCDI(dirs []string, info engine.Info) error {
 	generate := func(file string) string { return "sudo nvidia-ctk cdi generate --output=" + file }
 	var tooNew error
@@ -40,7 +41,7 @@ func (m Machine) checkCDI(dirs []string, info engine.Info) error {
 				continue
 			}
 			if newest := newestCDI(info); newest != "" && older(newest, spec.Version) {
-				// An engine skips such a file, so another may still serve.
+				// An engine skips a spec that is too new, so another file may still work.
 				tooNew = problem(fmt.Sprintf("upgrade %s, or write a spec of version %s with an older nvidia-ctk", info.Name, newest),
 					"%s has CDI version %s, and %s %s reads up to %s", file, spec.Version, info.Name, info.Version, newest)
 				continue
@@ -84,11 +85,11 @@ func newestCDI(info engine.Info) string {
 	return ""
 }
 
-// older compares the major and minor numbers of two versions.
+// older reports whether version a is older than b, by major and minor number.
 func older(a, b string) bool {
 	numbers := func(version string) []int {
 		n := make([]int, 2)
-		_, _ = fmt.Sscanf(version, "%d.%d", &n[0], &n[1]) // what is missing counts as zero
+		_, _ = fmt.Sscanf(version, "%d.%d", &n[0], &n[1]) // a missing number counts as zero
 		return n
 	}
 	return slices.Compare(numbers(a), numbers(b)) < 0

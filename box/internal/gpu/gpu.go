@@ -1,10 +1,10 @@
 //go:build linux
 
-// Package gpu finds the machine's GPU and works out how an engine can pass it
-// to a box. It only looks: it opens no device and runs no vendor's tool.
+// Package gpu finds the machine's GPU and works out how an engine can pass it to a box. It opens no
+// device and runs no vendor tool.
 //
-// It checks that a box will be able to open the nodes, not that the driver
-// behind them works or suits the libraries in the box.
+// It checks that a box will be able to open the device nodes. It does not check that the driver
+// works, or that it suits the libraries in the box.
 package gpu
 
 import (
@@ -13,35 +13,36 @@ import (
 	"strings"
 )
 
-// Access is the GPU as the user can reach it. The zero value is none.
+// Access describes the GPUs that the user can use. The zero value means none.
 type Access struct {
 	AMD    []Node `json:",omitzero"`
 	NVIDIA []Node `json:",omitzero"`
 
-	// Folders, Env and Path are what the host image brings: folders to mount
-	// read-only at their own paths, variables, and entries for PATH.
+	// Folders, Env and Path apply to the host image. They are folders to mount read-only at their
+	// own paths, environment variables, and entries for PATH.
 	Folders []string `json:",omitzero"`
 	Env     []string `json:",omitzero"`
 	Path    []string `json:",omitzero"`
 }
 
-// A Machine is the host, as far as this package looks at it.
+// A Machine is this package's view of the host.
 type Machine struct {
 	Root fs.FS
-	// User is safe in a command to paste. Groups are this process's.
+	// User is the user's name, safe to paste into a shell command. Groups are this process's
+	// groups.
 	User   string
 	UID    int
 	Groups []int
 	// MayOpen reports whether this process may read and write a file.
 	MayOpen func(path string) bool
-	// Resolve returns where a folder leads, or "" if a box must not see that.
+	// Resolve follows a folder's symlinks. It returns "" if a box must not see the result.
 	Resolve func(path string) string
 	// LookPath finds a program.
 	LookPath func(name string) (string, error)
 }
 
-// Find returns the GPUs that the user may use. Beside an NVIDIA card, AMD's GPU
-// is most often the processor's own, so there it is left out if it is in the way.
+// Find returns the GPUs that the user may use. If there is an NVIDIA card, an unusable AMD GPU is
+// skipped without error, since it is usually the processor's integrated one.
 func (m Machine) Find() (Access, error) {
 	nvidia, err := m.findNVIDIA()
 	if err != nil {
@@ -67,11 +68,12 @@ const (
 	vendorNVIDIA = "0x10de"
 )
 
-// explainNone tells a missing driver from missing hardware.
+// explainNone returns the error for finding no GPU. It distinguishes a missing driver from missing
+// hardware.
 func (m Machine) explainNone() error {
 	vendors := map[string]bool{}
 	for _, device := range m.glob("/sys/bus/pci/devices/*") {
-		// Display controllers, and accelerators that have no output.
+		// These PCI classes are display controllers, and accelerators with no display output.
 		if class := m.read(device + "/class"); strings.HasPrefix(class, "0x03") || strings.HasPrefix(class, "0x12") {
 			vendors[m.read(device+"/vendor")] = true
 		}
@@ -93,7 +95,7 @@ func (m Machine) exists(path string) bool {
 	return err == nil
 }
 
-// read returns a file's text, or "" if it has none to give.
+// read returns a file's trimmed text, or "" if it can't be read.
 func (m Machine) read(path string) string {
 	text, _ := fs.ReadFile(m.Root, strings.TrimPrefix(path, "/"))
 	return strings.TrimSpace(string(text))

@@ -18,14 +18,15 @@ type Node struct {
 	Grant Grant
 }
 
-// A Grant is what lets the user open a node. Each reaches a container differently.
+// A Grant is the kind of permission that lets the user open a node. Each kind is passed to a
+// container differently.
 type Grant string
 
 // The grants.
 const (
 	ByMode  Grant = "mode"  // the node is the user's or everyone's
 	ByGroup Grant = "group" // the user is in the node's group
-	ByACL   Grant = "acl"   // as a desktop login is given
+	ByACL   Grant = "acl"   // an ACL allows it, as for a desktop login
 )
 
 // nodes lists the character devices that match.
@@ -90,7 +91,8 @@ func (m Machine) aclFix(paths ...string) string {
 	return fmt.Sprintf("until the next boot, allow it with: sudo setfacl -m u:%s:rw %s", m.User, strings.Join(paths, " "))
 }
 
-// group returns the id for a name where /etc/group has none, which usermod takes too.
+// group looks up gid in /etc/group. If it isn't there, the name is the number, which usermod
+// accepts too.
 func (m Machine) group(gid int) (name string, members []string) {
 	for line := range strings.Lines(m.read("/etc/group")) {
 		if fields := strings.Split(strings.TrimSpace(line), ":"); len(fields) == 4 && fields[2] == strconv.Itoa(gid) {

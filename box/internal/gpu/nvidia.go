@@ -11,10 +11,10 @@ import (
 const (
 	nvidiaControl = "/dev/nvidiactl"
 	nvidiaMemory  = "/dev/nvidia-uvm"
-	// wslNode stands for every vendor's GPU under WSL.
+	// wslNode is the one device node for every vendor's GPU under WSL.
 	wslNode = "/dev/dxg"
 
-	// dockerHook is the program whose presence gives Docker its device request.
+	// dockerHook is the program that Docker needs for a GPU device request without CDI.
 	dockerHook = "nvidia-container-runtime-hook"
 )
 
@@ -27,7 +27,8 @@ func (m Machine) findNVIDIA() ([]Node, error) {
 	if len(cards) == 0 && !m.exists("/proc/driver/nvidia/version") {
 		return nil, nil
 	}
-	// A machine with no display makes these on first use, with a setuid helper that a box can't run.
+	// On a machine with no display, a setuid helper creates the nodes on first use. A box can't run
+	// it.
 	const fix = "make the driver's nodes with: nvidia-smi && nvidia-modprobe -u -c 0"
 	if len(cards) == 0 {
 		return nil, problem(fix, "NVIDIA's driver is loaded, but there is no /dev/nvidia0")

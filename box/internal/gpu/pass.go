@@ -20,7 +20,7 @@ func (m Machine) Pass(ctx context.Context, a Access, e engine.GPUFacts) (g engin
 	g.Devices = pathsOf(a.AMD)
 	g.Groups, err = m.passGroups(ctx, slices.Concat(a.AMD, a.NVIDIA), e)
 	if err != nil && a.AMD != nil && a.NVIDIA != nil {
-		return m.Pass(ctx, Access{NVIDIA: a.NVIDIA}, e) // as in Find
+		return m.Pass(ctx, Access{NVIDIA: a.NVIDIA}, e) // skip the unusable AMD GPU, as Find does
 	}
 	if err != nil {
 		return engine.GPU{}, err
@@ -34,7 +34,8 @@ func (a Access) Paths() []string { return pathsOf(slices.Concat(a.AMD, a.NVIDIA)
 // passGroups returns the groups that a box needs, if the engine can give them.
 func (m Machine) passGroups(ctx context.Context, nodes []Node, e engine.GPUFacts) ([]int, error) {
 	info := e.Info()
-	// A rootless engine mounts the node itself, ACL and all. A rootful one makes a copy without.
+	// A rootless engine bind-mounts the node, which keeps its ACL. A rootful one creates a copy
+	// without the ACL.
 	nodes = slices.DeleteFunc(nodes, func(n Node) bool { return n.Grant == ByMode || n.Grant == ByACL && info.Rootless })
 	var groups []int
 	for _, node := range nodes {
