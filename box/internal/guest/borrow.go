@@ -15,25 +15,25 @@ import (
 )
 
 const (
-	// markFile holds the last Borrow and then its loans, as two JSON values, so
-	// that a routine start reads only the first.
+	// markFile holds the last Borrow and then its loans. They are two JSON values, so that a
+	// routine start needs to read only the first.
 	markFile = ".box-borrowed"
-	// tempFile is where a file is written before it gets its name.
+	// tempFile is where a file is written before it is renamed into place.
 	tempFile    = markFile + ".tmp"
 	maxMarkSize = 16 << 20
 )
 
-// A Borrow makes what the image has in one folder appear in a folder of the
-// box's home. What the box has made or changed there always wins.
+// A Borrow makes the contents of one of the image's folders appear in a folder of the box's home.
+// It never replaces anything that the box created or changed there.
 type Borrow struct {
-	// From is the image's folder. If it is empty or missing, what was borrowed
-	// earlier is only given back.
+	// From is the image's folder. If it is "" or missing, the Borrow only removes what an earlier
+	// one added.
 	From string
-	// To is made if there is a From. No two Borrows may have the same.
+	// To is the folder in the home. It is created if From exists, and must differ for each Borrow.
 	To string
-	// Version names the image. Nothing is done again until a field changes.
+	// Version identifies the image. A Borrow is applied again only when one of its fields changes.
 	Version string
-	// Shallow makes each folder in From one symlink, and takes nothing else.
+	// Shallow makes one symlink for each folder in From, and ignores everything else.
 	Shallow bool
 }
 
@@ -41,10 +41,11 @@ type Borrow struct {
 type loan struct {
 	Name   string
 	Folder bool   `json:",omitzero"`
-	Sum    string `json:",omitzero"` // of a copy
+	Sum    string `json:",omitzero"` // a copy's mode and checksum
 }
 
-// apply runs before any process of the box does, so nothing races with it.
+// apply brings To up to date with From. It runs before any process of the box, so nothing races
+// with it.
 func (b Borrow) apply() error {
 	if b.To == "" {
 		return nil
@@ -65,7 +66,7 @@ func (b Borrow) apply() error {
 	if last == b {
 		return nil
 	}
-	// Starting afresh also serves a path that is now of another kind.
+	// Remove the old loans and start afresh. That also handles a path whose file type has changed.
 	for _, l := range slices.Backward(loans) {
 		if ownPath(b.To, l.Name) && l.unchanged(to, last.From) {
 			_ = to.Remove(l.Name) // a folder stays if the box has something in it
@@ -79,7 +80,8 @@ func (b Borrow) apply() error {
 	return errors.Join(headErr, restErr, place(to, markFile, slices.Concat(head, []byte("\n"), rest), 0o600))
 }
 
-// lends is false too where one folder holds the other, as for a user whose home is /.
+// lends reports whether From is a folder that can be mirrored in To. It can't if either contains
+// the other, as for a user whose home is /.
 func (b Borrow) lends() bool {
 	if !isFolder(b.From) {
 		return false
@@ -93,7 +95,8 @@ func isFolder(path string) bool {
 	return err == nil && info.IsDir()
 }
 
-// readMark leaves out the loans if the last Borrow is the wanted one. A damaged mark is as none.
+// readMark reads markFile. It skips the loans if the last Borrow equals want. A damaged file counts
+// as missing.
 func readMark(to *os.Root, want Borrow) (last Borrow, loans []loan) {
 	f, _, err := openRegular(to.OpenFile, markFile)
 	if err != nil {
@@ -126,8 +129,8 @@ func (l loan) unchanged(to *os.Root, from string) bool {
 	return err == nil && target == filepath.Join(from, l.Name)
 }
 
-// ownPath reports whether name is reached from top through no link or mount. The
-// project is often mounted in the home, and box diff would miss a change made now.
+// ownPath reports whether the path from top to name crosses no symlink or mount. The project is
+// often mounted in the home, and box diff would miss a change made to it at this point.
 func ownPath(top, name string) bool {
 	if !fs.ValidPath(name) {
 		return false
@@ -143,7 +146,8 @@ func ownPath(top, name string) bool {
 
 type opener func(name string, flag int, perm fs.FileMode) (*os.File, error)
 
-// openRegular does not wait for the writer of a FIFO.
+// openRegular opens a regular file for reading. It rejects anything else, without blocking on a
+// FIFO.
 func openRegular(open opener, name string) (f *os.File, size int64, err error) {
 	f, err = open(name, os.O_RDONLY|syscall.O_NONBLOCK, 0)
 	if err != nil {
@@ -156,7 +160,7 @@ func openRegular(open opener, name string) (f *os.File, size int64, err error) {
 	return f, info.Size(), nil
 }
 
-// place writes a file whole or not at all, with exactly that mode.
+// place writes a file atomically, with exactly the given mode.
 func place(to *os.Root, name string, data []byte, mode fs.FileMode) error {
 	_ = to.RemoveAll(tempFile)
 	if err := errors.Join(to.WriteFile(tempFile, data, 0o600), to.Chmod(tempFile, mode)); err != nil {

@@ -15,25 +15,25 @@ import (
 // answerTimeout is how long a guest has for a request. Emptying a box takes the longest.
 const answerTimeout = 30 * time.Second
 
-// A Client is a connection to a guest, which keeps its box from going idle.
+// A Client is a connection to a guest. A box doesn't go idle while it has one.
 type Client struct {
-	// Enforced is what the guest says of its limits.
+	// Enforced is the guest's report of which limits its cgroup enforces.
 	Enforced Enforcement
 
 	raw  net.Conn
 	conn *ssh.Client
-	// images has the answers of Image, by time zone.
+	// images caches the results of Image, by time zone.
 	images sync.Map
 }
 
-// Keys are the two ends' keys.
+// Keys are the SSH keys of the guest (Host) and of its client.
 type Keys struct {
 	Host   Key `json:"host"`
 	Client Key `json:"client"`
 }
 
-// Connect greets the guest at the other end of raw, which it closes if it
-// fails. With fresh, the guest first ends whatever still runs in the box.
+// Connect performs the handshake with the guest at the other end of raw, and closes raw on failure.
+// If fresh is set, the guest first kills whatever is still running in the box.
 func Connect(ctx context.Context, raw net.Conn, keys Keys, fresh bool) (*Client, error) {
 	defer context.AfterFunc(ctx, func() { _ = raw.Close() })()
 	_ = raw.SetDeadline(time.Now().Add(answerTimeout))
@@ -70,14 +70,14 @@ func (c *Client) ask(request string, payload []byte) ([]byte, error) {
 	return answer, err
 }
 
-// Keep makes the box run on without clients, until it is stopped.
+// Keep makes the box keep running without clients, until it is stopped.
 func (c *Client) Keep() error {
 	_, err := c.ask(requestKeep, nil)
 	return err
 }
 
-// Leave disconnects, and reports whether the guest says that no process is
-// left. If the box is now idle, they have all ended by the time it returns.
+// Leave disconnects, and reports whether the guest says that no process is left. If the box is now
+// idle, its processes have all ended by the time Leave returns.
 func (c *Client) Leave() (quiet bool) {
 	defer c.Abandon()
 	var f farewell

@@ -19,21 +19,22 @@ type Config struct {
 	Limits    Limits
 	// Ports are the loopback ports that the proxy serves.
 	Ports []uint16
-	// TransparentPorts lead clients that know of no proxy to it. Only a build has any.
+	// TransparentPorts lead to the proxy, for clients that aren't configured to use one. Only a
+	// build's network has any.
 	TransparentPorts []uint16 `json:",omitzero"`
 	// Scratch lists the tmpfs folders to empty when the last client leaves.
 	Scratch []string
 	Anchors []Anchor
-	// Targets are the mount points. A guest ends with status 0 only if there is
-	// no symlink on the way to one, so that its container is safe to start again.
+	// Targets are the mount points. The guest exits 0 only if none of their paths has a symlink,
+	// which means that its container is safe to start again.
 	Targets []string
 	// Borrows are applied in order, before the Seeds.
 	Borrows []Borrow
 	Seeds   []Seed
 }
 
-// An Anchor is a mount that must have landed where it was meant to. Engines
-// follow an image's symlinks, which could otherwise steer the cover off .git.
+// An Anchor identifies a mount whose position the guest verifies. Engines follow an image's
+// symlinks, which could otherwise redirect the mount that covers .git.
 type Anchor struct {
 	Target string
 	Inode  uint64
@@ -48,18 +49,18 @@ func NewAnchor(source, target string) (Anchor, error) {
 	return Anchor{Target: target, Inode: stat.Ino}, nil
 }
 
-// A Seed is a file, or with no Content a folder, that the guest makes in the
-// box's home if it is missing. The host never writes there itself.
+// A Seed is a file that the guest creates in the box's home if it is missing. With no Content it is
+// a folder. The host never writes to the home itself.
 type Seed struct{ Path, Content string }
 
-// Prepare checks the mounts and furnishes the home.
+// Prepare checks the mounts and sets up the box's home.
 func (c Config) Prepare() error {
 	for _, want := range c.Anchors {
 		if got, err := NewAnchor(want.Target, want.Target); err != nil || got != want || behindSymlink(want.Target) {
 			return fmt.Errorf("%s is not mounted where it should be: the image has a symlink in its way", want.Target)
 		}
 	}
-	// The home is the box's own to break, so nothing in it stops a start.
+	// Ignore errors: a box can break its own home, and that must not stop it from starting.
 	for _, borrow := range c.Borrows {
 		_ = borrow.apply()
 	}
@@ -76,7 +77,8 @@ func (c Config) checkTargets() error {
 	return nil
 }
 
-// behindSymlink is also true where a folder can't be searched.
+// behindSymlink reports whether path or a parent is a symlink. It is also true if a parent can't be
+// searched.
 func behindSymlink(path string) bool {
 	for ; len(path) > 1; path = filepath.Dir(path) {
 		if info, err := os.Lstat(path); err == nil && info.Mode()&fs.ModeSymlink != 0 || errors.Is(err, fs.ErrPermission) {

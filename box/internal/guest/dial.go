@@ -17,14 +17,14 @@ import (
 	"golang.org/x/crypto/ssh"
 )
 
-// Dial connects to a port on the box's loopback. The connection ends with the
-// client. It is a [*Conn]. If nothing listens, the error is ECONNREFUSED.
+// Dial connects to a port on the box's loopback, and returns a [*Conn]. The connection ends when
+// the client does. If nothing listens, the error is ECONNREFUSED.
 func (c *Client) Dial(ctx context.Context, port uint16) (net.Conn, error) {
 	ctx, cancel := context.WithTimeout(ctx, answerTimeout)
 	defer cancel()
 	channel, err := c.conn.DialContext(ctx, "tcp", net.JoinHostPort("localhost", strconv.Itoa(int(port))))
 	if err != nil {
-		// The guest's own words stay out of the error.
+		// The guest's message is untrusted, so leave it out of the error.
 		reason := cmp.Or(ctx.Err(), ErrLost)
 		if _, ok := errors.AsType[*ssh.OpenChannelError](err); ok {
 			reason = syscall.ECONNREFUSED
@@ -39,8 +39,9 @@ type halfCloser interface {
 	CloseWrite() error
 }
 
-// A Conn is a connection into a box. A channel has no deadlines, and its Read
-// outlasts Close until the guest agrees. A pipe each way leaves both to the host.
+// A Conn is a connection into a box. An SSH channel has no deadlines, and its Read blocks after
+// Close until the guest responds. So Conn adds a pipe in each direction, which gives the host
+// control of both.
 type Conn struct {
 	net.Conn
 	out    net.Conn
@@ -68,10 +69,10 @@ func newConn(channel halfCloser) *Conn {
 
 func (c *Conn) Write(p []byte) (int, error) { return c.out.Write(p) }
 
-// CloseWrite tells the server that nothing more is coming, and keeps listening.
+// CloseWrite sends EOF to the server. The connection can still be read.
 func (c *Conn) CloseWrite() error { return c.out.Close() }
 
-// Close ends the connection, after what has been written.
+// Close ends the connection, once the data already written has been sent.
 func (c *Conn) Close() error {
 	c.closed()
 	return errors.Join(c.out.Close(), c.Conn.Close())

@@ -11,8 +11,8 @@ import (
 	"golang.org/x/crypto/ssh"
 )
 
-// loopbacks returns the addresses that host stands for, if they are the box's
-// own. It looks up no name.
+// loopbacks returns the loopback addresses that host names, or nil for any other host. It does no
+// DNS lookup.
 func loopbacks(host string) []netip.Addr {
 	if host == "localhost" {
 		return []netip.Addr{netip.AddrFrom4([4]byte{127, 0, 0, 1}), netip.IPv6Loopback()}
@@ -44,7 +44,8 @@ func forward(offer ssh.NewChannel) {
 	_ = offer.Reject(ssh.ConnectionFailed, "nothing listens on that port")
 }
 
-// Relay passes on the end of each direction, and returns when both have ended or the channel has.
+// Relay copies between channel and conn, and passes on EOF in each direction. It returns when both
+// directions have ended, or the channel has closed.
 func Relay(channel ssh.Channel, requests <-chan *ssh.Request, conn net.Conn) {
 	defer channel.Close()
 	closed, answered := make(chan struct{}), make(chan struct{})

@@ -10,7 +10,7 @@ import (
 	"box/box/internal/userenv"
 )
 
-// inspectImage looks once: without root, a box can't install a locale.
+// inspectImage caches its result, which can't change: without root, a box can't install a locale.
 var inspectImage = sync.OnceValue(func() userenv.Image { return userenv.Inspect("/") })
 
 func describeImage(zone string) []byte {

@@ -52,7 +52,8 @@ func (s *server) launch(c command, streams *streams) (job, *failure) {
 		return job{}, &failure{statusNotFound, CauseNotFound}
 	}
 
-	// Children inherit it. Every client is the same user, so a race is harmless.
+	// The umask is process-wide, and the child inherits it. Every client is the same user, so a
+	// race between them is harmless.
 	syscall.Umask(c.umask)
 	attr := &syscall.ProcAttr{Dir: c.dir, Env: c.env, Files: streams.descriptors(), Sys: &syscall.SysProcAttr{Setsid: true, Setctty: streams.terminal != nil && streams.shared == nil}}
 	j, err := s.processes.start(path, c.args, attr, c.rlimits, streams.controlling)
@@ -79,8 +80,8 @@ func (c command) shell() string {
 	return ""
 }
 
-// lookPath searches the command's PATH, not the guest's. As in a shell, a file
-// that can't be executed is the answer if there is no better one.
+// lookPath searches the command's PATH, not the guest's. Like a shell, it returns a file that isn't
+// executable if it finds no executable one.
 func (c command) lookPath(name string) (found string) {
 	candidates := []string{name}
 	if !strings.Contains(name, "/") {

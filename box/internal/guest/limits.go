@@ -20,8 +20,9 @@ type Limits struct {
 	CPUs   float64
 }
 
-// A limiter looks at the cgroup itself, since engines accept limits that they
-// then ignore. Each pair of file names is for cgroup v2, then v1.
+// A limiter finds out which limits the cgroup enforces, and uses rlimits for the rest. It reads the
+// cgroup itself, because engines accept limits and then ignore them. Each pair of file names is for
+// cgroup v2, then v1.
 type limiter struct {
 	cgroup   fs.FS
 	enforced Enforcement
@@ -79,7 +80,7 @@ func (r rlimit) apply(pid int) error {
 	return unix.Prlimit(pid, r.resource, &unix.Rlimit{Cur: n, Max: n}, nil)
 }
 
-// What programs say when an rlimit denies them.
+// Fragments of the errors that programs print when they hit an rlimit.
 var (
 	memoryComplaints = []string{"MemoryError", "annot allocate memory", "ut of memory", "bad_alloc", "memory exhausted", "llocation failed", "memory allocation of", "cannot allocate"}
 	fileComplaints   = []string{"ile too large", "ile size limit exceeded", "EFBIG"}
@@ -118,7 +119,7 @@ func (l *limiter) events() (oomKills, deniedForks int64) {
 	return oomKills, deniedForks
 }
 
-// Write looks through the command's error output.
+// Write scans the command's error output for signs that it hit an rlimit.
 func (w *watch) Write(p []byte) (int, error) {
 	look := func(cause Cause, complaints []string) {
 		for _, complaint := range complaints {
@@ -139,7 +140,7 @@ func (w *watch) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-// cause is for a command that failed.
+// cause returns the limit that a failed command ran into, or "".
 func (w *watch) cause(status int) Cause {
 	oomKills, deniedForks := w.events()
 	switch suspect := w.suspect.Load(); {

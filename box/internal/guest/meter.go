@@ -15,26 +15,27 @@ const (
 	clockTick     = 10 * time.Millisecond // USER_HZ, on every system that Go supports
 )
 
-// Usage is what a command and all that it started used.
+// Usage is the resource use of a command and its descendants.
 type Usage struct {
 	CPU time.Duration
-	// PeakMemory is the most that was resident at once, in bytes.
+	// PeakMemory is the largest total resident memory, in bytes.
 	PeakMemory int64
 }
 
-// A meter samples /proc, which works with or without a cgroup. It counts every
-// process that is not known to be another command's, and so misses no orphan.
+// A meter measures a command by sampling /proc, which works with or without a cgroup. It counts
+// every process that isn't known to belong to another command, so it misses no orphan.
 type meter struct {
-	// foreign holds the ids of those others, and of their sessions.
+	// foreign holds the process and session IDs that belong to other commands.
 	foreign map[int]bool
-	// tops holds the time of each process that the guest will reap, children included.
+	// tops holds the CPU time of each direct child of the guest, including the children that it has
+	// reaped.
 	tops map[int]time.Duration
 	used Usage
-	// helper is the session's leader, if that is not the command.
+	// helper is the PID of the session leader, if that is not the command itself.
 	helper int
 }
 
-// newMeter is called before the command starts.
+// newMeter marks all existing processes as foreign, so it must be called before the command starts.
 func newMeter() *meter {
 	m := &meter{foreign: map[int]bool{}, tops: map[int]time.Duration{}}
 	for _, pid := range otherProcesses() {
@@ -44,8 +45,8 @@ func newMeter() *meter {
 	return m
 }
 
-// follow samples until the command has ended. If the CPU time passes a limit
-// that is not zero, it kills all that it counted.
+// follow samples until the command has ended. If limit is not zero and the CPU time exceeds it,
+// follow kills every process that it counted.
 func (m *meter) follow(j job, commands func() []int, limit time.Duration) (_ ending, exceeded bool) {
 	if j.leader != j.pid {
 		m.helper = j.leader
@@ -73,8 +74,9 @@ func (m *meter) follow(j job, commands func() []int, limit time.Duration) (_ end
 	}
 }
 
-// sample reads parents before their children, so a process that is reaped
-// meanwhile is missed for once rather than counted twice. It returns the tops that live.
+// sample updates the usage, and returns the live processes in tops. It reads parents before
+// children, so a process that is reaped meanwhile is missed in this sample rather than counted
+// twice.
 func (m *meter) sample() (tops []int) {
 	const parentField, sessionField, utimeField, cstimeField, rssField = 1, 3, 11, 14, 21
 	var now Usage
@@ -109,14 +111,15 @@ func (m *meter) sample() (tops []int) {
 	return tops
 }
 
-// ownPeak is what a child seems to have used just by having been the guest for a moment.
+// ownPeak returns the guest's own peak memory. A child reports that much too, because it shares the
+// guest's memory between fork and exec.
 func ownPeak() int64 {
 	var self syscall.Rusage
 	_ = syscall.Getrusage(syscall.RUSAGE_SELF, &self)
 	return self.Maxrss << 10
 }
 
-// otherProcesses lists all but the guest, oldest first unless the ids have wrapped.
+// otherProcesses lists all PIDs but the guest's, oldest first unless the PIDs have wrapped around.
 func otherProcesses() (pids []int) {
 	proc, err := os.Open("/proc")
 	if err != nil {

@@ -16,17 +16,18 @@ import (
 )
 
 const (
-	// folderDepth reaches where installers add things, such as
-	// .local/lib/python3.12/site-packages. Deeper folders are linked whole.
+	// folderDepth is how deep real folders are created. It reaches where installers add files, such
+	// as .local/lib/python3.12/site-packages. A deeper folder becomes one symlink.
 	folderDepth = 4
-	// A folder is also linked whole if it has over folderEntries, or would take
-	// the mirror over mirrorEntries.
+	// A folder also becomes one symlink if it has more than folderEntries entries, or would take
+	// the whole mirror over mirrorEntries.
 	folderEntries = 1000
 	mirrorEntries = 4000
-	// maxEntries bounds the work in folders that the box has already, which can't be linked.
+	// maxEntries limits the work in folders that the box already has, which can't become symlinks.
 	maxEntries = 20000
 
-	// copyDepth reaches the settings that tools rewrite, such as .config/gh/config.yml.
+	// copyDepth is how deep files are copied instead of linked. It reaches the settings that tools
+	// rewrite, such as .config/gh/config.yml.
 	copyDepth   = 3
 	maxCopySize = 256 << 10
 	maxCopied   = 16 << 20
@@ -41,14 +42,15 @@ type mirror struct {
 	copied  int64
 }
 
-// A listing is a folder that To has, and what From has in it.
+// A listing is a folder that exists in To, with the names that From has in it.
 type listing struct {
 	dir   string
-	depth int // of the names
+	depth int // depth of the names, from 1
 	names []string
 }
 
-// mirror goes level by level, so that a huge tree costs only its own depths.
+// mirror recreates From in To, and returns the loans. It works breadth first, so that one huge
+// subtree can't use up the limits before the shallow entries are done.
 func (b Borrow) mirror(to *os.Root) []loan {
 	m := &mirror{Borrow: b, to: to}
 	names, _ := m.list(".", maxEntries)
@@ -95,7 +97,8 @@ func (m *mirror) add(name string, depth int) {
 	case info.IsDir():
 		m.folder(name, depth, info.Mode())
 	case !info.Mode().IsRegular():
-	// A program stays a link, so that its real path leads to its siblings.
+	// Link a program instead of copying it, so that it finds its sibling files through its real
+	// path.
 	case depth > copyDepth, depth > 1 && info.Mode()&0o111 != 0, info.Size() > min(maxCopySize, maxCopied-m.copied):
 		m.link(name)
 	default:
@@ -104,7 +107,7 @@ func (m *mirror) add(name string, depth int) {
 }
 
 func (m *mirror) folder(name string, depth int, mode fs.FileMode) {
-	// git refuses a repository whose HEAD is a link.
+	// git refuses a repository whose HEAD is a symlink, so link .git as a whole.
 	whole := strings.EqualFold(filepath.Base(name), ".git")
 	if info, err := m.to.Lstat(name); err == nil && info.IsDir() && !whole {
 		names, _ := m.list(name, maxEntries-m.entries)
@@ -122,7 +125,8 @@ func (m *mirror) folder(name string, depth int, mode fs.FileMode) {
 	m.link(name)
 }
 
-// link and copy also adopt what an interrupted start left.
+// link creates a symlink to the image's file. Like copy, it also records a matching one left by an
+// interrupted start.
 func (m *mirror) link(name string) {
 	l := loan{Name: name}
 	if m.to.Symlink(filepath.Join(m.From, name), name) == nil || l.unchanged(m.to, m.From) {
@@ -143,8 +147,8 @@ func (m *mirror) copy(name string, mode fs.FileMode) {
 	}
 }
 
-// isMount tells the image's files from the host's: the project is below From
-// if the host's user has the same home as the image's.
+// isMount reports whether path is a mount point, and so the host's rather than the image's. The
+// project is mounted below From if the host's user has the same home path as the image's.
 func isMount(path string) bool {
 	var stat unix.Statx_t
 	return unix.Statx(unix.AT_FDCWD, path, unix.AT_SYMLINK_NOFOLLOW, 0, &stat) == nil && stat.Attributes&unix.STATX_ATTR_MOUNT_ROOT != 0

@@ -8,17 +8,17 @@ import (
 	"reflect"
 )
 
-// merged reports whether both outputs go to Stdout. Sent apart, they would
-// race in a writer that they share.
+// merged reports whether both outputs go to Stdout. If they share a writer, sending them separately
+// would race.
 func (cmd Command) merged() bool {
 	return cmd.Stderr == nil || reflect.ValueOf(cmd.Stderr).Comparable() && cmd.Stderr == cmd.Stdout
 }
 
 var errBlocked = errors.New("the output was not being read")
 
-// An impatientWriter leaves a blocked Write behind once giveUp is closed. So a
-// command whose output nobody reads can still end, and needn't take the
-// connection's other commands with it. After an error, p may still be in use.
+// An impatientWriter abandons a blocked Write once giveUp is closed. That lets a command whose
+// output nobody reads end without closing the connection, which other commands share. After an
+// error, the abandoned Write may still be using p.
 type impatientWriter struct {
 	w      io.Writer
 	giveUp <-chan struct{}

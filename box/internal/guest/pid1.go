@@ -15,17 +15,17 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// spareThreads covers the system calls that the guest makes side by side.
+// spareThreads is enough threads for the guest's concurrent system calls.
 const spareThreads = 6
 
-// protectSelf keeps the box's own processes, which have the same user, from
-// ending or steering the guest.
+// protectSelf keeps the box's processes, which run as the same user, from killing or controlling
+// the guest.
 func protectSelf() error {
-	// Caught and dropped: an ignored signal would stay ignored in commands.
+	// Catch and drop these signals. Commands would inherit an ignored signal as ignored.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP, syscall.SIGINT, syscall.SIGQUIT, syscall.SIGABRT, syscall.SIGPIPE)
 
-	// Go dies if it can't start a thread, as after a fork bomb. It keeps those
-	// that it once had, so start them now.
+	// The Go runtime crashes if it can't start a thread, as after a fork bomb. It keeps idle
+	// threads, so start spare ones now.
 	runtime.GOMAXPROCS(2)
 	var locked, done sync.WaitGroup
 	locked.Add(spareThreads)
@@ -46,7 +46,8 @@ func protectSelf() error {
 // terminateAll asks every other process to end, and waits a while for that.
 func terminateAll(grace time.Duration) {
 	_ = syscall.Kill(-1, syscall.SIGTERM)
-	// Shells ignore SIGTERM. Any other program could die of SIGHUP as it cleans up.
+	// Interactive shells ignore SIGTERM, so send them SIGHUP. It could kill other programs in
+	// mid-cleanup.
 	for _, pid := range otherProcesses() {
 		if isInteractiveShell(pid) {
 			_ = syscall.Kill(pid, syscall.SIGHUP)
@@ -56,7 +57,7 @@ func terminateAll(grace time.Duration) {
 	signalUntilGone(0, grace)
 }
 
-// isInteractiveShell knows one by its job control: it has a terminal, and ignores Ctrl-Z.
+// isInteractiveShell recognises a shell by its job control: it has a terminal, and ignores Ctrl-Z.
 func isInteractiveShell(pid int) bool {
 	const terminal, ignoredSignals = 4, 30
 	fields := statFields(pid)
@@ -77,8 +78,8 @@ func signalUntilGone(sig syscall.Signal, limit time.Duration) {
 	}
 }
 
-// empty removes all that is in a tmpfs. It stays on that file system, because
-// the project may be mounted below /tmp.
+// empty removes everything in a tmpfs. It doesn't cross mounts, because the project may be mounted
+// below /tmp.
 func empty(dir string) {
 	var top unix.Stat_t
 	var fs unix.Statfs_t

@@ -20,8 +20,8 @@ import (
 	"box/box/internal/leader"
 )
 
-// processes is the guest's one caller of wait: as PID 1 it inherits every
-// orphan, and two waiters would take each other's children.
+// processes is the only caller of wait in the guest. As PID 1 the guest inherits every orphan, and
+// two waiters would reap each other's children.
 type processes struct {
 	mu      sync.Mutex
 	waiting map[int]chan<- ending
@@ -31,7 +31,8 @@ type processes struct {
 type ending struct {
 	syscall.WaitStatus
 	cpu time.Duration
-	// peakMemory is that of its largest process, however briefly that lived, or 0 if that was small.
+	// peakMemory is the peak of the largest single process, however short-lived. It is 0 if that
+	// was no more than the guest's own.
 	peakMemory int64
 }
 
@@ -68,29 +69,29 @@ func (p *processes) reap() {
 	}
 }
 
-// commands lists those that run.
+// commands lists the PIDs of the running commands and their session leaders.
 func (p *processes) commands() []int {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	return slices.Collect(maps.Keys(p.waiting))
 }
 
-// A job is a command that runs.
+// A job is a running command.
 type job struct {
 	pid    int
 	exited <-chan ending
-	// leader leads the session. Release ends it, if it is not the command.
+	// leader is the PID of the session leader. If that is not the command itself, release ends it.
 	leader  int
 	release func()
 }
 
-// start runs a program in a new session. If terminal is not nil, the session
-// has that as its controlling terminal, and a leader apart from the program.
+// start runs a program in a new session. If terminal is not nil, it becomes the session's
+// controlling terminal, and a separate process leads the session.
 func (p *processes) start(path string, args []string, attr *syscall.ProcAttr, limits []rlimit, terminal *os.File) (job, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if terminal != nil {
-		// Without a leader, the program only lacks /dev/tty.
+		// If the leader can't start, go on without it. The program then only lacks /dev/tty.
 		if j, err := p.startWithLeader(path, args, attr, limits, terminal); !errors.Is(err, leader.ErrNoLeader) {
 			return j, err
 		}
@@ -102,7 +103,8 @@ func (p *processes) start(path string, args []string, attr *syscall.ProcAttr, li
 	return job{pid: pid, exited: p.await(pid), leader: pid, release: func() {}}, nil
 }
 
-// startWithLeader puts the limits on the leader, which the box's processes can trace. The program inherits them.
+// startWithLeader starts the program through a session leader. The leader gets the limits too,
+// because the box's processes can trace it. The program inherits them.
 func (p *processes) startWithLeader(path string, args []string, attr *syscall.ProcAttr, limits []rlimit, terminal *os.File) (j job, err error) {
 	var link io.Closer
 	j.pid, link, err = leader.Start(func(path string, args []string, attr *syscall.ProcAttr) (_ int, err error) {
@@ -117,30 +119,31 @@ func (p *processes) startWithLeader(path string, args []string, attr *syscall.Pr
 		_ = link.Close()
 		select {
 		case <-gone:
-		case <-time.After(stopGrace): // something has stopped it
+		case <-time.After(stopGrace): // the leader has been suspended
 			_ = syscall.Kill(j.leader, syscall.SIGKILL)
 		}
 	}
 	return j, nil
 }
 
-// await needs p.mu to have been held since before the process started.
+// await returns a channel that receives pid's exit. p.mu must have been held since before the
+// process started, so that reap can't miss it.
 func (p *processes) await(pid int) <-chan ending {
 	exited := make(chan ending, 1)
 	p.waiting[pid] = exited
 	return exited
 }
 
-// forkExec sets the limits while the child is held at its first instruction.
-// Set on the guest and inherited, they could kill the guest itself.
+// forkExec starts a program, and sets its rlimits while ptrace holds it at its first instruction.
+// Setting them on the guest for the child to inherit could kill the guest.
 func forkExec(path string, args []string, attr *syscall.ProcAttr, limits []rlimit) (int, error) {
-	runtime.LockOSThread() // a tracer is a thread
+	runtime.LockOSThread() // ptrace calls must come from one thread
 	defer runtime.UnlockOSThread()
 
 	attr.Sys.Ptrace = len(limits) > 0
 	pid, err := syscall.ForkExec(path, args, attr)
 	if attr.Sys.Ptrace && errors.Is(err, syscall.EPERM) {
-		// Tracing is forbidden here, so the limits come a moment late.
+		// ptrace is forbidden here, so the limits are set just after the program starts.
 		attr.Sys.Ptrace = false
 		pid, err = syscall.ForkExec(path, args, attr)
 	}
@@ -148,7 +151,7 @@ func forkExec(path string, args []string, attr *syscall.ProcAttr, limits []rlimi
 		return 0, err
 	}
 	if attr.Sys.Ptrace {
-		// WNOWAIT leaves an exit, should there be one, to the reaper.
+		// If the child has exited, WNOWAIT leaves it for reap.
 		for err = syscall.EINTR; errors.Is(err, syscall.EINTR); {
 			err = unix.Waitid(unix.P_PID, pid, new(unix.Siginfo), unix.WSTOPPED|unix.WEXITED|unix.WNOWAIT, nil)
 		}
@@ -163,7 +166,7 @@ func forkExec(path string, args []string, attr *syscall.ProcAttr, limits []rlimi
 	return pid, nil
 }
 
-// killTree kills a command, all in its session, and all that descend from those.
+// killTree kills a command, every process in its session, and all their descendants.
 func killTree(leader int) {
 	doomed := map[int]bool{leader: true}
 	_ = syscall.Kill(-leader, syscall.SIGSTOP)
@@ -171,7 +174,7 @@ func killTree(leader int) {
 		grew = false
 		for _, pid := range otherProcesses() {
 			if parent, session := lineage(pid); !doomed[pid] && (doomed[parent] || session == leader) {
-				_ = syscall.Kill(pid, syscall.SIGSTOP) // so that it makes no more
+				_ = syscall.Kill(pid, syscall.SIGSTOP) // so that it can't fork again
 				doomed[pid], grew = true, true
 			}
 		}
@@ -182,7 +185,7 @@ func killTree(leader int) {
 }
 
 func lineage(pid int) (parent, session int) {
-	// The state, the parent, the group and the session come first.
+	// The first four fields are the state, the parent, the process group and the session.
 	if fields := statFields(pid); len(fields) > 3 {
 		parent, _ = strconv.Atoi(string(fields[1]))
 		session, _ = strconv.Atoi(string(fields[3]))

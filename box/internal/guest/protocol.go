@@ -2,12 +2,12 @@
 
 // Package guest is PID 1 in a box, and the host's client for it.
 //
-// The two speak SSH. The guest runs commands, connects the host to ports on the
-// box's loopback, reaps orphans, sets the rlimits that stand in for missing
-// cgroups, and empties the box when its last client leaves.
+// The two speak SSH. The guest runs commands, connects the host to ports on the box's loopback,
+// reaps orphans, and sets rlimits where cgroups are missing. When its last client leaves, it kills
+// the box's processes and empties its temporary folders.
 //
-// It shares a container with untrusted code, so the client accepts no
-// request or channel from it, and takes only numbers and known words as answers.
+// The guest shares a container with untrusted code. So the client accepts no request or channel
+// from it, and takes only numbers and known words as answers.
 package guest
 
 import (
@@ -19,10 +19,10 @@ import (
 
 // Requests on the connection.
 const (
-	requestHello = "hello@box" // hello, answered with Enforcement
+	requestHello = "hello@box" // carries hello; answered with Enforcement
 	requestKeep  = "keep@box"  // stay up without clients
-	requestLeave = "leave@box" // answered with farewell, once the box has been emptied if it is to be
-	requestImage = "image@box" // the name of a time zone, answered with userenv.Image
+	requestLeave = "leave@box" // answered with farewell, after any sweep of the box
+	requestImage = "image@box" // carries a time zone's name; answered with userenv.Image
 )
 
 // Requests on a session, beside the standard ones.
@@ -33,15 +33,15 @@ const (
 	requestStart = "start@box"
 	// requestHangUp says that nobody reads one of the outputs any more.
 	requestHangUp = "hang-up@box"
-	// requestCause comes from the guest, ahead of "exit-status".
+	// requestCause is sent by the guest before "exit-status".
 	requestCause = "cause@box"
-	// requestUsage does too, if the command was measured.
+	// requestUsage is also sent before "exit-status", if the command was measured.
 	requestUsage = "usage@box"
-	// requestModes carries the terminal's first modes, as a termios.
+	// requestModes carries the terminal's initial modes, as a termios.
 	requestModes = "modes@box"
 	// requestShare asks for a shared terminal, in place of "pty-req".
 	requestShare = "share@box"
-	// requestKeys and requestScreen carry that terminal's input and output.
+	// requestKeys and requestScreen carry a shared terminal's input and output.
 	requestKeys   = "keys@box"
 	requestScreen = "screen@box"
 )
@@ -61,7 +61,7 @@ type start struct {
 	// Merge sends stderr to stdout, which keeps their order.
 	Merge bool
 	Umask uint32
-	// KillAfter, in milliseconds, backs up the timeout of a client that is suspended.
+	// KillAfter, in milliseconds, enforces the timeout even if the client is suspended.
 	KillAfter uint64
 	// CPUTime, in milliseconds, and FileSize are limits if not zero.
 	CPUTime, FileSize uint64
@@ -72,7 +72,7 @@ type usage struct{ CPUMilliseconds, PeakMemory uint64 }
 
 type hangUp struct{ Stderr bool }
 
-// sharedStreams are those of a command's streams that are its shared terminal.
+// sharedStreams says which of a command's streams are connected to its shared terminal.
 type sharedStreams struct{ Stdin, Stdout, Stderr bool }
 
 type screen struct {
@@ -104,7 +104,8 @@ type directTCPIP struct {
 // A Cause is why a command failed, where its status doesn't say.
 type Cause string
 
-// The causes. An rlimit leaves no record, so there the guest can only suspect.
+// The causes. An rlimit leaves no record, so the Likely causes are guesses from the command's
+// output.
 const (
 	CauseNotFound       Cause = "not-found"
 	CauseNoInterpreter  Cause = "no-interpreter"
@@ -126,8 +127,8 @@ type Enforcement struct {
 	Memory, Pids, CPUs bool
 }
 
-// A Key is the random seed of a P-256 key. That curve's tables are compiled in,
-// where each process would spend milliseconds on building Ed25519's.
+// A Key is the random seed of a P-256 key. P-256's tables are compiled in, whereas each process
+// would spend milliseconds building Ed25519's.
 type Key [32]byte
 
 func (k Key) signer() ssh.Signer {
@@ -146,7 +147,7 @@ func (k Key) signer() ssh.Signer {
 // Public returns the public key in SSH's wire format.
 func (k Key) Public() []byte { return k.signer().PublicKey().Marshal() }
 
-// algorithms are the quickest to agree on and to run; the socket is local.
+// algorithms returns the fastest key exchange and cipher, since the socket is local.
 func algorithms() ssh.Config {
 	return ssh.Config{KeyExchanges: []string{ssh.KeyExchangeECDHP256}, Ciphers: []string{ssh.CipherAES128GCM}}
 }

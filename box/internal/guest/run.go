@@ -20,11 +20,12 @@ import (
 
 const (
 	argsPerRequest = 16 << 10
-	// killGrace is how long a cancelled command has after SIGTERM, and the guest after SIGKILL.
+	// killGrace is how long a cancelled command has to exit after SIGTERM. The guest then has as
+	// long again to report the exit after SIGKILL.
 	killGrace = 2 * time.Second
 )
 
-// ErrLost means that the guest did not say how the command ended, which may be still running.
+// ErrLost means that the guest did not report the command's exit. The command may still be running.
 var ErrLost = errors.New("lost contact with the box")
 
 // A Command is one program to run. With no Args it is the image's shell.
@@ -42,7 +43,8 @@ type Command struct {
 	// A nil Stderr sends both outputs to Stdout, in order.
 	Stdout, Stderr io.Writer
 
-	// Terminal, if set, is the first size of a terminal. It is stdin and stdout, unless it is Shared.
+	// Terminal, if set, gives the command a terminal of that initial size. The terminal is its
+	// stdin and stdout, unless Shared is set.
 	Terminal *Size
 	Shared   *SharedTerminal
 	// Modes and Pixels may be nil.
@@ -54,7 +56,7 @@ type Command struct {
 
 // These are aliases, so that package box can give callers the same types without this package.
 type (
-	// Size is a terminal's, in characters.
+	// Size is a terminal's size in characters.
 	Size = struct{ Columns, Rows uint16 }
 	// TerminalUse is what a command is doing with its terminal.
 	TerminalUse = struct{ Reading, Raw, RawOutput bool }
@@ -67,7 +69,7 @@ type (
 	}
 )
 
-// Exit is how the guest says that a command ended.
+// Exit is the guest's report of how a command ended.
 type Exit struct {
 	Status int
 	Cause  Cause
@@ -108,7 +110,7 @@ func (c *Client) Run(ctx context.Context, cmd Command) (Exit, error) {
 		return Exit{}, ErrLost
 	}
 	defer channel.Close()
-	// These start first: the guest may be talking before it has been asked.
+	// Start the readers first, because the guest may send data before it has been asked to.
 	var exit *Exit
 	var outErr, errErr error
 	var reading sync.WaitGroup
@@ -184,7 +186,7 @@ func (cmd Command) window(size Size) windowChange {
 	return windowChange{uint32(size.Columns), uint32(size.Rows), uint32(width), uint32(height)}
 }
 
-// steer passes on signals and sizes, and ends the command when ctx is done.
+// steer forwards signals and window sizes, and ends the command when ctx is done.
 func (cmd Command) steer(ctx context.Context, channel ssh.Channel, finished <-chan struct{}) {
 	signal := func(sig syscall.Signal) {
 		tell(channel, "signal", ssh.Marshal(signalRequest{strings.TrimPrefix(unix.SignalName(sig), "SIG")}))
@@ -216,8 +218,8 @@ func (cmd Command) steer(ctx context.Context, channel ssh.Channel, finished <-ch
 	}
 }
 
-// deliver copies one output, and hangs up on it if dst takes no more. A reader
-// that left is no error, as in a shell; a full disk is.
+// deliver copies one output to dst. If dst fails, it tells the guest to close that output. As in a
+// shell, a closed pipe is not an error, but a full disk is.
 func deliver(dst io.Writer, src io.Reader, channel ssh.Channel, which hangUp) (err error) {
 	if dst != nil {
 		if _, err = io.Copy(dst, src); err != nil {
@@ -231,7 +233,8 @@ func deliver(dst io.Writer, src io.Reader, channel ssh.Channel, which hangUp) (e
 	return err
 }
 
-// awaitExit also shows the output of a shared terminal, which comes ahead of the status.
+// awaitExit returns the command's exit, or nil if the channel closes without one. It also shows a
+// shared terminal's output, which arrives before the exit status.
 func awaitExit(requests <-chan *ssh.Request, shared *SharedTerminal, blocked <-chan struct{}) (exit *Exit) {
 	var cause Cause
 	var used Usage
@@ -243,7 +246,7 @@ func awaitExit(requests <-chan *ssh.Request, shared *SharedTerminal, blocked <-c
 					shared.Use(TerminalUse{r.Reading, r.Raw, r.RawOutput})
 				}
 				if shared != nil && shared.Screen != nil && len(r.Output) > 0 {
-					_, _ = impatient(shared.Screen, blocked).Write(r.Output) // a terminal that has closed sends SIGHUP
+					_, _ = impatient(shared.Screen, blocked).Write(r.Output) // a closed terminal is noticed by its SIGHUP
 				}
 			})
 		case requestCause:

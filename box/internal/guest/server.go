@@ -35,7 +35,7 @@ type server struct {
 	mu      sync.Mutex
 	clients int
 	kept    bool
-	used    bool // since the last sweep
+	used    bool // a client has connected since the last sweep
 	closing bool
 	idle    *time.Timer
 }
@@ -139,7 +139,7 @@ func (s *server) acceptChannels(channels <-chan ssh.NewChannel) {
 	}
 }
 
-// enter reports whether the box is still taking clients.
+// enter registers a client. It returns false if the box is shutting down.
 func (s *server) enter(fresh bool) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -165,7 +165,7 @@ func (s *server) leave() {
 	}
 }
 
-// sweep leaves the box as a restart would.
+// sweep kills all processes and empties the scratch folders, as a restart would.
 func (s *server) sweep() {
 	if !s.used {
 		return
@@ -177,7 +177,7 @@ func (s *server) sweep() {
 	}
 }
 
-// shutDown lets clients hear how their commands ended.
+// shutDown ends all processes, then waits briefly so that clients receive their exit statuses.
 func (s *server) shutDown() {
 	s.stopping.Store(true)
 	terminateAll(stopGrace)

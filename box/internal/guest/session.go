@@ -24,19 +24,22 @@ type session struct {
 	terminal terminalSetup
 
 	streams *streams
-	// pid is the command's while it runs, and otherwise 0.
+	// pid is the command's PID while it runs, and otherwise 0.
 	pid atomic.Int64
-	// leader is the id of its session.
+	// leader is the ID of the command's session.
 	leader int
-	// terminated means that the command was told to end, and so are its children.
+	// terminated means that the command got SIGTERM or SIGHUP. Its children are then killed when it
+	// exits.
 	terminated atomic.Bool
 }
 
-// serve returns when the channel closes, as it does when the client is killed.
+// serve handles requests until the channel closes, as when the client is killed. It then kills the
+// command.
 func (s *session) serve(requests <-chan *ssh.Request) {
 	for request := range requests {
 		if request.Type == requestKeys && s.streams != nil && s.streams.shared != nil {
-			// A full terminal must not hold up signals. The client waits for each answer, which keeps the order.
+			// Write in the background, so that a full terminal can't hold up signals. The client
+			// waits for each reply, which keeps the keys in order.
 			go func() {
 				_, err := s.streams.terminal.Write(request.Payload)
 				_ = request.Reply(err == nil, nil)

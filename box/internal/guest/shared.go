@@ -20,7 +20,8 @@ const useInterval = 40 * time.Millisecond
 // terminal's output, and with it how the command is using the terminal.
 type sharedTerminal struct {
 	outer *os.File
-	// probe is a non-blocking inner end. It also keeps the terminal open while no stream is on it.
+	// probe is a non-blocking descriptor for the pty's slave side. It also keeps the terminal open
+	// while no stream uses it.
 	probe   *os.File
 	initial unix.Termios
 	done    chan struct{}
@@ -42,7 +43,8 @@ func newSharedTerminal(outer, inner *os.File) (t *sharedTerminal, err error) {
 	return t, err
 }
 
-// watch reports changes until the terminal is closed. Job is the command's process group.
+// watch reports changes in the terminal's use until it is closed. job is the command's process
+// group.
 func (t *sharedTerminal) watch(channel ssh.Channel, job int) {
 	t.channel, t.job = channel, job
 	go func() {
@@ -59,8 +61,8 @@ func (t *sharedTerminal) watch(channel ssh.Channel, job int) {
 	}()
 }
 
-// Write looks at the modes first, so that the user's echo is off before a
-// password prompt shows. It waits for the answer, as requests have no flow control.
+// Write sends output along with the terminal's current modes, so that the user's echo is off before
+// a password prompt shows. It waits for the reply, because SSH requests have no flow control.
 func (t *sharedTerminal) Write(p []byte) (int, error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -81,14 +83,16 @@ func (t *sharedTerminal) use() (use TerminalUse) {
 		if err != nil {
 			return
 		}
-		// A shell that runs a job restores the modes, but Ctrl-C and Ctrl-Z must still reach that job.
+		// Also use raw mode while another job is in the foreground. A shell restores the modes when
+		// it runs a job, but Ctrl-C and Ctrl-Z must still reach that job.
 		job, _ := unix.IoctlGetInt(fd, unix.TIOCGPGRP)
 		session, _ := unix.IoctlGetInt(fd, unix.TIOCGSID)
 		use.Raw = *modes != t.initial || job != t.job && job != session
 		use.RawOutput = use.Raw && (modes.Oflag&unix.OPOST == 0 || modes.Oflag&unix.ONLCR == 0)
 	})
 	if !use.Raw {
-		// Linux lets one reader at a time wait on a terminal. Another gets EAGAIN, even if it asks for no bytes.
+		// Linux lets only one reader at a time wait on a terminal. So a zero-byte read fails with
+		// EAGAIN if the command is reading.
 		control(t.probe, func(fd int) {
 			_, err := unix.Read(fd, nil)
 			use.Reading = errors.Is(err, unix.EAGAIN)
@@ -102,7 +106,7 @@ func (t *sharedTerminal) close() {
 	_ = t.probe.Close()
 }
 
-// keyWriter is the client's way to a shared terminal that is not the command's stdin.
+// keyWriter sends the user's keys to a shared terminal that is not the command's stdin.
 type keyWriter struct{ channel ssh.Channel }
 
 func (w keyWriter) Write(p []byte) (int, error) {

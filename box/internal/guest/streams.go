@@ -14,17 +14,19 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// stragglerGrace is how long output is awaited from what a command left
-// running, such as a tee. It costs nothing when nothing holds the pipes.
+// stragglerGrace is how long to wait for output from processes that a command left running, such as
+// a tee. There is no wait if nothing holds the pipes open.
 const stragglerGrace = 200 * time.Millisecond
 
 // streams are a command's standard files, and the guest's ends of them.
 type streams struct {
 	child [3]*os.File
-	// These are pipes. Each is nil if its stream is the terminal, and stderr also if it is merged.
+	// These are pipes. Each is nil if its stream is the terminal. stderr is also nil if it is
+	// merged.
 	stdin, stdout, stderr *os.File
 	terminal              *os.File
-	// shared and controlling, the inner end, are set if the terminal is a shared one.
+	// shared and controlling are set only for a shared terminal. controlling is the pty's slave
+	// side.
 	shared      *sharedTerminal
 	controlling *os.File
 	copying     sync.WaitGroup
@@ -71,7 +73,8 @@ func (s *streams) descriptors() []uintptr {
 	return []uintptr{s.child[0].Fd(), s.child[1].Fd(), s.child[2].Fd()}
 }
 
-// connect starts copying, once the command has its ends. Error output also goes to watch.
+// connect starts copying the streams, after the command has started. Error output also goes to
+// watch.
 func (s *streams) connect(channel ssh.Channel, watch io.Writer, pid int) {
 	closeAll(append(s.child[:], s.controlling)...)
 	go func() {
@@ -96,7 +99,8 @@ func (s *streams) connect(channel ssh.Channel, watch io.Writer, pid int) {
 	}
 }
 
-// drain copies src to its end, or to its deadline and then what it holds at that moment.
+// drain copies src until EOF. If src's deadline passes first, drain copies what is buffered and
+// returns.
 func drain(dst io.Writer, src *os.File) {
 	_, err := io.Copy(dst, src)
 	if !errors.Is(err, os.ErrDeadlineExceeded) {
@@ -107,14 +111,14 @@ func drain(dst io.Writer, src *os.File) {
 	var pending int
 	control(src, func(fd int) { pending, _ = unix.IoctlGetInt(fd, unix.TIOCINQ) })
 	_, _ = io.CopyN(dst, src, int64(pending))
-	// What stays running in a box that is up must not die of SIGPIPE.
+	// Keep reading, so that a background process in a running box doesn't die of SIGPIPE.
 	go func() {
 		_, _ = io.Copy(io.Discard, src)
 		_ = src.Close()
 	}()
 }
 
-// finish returns when all that the ended command wrote has been sent.
+// finish returns once all the output of an ended command has been sent.
 func (s *streams) finish() {
 	if s.shared != nil {
 		s.shared.close()
@@ -142,7 +146,8 @@ func (s *streams) resize(size *unix.Winsize) {
 	}
 }
 
-// control is Fd without the switch to blocking mode, which would disable deadlines.
+// control calls use with f's descriptor. Unlike Fd, it doesn't switch f to blocking mode, which
+// would disable deadlines.
 func control(f *os.File, use func(fd int)) {
 	if raw, err := f.SyscallConn(); err == nil {
 		_ = raw.Control(func(fd uintptr) { use(int(fd)) })

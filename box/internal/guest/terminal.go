@@ -13,13 +13,13 @@ import (
 // terminalSetup is what a client has asked of a command's terminal.
 type terminalSetup struct {
 	size *unix.Winsize
-	// modes are nil for the default ones.
+	// modes is nil for the default modes.
 	modes *unix.Termios
 	// shared is nil if the terminal is the command's stdin and stdout.
 	shared *sharedStreams
 }
 
-// openTerminal returns both ends of a new terminal, set up before anything runs on it.
+// openTerminal creates and configures a pty. outer is its master side, and inner its slave side.
 func openTerminal(setup terminalSetup) (outer, inner *os.File, err error) {
 	outer, err = os.OpenFile("/dev/ptmx", os.O_RDWR|unix.O_NOCTTY, 0)
 	if err != nil {
