@@ -14,13 +14,13 @@ import (
 // Anyone can upload to them.
 var keyservers = []string{"keyserver.ubuntu.com", "keyserver.ubuntu.com:11371", "keys.openpgp.org", "keyserver.pgp.com", "keyserver.pgp.com:11371"}
 
-// Needs is what a Feature's install script reaches besides the dev preset.
+// Needs lists the hosts that a Feature's install script needs besides the dev preset.
 type Needs struct {
 	Downloads []string
-	// Uploads are the hosts that take uploads.
+	// Uploads are the needed hosts that also accept uploads.
 	Uploads []string
-	// Tool is a package tool that the script installs and then uses. With
-	// ToolOnly for options, the script stops before it uses it.
+	// Tool is a package tool that the script installs and then uses. With the options in ToolOnly,
+	// the script installs the tool but stops before using it.
 	Tool     string
 	ToolOnly []devcontainer.Option
 }
@@ -61,7 +61,7 @@ func ForFeature(name, version string, option func(name string) string) (n Needs)
 			n.Tool, n.ToolOnly = "go", []devcontainer.Option{{Name: "INSTALL_GO_TOOLS", Value: "false"}}
 		}
 	case "java":
-		// SDKMAN sends a client to each vendor. The default JDK is Microsoft's.
+		// SDKMAN redirects to each vendor's host. The default JDK is Microsoft's.
 		n.Downloads = []string{"aka.ms", "download.visualstudio.microsoft.com"}
 		if option("installAnt") == "true" {
 			n.Downloads = append(n.Downloads, "archive.apache.org")

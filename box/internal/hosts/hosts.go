@@ -1,8 +1,8 @@
 // Package hosts lists the hosts that box allows by name, each with what needs it.
 //
-// The sources of Go, npm, apt and conda are not here: package sources asks
-// those tools. "Takes uploads" means that a client with no key, or with a key
-// of its own, can store data on a host.
+// The hosts for Go, npm, apt and conda are not here: package sources gets them from those tools.
+// "Takes uploads" means that a client can store data on a host, with no key or with a key of its
+// own.
 package hosts
 
 import "slices"
@@ -53,7 +53,8 @@ func GPU() []string {
 	return []string{"repo.radeon.com", "repo.amd.com", "*.repo.amd.com", "rocm.nightlies.amd.com", "developer.download.nvidia.com"}
 }
 
-// HubDownloads returns where the Hugging Face Hub, or a mirror of it, sends a client for a file's contents.
+// HubDownloads returns the hosts to which the Hugging Face Hub, or a mirror of it, redirects file
+// downloads.
 func HubDownloads() []string {
 	return []string{"cdn-lfs.hf.co", "cdn-lfs-us-1.hf.co", "cdn-lfs-eu-1.hf.co", "*.cdn.hf.co", "*.xethub.hf.co", "*.xethub-eu.hf.co"}
 }
