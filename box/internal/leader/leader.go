@@ -2,10 +2,10 @@
 
 // Package leader runs a session leader in a box, which stands in for the user's shell.
 //
-// A command needs a controlling terminal for /dev/tty. If it led the session
-// itself, its exit would hang up on all that it left running, such as a tee that
-// has yet to write or a server. So a second copy of this program leads the session.
-// It starts the command as a child of the guest, and stays until the guest lets it go.
+// A command needs a controlling terminal for /dev/tty. If the command led the session itself, its
+// exit would send SIGHUP to everything that it left running, such as a server, or a tee that has
+// yet to write. So a second copy of this program leads the session. The leader starts the command
+// as a child of the guest, and stays until the guest releases it.
 package leader
 
 import (
@@ -26,7 +26,7 @@ const (
 	role = "__box-leader"
 	// envPrefix keeps the command's variables, such as GODEBUG, from acting on the leader.
 	envPrefix = "_"
-	// answerTimeout is for a leader that another process in the box has stopped.
+	// answerTimeout limits the wait for the leader, which another process in the box could suspend.
 	answerTimeout = 5 * time.Second
 )
 
@@ -39,10 +39,11 @@ const (
 	guestFD
 )
 
-// ErrNoLeader means that the leader did not get to run, as under a tight limit.
+// ErrNoLeader means that the leader could not run, for example under a tight resource limit.
 var ErrNoLeader = errors.New("the session leader did not start")
 
-// This doesn't wait for main, because the other packages take longer to initialize than all of the leader's work.
+// The leader runs from init instead of main, because initializing the other packages takes longer
+// than all of its work.
 func init() {
 	if len(os.Args) > 3 && os.Args[1] == role && os.Getppid() == 1 {
 		lead(os.Args[2], os.Args[3:])
@@ -67,7 +68,7 @@ func lead(path string, args []string) {
 	if errno, ok := errors.AsType[syscall.Errno](err); ok {
 		answer = -int(errno)
 	}
-	// Only now, since the command would inherit this.
+	// Ignore signals only after the fork, or the command would inherit that.
 	signal.Ignore(syscall.SIGHUP, syscall.SIGINT, syscall.SIGQUIT, syscall.SIGTERM, syscall.SIGTTOU)
 	for _, fd := range attr.Files {
 		_ = syscall.Close(int(fd))
@@ -75,15 +76,16 @@ func lead(path string, args []string) {
 	guest := os.NewFile(guestFD, "guest")
 	_ = binary.Write(guest, binary.NativeEndian, int64(answer))
 	_, _ = io.Copy(io.Discard, guest)
-	// The hang-up goes to the foreground, so the leader takes that back first.
+	// When a session leader exits, the foreground process group gets SIGHUP. So take the foreground
+	// back first.
 	_ = unix.IoctlSetPointerInt(terminalFD, unix.TIOCSPGRP, os.Getpid())
 }
 
 // A Spawn starts a process, like [syscall.ForkExec].
 type Spawn func(path string, args []string, attr *syscall.ProcAttr) (pid int, err error)
 
-// Start is spawn for a command whose session has a leader, and terminal as its
-// controlling terminal. Closing release ends the leader. Only the guest can call it.
+// Start uses spawn to start a session leader, which starts the command. terminal becomes the
+// session's controlling terminal. Closing release ends the leader. Only the guest can call Start.
 func Start(spawn Spawn, path string, args []string, attr *syscall.ProcAttr, terminal uintptr) (pid int, release io.Closer, err error) {
 	// The guest's command line may start with a loader, and ends with its role.
 	cmdline, _ := os.ReadFile("/proc/self/cmdline")
