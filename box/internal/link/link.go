@@ -2,11 +2,10 @@
 
 // Package link joins a box to its proxy without a network between them.
 //
-// A box has loopback and nothing else. Before any command runs, its guest and
-// its proxy swap listening sockets over a Unix socket, once. The proxy gets
-// sockets on the box's loopback, and so serves that box and no other. The
-// guest gets the socket on which the host reaches it, whose path it can't see.
-// Later the proxy may ask for more sockets, and takes only those that it asked for.
+// A box has loopback and nothing else. Before any command runs, its guest and its proxy swap
+// listening sockets over a Unix socket, once. The proxy gets sockets on the box's loopback, so it
+// serves that box and no other. The guest gets the socket that the host connects to, without seeing
+// its path. Later the proxy may ask for more sockets, and accepts only those that it asked for.
 package link
 
 import (
@@ -115,7 +114,7 @@ func Accept(ctx context.Context, path string, host *net.UnixListener, count int)
 	return newLink(conn, (*Link).hear), listeners, nil
 }
 
-// swap closes conn if it fails.
+// swap sends our sockets, and receives want sockets in return. It closes conn on failure.
 func swap(ctx context.Context, conn *net.UnixConn, ours []syscall.Conn, want int) (theirs []net.Listener, err error) {
 	defer context.AfterFunc(ctx, func() { _ = conn.Close() })()
 	if err = send(conn, 0, ours); err == nil {
@@ -136,7 +135,7 @@ func swap(ctx context.Context, conn *net.UnixConn, ours []syscall.Conn, want int
 func send(conn *net.UnixConn, errno syscall.Errno, sockets []syscall.Conn) error {
 	var fds []int
 	for _, socket := range sockets {
-		// Not File and Fd, which would make the socket blocking for both sides.
+		// Avoid File and Fd, which would make the socket blocking for both sides.
 		raw, err := socket.SyscallConn()
 		if err != nil {
 			return err

@@ -11,8 +11,8 @@ import (
 	"syscall"
 )
 
-// After the swap, the proxy may ask for one more socket at a time. It sends an
-// address, and gets an errno, with a socket if that is zero.
+// A question is the proxy's request for one more listener, after the swap. The answer is an errno,
+// with a socket if the errno is zero.
 type question struct {
 	IPv6 bool
 	Port uint16
@@ -66,7 +66,7 @@ func (l *Link) Listen(port uint16, ipv6 bool) (*net.TCPListener, error) {
 	}
 }
 
-// hear is the proxy's reader. It keeps nothing that Listen did not ask for.
+// hear is the proxy's read loop. It closes any socket that Listen did not ask for.
 func (l *Link) hear() {
 	defer close(l.ended)
 	for {
@@ -83,7 +83,7 @@ func (l *Link) hear() {
 	}
 }
 
-// serve is the guest's reader.
+// serve is the guest's read loop. It answers each question with a new listener.
 func (l *Link) serve() {
 	defer close(l.ended)
 	for q := (question{}); binary.Read(l.conn, binary.BigEndian, &q) == nil; {
