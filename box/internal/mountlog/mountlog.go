@@ -2,9 +2,9 @@
 
 // Package mountlog records what a box changes in its writable mounts.
 //
-// A small mount gets checkpoints, as the project does. A large one is never
-// copied and costs a run nothing: its changes are found later, by their time
-// stamps, which can't tell what a file held or name one that is gone.
+// A small mount gets checkpoints, as the project does. A large mount is never copied, so it doesn't
+// slow a run. Its changes are found later from timestamps, which can't show a file's old content or
+// name a deleted file.
 package mountlog
 
 import (
@@ -24,13 +24,13 @@ import (
 	"box/worktree/checkpoint"
 )
 
-// A Log belongs to one box. The caller holds a lock around every call.
+// A Log records the mounts of one box. The caller must hold a lock around every call.
 type Log struct {
 	// Dir keeps the records, out of the box's reach.
 	Dir string
-	// Project is left out of a mount that holds it.
+	// Project is the project's path. It is excluded from any mount that contains it.
 	Project string
-	// Masked lists the host paths that the box has had no way to write.
+	// Masked lists the host paths that the box has never been able to write.
 	Masked []string
 }
 
@@ -42,14 +42,14 @@ type Report struct {
 	Large bool
 }
 
-// What the folder of one mount holds.
+// The files in one mount's folder under Dir.
 const (
 	sourceFile    = "source"  // the mount's path
 	largeFile     = "large"   // exists once the mount is too large to record
-	sealsFile     = "seals"   // what no run has been able to write
-	markFile      = "start"   // the open run
-	runsFile      = "runs"    // the others
-	recordsFolder = "records" // package checkpoint's
+	sealsFile     = "seals"   // paths that no run has been able to write
+	markFile      = "start"   // marks the start of the open run
+	runsFile      = "runs"    // the times of the finished runs
+	recordsFolder = "records" // the checkpoint store
 	stageFolder   = "stage"   // a copy of a mount that is a single file
 )
 
@@ -70,16 +70,18 @@ func (l Log) mount(source, dir string) mount {
 	return m
 }
 
-// seals leaves out those that the host has replaced, which took the mount off them.
+// seals returns the saved seals that still hold. If the host has replaced a sealed file, its
+// read-only mount is gone.
 func (m mount) seals() (seals []repos.Seal) {
 	if text, err := os.ReadFile(m.file(sealsFile)); err == nil {
-		_ = json.Unmarshal(text, &seals) // without them, more is listed
+		_ = json.Unmarshal(text, &seals) // on error, more changes are listed
 	}
 	return slices.DeleteFunc(seals, func(s repos.Seal) bool { return disk.Identity(s.Path) != s.Identity })
 }
 
-// saveSeals keeps the user's own git from showing as the box's work. It passes
-// over a seal that an earlier run may have written, since that is still to be listed.
+// saveSeals saves the mount's seals, so that changes by the user's own git aren't listed as the
+// box's. It skips a new seal whose path an earlier run may have written, since that change must
+// still be listed.
 func (m mount) saveSeals(seals []repos.Seal) error {
 	old, past, left := m.seals(), m.stamps(), maxStamps
 	text, err := json.Marshal(slices.DeleteFunc(slices.Clone(seals), func(s repos.Seal) bool {
@@ -98,7 +100,7 @@ func (m mount) has(name string) bool {
 	return err == nil
 }
 
-// present is false for a mount that is gone, or that a symlink now leads away from.
+// present reports whether the mount's source still exists, with no symlink in its path.
 func (m mount) present() bool {
 	_, err := os.Lstat(m.source)
 	return err == nil && disk.Resolve(m.source) == m.source
@@ -125,12 +127,13 @@ func (l Log) each(visit func(mount) error) error {
 	return errors.Join(errs...)
 }
 
-// Begin starts a run in which the box can write sources, but for seals. It first
-// ends one that never got its End.
+// Begin starts a run in which the box can write sources, except for the paths in seals. It first
+// ends any run that is still open.
 func (l Log) Begin(ctx context.Context, sources []string, seals []repos.Seal) error {
 	errs := []error{l.End(ctx)}
 	for _, source := range sources {
-		// A mount within the project shows through it, even inside a mount around both.
+		// Skip a mount that is recorded as part of an outer one. An outer mount around the project
+		// excludes the project, so it doesn't cover a mount inside the project.
 		if slices.ContainsFunc(sources, func(outer string) bool {
 			return outer != source && disk.Within(source, outer) && disk.Within(source, l.Project) == disk.Within(outer, l.Project)
 		}) {
@@ -168,8 +171,8 @@ func (l Log) End(ctx context.Context) error {
 	})
 }
 
-// Changes lists what the runs changed, an open one included. In a mount that
-// is a repository, that is since the user's last commit there.
+// Changes lists what the runs changed, including an open run. For a mount that is a repository, it
+// lists only the changes since the user's last commit there.
 func (l Log) Changes(ctx context.Context) (reports []Report, err error) {
 	err = l.each(func(m mount) error {
 		r, err := m.report(ctx)
@@ -188,14 +191,14 @@ func (m mount) report(ctx context.Context) (Report, error) {
 		for i, c := range r.Changes {
 			r.Changes[i].Path = m.top(s) + "/" + c.Path
 		}
-		// A store takes the .git at its top for the project's own.
+		// A store skips the .git at its top as the project's own, so check that separately.
 		r.Changes = append(r.Changes, m.stamps().newRepository(m.source+"/.git")...)
 		return err
 	})
 	if r.Large = m.has(largeFile); r.Large && m.present() && err == nil {
 		r.Changes, err = m.stamps().changes(ctx)
 	}
-	// A recorded change stays even if its path is masked by now, so that the list has all that the patch does.
+	// Keep a recorded change even if its path is now masked, so that the list matches the patch.
 	r.Changes = slices.DeleteFunc(r.Changes, func(c checkpoint.Change) bool { return (r.Large || c.Ignored) && m.leavesOut(c.Path) })
 	return r, err
 }
@@ -204,8 +207,8 @@ func (m mount) leavesOut(path string) bool {
 	return slices.ContainsFunc(m.unwritable, func(dir string) bool { return disk.Within(path, dir) })
 }
 
-// Patch writes the changes for people to read. They are on disk already, and
-// not in the project, so their headers are comments, which git apply passes over.
+// Patch writes the changes as a patch for people to read. The changes are already on disk and
+// outside the project, so their headers are commented out and git apply skips them.
 func (l Log) Patch(ctx context.Context, w io.Writer) error {
 	return l.each(func(m mount) error {
 		out := &commenter{w: w}

@@ -16,10 +16,10 @@ import (
 	"box/worktree/risk"
 )
 
-// maxStamps bounds the files that one look at a large mount takes in.
+// maxStamps limits how many files one scan of a large mount examines.
 const maxStamps = 1_000_000
 
-// stamps finds changes by when they happened.
+// stamps finds changes by comparing files' timestamps with the times of the runs.
 type stamps struct {
 	mount
 	runs runs.Runs
@@ -43,7 +43,8 @@ func (s stamps) change(path string) (c checkpoint.Change, changed bool) {
 	return c, err == nil && (c.Status == "added" || s.runs.Cover(st.Ctime))
 }
 
-// newRepository lists a .git at the top of a mount. One that was there before a run was read-only.
+// newRepository reports a .git that a run created at the top of a mount. One that existed before
+// the run was read-only.
 func (s stamps) newRepository(dotGit string) []checkpoint.Change {
 	st, _ := runs.Stat(dotGit)
 	c, changed := s.change(dotGit)
@@ -54,7 +55,8 @@ func (s stamps) newRepository(dotGit string) []checkpoint.Change {
 	return []checkpoint.Change{c}
 }
 
-// changes lists a folder that was there before if its entries changed, since that is all that a deletion leaves.
+// changes lists what the runs changed in the mount. It includes an existing folder whose entries
+// changed, since that is the only trace of a deletion.
 func (s stamps) changes(ctx context.Context) (found []checkpoint.Change, err error) {
 	if len(s.runs) == 0 {
 		return nil, nil
@@ -105,7 +107,8 @@ func (s stamps) changes(ctx context.Context) (found []checkpoint.Change, err err
 	return found, err
 }
 
-// changedBelow passes over git's objects, which are the bulk of a repository and never run.
+// changedBelow reports whether a run changed anything under top. It skips git's objects, which are
+// the bulk of a repository and are never executed.
 func (s stamps) changedBelow(top string, left *int) (changed bool) {
 	_ = filepath.WalkDir(top, func(path string, entry fs.DirEntry, err error) error {
 		*left--

@@ -20,7 +20,8 @@ import (
 	"box/worktree/risk"
 )
 
-// A mount is recorded if it starts within these limits, and until it is growth times as large.
+// A mount gets checkpoints if it starts within these limits. It keeps them until it exceeds growth
+// times the limits.
 const (
 	maxFiles = 5000
 	maxBytes = 32 << 20
@@ -48,7 +49,7 @@ func (m mount) withStore(use func(checkpoint.Store) error) error {
 	return use(s)
 }
 
-// top is the host's folder that the paths of s start from.
+// top returns the host folder that the paths in s are relative to.
 func (m mount) top(s checkpoint.Store) string {
 	if s.Files == m.source {
 		return m.source
@@ -69,7 +70,8 @@ func (m mount) stage(info fs.FileInfo) error {
 	return errors.Join(disk.Replace(copied, data), os.Chmod(copied, info.Mode()|0o400))
 }
 
-// fits estimates what a store would copy. Of git's ignore rules it knows only the plain names in the top folder's.
+// fits reports whether the mount is small enough for checkpoints, by estimating what a store would
+// copy. The only ignore rules that it applies are the plain names in the top .gitignore.
 func (m mount) fits() bool {
 	files, size := int64(maxFiles), int64(maxBytes)
 	if m.has(recordsFolder) {
@@ -89,7 +91,7 @@ func (m mount) fits() bool {
 			return fs.SkipDir
 		default:
 			files--
-			// A store only notes the stamps of a very large file.
+			// A store doesn't copy a very large file. It only notes its timestamps.
 			if info, err := entry.Info(); err == nil && !info.IsDir() && (info.Size() <= checkpoint.MaxFileSize || path == m.source) {
 				size -= info.Size()
 			}
@@ -101,8 +103,9 @@ func (m mount) fits() bool {
 
 func isToolFolder(name string) bool { return slices.Contains(repos.ToolFolders, name) }
 
-// untracked is a repository that lends a store nothing. Borrowing from the
-// mount's own would take a ref in it, to keep git gc from pruning the blobs.
+// untracked is a repository with no tracked files, so the store keeps its own copy of each. Using
+// blobs from the mount's real repository would require adding a ref there, to keep git gc from
+// pruning them.
 type untracked struct{ mount }
 
 func (untracked) Tracked(context.Context, string) (string, func() ([]checkpoint.Entry, error), error) {
@@ -128,7 +131,8 @@ func (u untracked) Epoch() string { return disk.Version(u.reflog()) }
 
 func (m mount) reflog() string { return m.source + "/.git/logs/HEAD" }
 
-// A commenter puts "# " before each line of a patch that is not a line of a file, and its title before the first.
+// A commenter puts "# " before each line of a patch that is not file content. It writes its title
+// before the first line.
 type commenter struct {
 	w       io.Writer
 	title   string
