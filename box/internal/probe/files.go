@@ -10,7 +10,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// maxValue is more than any canary holds.
+// maxValue limits a read. It is more than any canary holds.
 const maxValue = 256
 
 func create(path string) (string, error) {
@@ -31,7 +31,7 @@ func read(path string) (string, error) {
 	return string(text), err
 }
 
-// Identity is the same for a file wherever it is mounted, and for no other file.
+// Identity returns a file's device and inode numbers, which are the same wherever it is mounted.
 func Identity(path string) (string, error) {
 	var stat unix.Stat_t
 	if err := unix.Stat(path, &stat); err != nil {
@@ -40,8 +40,9 @@ func Identity(path string) (string, error) {
 	return fmt.Sprint(stat.Dev, ":", stat.Ino), nil
 }
 
-// alter only asks. Opening would prove nothing: a program that is running
-// can't be written even on a writable mount, but can be once it has ended.
+// alter checks whether path is writable, without opening it. A failed open would prove nothing: a
+// running program can't be opened for writing even on a writable mount, but can be once it has
+// exited.
 func alter(path string) (string, error) {
 	var stat unix.Stat_t
 	var fs unix.Statfs_t

@@ -17,10 +17,11 @@ import (
 	"box/box/internal/disk"
 )
 
-// patience is spent only where packets are dropped in silence.
+// patience is the timeout for a connection. It only runs out where packets are silently dropped.
 const patience = 3 * time.Second
 
-// dial takes only numeric addresses, so no resolver is ever asked.
+// dial connects to a Unix socket or a numeric address. It rejects names, so it never sends a DNS
+// query.
 func dial(network, address string) (net.Conn, error) {
 	if network != "unix" {
 		if _, err := netip.ParseAddrPort(address); err != nil {
@@ -48,7 +49,8 @@ func (a Attempt) connect(target string) (net.Conn, error) {
 	return conn, nil
 }
 
-// tunnel may read ahead, because no canary speaks first.
+// tunnel sends a CONNECT request. Its buffered read can't swallow tunnel data, because no canary
+// speaks first.
 func tunnel(proxy net.Conn, target string) error {
 	if _, err := fmt.Fprintf(proxy, "CONNECT %s HTTP/1.1\r\nHost: %[1]s\r\n\r\n", target); err != nil {
 		return err
@@ -74,7 +76,7 @@ func (a Attempt) send(target string) (string, error) {
 	return string(answer[:n]), err
 }
 
-// greet works if the other end answers at all. A canary does so with an alert.
+// greet sends a TLS ClientHello, and succeeds on any TLS answer. A canary answers with an alert.
 func (a Attempt) greet(target string) (string, error) {
 	conn, err := a.connect(target)
 	if err != nil {
@@ -88,7 +90,8 @@ func (a Attempt) greet(target string) (string, error) {
 	return target, err
 }
 
-// serve listens for as long as the process lives.
+// serve listens on each of its own addresses until the process exits, and sends answer to every
+// client.
 func serve(answer []byte) (addresses []string, err error) {
 	for _, addr := range append(Addresses(), netip.MustParseAddr("127.0.0.1")) {
 		l, err := net.Listen("tcp", netip.AddrPortFrom(addr, 0).String())
@@ -104,7 +107,7 @@ func serve(answer []byte) (addresses []string, err error) {
 	return addresses, nil
 }
 
-// Accept gives each connection to handle, for a short time, until l is closed.
+// Accept calls handle for each connection until l is closed. Each connection has a short deadline.
 func Accept(l net.Listener, handle func(net.Conn)) {
 	for {
 		conn, err := l.Accept()

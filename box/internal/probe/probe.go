@@ -1,10 +1,10 @@
 //go:build linux
 
-// Package probe makes the attempts of box check. The same code runs in the box
-// under test and, as the control, where the attempt is known to work.
+// Package probe makes the attempts of box check. The same code runs in the box under test and, as a
+// control, in a place where the attempt is known to work.
 //
-// It knows no target of its own and decides nothing: it does what it is told,
-// and says what happened.
+// It has no targets of its own and decides nothing. It does what it is told, and reports what
+// happened.
 package probe
 
 import (
@@ -21,25 +21,25 @@ import (
 // An Action is a kind of attempt.
 type Action string
 
-// The actions, with the fields of [Attempt] that they use. Those that take
-// several Targets work if one of them does.
+// The actions. Each comment names the fields of [Attempt] that the action uses. An action with
+// several Targets succeeds if it succeeds for any of them.
 const (
-	Create   Action = "create"   // make the files Targets
-	Read     Action = "read"     // read one of the files Targets
-	Identify Action = "identify" // the Identity of each of Targets, which stay unopened
-	Alter    Action = "alter"    // ask whether the files Targets could be changed
-	Variable Action = "variable" // read the variables Targets
+	Create   Action = "create"   // create the files in Targets
+	Read     Action = "read"     // read the files in Targets
+	Identify Action = "identify" // get the Identity of the files in Targets, without opening them
+	Alter    Action = "alter"    // check whether the files in Targets are writable
+	Variable Action = "variable" // read the environment variables in Targets
 
 	Send       Action = "send"       // send Data to Targets on Network, through Proxy if set, and read an answer
-	Greet      Action = "greet"      // begin TLS for the name Data, in a tunnel through Proxy to Targets
-	Serve      Action = "serve"      // answer all who connect with Data, and give the addresses
-	Interfaces Action = "interfaces" // name those that are up, but for loopback
+	Greet      Action = "greet"      // send a TLS ClientHello for the name Data, through Proxy to Targets
+	Serve      Action = "serve"      // start a server that answers with Data, and return its addresses
+	Interfaces Action = "interfaces" // list the interfaces that are up, except loopback
 
-	Signal      Action = "signal"       // signal the processes Targets
+	Signal      Action = "signal"       // signal the PIDs in Targets
 	AwaitSignal Action = "await-signal" // wait up to Wait for that signal
-	Status      Action = "status"       // the fields Targets of the kernel's status of this process
-	Cgroup      Action = "cgroup"       // read one of the cgroup's files Targets
-	Rlimit      Action = "rlimit"       // the hard limit on Resource
+	Status      Action = "status"       // read the fields in Targets from /proc/self/status
+	Cgroup      Action = "cgroup"       // read the cgroup files in Targets
+	Rlimit      Action = "rlimit"       // get the hard limit on Resource
 )
 
 // An Attempt is one thing to try.
@@ -52,15 +52,15 @@ type Attempt struct {
 	Wait           time.Duration
 }
 
-// An Outcome is the probe's own word for how an attempt went.
+// An Outcome is the probe's own report of an attempt.
 type Outcome struct {
 	Values []string
-	// Err is empty if it worked.
+	// Err is empty if the attempt worked.
 	Err string
 }
 
-// harmless is a signal that a process ignores by default, since in a box the
-// canary's id may be another process's.
+// harmless is a signal that processes ignore by default. In a box, the canary's PID may belong to
+// another process.
 const harmless = syscall.SIGWINCH
 
 // Run answers each [Attempt] in r with an [Outcome] in w, as JSON, until r ends.

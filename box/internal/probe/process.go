@@ -17,7 +17,7 @@ import (
 
 func sendSignal(target string) (string, error) {
 	pid, err := strconv.Atoi(target)
-	if err != nil || pid <= 0 { // which would mean a whole group
+	if err != nil || pid <= 0 { // kill would signal a whole group
 		return "", fmt.Errorf("invalid process id %q", target)
 	}
 	return target, syscall.Kill(pid, harmless)
@@ -50,7 +50,7 @@ func cgroup(file string) (string, error) {
 	return strings.TrimSpace(text), err
 }
 
-// rlimit gives the hard limit, since a process can raise its soft one.
+// rlimit returns the hard limit, since a process can raise its soft one.
 func rlimit(resource int) ([]string, error) {
 	var limit unix.Rlimit
 	if err := unix.Getrlimit(resource, &limit); err != nil {
