@@ -1,4 +1,4 @@
-// Package registry asks a container registry what it serves to the public.
+// Package registry asks a container registry whether an image is public.
 package registry
 
 import (
@@ -18,9 +18,9 @@ import (
 
 const timeout = 15 * time.Second
 
-// Serves reports whether a client with no login can pull one of an image's
-// digests from the repository. Each is written REPOSITORY@DIGEST, and those of
-// other repositories don't count. An error means that the registry did not say.
+// Serves reports whether a client with no login can pull one of an image's digests from the
+// repository. Each digest has the form REPOSITORY@DIGEST, and those of other repositories are
+// ignored. An error means that the registry gave no clear answer.
 func Serves(ctx context.Context, repository string, digests []string) (bool, error) {
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
