@@ -1,7 +1,7 @@
 //go:build linux
 
-// Package removed keeps what is left of removed boxes for a week, in the state
-// folder. Adding and taking are renames, so they need no free space.
+// Package removed keeps the remains of removed boxes in the state folder for a week. Keeping and
+// restoring a box are renames, so they need no free space.
 package removed
 
 import (
@@ -17,10 +17,10 @@ import (
 	"box/box/internal/disk"
 )
 
-// Lifetime is how long a removed box is kept at least, unless the user prunes it.
+// Lifetime is the minimum time that a removed box is kept, unless the user prunes it.
 const Lifetime = 7 * 24 * time.Hour
 
-// No box's name starts with a dot.
+// These prefixes can't collide with a box, because no box's name starts with a dot.
 const (
 	keptPrefix  = ".kept-"
 	trashPrefix = ".removed-"
@@ -31,7 +31,7 @@ type Box struct {
 	Name   string
 	Number int
 	Time   time.Time
-	// Dir was its state folder.
+	// Dir is the box's state folder, under its new name.
 	Dir string
 }
 
@@ -82,7 +82,7 @@ func Add(dir string) (Box, error) {
 	return b, os.Rename(dir, b.Dir)
 }
 
-// Purge deletes the boxes that were removed before a time, and counts them.
+// Purge deletes the boxes that were removed before the given time, and returns how many.
 func Purge(stateDir string, before time.Time) (n int, err error) {
 	for _, b := range List(stateDir) {
 		if b.Time.Before(before) {
@@ -92,8 +92,8 @@ func Purge(stateDir string, before time.Time) (n int, err error) {
 	return n, err
 }
 
-// Delete renames a folder before it empties it, so that a kill never leaves
-// half of one under its own name.
+// Delete removes a folder. It renames the folder first, so that a killed process never leaves a
+// half-deleted one under its real name.
 func Delete(dir string) error {
 	trash := filepath.Join(filepath.Dir(dir), trashPrefix+filepath.Base(dir))
 	if err := disk.RemoveAll(trash); err != nil {
@@ -105,5 +105,5 @@ func Delete(dir string) error {
 	return disk.RemoveAll(trash)
 }
 
-// IsTrash reports whether a name in the state folder is one that Delete left when it was killed.
+// IsTrash reports whether a name in the state folder was left by an interrupted Delete.
 func IsTrash(name string) bool { return strings.HasPrefix(name, trashPrefix) }
