@@ -10,15 +10,15 @@ import (
 	"box/box/internal/engine"
 )
 
-// Apply makes each seal read-only wherever one of mounts shows it writable. It
-// also mounts the folders above a seal on themselves, since a mount point can't
-// be renamed. Of two mounts with one target the later counts. Apply looks at no file.
+// Apply returns mounts with each seal made read-only wherever a writable mount shows it. It also
+// mounts a seal's parent folders on themselves, because a mount point can't be renamed. If two
+// mounts have the same target, the later one counts. Apply reads no files.
 func Apply(mounts []engine.Mount, seals []Seal, project string) []engine.Mount {
 	mounts = slices.Clone(mounts)
 	byTarget := map[string]engine.Mount{}
 	for i, m := range mounts {
 		if slices.ContainsFunc(seals, func(s Seal) bool {
-			// A project may be a work tree within a bare repository.
+			// Keep the project writable if it is a work tree inside a sealed bare repository.
 			return disk.Within(m.Source, s.Path) && (!disk.Within(m.Source, project) || !disk.Within(project, s.Path))
 		}) {
 			mounts[i].Writable = false
@@ -31,7 +31,8 @@ func Apply(mounts []engine.Mount, seals []Seal, project string) []engine.Mount {
 			continue
 		}
 		for _, s := range seals {
-			// Only a seal around the project can hold another, and it has covered that one.
+			// Skip a seal that an added read-only mount already covers. That happens only inside a
+			// seal around the project.
 			if disk.Within(s.Path, m.Source) && !slices.ContainsFunc(added, func(a engine.Mount) bool {
 				return !a.Writable && disk.Within(m.Target+s.Path[len(m.Source):], a.Target) && disk.Within(a.Target, m.Target)
 			}) {
@@ -42,7 +43,8 @@ func Apply(mounts []engine.Mount, seals []Seal, project string) []engine.Mount {
 	return append(mounts, added...)
 }
 
-// seal returns the mounts for the path below m, down to where another mount takes over.
+// seal returns a read-only mount for the path below m, and writable mounts for its parent folders.
+// It omits any that lie at or inside another mount.
 func seal(m engine.Mount, below string, byTarget map[string]engine.Mount) (mounts []engine.Mount) {
 	for rel := below; rel != "/" && rel != ""; rel = path.Dir(rel) {
 		if _, taken := byTarget[m.Target+rel]; taken {

@@ -15,26 +15,26 @@ import (
 	"box/box/internal/runs"
 )
 
-// Memory is what all of a user's boxes have learnt about one project. If it is
-// lost, the clones that boxes made count as the user's.
+// Memory holds what a user's boxes have recorded about one project: the repositories found, and the
+// times of runs. If it is lost, clones that boxes made are treated as the user's.
 type Memory struct {
 	dir, project string
 	runs         *runs.Runs // read on first use
 }
 
-// NewMemory keeps its files in dir.
+// NewMemory returns the memory for a project, stored in dir.
 func NewMemory(dir, project string) Memory { return Memory{dir, project, new(runs.Runs)} }
 
 func (m Memory) file(kind, path string) string {
 	return filepath.Join(m.dir, fmt.Sprintf("%s-%.8x", kind, sha256.Sum256([]byte(path))))
 }
 
-// RunsFile is where to record when a box could write the project.
+// RunsFile returns the file that records when boxes could write the project.
 func (m Memory) RunsFile() string { return m.file("runs", m.project) }
 
-// madeByBox reports whether a box made the repository at dir, and the user has
-// not configured it, committed in it or pulled since. It then stays an ordinary
-// folder, which the next command can update or delete.
+// madeByBox reports whether a box created the repository at dir, and the user has not configured
+// it, committed in it or pulled since. Such a repository isn't sealed, so the next command can
+// update or delete it.
 func (m Memory) madeByBox(dir string) bool {
 	if *m.runs == nil {
 		*m.runs = runs.Read(m.RunsFile())
@@ -61,6 +61,6 @@ func (m Memory) known(root string) []string {
 
 func (m Memory) remember(root string, repositories []string) {
 	if os.MkdirAll(m.dir, 0o700) == nil {
-		_ = disk.Replace(m.file("found", root), []byte(strings.Join(repositories, "\x00"))) // the next search finds them again
+		_ = disk.Replace(m.file("found", root), []byte(strings.Join(repositories, "\x00"))) // on error, search again next time
 	}
 }

@@ -1,11 +1,11 @@
 //go:build linux
 
-// Package repos keeps a box from writing what the user's git obeys in
-// repositories other than the project's own: those in writable mounts, and
-// those nested in the project.
+// Package repos keeps a box from writing the files that control the user's git, such as config and
+// hooks, in repositories other than the project's own. Those are the repositories in writable
+// mounts, and those nested in the project.
 //
-// It covers the repositories that exist when a box starts, as far as a bounded
-// search finds them. It says what it could not cover.
+// It covers the repositories that exist when a box starts, as far as a bounded search finds them.
+// It reports what it could not cover.
 package repos
 
 import (
@@ -22,11 +22,12 @@ import (
 	"box/worktree"
 )
 
-// maxRepositories bounds the mounts that an engine is asked for, at two or three each.
+// maxRepositories limits the mounts that an engine is asked for. Each repository takes two or
+// three.
 const maxRepositories = 250
 
-// ToolFolders are the names of folders that package managers and build tools
-// fill, and delete at will. The host runs their files whatever their .git holds.
+// ToolFolders are the names of folders that package managers and build tools create and delete at
+// will. Sealing a .git in one would gain nothing, since the host runs their files anyway.
 var ToolFolders = []string{".build", ".lake", ".nox", ".pio", ".terraform", ".tox", ".venv", "_deps", "node_modules", "venv"}
 
 // A Query describes what a box can write. Its paths have no symlinks.
@@ -34,27 +35,28 @@ type Query struct {
 	Project string
 	// InPlace means that the box can write the project's own folder.
 	InPlace bool
-	// Mounts are the files and folders that it can write besides.
+	// Mounts are the other files and folders that the box can write.
 	Mounts []string
 	// Memory remembers earlier searches and runs.
 	Memory Memory
-	// Covered reports whether the project's own protection has dealt with a path, as with a submodule's .git.
+	// Covered reports whether the project's own protection already handles a path, such as a
+	// submodule's .git.
 	Covered func(path string) bool
 	// Tracked reports whether the project's repository tracks a file.
 	Tracked func(path string) bool
-	// GitPaths returns what git obeys in the repository at dir.
+	// GitPaths returns the paths that control git in the repository at dir.
 	GitPaths func(dir string) worktree.GitPaths
 }
 
 // A Seal is a file or folder on the host that a box must not write, or move.
 type Seal struct {
 	Path string
-	// Identity changes when the host replaces it, which takes away a mount on it.
+	// Identity changes when the host replaces the file, which also removes any mount on it.
 	Identity string
 }
 
-// Find returns the seals, in order, and notices about what they leave open. It
-// makes a hook folder that is missing, or the box could.
+// Find returns the seals, sorted by path, and notices about what they don't protect. It creates
+// missing hook folders, because otherwise the box could.
 func Find(ctx context.Context, q Query) ([]Seal, []string, error) {
 	return find(ctx, q, usualBudget)
 }
@@ -102,8 +104,8 @@ func (f *finder) notice(format string, args ...any) {
 	}
 }
 
-// search returns the user's repositories at and below root. Those of earlier
-// searches come first, so a box can't hide them by closing a folder or by making many.
+// search returns the user's repositories at and below root. Those found by earlier searches come
+// first, so a box can't hide them by making a folder unreadable or by creating many others.
 func (f *finder) search(ctx context.Context, root string) (repositories []string) {
 	isProject := root == f.Project
 	s := search{
@@ -127,7 +129,7 @@ func (f *finder) search(ctx context.Context, root string) (repositories []string
 		case isProject && (f.Covered(dir+"/.git") || f.Memory.madeByBox(dir)):
 			continue
 		case isProject && !slices.Contains(known, dir) && !hasDotGit(dir) && f.Tracked(dir+"/HEAD"):
-			continue // a fixture, which the project's own commits change
+			continue // a test fixture, which the project's own commits change
 		default:
 			repositories = append(repositories, dir)
 		}
@@ -145,7 +147,7 @@ func (f *finder) search(ctx context.Context, root string) (repositories []string
 	return repositories
 }
 
-// closedAbove returns the folder at or above dir that can't be entered, or "".
+// closedAbove returns the topmost folder at or above dir that can't be entered, or "".
 func closedAbove(dir string) (closed string) {
 	for ; dir != "/"; dir = filepath.Dir(dir) {
 		if _, err := os.Lstat(dir + "/."); !errors.Is(err, fs.ErrPermission) {
@@ -156,7 +158,7 @@ func closedAbove(dir string) (closed string) {
 	return closed
 }
 
-// repository seals what git obeys in the repository at dir.
+// repository seals the paths that control git in the repository at dir.
 func (f *finder) repository(dir string) {
 	paths := f.GitPaths(dir)
 	var open []string
@@ -169,7 +171,8 @@ func (f *finder) repository(dir string) {
 		}
 		physical := disk.Resolve(path)
 		info, err := os.Lstat(physical)
-		// A hook folder that is the work tree itself is not sealed: the user asked to write that.
+		// Don't seal a hook folder that is the work tree itself: the user asked for that to be
+		// writable.
 		usable := err == nil && (info.IsDir() || info.Mode().IsRegular()) && (!disk.Within(dir, physical) || isGitDir(physical))
 		if usable && slices.ContainsFunc(f.roots(), func(root string) bool { return f.overlaps(root, physical) }) {
 			f.sealed = append(f.sealed, physical)
@@ -197,7 +200,8 @@ func (f *finder) roots() []string {
 	return f.Mounts
 }
 
-// shows reports whether the box sees path by way of root. The project covers its part of a mount around it.
+// shows reports whether the box sees path through the mount of root. In a mount that contains the
+// project, the project's own mount hides that part.
 func (f *finder) shows(root, path string) bool {
 	return disk.Within(path, root) && (disk.Within(root, f.Project) || !disk.Within(path, f.Project))
 }
@@ -206,7 +210,7 @@ func (f *finder) overlaps(root, path string) bool {
 	return f.shows(root, path) || disk.Within(root, path)
 }
 
-// rootOf returns a root by way of which the box can write path, or "".
+// rootOf returns a root through which the box can write path, or "".
 func (f *finder) rootOf(path string) string {
 	for _, root := range f.roots() {
 		if f.shows(root, path) {
@@ -216,19 +220,20 @@ func (f *finder) rootOf(path string) string {
 	return ""
 }
 
-// makeFolder makes a hook folder to mount on. An empty folder does not show in git status.
+// makeFolder creates a missing hook folder to mount on. An empty folder does not show in git
+// status.
 func (f *finder) makeFolder(path string) {
 	top := f.rootOf(path)
 	if _, err := os.Lstat(path); top == "" || err == nil {
 		return
 	}
 	if root, err := os.OpenRoot(top); err == nil {
-		_ = root.MkdirAll("."+path[len(top):], 0o777) // the caller reports one that is missing
+		_ = root.MkdirAll("."+path[len(top):], 0o777) // the caller reports a folder that is still missing
 		_ = root.Close()
 	}
 }
 
-// seals drops each path that lies in another.
+// seals returns the sealed paths, without those that lie inside another.
 func (f *finder) seals() (seals []Seal) {
 	all := map[string]bool{}
 	for _, path := range f.sealed {
@@ -255,7 +260,7 @@ func inAny(path string, dirs []string) bool {
 	return slices.ContainsFunc(dirs, func(dir string) bool { return disk.Within(path, dir) })
 }
 
-// distinct keeps the first of each path.
+// distinct removes duplicate paths, keeping the first of each.
 func distinct(paths []string) []string {
 	seen := map[string]bool{}
 	return slices.DeleteFunc(paths, func(path string) bool {

@@ -20,7 +20,7 @@ import (
 	"box/worktree/risk"
 )
 
-// A budget keeps the search of one folder from holding up a start.
+// A budget limits the search of one root, so that it can't delay a box's start.
 type budget struct {
 	folders, names int
 	time           time.Duration // for a slow network file system
@@ -28,20 +28,21 @@ type budget struct {
 
 var usualBudget = budget{folders: 25_000, names: 250_000, time: 3 * time.Second}
 
-// A search goes down one level at a time, so that it finds the upper repositories if it has to stop.
+// A search is breadth first, so it finds the shallow repositories even if it has to stop early.
 type search struct {
 	budget
 	// skip reports whether to leave a folder out. enter reports whether to look below it.
 	skip, enter func(dir string) bool
 
-	// counted is the device of a file system on which a folder's link count says whether it has subfolders.
+	// counted is the device number of a file system on which a folder's link count shows whether it
+	// has subfolders.
 	counted uint64
 	listed  atomic.Int64
 }
 
-// findings are what a search came to.
+// findings are the results of a search.
 type findings struct {
-	// repositories are work trees and bare repositories, upper ones first.
+	// repositories are work trees and bare repositories, shallowest first.
 	repositories []string
 	// unlisted are folders that the box may be able to enter, but the search could not list.
 	unlisted []string
@@ -49,7 +50,7 @@ type findings struct {
 	stopped int
 }
 
-// A sight is what one folder holds.
+// A sight is the result of looking at one folder.
 type sight struct {
 	repository, unlisted, overBudget bool
 	below                            []string
@@ -115,7 +116,8 @@ func (s *search) look(dir string) (seen sight) {
 	case errors.Is(err, errOverBudget), errors.Is(err, unix.ENAMETOOLONG):
 		seen.overBudget = true
 	case errors.Is(err, fs.ErrPermission):
-		// A box can open a folder of the user's, and pass through one that it can't list.
+		// A box can chmod a folder that the user owns, and can pass through one that is only
+		// searchable.
 		seen.unlisted = int(st.Uid) == os.Getuid() || unix.Access(dir, unix.X_OK) == nil
 	case err != nil:
 		seen.unlisted = !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, unix.ENOTDIR)
@@ -158,7 +160,8 @@ func (s *search) list(dir string) (entries []fs.DirEntry, err error) {
 	return entries, errOverBudget
 }
 
-// countingDevice returns the device of dir, or zero unless its file system is known to count subfolders.
+// countingDevice returns dir's device number if its file system counts subfolders in a folder's
+// link count, and zero otherwise.
 func countingDevice(dir string) uint64 {
 	var system unix.Statfs_t
 	var st unix.Stat_t
@@ -172,7 +175,8 @@ func countingDevice(dir string) uint64 {
 	return 0
 }
 
-// hasDotGit passes over an empty .git: box and other tools make those.
+// hasDotGit reports whether dir has a .git. It ignores an empty one, which box and other tools
+// create.
 func hasDotGit(dir string) bool {
 	var st unix.Stat_t
 	if unix.Lstat(dir+"/.git", &st) != nil {
