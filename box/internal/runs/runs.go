@@ -1,8 +1,8 @@
 //go:build linux
 
-// Package runs records when boxes could write, so that a file's time stamps
-// can say whether a box changed it. A box can set neither a file's ctime nor
-// its birth time. What the user changes during a run counts as the box's.
+// Package runs records when boxes could write, so that a file's timestamps show whether a box
+// changed it. A box can set neither a file's ctime nor its birth time. What the user changes during
+// a run counts as the box's change.
 package runs
 
 import (
@@ -18,10 +18,11 @@ import (
 	"box/box/internal/disk"
 )
 
-// A Run is a time in nanoseconds, with both ends included.
+// A Run is an interval in Unix nanoseconds, with both ends included.
 type Run struct{ Start, End int64 }
 
-// Now reads the clock that the kernel stamps files from, which lags by up to a tick.
+// Now reads the coarse clock that the kernel uses for file timestamps. It lags real time by up to a
+// tick.
 func Now() int64 {
 	var ts unix.Timespec
 	if unix.ClockGettime(unix.CLOCK_REALTIME_COARSE, &ts) != nil {
@@ -33,17 +34,18 @@ func Now() int64 {
 // Runs are in no order, and may overlap.
 type Runs []Run
 
-// Cover reports whether a time stamp is from one of the runs.
+// Cover reports whether a timestamp falls within one of the runs.
 func (rs Runs) Cover(stamp unix.StatxTimestamp) bool {
 	earliest := stamp.Sec*1e9 + int64(stamp.Nsec)
 	latest := earliest
 	if stamp.Nsec == 0 {
-		latest += int64(time.Second) // the file system may keep whole seconds
+		latest += int64(time.Second) // the file system may store only whole seconds
 	}
 	return slices.ContainsFunc(rs, func(r Run) bool { return r.Start <= latest && earliest <= r.End })
 }
 
-// Stat returns a file's stamps, and follows no link. Its birth time is zero if the file system keeps none.
+// Stat returns a file's timestamps, without following a symlink. The birth time is zero if the file
+// system doesn't store it.
 func Stat(path string) (st unix.Statx_t, err error) {
 	err = unix.Statx(unix.AT_FDCWD, path, unix.AT_SYMLINK_NOFOLLOW, unix.STATX_BASIC_STATS|unix.STATX_BTIME, &st)
 	if st.Mask&unix.STATX_BTIME == 0 {
@@ -67,7 +69,8 @@ func Read(file string) Runs {
 	return rs
 }
 
-// Append adds a run to a file, which needs no lock. A full file loses its older half.
+// Append adds a run to a file. The caller needs no lock. When the file is full, its older half is
+// dropped.
 func Append(file string, r Run) error {
 	if err := os.MkdirAll(filepath.Dir(file), 0o700); err != nil {
 		return err
@@ -88,13 +91,13 @@ func Append(file string, r Run) error {
 	return disk.Replace(file, data[len(data)/runSize/2*runSize:])
 }
 
-// Open notes in the file mark that a run starts now. An earlier start is dropped.
+// Open records in the file mark that a run starts now. It overwrites any earlier start.
 func Open(mark string) error {
 	data, _ := binary.Append(nil, binary.LittleEndian, Run{Start: Now()}) // a Run has a fixed size
 	return os.WriteFile(mark, data, 0o600)
 }
 
-// Opened returns the run that mark stands for, as if it ended now.
+// Opened returns the open run recorded in mark, as if it ended now.
 func Opened(mark string) Runs {
 	rs := Read(mark)
 	for i := range rs {
@@ -103,7 +106,7 @@ func Opened(mark string) Runs {
 	return rs
 }
 
-// Close moves the run that mark stands for, if any, to file.
+// Close ends the open run recorded in mark, if any, and moves it to file.
 func Close(mark, file string) error {
 	if rs := Opened(mark); len(rs) > 0 {
 		return errors.Join(Append(file, rs[0]), os.Remove(mark))
