@@ -1,7 +1,7 @@
-// Package screen reads a command line for the commands that do harm by accident.
+// Package screen checks a command line for commands that can do harm by accident.
 //
-// It is no boundary. It sees neither what a script file holds nor what a
-// program goes on to do, and anyone who wants to can get past it.
+// It is not a security boundary. It can't see what a script file contains or what a program goes on
+// to do, and anyone who wants to can get past it.
 package screen
 
 import (
@@ -36,7 +36,8 @@ type Refusal struct{ Rule, What string }
 
 func (r Refusal) Error() string { return fmt.Sprintf("the rule %q refuses %s", r.Rule, r.What) }
 
-// Check takes a program and its arguments, and looks into a shell's -c.
+// Check returns a [Refusal] if a program and its arguments break a rule. It also checks the script
+// passed to a shell's -c.
 func Check(args []string) error {
 	if len(args) == 0 {
 		return nil
@@ -81,8 +82,8 @@ func checkFind(args []string) error {
 	return nil
 }
 
-// checkWrapped passes over settings and numbers. A word after an option may be
-// its value or the program, so it is tried as both.
+// checkWrapped checks the program that a wrapper runs, skipping options, assignments and numbers. A
+// word after an option may be the option's value or the program, so both readings are checked.
 func checkWrapped(args []string) error {
 	for previous := ""; len(args) > 0; previous, args = args[0], args[1:] {
 		if arg := args[0]; arg == "" || strings.Contains(arg, "=") || strings.ContainsAny(arg[:1], "-0123456789") {
@@ -113,7 +114,7 @@ func checkShell(shell string, args []string) error {
 		case hasScript:
 			return checkScript(arg)
 		default:
-			return nil // a file
+			return nil // a script file, which isn't read
 		}
 	}
 	return Refusal{"eval", shell + " with commands from its input"}
