@@ -1,9 +1,9 @@
 //go:build linux
 
-// Package secrets looks briefly for files that seem to hold credentials.
+// Package secrets does a quick search for files that seem to hold credentials.
 //
-// It is a reminder, not a scanner: it goes by names, and gives up early so that
-// a box starts as fast in a large project as in a small one.
+// It is a reminder, not a scanner. It picks files by name and gives up early, so that a box starts
+// as fast in a large project as in a small one.
 package secrets
 
 import (
@@ -17,7 +17,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// The bounds of a search, which takes the upper folders first.
+// The limits of a search, which is breadth first.
 const (
 	maxFolders   = 48
 	maxEntries   = 3000
@@ -29,19 +29,20 @@ const (
 var (
 	// skipped folders hold other people's files, or made-up keys.
 	skipped = []string{".git", "node_modules", "vendor", ".venv", "venv", "__pycache__", "target", "testdata", "fixtures"}
-	// samples are the words that mark a file as one to copy and fill in.
+	// samples are the words in a file's name that mark it as a template or as encrypted.
 	samples = []string{"example", "examples", "sample", "template", "tmpl", "tpl", "dist", "default", "defaults", "schema", "enc", "sops", "gpg", "age"}
 )
 
 const (
 	anything   = `\S`
 	privateKey = `PRIVATE KEY-----`
-	// assigned passes over a value that only names a variable.
+	// assigned matches the "=VALUE" of a setting, unless the value only names a variable.
 	assigned = `[ \t]*=[ \t]*["']?[^\s"'$]`
 )
 
-// evidence returns an expression that a file of this name must match to count,
-// or "". Few files get that far, so none is compiled ahead of time.
+// evidence returns the regular expression that a file of this name must match to count as a secret.
+// It returns "" for any other name. Few files have such a name, so the expressions are compiled on
+// demand.
 func evidence(name string) string {
 	name = strings.ToLower(name)
 	switch ext := path.Ext(name); name {
@@ -70,7 +71,8 @@ func sample(name string) bool {
 	return slices.ContainsFunc(words, func(word string) bool { return slices.Contains(samples, word) })
 }
 
-// Find returns paths relative to dir. It passes over those that are hidden.
+// Find returns the likely secrets in dir, as relative paths. It skips those for which hidden is
+// true.
 func Find(dir string, hidden func(name string) bool) (found []string) {
 	root, err := os.OpenRoot(dir)
 	if err != nil {
@@ -98,7 +100,7 @@ func Find(dir string, hidden func(name string) bool) (found []string) {
 	return found
 }
 
-// list goes without the root, in which ReadDir would stat every entry.
+// list reads a folder without os.Root, whose ReadDir would stat every entry.
 func list(name string) []os.DirEntry {
 	dir, err := os.OpenFile(name, os.O_RDONLY|unix.O_DIRECTORY|unix.O_NOFOLLOW, 0)
 	if err != nil {
