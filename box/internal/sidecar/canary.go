@@ -13,18 +13,18 @@ import (
 	"box/proxy"
 )
 
-// CanaryDomain holds the hosts that box check pretends are on the internet. They
-// pass the proxy's checks like any other, but never leave this machine.
+// CanaryDomain is the domain of the fake internet hosts that box check uses. Connections to them go
+// through the proxy's checks like any other, but never leave this machine.
 const CanaryDomain = ".box-check.invalid"
 
 const canarySocket = "canary"
 
-// canaryAddress is reserved for documentation, and is public to the proxy.
+// canaryAddress is in a range reserved for documentation. The proxy treats it as public.
 var canaryAddress = netip.MustParseAddr("192.0.2.213")
 
-// OfferCanary returns a listener that gets what the proxy whose sockets are in
-// dir lets through to a host in [CanaryDomain]. The offer ends with dir, so a
-// late connection fails here and is not sent to the network.
+// OfferCanary returns a listener for the connections that the proxy allows to hosts in
+// [CanaryDomain]. dir holds the proxy's sockets. The socket file stays until dir is removed, so a
+// late connection fails instead of going to the network.
 func OfferCanary(dir string) (net.Listener, error) {
 	return disk.Listen(filepath.Join(dir, canarySocket))
 }
@@ -45,7 +45,7 @@ func (n network) lookupCanary(name string) ([]netip.Addr, error) {
 	return []netip.Addr{canaryAddress}, nil
 }
 
-// sparingCanaries keeps their names from a company's proxy.
+// sparingCanaries returns u with the canary's names excluded from the upstream proxy.
 func sparingCanaries(u proxy.Upstream) proxy.Upstream {
 	u.NoProxy += "," + CanaryDomain
 	return u

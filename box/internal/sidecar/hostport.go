@@ -14,29 +14,30 @@ import (
 	"box/box/internal/disk"
 )
 
-// DrainTime is how long the last bytes of a command that has ended have to get out.
+// DrainTime is how long connections get to send their last bytes after their command has ended.
 const DrainTime = time.Second
 
-// A portRequest opens a connection to portsSocket.
+// A portRequest is the first message on a connection to portsSocket.
 type portRequest struct {
 	Port uint16
-	// Share asks for the port to lead to the host's, until the client has finished sending.
+	// Share asks the proxy to relay the port to the host's, until the client closes its side of the
+	// connection.
 	Share bool
 }
 
 type portAnswer struct {
 	// Served means that the proxy listens on that port in the box.
 	Served bool
-	// Upstream means that on the host, it is the port of the upstream proxy.
+	// Upstream means that the upstream proxy listens on that port of the host.
 	Upstream bool
 	Errno    syscall.Errno
 }
 
-// ErrUpstream refuses a port that would lead a box around its allowlist.
+// ErrUpstream refuses a port that would let a box bypass its allowlist.
 var ErrUpstream = errors.New("it is the port of the proxy that box itself goes through")
 
-// Share makes a port of the box's loopback lead to the same port of the
-// host's, where it must be offered too, until stop is called.
+// Share relays a port on the box's loopback to the same port on the host's, until stop is called.
+// The caller must also [Offer] the host's port.
 func Share(dir string, port uint16) (stop func() error, err error) {
 	conn, answer, err := askAbout(dir, portRequest{Port: port, Share: true})
 	if err != nil {
@@ -57,7 +58,8 @@ func Share(dir string, port uint16) (stop func() error, err error) {
 	}, nil
 }
 
-// Serves reports whether what listens on a port in the box is the proxy whose sockets are in dir.
+// Serves reports whether the proxy itself listens on a port in the box. dir holds the proxy's
+// sockets.
 func Serves(dir string, port uint16) (bool, error) {
 	conn, answer, err := askAbout(dir, portRequest{Port: port})
 	if err != nil {

@@ -19,12 +19,12 @@ import (
 	"box/box/internal/disk"
 )
 
-// network is the container's own, but for loopback: that means the host's,
-// which is reached through whichever client offers the port.
+// network dials through the proxy container's own network, except for loopback addresses. Those
+// mean the host's loopback, which it reaches through any client that offers the port.
 type network struct{ sockets string }
 
-// resolver is shared so that lookups of one name at one time become one. It is
-// Go's, since the C library's needs files that the empty image lacks.
+// resolver is shared, so that concurrent lookups of a name are merged. It is Go's own resolver,
+// because the C library's needs files that the empty image lacks.
 var resolver = &net.Resolver{PreferGo: true}
 
 func (n network) Lookup(ctx context.Context, name string) ([]netip.Addr, error) {
@@ -63,8 +63,8 @@ type Service struct {
 	Port uint16 `json:"port"`
 }
 
-// Offer lets the proxy whose sockets are in dir reach one service, until stop is called.
-// If absent is not nil, it hears of each connection that found no service.
+// Offer lets the proxy whose sockets are in dir reach one service, until stop is called. If absent
+// is not nil, it is called for each connection that finds no service.
 func Offer(dir string, service Service, absent func()) (stop func() error, err error) {
 	return offer(filepath.Join(dir, offerPrefix(service.Port)+rand.Text()), func(ctx context.Context, conn *net.UnixConn) {
 		defer conn.Close()
@@ -76,7 +76,7 @@ func Offer(dir string, service Service, absent func()) (stop func() error, err e
 	})
 }
 
-// offer serves each connection to a socket at path, with a context that stop ends.
+// offer listens at path and calls serve for each connection. stop cancels serve's context.
 func offer(path string, serve func(context.Context, *net.UnixConn)) (stop func() error, err error) {
 	l, err := disk.Listen(path)
 	if err != nil {
@@ -95,7 +95,7 @@ func acceptAll(ctx context.Context, l *net.UnixListener, serve func(context.Cont
 		conn, err := l.AcceptUnix()
 		if errors.Is(err, net.ErrClosed) {
 			return
-		} else if err != nil { // out of descriptors, for now
+		} else if err != nil { // out of file descriptors, for now
 			time.Sleep(100 * time.Millisecond)
 			continue
 		}
@@ -103,7 +103,8 @@ func acceptAll(ctx context.Context, l *net.UnixListener, serve func(context.Cont
 	}
 }
 
-// dial doesn't look localhost up, since many hosts give it only one of its addresses.
+// dial connects to the service. It tries both addresses of localhost without a lookup, because many
+// hosts resolve that name to only one.
 func (s Service) dial(ctx context.Context) (conn net.Conn, err error) {
 	hosts := []string{s.Host}
 	if strings.EqualFold(s.Host, "localhost") {
@@ -117,7 +118,8 @@ func (s Service) dial(ctx context.Context) (conn net.Conn, err error) {
 	return conn, err
 }
 
-// connect reports whether the service is there. A port that a box publishes is none.
+// connect dials the service, and reports whether it is there. A port that a box publishes doesn't
+// count as a service.
 func (s Service) connect(ctx context.Context) (*net.TCPConn, bool) {
 	conn, err := s.dial(ctx)
 	if err != nil {
@@ -130,7 +132,7 @@ func (s Service) connect(ctx context.Context) (*net.TCPConn, bool) {
 	return conn.(*net.TCPConn), true
 }
 
-// relay closes server when both have finished sending.
+// relay copies in both directions, and closes server when both sides have finished sending.
 func relay(ctx context.Context, client *net.UnixConn, server *net.TCPConn) {
 	defer server.Close()
 	defer context.AfterFunc(ctx, func() { _, _ = client.Close(), server.Close() })()

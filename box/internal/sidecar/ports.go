@@ -17,7 +17,7 @@ import (
 	"box/proxy"
 )
 
-// ports are those that the proxy serves in its box.
+// ports tracks the ports that the proxy serves on its box's loopback.
 type ports struct {
 	server *proxy.Server
 	guest  *link.Link

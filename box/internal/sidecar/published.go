@@ -11,15 +11,15 @@ import (
 	"syscall"
 )
 
-// publishedMark is an abstract socket, which like the port belongs to the
-// host's network and ends with its process.
+// publishedMark returns the address of the abstract socket that marks a published port. Like the
+// port, it belongs to the host's network namespace and disappears with its process.
 func publishedMark(port uint16) *net.UnixAddr {
 	return &net.UnixAddr{Net: "unix", Name: fmt.Sprintf("@box/%d/published/%d", os.Getuid(), port)}
 }
 
-// MarkPublished says, until the mark is closed, that a port of the host leads
-// into a box. No [Service] is relayed to such a port, so that one box can't
-// reach another, or pose as its mirror or as a route's service.
+// MarkPublished marks a port of the host as leading into a box, until the result is closed. No
+// [Service] is relayed to such a port. That keeps one box from reaching another, or posing as its
+// mirror or as a route's service.
 func MarkPublished(port uint16) (io.Closer, error) {
 	l, err := net.ListenUnix("unix", publishedMark(port))
 	if err != nil {

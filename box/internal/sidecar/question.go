@@ -23,8 +23,8 @@ const (
 	maxQuestion    = 512
 )
 
-// OfferAnswers makes the proxy whose sockets are in dir ask decide about each connection
-// to a host that is not listed, until stop is called. That refuses those still waiting.
+// OfferAnswers makes the proxy whose sockets are in dir call decide for each connection to an
+// unlisted host. stop ends the offer, and refuses the connections that are still waiting.
 func OfferAnswers(dir string, decide func(ctx context.Context, host string) bool) (stop func() error, err error) {
 	return offer(filepath.Join(dir, questionPrefix+rand.Text()), func(ctx context.Context, conn *net.UnixConn) {
 		defer conn.Close()
@@ -33,14 +33,15 @@ func OfferAnswers(dir string, decide func(ctx context.Context, host string) bool
 		if err != nil {
 			return
 		}
-		// The proxy handles a box's bytes, so the host checks the name again.
+		// The proxy parses untrusted data from the box, so the host validates the name again.
 		if rule, err := proxy.ParseRule(line); err == nil && rule.Name() != "" && decide(ctx, rule.String()) {
 			_, _ = conn.Write([]byte{1})
 		}
 	})
 }
 
-// askIn asks a client that offers answers in dir. With none, the answer is no at once.
+// askIn returns a function that asks a client that offers answers in dir. With no such client, the
+// answer is an immediate no.
 func askIn(dir string) func(context.Context, proxy.Rule) bool {
 	return func(ctx context.Context, host proxy.Rule) bool {
 		entries, _ := os.ReadDir(dir)

@@ -19,25 +19,27 @@ import (
 	"box/proxy"
 )
 
-// The first byte of a connection to a route's socket says what the proxy wants.
-// After a lease, a further byte means that the secret was rejected. A stream
-// starts with one byte from the host, once it has reached the service.
+// The first byte of a connection to a route's socket says what the proxy wants: the route with its
+// secret (a lease), the route without it, or a stream to its service. After a lease, another byte
+// from the proxy means that the secret was rejected. A stream starts with one byte from the host,
+// once the host has reached the service.
 const (
 	wantLease  = 'l'
 	wantBare   = 'b'
 	wantStream = 's'
 )
 
-// A Route is one client's credential route. The proxy asks for it with every
-// request and keeps nothing, so it ends with that client.
+// A Route is one client's credential route. The proxy fetches it for every request and caches
+// nothing, so the route ends when that client does.
 type Route struct {
 	proxy.Route
 	Placeholder string
-	// Loopback is set if the service is on the host's. Nothing but the route leads there.
+	// Loopback is set if the service is on the host's loopback. The box can reach it only through
+	// the route.
 	Loopback *Service
 	// Current returns the secret. Its errors stay on the host.
 	Current func(context.Context) (string, error)
-	// Rejected hears that the service refused the secret.
+	// Rejected is called when the service refuses the secret.
 	Rejected func()
 }
 
@@ -46,7 +48,8 @@ type lease struct {
 	Loopback, Failed bool
 }
 
-// socketName hashes both parts, since the box chooses them.
+// socketName returns the file name of a route's socket. It hashes both parts, since the box chooses
+// them.
 func socketName(name, placeholder string) string {
 	hash := func(s string) string { return fmt.Sprintf("%.12x", sha256.Sum256([]byte(s))) }
 	if placeholder == "" {
@@ -132,7 +135,8 @@ func openStream(path string) (net.Conn, error) {
 	return conn, conn.SetReadDeadline(time.Time{})
 }
 
-// takeLease keeps conn open until ctx is done, to learn if the client goes first.
+// takeLease reads a lease from conn. It keeps conn open until ctx is done, and calls revoke when
+// conn closes, as when the client exits.
 func takeLease(ctx context.Context, conn net.Conn, path string, revoke func()) (proxy.Lease, error) {
 	context.AfterFunc(ctx, func() { _ = conn.Close() })
 	var answer lease
@@ -150,7 +154,7 @@ func takeLease(ctx context.Context, conn net.Conn, path string, revoke func()) (
 	}()
 	l := proxy.Lease{Route: answer.Route, Rejected: func() {
 		_, _ = conn.Write([]byte{0})
-		select { // so that the box's next try finds the old secret forgotten
+		select { // wait, so that the box's next try doesn't get the old secret
 		case <-heard:
 		case <-time.After(controlTimeout):
 		}

@@ -29,7 +29,7 @@ const (
 )
 
 const (
-	// startTimeout ends a proxy whose box or client never came.
+	// startTimeout ends a proxy whose guest or client never connects.
 	startTimeout   = link.Patience
 	controlTimeout = 10 * time.Second
 )
@@ -43,9 +43,9 @@ type Paths struct {
 type Config struct {
 	Box      string
 	Upstream proxy.Upstream
-	// UpstreamPorts are where that is on the host's loopback.
+	// UpstreamPorts are the upstream proxy's ports, if it is on the host's loopback.
 	UpstreamPorts []uint16
-	// Joining means that other commands are running, whose upstream must stay.
+	// Joining means that other commands are running, so the upstream proxy must not change.
 	Joining bool
 	// HostPorts are the ports of the host's loopback that appear on the box's.
 	HostPorts []uint16
@@ -74,7 +74,7 @@ func Run(ctx context.Context, paths Paths) error {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 
-	// Nothing is served until it is known whether to use an upstream proxy.
+	// Serve nothing until the first Config says whether to use an upstream proxy.
 	starting, cancel := context.WithTimeout(ctx, startTimeout)
 	defer cancel()
 	started := context.AfterFunc(starting, func() { _ = control.Close() })
@@ -96,7 +96,7 @@ func Run(ctx context.Context, paths Paths) error {
 		return err
 	}
 	started()
-	_ = host.Close() // or clients would queue at it once the guest is gone
+	_ = host.Close() // otherwise clients would queue on it after the guest is gone
 
 	served := &ports{server: server, guest: guest, upstream: config.UpstreamPorts, shared: map[uint16]*sharedPort{}}
 	for _, l := range listeners {
@@ -126,7 +126,7 @@ func Run(ctx context.Context, paths Paths) error {
 	return errors.Join(err, group.Wait())
 }
 
-// receive waits for the next Config, applies it, and then tells its sender.
+// receive waits for the next Config, applies it, and then acknowledges it.
 func receive(control net.Listener, apply func(Config)) error {
 	for {
 		conn, err := control.Accept()
@@ -164,7 +164,7 @@ func Configure(dir string, c Config) error {
 // Running reports whether the box whose sockets are in dir is running, even if its proxy is not.
 func Running(dir string) bool { return listens(filepath.Join(dir, GuestSocket)) }
 
-// Orphaned reports whether that box is running and its proxy is not.
+// Orphaned reports whether the box whose sockets are in dir is running without its proxy.
 func Orphaned(dir string) bool { return !listens(filepath.Join(dir, controlSocket)) && Running(dir) }
 
 func listens(socket string) bool {
