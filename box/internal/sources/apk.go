@@ -8,10 +8,10 @@ import (
 	"strings"
 )
 
-// apkFiles are patterns, from the root, of the files that list apk's repositories.
+// apkFiles are globs, relative to /, for the files that list apk's repositories.
 var apkFiles = []string{"etc/apk/repositories", "etc/apk/repositories.d/*.list", "lib/apk/repositories.d/*.list"}
 
-// readApk reads apk's files, since no command of apk's prints them.
+// readApk reads apk's repositories from its files, since no apk command prints them.
 func readApk(root fs.FS) (s Sources) {
 	variables := map[string]string{}
 	for _, file := range glob(root, apkFiles) {
@@ -36,7 +36,7 @@ func readApk(root fs.FS) (s Sources) {
 	return s
 }
 
-// expand leaves a variable that it doesn't know as $NAME.
+// expand substitutes variables, and leaves an unknown one as $NAME.
 func expand(text string, variables map[string]string) string {
 	return os.Expand(text, func(name string) string {
 		if value, ok := variables[name]; ok {
@@ -46,8 +46,9 @@ func expand(text string, variables map[string]string) string {
 	})
 }
 
-// addHost is add for a URL that may still hold variables. They do no harm in
-// the path, as with $releasever, but a host that has one is unknown.
+// addHost adds the host of a URL that may still contain variables, and reports whether it could. A
+// variable in the path, such as $releasever, doesn't matter. One in the host makes the URL
+// unusable.
 func (s *Sources) addHost(raw string) bool {
 	scheme, rest, _ := strings.Cut(raw, "://")
 	host, _, _ := strings.Cut(rest, "/")
@@ -62,7 +63,7 @@ func glob(root fs.FS, patterns []string) (files []string) {
 	return files
 }
 
-// read returns nothing for a file that is missing or private, as a tool that fails does.
+// read returns a file's text. Like a tool that fails, a missing or unreadable file gives "".
 func read(root fs.FS, file string) string {
 	text, _ := fs.ReadFile(root, file)
 	return string(text)

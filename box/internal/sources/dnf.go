@@ -11,8 +11,8 @@ import (
 	"strings"
 )
 
-// These are patterns, from the root, of the files of yum, dnf 4 and dnf 5.
-// Among variables and overrides, the later file wins.
+// Globs, relative to /, for the files of yum, dnf 4 and dnf 5. Among variables and overrides, the
+// later file wins.
 var (
 	dnfConfigs   = []string{"etc/dnf/dnf.conf", "etc/yum.conf"}
 	dnfRepos     = []string{"etc/yum.repos.d/*.repo", "etc/yum/repos.d/*.repo", "etc/distro.repos.d/*.repo", "usr/share/dnf5/repos.d/*.repo"}
@@ -23,18 +23,18 @@ var (
 // suggestedURL is the key of a baseurl that is commented out.
 const suggestedURL = "#baseurl"
 
-// A section of an ini file has its settings by key.
+// A section is one section of an INI file.
 type section struct {
 	name     string
 	settings map[string]string
 }
 
-// readDnf reads dnf's files: dnf 4 prints a repository's URLs only after
+// readDnf reads dnf's repositories from its files. dnf 4 prints a repository's URLs only after
 // downloading from it, and microdnf never does.
 //
-// The mirrors on a mirror list can't be known offline. So the list's own host
-// counts, and the baseurl that a distribution leaves in a comment beside it,
-// which box's package step uses in place of the list.
+// The mirrors on a mirror list can't be known offline. So readDnf adds the list's own host, and the
+// baseurl that distributions leave commented out beside it. box's package step uses that baseurl
+// instead of the list.
 func readDnf(root fs.FS) (s Sources) {
 	variables := map[string]string{}
 	for _, file := range glob(root, dnfVariables) {
@@ -57,7 +57,7 @@ func readDnf(root fs.FS) (s Sources) {
 		}
 		for _, key := range keys {
 			for _, url := range items(repo.settings[key]) {
-				// Fedora's comment has this placeholder, and dev has the real host.
+				// Skip the placeholder in Fedora's comment. The dev preset has the real host.
 				if !strings.Contains(url, "://download.example/") {
 					s.addHost(expand(url, variables))
 				}

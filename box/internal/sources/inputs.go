@@ -9,8 +9,8 @@ import (
 	"strings"
 )
 
-// Inputs returns the variables, as NAME=VALUE, and the files that the host's
-// answers depend on. While none of them changes, an answer can be reused.
+// Inputs returns the variables, as NAME=VALUE, and the files that [Discover]'s result on the host
+// depends on. A cached result is valid while none of them changes.
 func Inputs(home, configHome string) (env, files []string) {
 	for _, pair := range os.Environ() {
 		name, value, _ := strings.Cut(pair, "=")

@@ -1,8 +1,8 @@
 //go:build linux
 
-// Package sources asks package tools where they download from, so that a
-// company's mirror works without being listed anywhere. It runs the tools
-// offline, from a neutral folder, or reads their files, and keeps no credentials.
+// Package sources asks package tools where they download from, so that a company's mirror works
+// without being listed anywhere. It runs the tools offline and outside the project, or reads their
+// files. It strips credentials from what it finds.
 package sources
 
 import (
@@ -19,10 +19,10 @@ import (
 
 const toolTimeout = 20 * time.Second
 
-// Revision belongs in the key of a cached answer. It changes when Discover learns to ask more.
+// Revision must be part of the key of a cached result. It changes whenever Discover collects more.
 const Revision = "2"
 
-// Sources is what the tools of one machine or image say.
+// Sources holds the download settings of the package tools on one machine or in one image.
 type Sources struct {
 	// URLs are all the places that they download from.
 	URLs []string `json:"urls"`
@@ -107,7 +107,7 @@ func (s *Sources) add(raw string) string {
 	}
 	s.URLs = append(s.URLs, u.Scheme+"://"+u.Host)
 	path := u.Path
-	if rest, ok := strings.CutPrefix(path, "/t/"); ok { // conda's place for a token
+	if rest, ok := strings.CutPrefix(path, "/t/"); ok { // conda puts a token in /t/TOKEN/
 		_, rest, _ = strings.Cut(rest, "/")
 		path = "/" + rest
 	}

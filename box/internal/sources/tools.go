@@ -50,7 +50,8 @@ func withScheme(s string) string {
 	return "https://" + s
 }
 
-// askNpm reads the long listing, which alone tells defaults from settings.
+// askNpm reads npm's long listing, the only one that distinguishes defaults from the user's
+// settings.
 func askNpm(run ask) (s Sources) {
 	registry := regexp.MustCompile(`^((?:@[\w.-]+:)?registry) = "(.*)"$`)
 	isDefault := false
@@ -92,7 +93,8 @@ func askPip(run ask) (s Sources) {
 	return s
 }
 
-// askApt gives a box no settings: an image's sources suit its own release.
+// askApt returns only URLs. A box gets no apt settings, because an image's own sources suit its
+// release.
 func askApt(run ask) (s Sources) {
 	for line := range strings.Lines(run("apt-get", "indextargets", "--no-release-info", "--format", "$(REPO_URI)")) {
 		s.add(line)
