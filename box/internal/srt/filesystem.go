@@ -14,7 +14,7 @@ import (
 	"box/devcontainer/jsonc"
 )
 
-// An entry is a path of the file's, made absolute.
+// An entry is a path from the settings file, made absolute.
 type entry struct {
 	at   jsonc.Value
 	path string
@@ -48,17 +48,18 @@ func (e entry) pattern() string {
 	return disk.QuoteGlob(e.path)
 }
 
-// holds reports whether e is the path or a folder above it.
+// holds reports whether e matches target or a folder above it.
 func (e entry) holds(target string) bool { return access.Holds(e.pattern(), target) }
 
 func anyHolds(entries []entry, target string) bool {
 	return slices.ContainsFunc(entries, func(e entry) bool { return e.holds(target) })
 }
 
-// rules are the four lists. In srt all is readable and nothing writable unless they say otherwise.
+// rules are srt's four lists of paths. By default everything is readable and nothing is writable.
 type rules struct{ denyRead, allowRead, allowWrite, denyWrite []entry }
 
-// readable follows srt: allowRead beats denyRead, unless that is the more specific.
+// readable reports whether srt would let target be read. allowRead overrides denyRead, unless the
+// denyRead entry is more specific.
 func (f rules) readable(target string) bool {
 	return !slices.ContainsFunc(f.denyRead, func(deny entry) bool {
 		return deny.holds(target) && !slices.ContainsFunc(f.allowRead, func(allow entry) bool {
@@ -124,7 +125,7 @@ func (r *reader) allowWrite(f rules, e entry) {
 func (r *reader) mount(f rules, field string, e entry, mode string) {
 	if e.path == "/tmp" || e.holds(r.Project) || slices.Contains(r.Mounts, e.path+":rw") ||
 		mode == "" && slices.ContainsFunc(r.System(), func(folder string) bool { return disk.Within(e.path, folder) }) {
-		return // a box has those already
+		return // a box already has these paths
 	}
 	if err := r.CheckMount(e.path); err != nil {
 		r.omit(field, err.Error())
@@ -135,8 +136,9 @@ func (r *reader) mount(f rules, field string, e entry, mode string) {
 	}
 }
 
-// applicable leaves out what lies above the project or a mount, which has been
-// dealt with, and what lies in the rest of the home, which no box sees.
+// applicable returns the patterns of the entries that need a mount. It skips those that contain the
+// project or a mount, which were handled earlier. It also skips those in the rest of the home,
+// which no box sees.
 func (r *reader) applicable(entries []entry) (patterns []string) {
 	shown := []string{r.Project}
 	for _, mount := range r.Mounts {

@@ -20,7 +20,7 @@ var alwaysClosed = []string{
 
 const searchDepth = 3
 
-// mandatory returns the patterns of those that exist below dir.
+// mandatory returns patterns for the files in alwaysClosed that exist below dir.
 func mandatory(dir string) (patterns []string) {
 	_ = fs.WalkDir(os.DirFS(dir), ".", func(name string, entry fs.DirEntry, err error) error {
 		if err != nil {

@@ -13,7 +13,7 @@ import (
 	"box/proxy"
 )
 
-// filters each narrow the allowed domains in a way that box can't repeat.
+// filters are the keys that restrict the allowed domains in a way that box can't reproduce.
 var filters = []string{"deniedResolvedAddresses", "httpProxyPort", "socksProxyPort", "mitmProxy", "parentProxy"}
 
 func (r *reader) network(object jsonc.Value) {
@@ -48,7 +48,7 @@ func (r *reader) network(object jsonc.Value) {
 	}
 }
 
-// denyPort denies the port on each allowed host, which comes to the same.
+// denyPort implements a "*:PORT" rule by denying that port on each allowed host.
 func (r *reader) denyPort(port string) {
 	for _, allowed := range r.Allow {
 		host := strings.Trim(allowed, "[]")

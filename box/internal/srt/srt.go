@@ -2,8 +2,8 @@
 
 // Package srt reads the settings file of Anthropic's sandbox-runtime.
 //
-// The result allows no more than the file does. Where box has no like rule, it
-// takes the narrower way and names the key.
+// The result allows no more than the file does. Where box has no equivalent rule, it chooses the
+// stricter behaviour and reports the key.
 package srt
 
 import (
@@ -14,12 +14,12 @@ import (
 	"box/devcontainer/jsonc"
 )
 
-// A Place is where the file is being used.
+// A Place describes the folders and the machine that the file is applied to.
 type Place struct {
 	Dir, Home, Project string
 	// System lists the machine's own folders that a box may see.
 	System func() []string
-	// CheckMount returns why a box can't be shown a path outside the project.
+	// CheckMount returns an error if a path outside the project can't be mounted in a box.
 	CheckMount func(path string) error
 }
 
@@ -38,7 +38,7 @@ type Policy struct {
 // Omitted is a key or an entry that has no effect.
 type Omitted struct{ Field, Reason string }
 
-// Is tells srt's file from box's, whose "network" is a word.
+// Is reports whether root is srt's settings file rather than box's, in which "network" is a string.
 func Is(root jsonc.Value) bool {
 	return root.Get("network").Kind() == jsonc.Object || !root.Get("filesystem").IsZero()
 }
@@ -66,7 +66,7 @@ func (r *reader) fail(err error) {
 	}
 }
 
-// others names the keys of an object that say something and are not known.
+// others reports the object's unknown keys as omitted, unless they are empty or false.
 func (r *reader) others(prefix string, object jsonc.Value, known ...string) {
 	members, err := object.Members()
 	r.fail(err)
@@ -74,7 +74,7 @@ func (r *reader) others(prefix string, object jsonc.Value, known ...string) {
 		if slices.Contains(known, m.Key) || isOff(m.Value) {
 			continue
 		}
-		// It may be meant to close something.
+		// A likely typo is an error, because the key may be meant to restrict something.
 		if key, near := jsonc.Suggest(m.Key, known); near {
 			r.fail(m.Wrap(errors.New("unknown key \"" + m.Key + "\"; did you mean \"" + key + "\"?")))
 		}
@@ -86,7 +86,7 @@ func isOff(v jsonc.Value) bool {
 	return slices.Contains([]string{"null", "false", "[]", "{}", `""`}, string(v.JSON()))
 }
 
-// Entries are compared with each other, so long lists would take long.
+// The lists are limited because entries are compared with each other, which takes quadratic time.
 const (
 	maxHosts = 10000
 	maxPaths = 1000
@@ -111,7 +111,8 @@ func (r *reader) list(v jsonc.Value, limit int) []jsonc.Value {
 	return elements
 }
 
-// credentials returns the files to hide. No variable enters a box unasked anyway.
+// credentials returns the files to hide. Variables need no action: a box gets none unless the user
+// passes them.
 func (r *reader) credentials(object jsonc.Value) (files []jsonc.Value) {
 	r.others("credentials.", object, "files", "envVars")
 	for _, key := range []string{"files", "envVars"} {
