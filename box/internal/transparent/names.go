@@ -8,8 +8,8 @@ import (
 
 const maxQuery = 4096
 
-// answer returns the reply to a DNS query, or nil if it deserves none, and
-// whether the reply gives an address.
+// answer returns the reply to a DNS query, or nil if the packet isn't a valid one. resolved is true
+// if the reply contains an address.
 func (s *Server) answer(packet []byte) (reply []byte, resolved bool) {
 	var query dnsmessage.Message
 	if query.Unpack(packet) != nil || query.Response || len(query.Questions) != 1 {
@@ -35,8 +35,8 @@ func (s *Server) answer(packet []byte) (reply []byte, resolved bool) {
 	return reply, resolved
 }
 
-// isRemote reports whether a name can be another machine's. A name without a
-// dot is nearly always the container's own, which sudo and Java look up.
+// isRemote reports whether a name could belong to another machine. A name without a dot is nearly
+// always the container's own, which sudo and Java look up.
 func isRemote(name string) bool {
 	name = strings.ToLower(strings.TrimSuffix(name, "."))
 	dot := strings.LastIndexByte(name, '.')

@@ -1,10 +1,10 @@
-// Package transparent leads clients that know of no proxy to one, on a network
+// Package transparent is a transparent proxy for clients that ignore proxy settings, on a network
 // that has only loopback.
 //
-// Its name server answers every host name with one loopback address, and looks
-// nothing up. On that address it reads the Host header or TLS server name of each
-// connection, and asks the proxy for a tunnel there. It decides nothing and has no
-// way out of its own: the proxy's allowlist and log apply as to any other client.
+// Its name server answers every host name with one loopback address, and looks nothing up. On that
+// address it reads the Host header or TLS server name of each connection, and asks box's proxy for
+// a tunnel to that host. It decides nothing and has no network access of its own: the proxy's
+// allowlist and log apply as they do to any other client.
 package transparent
 
 import (
@@ -27,9 +27,8 @@ type Server struct {
 	listeners map[uint16]*net.TCPListener
 }
 
-// Listen opens the name server at an IPv4 address. Connections to ports of
-// that address will go to the same ports of the hosts that they name.
-// With no ports, the answer to every query is that there is no such name.
+// Listen opens the name server at an IPv4 address. A connection to one of ports on that address is
+// tunnelled to the same port of the host that it names. With no ports, every query gets NXDOMAIN.
 func Listen(nameserver netip.AddrPort, ports []uint16, proxy netip.AddrPort) (*Server, error) {
 	names, err := net.ListenUDP("udp4", net.UDPAddrFromAddrPort(nameserver))
 	if err != nil {
@@ -42,7 +41,7 @@ func Listen(nameserver netip.AddrPort, ports []uint16, proxy netip.AddrPort) (*S
 	return s, nil
 }
 
-// Serve returns after Close.
+// Serve answers queries until Close is called.
 func (s *Server) Serve() {
 	query := make([]byte, maxQuery)
 	for {
@@ -65,12 +64,12 @@ func (s *Server) Serve() {
 	}
 }
 
-// Close stops the server. Connections that are open stay so.
+// Close stops the server. It doesn't close open connections.
 func (s *Server) Close() error { return s.names.Close() }
 
-// openPorts waits for a lookup because an open port keeps other servers from
-// listening on it at all addresses. Most builds use the proxy's variables and
-// look nothing up. A port that such a server holds is tried again at the next lookup.
+// openPorts starts listening on the ports. It is called only after a lookup, because an open port
+// keeps other servers from binding it on all addresses. Most builds use the proxy variables and
+// look nothing up. A port that another server holds is tried again at the next lookup.
 func (s *Server) openPorts() {
 	for port, l := range s.listeners {
 		if l != nil {

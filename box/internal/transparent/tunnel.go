@@ -15,9 +15,9 @@ import (
 
 const (
 	tlsHandshakeRecord = 0x16
-	// accessDenied is the TLS alert of that name.
+	// accessDenied is a TLS record with the access_denied alert.
 	accessDenied = "\x15\x03\x03\x00\x02\x02\x31"
-	// maxOpening is as much as the proxy reads of a header or a hello.
+	// maxOpening limits the HTTP header or TLS ClientHello. It matches the proxy's limit.
 	maxOpening     = 128 << 10
 	openingTimeout = 30 * time.Second
 )
@@ -66,7 +66,7 @@ func (s *Server) tunnel(client *net.TCPConn, port uint16) {
 
 func pass(dst *net.TCPConn, src io.Reader) {
 	if _, err := io.Copy(dst, src); err != nil {
-		// A reset, so that a download that was cut off doesn't look complete.
+		// Send a reset, so that a truncated download doesn't look complete.
 		_ = dst.SetLinger(0)
 		_ = dst.Close()
 		return
@@ -74,7 +74,8 @@ func pass(dst *net.TCPConn, src io.Reader) {
 	_ = dst.CloseWrite()
 }
 
-// refuse passes on the proxy's explanation. TLS has no room for one.
+// refuse passes the proxy's refusal on to the client. A TLS client gets only an alert, which can't
+// carry the explanation.
 func refuse(client *net.TCPConn, response *http.Response, secure bool) {
 	_ = client.SetDeadline(time.Now().Add(time.Second))
 	if secure {
