@@ -7,19 +7,20 @@ import (
 	"slices"
 )
 
-// An Image is what a box has of its own. The box reports it, so it is untrusted.
+// An Image lists the locales and time zone data that a box's image has. The box reports it, so it
+// is untrusted.
 type Image struct {
 	// Glibc is false for musl, which takes any locale name and needs no files.
 	Glibc bool
-	// Folders and Archived are the locales in folders and in the archive.
+	// Folders and Archived are the locales stored as folders and in the locale-archive file.
 	Folders, Archived []string
-	// Format is that of the image's locale files. It is empty if there are none.
+	// Format identifies the format of the image's locale files. It is empty if there are none.
 	Format string
-	// HasZone is about the zone that the box was asked for.
+	// HasZone is true if the image has the time zone that the box was asked about.
 	HasZone bool
 }
 
-// Inspect describes the system at root. The result's HasZone is left to [HasZone].
+// Inspect describes the system at root. It doesn't set the HasZone field; use [HasZone] for that.
 func Inspect(root string) (img Image) {
 	img.Glibc = slices.ContainsFunc([]string{"lib64", "lib", "usr/lib", "lib/*-linux-gnu*"}, func(dir string) bool {
 		found, _ := filepath.Glob(filepath.Join(root, dir, "libc.so.6"))

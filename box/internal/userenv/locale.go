@@ -13,18 +13,19 @@ const (
 	systemLocales = "/usr/lib/locale"
 	archiveFile   = "locale-archive"
 	plainUTF8     = "C.UTF-8"
-	// maxArchived bounds the copies that are made to stand in for an image's archive.
+	// maxArchived limits how many locales are copied to replace an image's archive.
 	maxArchived = 8
 )
 
-// LocaleVariables are those that name a locale.
+// LocaleVariables are the environment variables that name a locale.
 var LocaleVariables = []string{
 	"LANG", "LC_ALL", "LC_ADDRESS", "LC_COLLATE", "LC_CTYPE", "LC_IDENTIFICATION", "LC_MEASUREMENT",
 	"LC_MESSAGES", "LC_MONETARY", "LC_NAME", "LC_NUMERIC", "LC_PAPER", "LC_TELEPHONE", "LC_TIME",
 }
 
-// provideLocales leaves no variable that names a locale which glibc can't
-// load. One such name makes it drop all the others, and UTF-8 with them.
+// provideLocales makes sure that glibc can load the locale that each variable names, by copying the
+// locale or choosing a substitute. One unloadable locale makes glibc drop all the others, and UTF-8
+// with them.
 func (h Host) provideLocales(b Box, getenv func(string) string) (changes []string) {
 	var copied bool
 	available := func(name string) bool {
@@ -63,7 +64,7 @@ func (img Image) has(normalized string) bool {
 	return slices.ContainsFunc(slices.Concat(img.Folders, img.Archived), func(name string) bool { return normalize(name) == normalized })
 }
 
-// candidates lists a locale and its substitutes, best first. The last is always there.
+// candidates lists a locale and its substitutes, best first. The last one, C, always exists.
 func (img Image) candidates(name string) (names []string) {
 	own := slices.DeleteFunc(slices.Concat(img.Folders, img.Archived), func(name string) bool {
 		return !isName(name) || !strings.HasSuffix(normalize(name), ".utf8")
@@ -95,7 +96,8 @@ func normalize(name string) string {
 	return name
 }
 
-// copyLocale reports whether the box now has a copy that its glibc can read.
+// copyLocale copies a host locale into the box, and reports whether the box now has a copy that its
+// glibc can read.
 func (h Host) copyLocale(b Box, name string) bool {
 	if !isName(name) {
 		return false
@@ -120,7 +122,7 @@ func (h Host) copyLocale(b Box, name string) bool {
 	return true
 }
 
-// findLocale takes a normalized name. LOCALE_ARCHIVE is Nix's.
+// findLocale returns the host's locale with a normalized name, or nil. Nix sets LOCALE_ARCHIVE.
 func (h Host) findLocale(name string) locale {
 	for _, dir := range filepath.SplitList(searchPath(h.Getenv("LOCPATH"), systemLocales)) {
 		for _, spelling := range []string{name, strings.Replace(name, ".utf8", ".UTF-8", 1)} {

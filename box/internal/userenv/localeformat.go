@@ -18,13 +18,15 @@ const (
 	maxArchiveIndex = 1 << 20
 )
 
-// categories are the files of a compiled glibc locale, by their numbers. The gap is LC_ALL.
+// categories are the files of a compiled glibc locale, indexed by category number. The gap is
+// LC_ALL.
 var categories = [...]string{
 	"LC_CTYPE", "LC_NUMERIC", "LC_TIME", "LC_COLLATE", "LC_MONETARY", "LC_MESSAGES/SYS_LC_MESSAGES", "",
 	"LC_PAPER", "LC_NAME", "LC_ADDRESS", "LC_TELEPHONE", "LC_MEASUREMENT", "LC_IDENTIFICATION",
 }
 
-// magic is the number that a category's file starts with: the date of its format, mixed with the category.
+// magic returns the number that a category's file starts with: the date of its format, XORed with
+// the category.
 func magic(category int) uint32 {
 	date := map[string]uint32{"LC_CTYPE": 0x20090720, "LC_COLLATE": 0x20051014}[categories[category]]
 	return cmp.Or(date, 0x20031115) ^ uint32(category&0xff)
@@ -33,9 +35,10 @@ func magic(category int) uint32 {
 // A locale reads up to limit bytes of one of its categories.
 type locale func(category int, limit int64) []byte
 
-// format is the same for locales that the same glibc can load, and "" for a
-// locale that is incomplete or has a file of another kind. Each file starts with
-// its magic and its number of items. Another number of items makes glibc refuse
+// format returns a signature that is the same for locales that one glibc can load. It is "" if a
+// locale is incomplete or has an unrecognised file.
+//
+// The signature is each file's magic number and item count. An unexpected count makes glibc refuse
 // the file, or even abort.
 func (l locale) format() string {
 	var format []byte
@@ -48,7 +51,7 @@ func (l locale) format() string {
 			return ""
 		}
 		if file == "LC_CTYPE" {
-			header = header[:4] // a language can add items here
+			header = header[:4] // the item count here varies by language
 		}
 		format = append(format, header...)
 	}
@@ -61,7 +64,7 @@ func localeInFolder(dir string) locale {
 	}
 }
 
-// localesInArchive lists a locale-archive. One that is damaged yields less.
+// localesInArchive lists the locales in a locale-archive file. It skips damaged entries.
 func localesInArchive(path string) iter.Seq2[string, locale] {
 	decode := func(offset uint32, into any) bool {
 		_, err := binary.Decode(readAt(path, int64(offset), int64(binary.Size(into))), binary.NativeEndian, into)
@@ -76,7 +79,7 @@ func localesInArchive(path string) iter.Seq2[string, locale] {
 			return
 		}
 		names := readAt(path, int64(header.Strings.Offset), min(int64(header.Strings.Used), maxArchiveIndex))
-		// A slot of the hash table has a hash, the offset of a name and that of a record.
+		// A slot of the hash table has a hash, the offset of a name, and the offset of a record.
 		const slotSize = 12
 		slots := readAt(path, int64(header.Slots.Offset), min(int64(header.Slots.Size)*slotSize, maxArchiveIndex))
 		for ; len(slots) >= slotSize; slots = slots[slotSize:] {

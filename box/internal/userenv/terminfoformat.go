@@ -15,8 +15,8 @@ const (
 	maxLegacySize = 4096
 )
 
-// legacyEntry returns a compiled entry in the format that every reader knows,
-// or nil if entry is not one.
+// legacyEntry converts a compiled entry to the 16-bit format that every reader knows. It returns
+// nil if entry is invalid.
 func legacyEntry(entry []byte) []byte {
 	c := &converter{in: entry, width: 2}
 	switch c.short() {
@@ -35,7 +35,7 @@ func legacyEntry(entry []byte) []byte {
 		return nil
 	}
 
-	// The extended capabilities are optional, so they go if they don't fit.
+	// The extended capabilities are optional, so drop them if they don't fit.
 	standard := len(c.out)
 	c.copy(len(c.out) % 2)
 	booleans, numbers = c.short(), c.short()
@@ -48,7 +48,7 @@ func legacyEntry(entry []byte) []byte {
 	return c.out
 }
 
-// A converter moves an entry from in to out, and narrows its numbers.
+// A converter copies an entry from in to out, and narrows its numbers to 16 bits.
 type converter struct {
 	in, out   []byte
 	width     int
@@ -72,7 +72,8 @@ func (c *converter) short() int {
 	return int(binary.LittleEndian.Uint16(c.out[len(c.out)-2:]))
 }
 
-// numbers start at an even offset. A negative one marks a missing capability.
+// numbers converts count numbers, which start at an even offset. A negative one marks a missing
+// capability.
 func (c *converter) numbers(count int) {
 	c.copy(len(c.out) % 2)
 	for range count {

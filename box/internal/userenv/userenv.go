@@ -29,8 +29,8 @@ const (
 	terminfoFolder = "terminfo"
 	fallbackFolder = "terminfo-fallback"
 	localeFolder   = "locale"
-	// ZoneFolder must also be mounted at /etc/zoneinfo. musl, Go and Python
-	// look there, and no variable sends them elsewhere.
+	// ZoneFolder must also be mounted at /etc/zoneinfo. musl, Go and Python look there, and no
+	// variable can point them elsewhere.
 	ZoneFolder = "zoneinfo"
 )
 
@@ -43,15 +43,15 @@ type Host struct {
 	Trusts func(path string) bool
 }
 
-// A Box is what gets the copies.
+// A Box is the box that receives the copies.
 type Box struct {
 	// Dir is a folder on the host, which the box sees read-only at Mount.
 	Dir, Mount string
 	Image      Image
 }
 
-// Reset prepares a box's Dir for a start. It drops the small copies, so that
-// they follow updates on the host.
+// Reset prepares a box's Dir for a start. It deletes the terminfo and time zone copies, which are
+// small, so that they pick up updates on the host.
 func Reset(dir string) (err error) {
 	for _, folder := range []string{terminfoFolder, fallbackFolder, ZoneFolder} {
 		err = errors.Join(err, os.RemoveAll(filepath.Join(dir, folder)))

@@ -14,13 +14,13 @@ import (
 const (
 	systemZones = "/usr/share/zoneinfo"
 	maxZoneSize = 1 << 20
-	// unnamedZone is the copy of a zone that the host has only as a file.
+	// unnamedZone is the file name for the copy of a time zone whose name is unknown.
 	unnamedZone = "localtime"
 )
 
-// Zone returns the user's time zone as a TZ for a box whose Dir is at mount, or
-// "" if the host has none. It is the zone's name wherever that can be found,
-// since Node and Java have their own data and understand nothing else.
+// Zone returns the user's time zone as a value for TZ, or "" if the host has none. mount is where
+// the box sees its Dir. The value is the zone's name whenever that is known, because Node and Java
+// have their own data and understand only names.
 func (h Host) Zone(mount string) string {
 	file := h.zoneFile()
 	if file == "" {
@@ -28,7 +28,7 @@ func (h Host) Zone(mount string) string {
 	}
 	switch name := h.zoneName(file); {
 	case name == "Etc/UTC":
-		return "UTC" // which needs no file
+		return "UTC" // "UTC" needs no zone file
 	case name != "":
 		return name
 	case h.readZone(file) != nil:
@@ -37,7 +37,7 @@ func (h Host) Zone(mount string) string {
 	return ""
 }
 
-// zoneFile is "" if TZ is a name or a rule.
+// zoneFile returns the path of the host's zone file, or "" if TZ is a name or a rule.
 func (h Host) zoneFile() string {
 	if tz := cmp.Or(strings.TrimPrefix(h.Getenv("TZ"), ":"), "/etc/localtime"); filepath.IsAbs(tz) {
 		return filepath.Join(h.Root, tz)
@@ -54,7 +54,8 @@ func (h Host) zoneName(file string) string {
 	if name := nameInPath(resolved); name != "" {
 		return name
 	}
-	// Some systems copy the zone, and note its name in a file that may be out of date.
+	// Some systems copy the zone file, and record its name in /etc/timezone, which may be out of
+	// date.
 	name := string(bytes.TrimSpace(h.read(filepath.Join(h.Root, "etc/timezone"), 256)))
 	if zone := h.findZone(name); zone != nil && bytes.Equal(zone, h.readZone(file)) {
 		return name
