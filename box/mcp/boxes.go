@@ -11,7 +11,8 @@ import (
 	"box/box/internal/store"
 )
 
-// maxBoxes keeps the limits of one box from being multiplied without end.
+// maxBoxes limits the number of boxes, or an agent could get around one box's resource limits by
+// creating more.
 const maxBoxes = 8
 
 type target struct {
@@ -77,7 +78,8 @@ func (s *server) all() []*held {
 	return slices.Clone(s.boxes)
 }
 
-// find is the only way from a name to a box: the user's others may have wider settings.
+// find returns one of this server's own boxes. Tools must not look up a name any other way, because
+// the user's other boxes may have wider settings.
 func (s *server) find(t target) (*held, error) {
 	for _, h := range s.all() {
 		if h.name == t.Box {
@@ -113,7 +115,7 @@ func (s *server) remove(ctx context.Context, t target) (removed, error) {
 		return removed{}, problem("the user can remove it with: box rm "+h.name, "%s is the user's own box", h.name)
 	}
 	err = h.idle(func() error {
-		// Before letting go, so that a box that is refused runs on.
+		// Remove before closing, so that the box keeps running if the removal is refused.
 		switch err := box.Remove(ctx, h.name, false, h.reporter); {
 		case errors.Is(err, box.ErrHasWork):
 			return problem("commit the work, or leave the box for the user, who can: "+box.Hint(err), "%w", err)

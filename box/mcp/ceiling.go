@@ -15,8 +15,8 @@ import (
 	"box/box/internal/disk"
 )
 
-// A ceiling is what the user's options meant when the server started. Every
-// start of a box reads the project's devcontainer.json, which a box can write.
+// A ceiling is the user's options as they resolved when the server started. It is fixed then
+// because every start of a box rereads the project's devcontainer.json, which a box can write.
 type ceiling struct {
 	options box.Options
 	config  box.Config
@@ -34,14 +34,15 @@ func newCeiling(ctx context.Context, o box.Options) (ceiling, error) {
 	if err != nil {
 		return ceiling{}, err
 	}
-	// A box saves the settings that it is given, so the user's own is checked and not pinned.
+	// Don't pin the user's own box, because it would save the pinned settings. unchanged checks it
+	// instead.
 	if o.Name == "" {
 		o.Settings = pin(config, o.Settings.Devcontainer)
 	}
 	return ceiling{o, config}, nil
 }
 
-// pin returns settings that no later devcontainer.json can take a restriction out of.
+// pin returns c's settings in a form that a later change to devcontainer.json can't loosen.
 func pin(c box.Config, chosen string) box.Settings {
 	s := c.Settings
 	if !*s.ReadOnly {
@@ -53,7 +54,8 @@ func pin(c box.Config, chosen string) box.Settings {
 		s.Devcontainer = chosen
 		s.Protect = slices.Concat(s.Protect, []string{disk.QuoteGlob(file), disk.QuoteGlob(cmp.Or(c.Dockerfile, file))})
 	}
-	// These start at the project's top, and options at the current folder.
+	// Make the patterns absolute. Resolved ones are relative to the project, but those in options
+	// are relative to the current folder.
 	for _, list := range []*[]string{&s.Write, &s.Protect, &s.Hide} {
 		*list = slices.Clone(*list)
 		for i, pattern := range *list {
@@ -65,7 +67,8 @@ func pin(c box.Config, chosen string) box.Settings {
 	return s
 }
 
-// unchanged refuses to start the user's own box with other settings than it had.
+// unchanged returns an error if the settings of the user's own box have changed since the server
+// started.
 func (c ceiling) unchanged(ctx context.Context, o box.Options) error {
 	now, err := box.Resolve(ctx, o)
 	if err != nil {
@@ -77,15 +80,16 @@ func (c ceiling) unchanged(ctx context.Context, o box.Options) error {
 	return nil
 }
 
-// Each field of narrowing only takes away, and false leaves the ceiling as it is.
+// narrowing holds the arguments of create. Each field can only restrict the box, and false leaves
+// the ceiling as it is.
 type narrowing struct {
 	Worktree bool `json:"worktree,omitempty" jsonschema:"work on a copy of the last commit, on a branch of the box's own, and leave the project's folder alone"`
 	ReadOnly bool `json:"read_only,omitempty" jsonschema:"make the project read-only, except for paths that the user opened"`
 	Locked   bool `json:"locked,omitempty" jsonschema:"reach no host but those that the user listed, so no package sources"`
 }
 
-// narrowed returns the options for a new box. Its name is random, because a
-// number could pass to a box of the user's once this one is removed.
+// narrowed returns the options for a new box. Its name is random, because a numbered name could be
+// reused by one of the user's boxes after this one is removed.
 func (c ceiling) narrowed(n narrowing) box.Options {
 	o := c.options
 	o.Name, o.New = "mcp-"+strings.ToLower(rand.Text()[:8]), true

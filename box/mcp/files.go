@@ -22,8 +22,8 @@ const (
 	pathLimit  = 4096
 )
 
-// Files are opened in the box and never by the host, so a symlink leads nowhere
-// that a command couldn't go. $1 is the path, which is never part of the script.
+// These scripts open files in the box, never on the host, so a symlink can't lead anywhere that a
+// command couldn't go. The path is passed as $1, and never becomes part of the script.
 const (
 	checkScript = `if [ -e "$1" ] && [ ! -f "$1" ]; then echo "not a regular file" >&2; exit 1; fi; `
 	readScript  = checkScript + `exec <"$1"; tail -c "+$2" | head -c "$3"`
@@ -56,7 +56,7 @@ func (s *server) readFile(ctx context.Context, r reading) (read, error) {
 		return read{}, problem("count bytes from 0, or leave them out", "invalid offset or length")
 	}
 	length := min(cmp.Or(r.Length, readLimit), readLimit)
-	// One byte more shows whether the file goes on.
+	// Read one extra byte to learn whether the file continues.
 	data, err := s.onFile(ctx, r.file, "read", nil, readScript, strconv.FormatInt(r.Offset+1, 10), strconv.Itoa(length+1))
 	if err != nil || len(data) <= length {
 		return read{content: encode(data)}, err
@@ -65,7 +65,8 @@ func (s *server) readFile(ctx context.Context, r reading) (read, error) {
 	return read{encode(data), r.Offset + int64(len(data))}, nil
 }
 
-// wholeRunes leaves a character that was cut in two for the next read.
+// wholeRunes trims an incomplete UTF-8 character from the end of data, leaving it for the next
+// read.
 func wholeRunes(data []byte) []byte {
 	for end := len(data); end > max(0, len(data)-utf8.UTFMax); end-- {
 		if utf8.Valid(data[:end]) {
@@ -125,7 +126,7 @@ func (s *server) onFile(ctx context.Context, f file, verb string, stdin []byte, 
 		return nil, err
 	case result.Cause != nil:
 		return nil, problem(box.Hint(result.Cause), "can't %s %q: %w", verb, f.Path, result.Cause)
-	// A pipeline's status says nothing of its first command.
+	// A failed read can exit 0, because a pipeline's status ignores its first command.
 	case result.Status != 0, verb == "read" && len(stdout.kept) == 0 && len(stderr.kept) > 0:
 		why := cmp.Or(strings.TrimSpace(stderr.String()), "exit status "+strconv.Itoa(result.Status))
 		return nil, problem("look with ls -l; a box sees only its project, where the user may have hidden or protected paths", "can't %s %q: %s", verb, f.Path, why)

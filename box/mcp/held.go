@@ -14,12 +14,12 @@ import (
 
 const (
 	maxNotices = 20
-	// clockLag is how far the clock that stamps runs can be behind.
+	// clockLag is how far the coarse clock that timestamps runs can lag behind time.Now.
 	clockLag = 10 * time.Millisecond
 )
 
-// A held box stays open between calls, so that what runs in it goes on. After
-// an undo or a failure, the next command opens it again.
+// A held box stays open between calls, so that its background processes keep running. After an undo
+// or a failure, the next command opens it again.
 type held struct {
 	name     string
 	reporter box.Reporter
@@ -52,7 +52,7 @@ func newHeld(o box.Options, check func(context.Context, box.Options) error) *hel
 	return h
 }
 
-// news returns the notices that the agent has not had.
+// news returns the notices that the agent has not seen yet.
 func (h *held) news() (notices []string) {
 	for {
 		select {
@@ -64,7 +64,7 @@ func (h *held) news() (notices []string) {
 	}
 }
 
-// use calls work with the box open. Many can use it at once.
+// use calls work with the box open. It is safe for concurrent use.
 func (h *held) use(ctx context.Context, work func(*box.Box) error) error {
 	b, err := h.enter(ctx)
 	if err != nil {
@@ -76,7 +76,7 @@ func (h *held) use(ctx context.Context, work func(*box.Box) error) error {
 	if h.running--; err == nil || ctx.Err() != nil || h.running > 0 {
 		return err
 	}
-	// It was stopped, or has lost a mask. A new start mends both.
+	// The box was stopped, or lost a mount that hides or protects a file. A restart fixes both.
 	return problem("call again: the box restarts, without its background processes", "%w", errors.Join(err, h.letGo()))
 }
 
@@ -102,7 +102,7 @@ func (h *held) open(ctx context.Context) (err error) {
 		}
 	}
 	h.box, err = box.Open(ctx, h.options)
-	if h.exists() { // as it also does after a failed setup
+	if h.exists() { // the box exists even after a failed setup
 		h.opened, h.options.New, h.options.Worktree, h.options.From = true, false, false, ""
 	}
 	return err
@@ -113,7 +113,7 @@ func (h *held) exists() bool {
 	return err == nil
 }
 
-// idle calls work while no command runs in the box, and lets none start.
+// idle calls work, and keeps commands from starting meanwhile. It fails if a command is running.
 func (h *held) idle(work func() error) error {
 	h.mu.Lock()
 	defer h.mu.Unlock()
@@ -123,7 +123,7 @@ func (h *held) idle(work func() error) error {
 	return work()
 }
 
-// letGo needs h.mu.
+// letGo closes the box if it is open. The caller must hold h.mu.
 func (h *held) letGo() error {
 	b := h.box
 	if h.box = nil; b == nil {

@@ -13,7 +13,7 @@ import (
 
 const (
 	patchLimit = 64 << 10
-	// listLimit is for each list of files, commits or hosts.
+	// listLimit is the maximum length of each list of files, commits or hosts.
 	listLimit = 200
 )
 
@@ -36,7 +36,7 @@ func (s *server) diff(ctx context.Context, in diffing) (d diffed, err error) {
 		return d, err
 	}
 	patch := &clip{limit: patchLimit}
-	if in.Patch { // first, so that the list has every file that is in it
+	if in.Patch { // before Diff, so that the list has every file in the patch
 		if err := box.Patch(ctx, h.name, patch, h.reporter); err != nil {
 			return d, err
 		}
@@ -49,20 +49,21 @@ func (s *server) diff(ctx context.Context, in diffing) (d diffed, err error) {
 		return d, err
 	}
 	d.Notices = h.news()
-	// The host makes the patch, and sees a hidden file that the user has replaced or added.
+	// The host makes the patch, so it would reveal a hidden file that the user has replaced or
+	// added.
 	if i := slices.IndexFunc(d.Files, func(f box.FileChange) bool { return rec.Hides(f.Path) }); in.Patch && i >= 0 {
 		d.Notices = append(d.Notices, fmt.Sprintf("no patch, since it would show %q, which is hidden; run git diff in the box", d.Files[i].Path))
 	} else {
 		d.Patch, d.CutBytes = patch.String(), patch.cut
 	}
-	// So that a flood of harmless files pushes no risky one off the list.
+	// List risky files first, so that a flood of harmless ones can't push them off the list.
 	risky := slices.DeleteFunc(slices.Clone(d.Files), func(f box.FileChange) bool { return f.Risk == "" })
 	d.Files = append(risky, slices.DeleteFunc(d.Files, func(f box.FileChange) bool { return f.Risk != "" })...)
 	d.Unlisted = shorten(&d.Files) + shorten(&d.Commits) + shorten(&d.Hosts) + shorten(&d.Refs)
 	return d, nil
 }
 
-// shorten returns how many entries it cut.
+// shorten truncates list to listLimit, and returns how many entries it cut.
 func shorten[T any](list *[]T) int {
 	all := len(*list)
 	*list = first(*list, listLimit)

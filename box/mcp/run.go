@@ -12,9 +12,10 @@ import (
 )
 
 const (
-	// outputLimit is for each stream. Clients put a result into a model's context whole.
+	// outputLimit applies to each stream. It is small because clients put the whole result into a
+	// model's context.
 	outputLimit = 24 << 10
-	// commandLimit is under what Linux takes as one argument.
+	// commandLimit is below Linux's limit on the size of one argument.
 	commandLimit = 100 << 10
 	maxRefused   = 20
 )

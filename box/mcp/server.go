@@ -2,9 +2,9 @@
 
 // Package mcp serves boxes to an agent over the Model Context Protocol.
 //
-// The server's options are a ceiling: a tool can narrow them and never widen
-// them, reaches no box but the server's own, and answers no question of consent.
-// It confines only what the agent does through these tools.
+// The server's options are a ceiling: a tool can narrow them, but never widen them. A tool reaches
+// only the server's own boxes, and can't give consent for the user. The server confines only what
+// the agent does through these tools.
 package mcp
 
 import (
@@ -26,13 +26,14 @@ const (
 	defaultMaximum = 30 * time.Minute
 )
 
-// Options shape a server.
+// Options configure a server.
 type Options struct {
-	// Box is the most that any box gets. With a Name, that is the only box.
+	// Box holds the widest options that any box gets. If it has a Name, the server uses only that
+	// box.
 	Box box.Options
-	// Timeout is the longest that a command may be given, by default 30 minutes.
+	// Timeout is the longest timeout that a command may ask for. The default is 30 minutes.
 	Timeout time.Duration
-	// Version is told to the client.
+	// Version is the server version reported to the client.
 	Version string
 }
 
@@ -45,8 +46,8 @@ type server struct {
 	opening int
 }
 
-// Serve answers one client until in ends or ctx is done. It then ends what
-// runs in its boxes, and leaves the boxes and their work.
+// Serve answers one client until in ends or ctx is done. It then ends the processes in its boxes,
+// but keeps the boxes and their work.
 func Serve(ctx context.Context, in io.ReadCloser, out io.WriteCloser, o Options) error {
 	s := &server{timeout: cmp.Or(o.Timeout, defaultMaximum)}
 	o.Box.SetupTimeout = cmp.Or(o.Box.SetupTimeout, s.timeout)
@@ -71,7 +72,8 @@ func Serve(ctx context.Context, in io.ReadCloser, out io.WriteCloser, o Options)
 	return errors.Join(err, s.close())
 }
 
-// close is for all boxes at once, since a client waits only seconds before it kills its server.
+// close closes all boxes concurrently, because a client waits only seconds before it kills its
+// server.
 func (s *server) close() error {
 	boxes := s.all()
 	errs := make([]error, len(boxes))
@@ -83,7 +85,7 @@ func (s *server) close() error {
 	return errors.Join(errs...)
 }
 
-// handler makes a tool of call, which ends when the server does.
+// handler wraps call as a tool handler. The call is cancelled when serving is.
 func handler[In, Out any](serving context.Context, call func(context.Context, In) (Out, error)) sdk.ToolHandlerFor[In, Out] {
 	return func(ctx context.Context, _ *sdk.CallToolRequest, in In) (*sdk.CallToolResult, Out, error) {
 		ctx, cancel := context.WithCancel(ctx)

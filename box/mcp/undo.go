@@ -13,8 +13,8 @@ import (
 	"box/box/internal/store"
 )
 
-// predates reports whether a run is from before this server had the box. Its
-// command line may hold a secret, and its settings may have been wider.
+// predates reports whether a run started before this server had the box. Such a run is off limits:
+// its command line may hold a secret, and its settings may have been wider.
 func (h *held) predates(run box.PastRun) bool { return run.Time.Before(h.since) }
 
 func (h *held) history(ctx context.Context) (u undone, err error) {
@@ -51,8 +51,8 @@ type undone struct {
 
 var errOnlyPlanned = errors.New("only planned")
 
-// undo takes two calls, so that an agent can't apply a plan unseen: in place,
-// nothing tells the user's edits from those of a box that is open.
+// undo takes two calls, one to plan and one to confirm, so that an agent can't apply a plan unseen.
+// Without a worktree, the user's edits can't be told from those of an open box.
 func (s *server) undo(ctx context.Context, in undoing) (u undone, err error) {
 	h, err := s.find(in.target)
 	if err != nil {
@@ -82,7 +82,7 @@ func (s *server) undo(ctx context.Context, in undoing) (u undone, err error) {
 		return problem("call undo without confirm to see the plan", "that is not the confirm of the present plan, so nothing was restored")
 	}
 	err = h.idle(func() error {
-		// What it has running could write over the files again.
+		// Close the box first, because its processes could overwrite the restored files.
 		if err := h.letGo(); err != nil {
 			return err
 		}
@@ -113,7 +113,8 @@ func runNumbers(runs []box.PastRun) (numbers []int) {
 	return numbers
 }
 
-// checkWritable keeps undo, which the host carries out, from writing what no command could.
+// checkWritable returns an error if the box may not write one of paths. The host carries out an
+// undo, so it could otherwise write files that no command in the box can.
 func checkWritable(name string, paths []string) error {
 	_, rec, err := store.Read(name)
 	if err != nil {
