@@ -14,7 +14,7 @@ import (
 	"box/box/internal/store"
 )
 
-// Suffix turns the name of a box into that of a host.
+// Suffix is appended to a box's name to form its SSH host name.
 const Suffix = ".box"
 
 // clientOptions keep ssh from asking about a key, and from offering what the server would refuse.
@@ -35,16 +35,17 @@ func Config(program string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	// .box is also a real domain, so box is asked about each name. That goes
-	// through a shell, and may come from a repository's submodule; but ssh stops at
-	// the first test that fails, so no name gets there that could end its quotes.
+	// .box is also a real top-level domain, so ssh runs box to check each name. That command goes
+	// through a shell, and the name may come from a repository's submodule URL. ssh stops at the
+	// first condition that fails, so the !*'* pattern keeps any name with a quote away from the
+	// shell.
 	match := `Match originalhost "*` + Suffix + `,!*'*" exec "` + word + ` ssh --is-box '%n'"`
 	options := append([]string{match, "ProxyCommand " + word + " ssh --stdio '%n'"}, clientOptions...)
 	return strings.Join(options, "\n  ") + "\nMatch all\n", nil
 }
 
-// Command returns the user's ssh, set to run command in a box, or else a shell,
-// without reading any config file. Program is the path of the box command.
+// Command returns an ssh command that runs command in a box, or a shell if command is empty. It
+// reads no ssh config file. Program is the path of the box command.
 func Command(program, name string, command []string) (*exec.Cmd, error) {
 	word, err := quote(program)
 	if err != nil {
@@ -65,8 +66,8 @@ func Command(program, name string, command []string) (*exec.Cmd, error) {
 	return exec.Command(ssh, append(append(args, "--", name+Suffix), command...)...), nil
 }
 
-// quote makes a path one word for ssh and then the user's shell. It refuses
-// what the versions of the one, and the kinds of the other, read differently.
+// quote quotes a path as one word for ssh, and then for the user's shell. It rejects characters
+// that different ssh versions or shells would read differently.
 func quote(path string) (string, error) {
 	if strings.ContainsAny(path, `'"\$`) || strings.ContainsFunc(path, unicode.IsControl) {
 		return "", &box.Error{

@@ -36,7 +36,8 @@ func (s server) forward(ctx context.Context, offer ssh.NewChannel) {
 	}
 }
 
-// isLocalhost leaves out the rest of 127.0.0.0/8, which Dial can't tell apart.
+// isLocalhost reports whether host means localhost. It rejects the rest of 127.0.0.0/8, because
+// Dial takes only a port and can't reach those addresses.
 func isLocalhost(host string) bool {
 	addr, _ := netip.ParseAddr(host)
 	return strings.EqualFold(host, "localhost") || host == "127.0.0.1" || addr == netip.IPv6Loopback() || addr.IsUnspecified()

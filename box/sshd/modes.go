@@ -9,7 +9,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// characters are the editing and signal keys, with their places in a termios and their defaults.
+// characters maps SSH's codes for the editing and signal keys to their termios index and default
+// value.
 var characters = map[byte]struct{ index, standard byte }{
 	ssh.VINTR: {unix.VINTR, 'C' & 0x1f}, ssh.VQUIT: {unix.VQUIT, '\\' & 0x1f}, ssh.VSUSP: {unix.VSUSP, 'Z' & 0x1f},
 	ssh.VERASE: {unix.VERASE, 0x7f}, ssh.VWERASE: {unix.VWERASE, 'W' & 0x1f}, ssh.VKILL: {unix.VKILL, 'U' & 0x1f},
@@ -18,7 +19,8 @@ var characters = map[byte]struct{ index, standard byte }{
 	ssh.VREPRINT: {unix.VREPRINT, 'R' & 0x1f}, ssh.VLNEXT: {unix.VLNEXT, 'V' & 0x1f}, ssh.VDISCARD: {unix.VDISCARD, 'O' & 0x1f},
 }
 
-// parseModes reads the encoding of RFC 4254, section 8. What the client leaves out is as on a new terminal.
+// parseModes decodes terminal modes as in RFC 4254, section 8. Modes that the client omits keep the
+// defaults of a new terminal.
 func parseModes(encoded []byte) *unix.Termios {
 	modes := &unix.Termios{
 		Iflag: unix.ICRNL | unix.IXON | unix.IUTF8,
@@ -40,7 +42,7 @@ func parseModes(encoded []byte) *unix.Termios {
 		ssh.ECHO: {&modes.Lflag, unix.ECHO}, ssh.ECHOE: {&modes.Lflag, unix.ECHOE}, ssh.ECHOK: {&modes.Lflag, unix.ECHOK},
 		ssh.ECHOCTL: {&modes.Lflag, unix.ECHOCTL}, ssh.ECHOKE: {&modes.Lflag, unix.ECHOKE},
 	}
-	// Code 0 ends the list, and so does one from 160 on, whose size is unknown.
+	// Code 0 ends the list. So does any code from 160 up, because its argument's size is unknown.
 	const disabled, firstUnknown = 255, 160
 	for ; len(encoded) >= 5 && encoded[0] != 0 && encoded[0] < firstUnknown; encoded = encoded[5:] {
 		code, value := encoded[0], binary.BigEndian.Uint32(encoded[1:])

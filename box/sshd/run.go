@@ -28,7 +28,7 @@ func (s server) run(ctx context.Context, cmd box.Command, channel ssh.Channel) {
 	if cmd.Terminal == nil {
 		cmd.Stderr, newline = channel.Stderr(), "\n"
 	}
-	// The command has just had this stream, so escaping would keep nothing from it.
+	// No escaping is needed: the command could already write anything to this stream.
 	say := func(line string) { _, _ = io.WriteString(channel.Stderr(), "box: "+line+newline) }
 
 	result, err := s.box.Run(ctx, cmd)
@@ -56,7 +56,8 @@ func (s server) run(ctx context.Context, cmd box.Command, channel ssh.Channel) {
 	_, _ = channel.SendRequest("exit-status", false, ssh.Marshal(struct{ Status uint32 }{uint32(result.Status & 0xff)}))
 }
 
-// An output breaks as a pipe does once its reader has left, as in: ssh NAME.box yes | head.
+// An output is a command's stdout. Like a pipe, it returns EPIPE once its reader has left, as in:
+// ssh NAME.box yes | head.
 type output struct {
 	channel ssh.Channel
 	unread  atomic.Bool

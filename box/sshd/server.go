@@ -1,13 +1,12 @@
 //go:build linux
 
-// Package sshd makes a box a host for OpenSSH, and for what is built on it.
+// Package sshd makes a box reachable with OpenSSH and the tools built on it.
 //
-// The server runs on the host, as ssh's ProxyCommand, so nothing in the box
-// speaks SSH to the user's client. It serves commands, SFTP, and connections to
-// the box's loopback. It never opens a channel, so no setting of the client's
-// gives the box an agent, a display or a port of the host.
+// The server runs on the host, as ssh's ProxyCommand, so nothing in the box speaks SSH to the
+// user's client. It serves commands, SFTP, and connections to the box's loopback. It never opens a
+// channel, so no client setting can give the box an SSH agent, a display or a port of the host.
 //
-// It asks for no key: whoever can start it can run box.
+// It doesn't authenticate the client, because whoever can start it can already run box.
 package sshd
 
 import (
@@ -32,8 +31,8 @@ type server struct {
 	sftp []string
 }
 
-// Serve opens a box that exists, serves one client on in and out until that
-// leaves or ctx ends, and closes the box. In may be read once more afterwards.
+// Serve opens an existing box and serves one client on in and out. It closes the box when the
+// client leaves or ctx is done. in may be read once more after Serve returns.
 func Serve(ctx context.Context, name string, in io.Reader, out io.Writer, r box.Reporter) (err error) {
 	project, err := store.ProjectOf(name)
 	if err != nil {
@@ -66,7 +65,8 @@ func Serve(ctx context.Context, name string, in io.Reader, out io.Writer, r box.
 	return err
 }
 
-// interruptible makes a connection whose Close ends a read or write, as that of a standard stream may not.
+// interruptible wraps in and out in a connection whose Close interrupts a blocked read or write.
+// Closing a standard stream may not.
 func interruptible(in io.Reader, out io.Writer) net.Conn {
 	ours, theirs := net.Pipe()
 	pump := func(dst io.Writer, src io.Reader) {
@@ -88,7 +88,7 @@ func (s server) serve(ctx context.Context, conn net.Conn) error {
 	if err != nil {
 		return &box.Error{Err: fmt.Errorf("no SSH client on stdin: %w", err), Hint: "for a shell, use: box ssh " + s.box.Name()}
 	}
-	go ssh.DiscardRequests(requests) // which refuses ssh -R
+	go ssh.DiscardRequests(requests) // this refuses ssh -R
 
 	var channels sync.WaitGroup
 	defer channels.Wait()
@@ -107,7 +107,8 @@ func (s server) serve(ctx context.Context, conn net.Conn) error {
 	return nil
 }
 
-// newConfig has a new key each time. On a pipe there is nobody to tell it from.
+// newConfig generates a new host key each time. Over a pipe, the client has no need to verify the
+// server.
 func newConfig() (*ssh.ServerConfig, error) {
 	_, key, err := ed25519.GenerateKey(nil)
 	if err != nil {
@@ -117,7 +118,8 @@ func newConfig() (*ssh.ServerConfig, error) {
 	if err != nil {
 		return nil, err
 	}
-	// Only a server whose name starts so is told that nobody reads a command's output any more.
+	// OpenSSH sends eow@openssh.com, which says that nobody reads a command's output any more, only
+	// to a server whose version starts with "OpenSSH".
 	config := &ssh.ServerConfig{NoClientAuth: true, ServerVersion: "SSH-2.0-OpenSSH_compatible box"}
 	config.AddHostKey(signer)
 	return config, nil

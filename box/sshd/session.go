@@ -43,7 +43,8 @@ type session struct {
 	signals chan syscall.Signal
 }
 
-// session returns when the channel has closed and its command has ended.
+// session serves a session channel. It returns when the channel has closed and its command has
+// ended.
 func (s server) session(ctx context.Context, offer ssh.NewChannel) {
 	channel, requests, err := offer.Accept()
 	if err != nil {
@@ -73,7 +74,8 @@ func (s server) session(ctx context.Context, offer ssh.NewChannel) {
 	s.run(ctx, c.command, channel)
 }
 
-// prepare takes a request that comes before the command. Those for an agent or X11 are among the refused.
+// prepare handles a request that arrives before the command starts. It refuses agent and X11
+// forwarding, like any other unknown request.
 func (c *session) prepare(request *ssh.Request) bool {
 	switch request.Type {
 	case "env":
@@ -102,7 +104,7 @@ func (c *session) prepare(request *ssh.Request) bool {
 	return c.ready
 }
 
-// steer takes a request to a running command.
+// steer handles a request to a running command.
 func (c *session) steer(request *ssh.Request) bool {
 	switch request.Type {
 	case "window-change":
@@ -128,7 +130,7 @@ func (c *session) steer(request *ssh.Request) bool {
 }
 
 func (c *session) pixels() (width, height uint16) {
-	w := c.window.Load() // set before there is any size to ask about
+	w := c.window.Load() // never nil: it is set along with the terminal
 	return uint16(w.Width & math.MaxUint16), uint16(w.Height & math.MaxUint16)
 }
 
@@ -149,8 +151,9 @@ func (c *session) setenv(name, value string) bool {
 	return true
 }
 
-// isLocale keeps a SendEnv that is meant for trusted hosts from giving the box a
-// secret. It does not take all of LC_*, in which people pass those to such hosts.
+// isLocale reports whether a client may set the variable. That keeps a SendEnv meant for trusted
+// hosts from giving the box a secret. It doesn't accept all of LC_*, because people pass secrets to
+// such hosts under those names.
 func isLocale(name string) bool {
 	return name == "LANGUAGE" || slices.Contains(userenv.LocaleVariables, name)
 }
