@@ -187,5 +187,5 @@ func (a *agentRunner) work(ctx context.Context, s *agent.Session, signals *signa
 	return s.Run(ctx, printAgentEvent)
 }
 
-// Signal lets a report tell which one stopped the agent.
+// Signal lets package agent report which signal stopped the agent.
 func (i interrupted) Signal() syscall.Signal { return syscall.Signal(i) }

@@ -11,7 +11,8 @@ import (
 	"box/box/agent"
 )
 
-// printAgentEvent indents all that an agent says, so that none of it can pass for box's own words.
+// printAgentEvent prints an event indented, so that an agent's text can't be mistaken for box's own
+// messages.
 func printAgentEvent(e agent.Event) {
 	text := e.Text
 	if e.Kind == "tool" {
@@ -32,7 +33,7 @@ func indented(text string) string {
 	return b.String()
 }
 
-// printAgentReport returns the report's exit status as an error.
+// printAgentReport prints a report, and returns a non-zero exit status as an error.
 func printAgentReport(r agent.Report, asJSON bool) (err error) {
 	if asJSON {
 		err = printJSON(r, "  ")

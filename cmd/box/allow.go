@@ -31,7 +31,7 @@ last-used box.`,
 		ValidArgsFunction: completeAllow,
 		RunE: func(cmd *cobra.Command, hosts []string) error {
 			var named []string
-			if len(hosts) > 0 && !strings.ContainsAny(hosts[0], ".:") { // no name has these
+			if len(hosts) > 0 && !strings.ContainsAny(hosts[0], ".:") { // no box name has these characters
 				named, hosts = hosts[:1], hosts[1:]
 			}
 			if remove && len(hosts) == 0 {
@@ -66,7 +66,8 @@ last-used box.`,
 	return cmd
 }
 
-// offerRefused returns the refused hosts that the user picks, or only lists them.
+// offerRefused lets the user pick from the box's refused hosts. Without a terminal it only lists
+// them.
 func offerRefused(ctx context.Context, name string) ([]string, error) {
 	hosts, err := box.Refused(name)
 	switch {

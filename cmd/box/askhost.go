@@ -11,8 +11,9 @@ import (
 	"box/box"
 )
 
-// askHost asks on plain lines and not in a form: the question and its answer stay
-// on the screen, and no single key, such as one meant for the shell, allows a host.
+// askHost asks whether to allow a host. It uses plain lines instead of a form, so that the question
+// and answer stay on the screen. It also means that no single key, perhaps meant for the shell, can
+// allow a host.
 func askHost(ctx context.Context, q box.HostQuestion) (answer box.HostAnswer, err error) {
 	if !canAsk() { // the job has been moved to the background
 		return box.RefuseOnce, nil
@@ -42,7 +43,7 @@ func askHost(ctx context.Context, q box.HostQuestion) (answer box.HostAnswer, er
 	return answer, nil
 }
 
-// parseHostAnswer takes a word or its marked letter. Nothing at all is a no.
+// parseHostAnswer accepts a word or its bracketed letter. An empty line means no.
 func parseHostAnswer(line string, hasBox bool) (answer box.HostAnswer, known bool) {
 	switch strings.TrimPrefix(strings.ToLower(strings.TrimSpace(line)), "this ") {
 	case "", "n", "no":
@@ -59,7 +60,7 @@ func parseHostAnswer(line string, hasBox bool) (answer box.HostAnswer, known boo
 	return box.RefuseOnce, false
 }
 
-// undoCommand is empty for an answer that is not remembered.
+// undoCommand returns the command that reverses a saved answer, or "" if the answer isn't saved.
 func undoCommand(q box.HostQuestion, answer box.HostAnswer) string {
 	host := q.Host
 	if !strings.ContainsAny(host, ".:") { // box allow would take it for the name of a box

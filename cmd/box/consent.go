@@ -13,7 +13,7 @@ import (
 	"box/box"
 )
 
-// addConsentFlag also has questions asked, if there is a terminal.
+// addConsentFlag adds --trust. If there is a terminal, it also lets box ask the user for consent.
 func addConsentFlag(cmd *cobra.Command, o *box.Options) {
 	addSwitch(cmd, &o.Trust, "trust", "say yes to what the project's devcontainer.json asks for; =false says no")
 	if canAsk() {
@@ -23,7 +23,8 @@ func addConsentFlag(cmd *cobra.Command, o *box.Options) {
 
 func askConsent(ctx context.Context, file string, wishes []box.Wish) (yes bool, err error) {
 	progress.interrupt(func() {
-		// Outside the form, so that no wish scrolls out of it and the list stays afterwards.
+		// Print the list outside the form, so that no entry scrolls out of view and the list stays
+		// afterwards.
 		fmt.Fprintf(os.Stderr, "box: %s asks to:\n", escape(file))
 		for _, w := range wishes {
 			fmt.Fprintln(os.Stderr, "  -", escape(w.String()))

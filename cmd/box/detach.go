@@ -12,19 +12,19 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// To detach, box runs its own command line again. The child stays in the
-// foreground while it may ask or fail, then leaves the terminal and says so on
-// a pipe, whereupon the parent ends.
+// To detach, box runs its own command line again. The child stays in the foreground as long as it
+// might ask a question or fail to start. It then leaves the terminal and writes to a pipe, which
+// tells the parent to exit.
 const (
 	detachVariable = "__BOX_DETACHING"
 	detachPipe     = 3
 )
 
-// A detachment is the child's side.
+// A detachment is the child's side of detaching.
 type detachment struct{ parent *os.File }
 
-// detach returns a detachment in the child. In the parent it returns none,
-// once the child has left or failed.
+// detach returns a detachment in the child. In the parent it returns nil, once the child has
+// detached or failed.
 func detach(signals *signalRouter) (*detachment, error) {
 	if os.Getenv(detachVariable) == "" {
 		return nil, awaitChild(signals)
@@ -66,7 +66,7 @@ func awaitChild(signals *signalRouter) error {
 	return fmt.Errorf("the background process ended: %s", child.ProcessState)
 }
 
-// leave gives up the terminal and the caller's pipes.
+// leave detaches from the terminal and the caller's pipes, and tells the parent to exit.
 func (d *detachment) leave() error {
 	null, err := os.OpenFile(os.DevNull, os.O_RDWR, 0)
 	if err != nil {
@@ -81,6 +81,6 @@ func (d *detachment) leave() error {
 			return err
 		}
 	}
-	_, _ = d.parent.Write([]byte{0}) // a parent that is gone needs no word
+	_, _ = d.parent.Write([]byte{0}) // a failure means that the parent is already gone
 	return d.parent.Close()
 }

@@ -15,7 +15,7 @@ import (
 	"box/box"
 )
 
-// addBoxFlags adds the flags that pick and shape a box.
+// addBoxFlags adds the flags that select and configure a box.
 func addBoxFlags(cmd *cobra.Command, o *box.Options) {
 	o.Reporter = reporter()
 	flags := cmd.Flags()
@@ -48,7 +48,7 @@ func addImageFlags(cmd *cobra.Command, o *box.Options) {
 	})
 }
 
-// addSettingFlags adds a flag for each setting that wanted picks.
+// addSettingFlags adds a flag for each setting for which wanted is true.
 func addSettingFlags(cmd *cobra.Command, s *box.Settings, wanted func(box.Setting) bool) {
 	for _, d := range box.AllSettings() {
 		set := func(value string) error { return d.Set(s, value) }
@@ -64,14 +64,16 @@ func addSettingFlags(cmd *cobra.Command, s *box.Settings, wanted func(box.Settin
 	}
 }
 
-// repeatable is a flag that shell completion keeps offering after it has been given. Cobra goes by the name of its type.
+// repeatable is a flag that shell completion keeps offering after it has been given. Cobra
+// recognises such a flag by the name that Type returns.
 type repeatable func(string) error
 
 func (r repeatable) Set(value string) error { return r(value) }
 func (repeatable) String() string           { return "" }
 func (repeatable) Type() string             { return "stringArray" }
 
-// addSwitch adds a flag that can be on, off as --name=false, or left to the next source.
+// addSwitch adds a flag with three states: on, off as --name=false, or unset so that other settings
+// decide.
 func addSwitch(cmd *cobra.Command, target **bool, name, help string) {
 	cmd.Flags().BoolFunc(name, help, func(value string) error {
 		on, err := strconv.ParseBool(value)
@@ -108,7 +110,8 @@ func addRouteFlag(cmd *cobra.Command, o *box.Options) {
 
 var completeEngines = words("podman", "docker", "bwrap")
 
-// nonEmpty keeps an unset shell variable from quietly meaning the default.
+// nonEmpty returns a flag setter that rejects "", so that an unset shell variable doesn't silently
+// select the default.
 func nonEmpty(target *string) func(string) error {
 	return func(value string) error {
 		if *target = value; value == "" {

@@ -18,16 +18,17 @@ import (
 const (
 	statusFailure = 1
 	statusUsage   = 2
-	// statusOwnFailure is for run and shell, whose other statuses are the command's.
+	// statusOwnFailure is box's own failure in run and shell, which otherwise exit with the
+	// command's status.
 	statusOwnFailure = 125
 )
 
-// exitStatus ends the program with nothing more to say.
+// exitStatus is an error that sets the exit status and prints no message.
 type exitStatus int
 
 func (s exitStatus) Error() string { return fmt.Sprint("exit status ", int(s)) }
 
-// usageError is a command line that makes no sense.
+// usageError is an error in the command line.
 type usageError struct{ error }
 
 func (e usageError) Unwrap() error { return e.error }

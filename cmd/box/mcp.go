@@ -28,7 +28,8 @@ the boxes that they made or, with --name, only that one.`,
 		Args:              atMost(0),
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			// Caught, a client that has gone is an error, and the boxes are still closed.
+			// Catch SIGPIPE, so that a vanished client causes a write error and the boxes are still
+			// closed.
 			signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 			o.Version = version()
 			return mcp.Serve(cmd.Context(), os.Stdin, os.Stdout, o)

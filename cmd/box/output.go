@@ -27,7 +27,7 @@ func escape(s string) string {
 	return b.String()
 }
 
-// say prints one line of box's own words.
+// say prints one line to stderr, prefixed with "box: ".
 func say(format string, args ...any) {
 	progress.interrupt(func() { fmt.Fprintln(os.Stderr, "box: "+escape(fmt.Sprintf(format, args...))) })
 }
@@ -51,7 +51,8 @@ func printJSON[T any](v T, indent string) error {
 	return err
 }
 
-// formatJSON escapes what JSON lets through but a terminal would act on.
+// formatJSON encodes v. It also escapes the characters that JSON allows but a terminal would act
+// on.
 func formatJSON[T any](v T, indent string) (string, error) {
 	var text strings.Builder
 	encoder := json.NewEncoder(&text)

@@ -17,7 +17,7 @@ import (
 
 // showPatch prints the exact bytes to a pipe, and escaped, coloured and paged text to a terminal.
 func showPatch(ctx context.Context, name string) error {
-	// By way of a file, so that a slow reader doesn't keep the box locked.
+	// Write to a temporary file first, so that a slow reader doesn't keep the box locked.
 	patch, err := os.CreateTemp("", "box-patch-")
 	if err != nil {
 		return err
@@ -35,7 +35,7 @@ func showPatch(ctx context.Context, name string) error {
 	return page(func(w io.Writer) error { return renderPatch(w, text, os.Getenv("NO_COLOR") == "") })
 }
 
-// findPager returns nil if the user has none.
+// findPager returns the user's pager, or nil if there is none.
 func findPager() *exec.Cmd {
 	line, set := os.LookupEnv("PAGER")
 	if !set {
@@ -67,7 +67,7 @@ func page(write func(io.Writer) error) error {
 		return err
 	}
 	if err = write(in); errors.Is(err, syscall.EPIPE) {
-		err = nil // the user has seen enough
+		err = nil // the user quit the pager
 	}
 	return errors.Join(err, in.Close(), pager.Wait())
 }

@@ -44,7 +44,7 @@ box stop. HOST is the port to use here; 0 picks a free one. A stopped box is sta
 	}
 }
 
-// isBoxName tells a name from a port. A box may have a number for a name.
+// isBoxName reports whether arg is a box's name rather than a port. A box's name may be a number.
 func isBoxName(arg string, alone bool) bool {
 	if strings.Trim(arg, "0123456789") != "" {
 		return !strings.ContainsAny(arg, ":/,")
@@ -53,7 +53,7 @@ func isBoxName(arg string, alone bool) bool {
 	return !alone && slices.Contains(names, arg)
 }
 
-// printURLs is for scripts. A terminal has just had them as notices.
+// printURLs prints the ports' URLs for scripts. On a terminal they have just been shown as notices.
 func printURLs(ports []box.Port) {
 	if isTerminal(os.Stdout) {
 		say("press Ctrl-C to stop")
@@ -88,7 +88,8 @@ func addHostPortFlag(cmd *cobra.Command, o *box.Options) {
 	complete(cmd, "host-port", cobra.NoFileCompletions)
 }
 
-// refusePortFlags is for a command that ends at once, as would its ports.
+// refusePortFlags adds port flags that only fail with a hint. It is for a command that exits at
+// once, which would close its ports.
 func refusePortFlags(cmd *cobra.Command) {
 	refuse := func(hint string) func(string) error {
 		return func(port string) error {

@@ -13,8 +13,8 @@ import (
 	"golang.org/x/term"
 )
 
-// Work stays unmentioned until it has taken this long. A log waits longer than
-// a terminal, where the line is erased again.
+// Progress is shown only for a task that has taken this long. The delay is longer for a log, where
+// the line can't be erased again.
 const (
 	terminalPatience = time.Second
 	logPatience      = 10 * time.Second
@@ -31,7 +31,7 @@ type progressLine struct {
 	mu           sync.Mutex
 	task, detail string
 	started      time.Time
-	next         time.Duration // when to write to a log again
+	next         time.Duration // when to print the next line, if stderr is not a terminal
 	drawn        bool
 	timer        *time.Timer
 }
@@ -73,8 +73,8 @@ func (p *progressLine) draw() {
 	}
 }
 
-// interrupt makes room for a line that stays, or for a question. Work that
-// reports its progress meanwhile is not held up.
+// interrupt erases the progress line and calls write, which prints a permanent line or asks a
+// question. It doesn't block tasks that report progress meanwhile.
 func (p *progressLine) interrupt(write func()) {
 	p.screen.Lock()
 	defer p.screen.Unlock()

@@ -24,8 +24,8 @@ func ask(ctx context.Context, field huh.Field) error {
 	return err
 }
 
-// confirm returns nil if the user says yes. Otherwise it says what did not
-// happen and, without a terminal, the command that needs no answer.
+// confirm returns nil if the user says yes. Otherwise it reports outcome, which says what did not
+// happen. Without a terminal, it also suggests unattended, a command that doesn't ask.
 func confirm(ctx context.Context, question, outcome, unattended string) error {
 	if !canAsk() {
 		return cannotAsk(outcome, unattended)

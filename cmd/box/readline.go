@@ -14,7 +14,7 @@ import (
 )
 
 const (
-	// typingPause is how long the keyboard must be still before a question that the user did not expect.
+	// typingPause is how long the keyboard must be idle before box asks an unexpected question.
 	typingPause  = 300 * time.Millisecond
 	pollInterval = 50 * time.Millisecond
 )
@@ -40,8 +40,8 @@ func discardTyped(ctx context.Context) error {
 	return errors.Join(unix.IoctlSetTermios(unix.Stdin, unix.TCSETSF, saved), context.Cause(ctx))
 }
 
-// readLine reads a line from the terminal. The end of input counts as an empty one.
-// It leaves no read behind, which would take the next command's input.
+// readLine reads a line from the terminal. EOF counts as an empty line. It polls so that it leaves
+// no pending read, which would steal the next command's input.
 func readLine(ctx context.Context) (string, error) {
 	var line strings.Builder
 	for key := make([]byte, 1); ctx.Err() == nil; {
@@ -56,7 +56,7 @@ func readLine(ctx context.Context) (string, error) {
 		}
 		line.WriteByte(key[0])
 	}
-	// Half an answer must not reach the command or the user's shell.
+	// Discard a half-typed answer, so that it doesn't reach the command or the user's shell.
 	_ = unix.IoctlSetInt(unix.Stdin, unix.TCFLSH, unix.TCIFLUSH)
 	fmt.Fprintln(os.Stderr)
 	return "", context.Cause(ctx)

@@ -14,8 +14,8 @@ import (
 	"box/box"
 )
 
-// A report is the file of --report. Its folder is opened before the box runs,
-// since the box may be able to write there.
+// A report is the file that --report names. Its folder is opened before the box runs, because the
+// box may be able to write there.
 type report struct {
 	path   string
 	folder *os.Root
@@ -27,7 +27,7 @@ func openReport(path string) (r report, err error) {
 	}
 	_ = os.MkdirAll(filepath.Dir(path), 0o777) //nolint:gosec // The umask decides, and the next call reports.
 	if r.folder, err = os.OpenRoot(filepath.Dir(path)); err == nil {
-		// An old one must not pass for this run's.
+		// Remove an old report, so that it can't be mistaken for this run's.
 		if info, statErr := r.folder.Lstat(filepath.Base(path)); statErr == nil && info.IsDir() {
 			err = errors.New("it is a folder")
 		} else if statErr == nil {
@@ -44,7 +44,7 @@ func isStream(path string) bool {
 	return strings.HasPrefix(path, "/dev/fd/") || slices.Contains([]string{"/dev/stdout", "/dev/stderr", "/dev/null", "/dev/tty"}, path)
 }
 
-// write takes box's own failure, if there was one.
+// write writes the receipt. failure is box's own error, if there was one.
 func (r report) write(receipt box.Receipt, failure error) error {
 	if r.path == "" {
 		return nil
@@ -53,7 +53,7 @@ func (r report) write(receipt box.Receipt, failure error) error {
 		box.Receipt
 		Error string `json:"error,omitempty"`
 	}{Receipt: receipt}
-	// Lists stay lists, whatever failed.
+	// Encode empty lists as [] instead of null, even after a failure.
 	full.Command, full.Refused, full.FromGuest = orEmpty(full.Command), orEmpty(full.Refused), orEmpty(full.FromGuest)
 	full.Hosts, full.Files = orEmpty(full.Hosts), orEmpty(full.Files)
 	if failure != nil {
@@ -73,7 +73,8 @@ func (r report) write(receipt box.Receipt, failure error) error {
 
 func orEmpty[T any](list []T) []T { return append([]T{}, list...) }
 
-// replace renames, so that it follows no symlink left in the file's place.
+// replace writes a temporary file and renames it, so that it can't follow a symlink left at the
+// report's path.
 func (r report) replace(text string) error {
 	defer r.folder.Close()
 	opened, openedErr := r.folder.Stat(".")

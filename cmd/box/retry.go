@@ -14,11 +14,11 @@ import (
 	"box/box"
 )
 
-// printFailure is printError for the error that ends cmd, whose command line was args.
-// After refused hosts, the hint is that line with the hosts allowed.
+// printFailure prints the error that ended cmd. If hosts were refused, the hint repeats the command
+// line, args, with those hosts allowed.
 func printFailure(cmd *cobra.Command, args []string, err error) {
 	refused, ok := errors.AsType[*box.RefusedError](err)
-	// Another hint, such as that the disk is full, goes first.
+	// Any other hint, such as that the disk is full, takes priority.
 	if !ok || cmd.Flags().Lookup("allow") == nil || box.Hint(err) != refused.Hint() {
 		printError(err)
 		return
@@ -29,7 +29,7 @@ func printFailure(cmd *cobra.Command, args []string, err error) {
 	}
 }
 
-// retryCommand returns a line for the shell that repeats args and gets past the refusals.
+// retryCommand returns a shell command that repeats args with the refused hosts allowed.
 func retryCommand(cmd *cobra.Command, args []string, refused *box.RefusedError) string {
 	if refused.Running {
 		return commandLine(slices.Concat([]string{"allow", refused.Box}, refused.Hosts)...) + " && " + commandLine(args...)

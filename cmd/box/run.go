@@ -44,7 +44,7 @@ if box itself failed, and 126 or 127 as in a shell.`,
 	return cmd
 }
 
-// A runner is what run and shell have in common.
+// A runner holds the flags and logic that run, shell and agent share.
 type runner struct {
 	options box.Options
 	timeout time.Duration

@@ -15,8 +15,8 @@ import (
 	"box/box"
 )
 
-// selectBoxes returns the boxes that NAME... or --all means. If one name is
-// wrong, nothing is done to the others.
+// selectBoxes returns the boxes that NAME... or --all selects. One unknown name is an error, so
+// nothing is done to the others.
 func selectBoxes(cmd *cobra.Command, args []string, all bool) ([]string, error) {
 	everything := "for every box, use: " + cmd.CommandPath() + " --all"
 	names, err := box.Names()
@@ -42,8 +42,8 @@ func selectBoxes(cmd *cobra.Command, args []string, all bool) ([]string, error) 
 	return slices.Compact(slices.Sorted(slices.Values(args))), nil
 }
 
-// forEach works on a few boxes at a time. It prints the name of each that
-// went well, and the error of each that did not. After a signal it starts no more.
+// forEach calls do for a few boxes at a time. It prints the name of each box that succeeded, and
+// the error of each that failed. After a signal it starts no more.
 func forEach(ctx context.Context, names []string, do func(name string) error) error {
 	errs := make([]error, len(names))
 	var group errgroup.Group

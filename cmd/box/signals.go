@@ -13,29 +13,30 @@ import (
 	"box/worktree/lock"
 )
 
-// echoTime is how soon a second signal is still the first: timeout(1) sends
-// one to box and one to its group.
+// echoTime is how long a second signal counts as a duplicate of the first. timeout(1) sends one to
+// box and one to its process group.
 const echoTime = 200 * time.Millisecond
 
-// interrupted is the cause of a context that a signal ended.
+// interrupted is the cause of a context that a signal cancelled.
 type interrupted syscall.Signal
 
 func (i interrupted) Error() string { return syscall.Signal(i).String() }
 
-// A signalRouter cancels box's own work on a signal, except while a command
-// runs, which then gets the signal instead.
+// A signalRouter forwards signals to the running command. If there is none, a signal cancels box's
+// own work.
 type signalRouter struct {
 	command atomic.Pointer[chan syscall.Signal]
 }
 
 func catchSignals() (context.Context, *signalRouter) {
 	ctx, cancel := context.WithCancelCause(context.Background())
-	// A request to end also ends waits for locks, even if the command took the signal.
+	// SIGTERM and SIGHUP also interrupt waits for locks, even if they were forwarded to the
+	// command.
 	ending, end := context.WithCancelCause(ctx)
 	r := new(signalRouter)
 	caught := make(chan os.Signal, 8)
 	for _, sig := range []os.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT, syscall.SIGUSR1, syscall.SIGUSR2} {
-		if !signal.Ignored(sig) { // as under nohup
+		if !signal.Ignored(sig) { // an ignored signal stays ignored, as under nohup
 			signal.Notify(caught, sig)
 		}
 	}
@@ -53,14 +54,14 @@ func catchSignals() (context.Context, *signalRouter) {
 				first = time.Now()
 				cancel(interrupted(sig))
 			} else if time.Since(first) > echoTime {
-				os.Exit(128 + int(sig)) // the user won't wait for the clean-up
+				os.Exit(128 + int(sig)) // a second signal skips the cleanup
 			}
 		}
 	}()
 	return lock.WithInterrupt(ctx, ending), r
 }
 
-// pass reports whether there is a command to take sig.
+// pass forwards sig to the running command, and reports whether there is one.
 func (r *signalRouter) pass(sig syscall.Signal) bool {
 	command := r.command.Load()
 	if command != nil {
@@ -76,7 +77,8 @@ func (r *signalRouter) pass(sig syscall.Signal) bool {
 func (r *signalRouter) forward() (signals <-chan syscall.Signal, stop func()) {
 	command := make(chan syscall.Signal, 8)
 	r.command.Store(&command)
-	// Caught, a closed pipe is an error from Write, and the command gets the SIGPIPE.
+	// Catch SIGPIPE, so that a closed pipe is an error from Write. The command then gets the
+	// SIGPIPE instead of box.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	return command, func() { r.command.Store(nil) }
 }

@@ -85,7 +85,8 @@ func printSSHConfig() error {
 	return nil
 }
 
-// serveSSH lets no signal cut the closing of the box short: ssh sends SIGHUP as it exits, also after a Ctrl-C.
+// serveSSH runs the SSH server until a signal arrives. Further signals don't interrupt the closing
+// of the box, because ssh sends SIGHUP when it exits, even after a Ctrl-C.
 func serveSSH(ctx context.Context, name string, signals *signalRouter) error {
 	caught, _ := signals.forward()
 	ctx, cancel := context.WithCancel(ctx)

@@ -16,10 +16,11 @@ import (
 
 func isTerminal(f *os.File) bool { return term.IsTerminal(int(f.Fd())) }
 
-// inBackground reports whether touching the terminal on stdin would stop this process.
+// inBackground reports whether this process is a background job, which using the terminal on stdin
+// would suspend.
 func inBackground() bool { return behind(unix.Stdin) }
 
-// behind reports whether another job has the terminal.
+// behind reports whether another process group is in the terminal's foreground.
 func behind(terminal int) bool {
 	group, err := unix.IoctlGetInt(terminal, unix.TIOCGPGRP)
 	return err == nil && group != unix.Getpgrp()
@@ -50,7 +51,7 @@ func attach(cmd *box.Command, signals *signalRouter) (*console, error) {
 		t := c.tty
 		cmd.Terminal, cmd.Resize, cmd.TerminalModes, cmd.TerminalPixels = new(t.size()), resize, t.initial, t.pixels
 		if t.isStdin && t.isStdout && !behind(t.in) {
-			// No other program has a use for the terminal, so the command gets every key.
+			// No other program needs the terminal, so the command gets every key.
 			cmd.Stdin, cmd.Stdout = t, t
 			if t.isStderr {
 				cmd.Stderr = nil
@@ -87,7 +88,7 @@ func (c *console) watch(resize chan box.TerminalSize, signals *signalRouter) {
 	}
 }
 
-// suspend stops the command along with this process.
+// suspend suspends the command along with this process, and resumes it when this process continues.
 func (c *console) suspend(signals *signalRouter) {
 	signals.pass(syscall.SIGSTOP)
 	if c.tty != nil {
@@ -97,13 +98,14 @@ func (c *console) suspend(signals *signalRouter) {
 	resumed := make(chan os.Signal, 1)
 	signal.Notify(resumed, syscall.SIGCONT)
 	defer signal.Stop(resumed)
-	time.Sleep(50 * time.Millisecond) // for the request to leave
+	time.Sleep(50 * time.Millisecond) // let the signal request reach the guest first
 	_ = syscall.Kill(os.Getpid(), syscall.SIGSTOP)
 	<-resumed
 	signals.pass(syscall.SIGCONT)
 }
 
-// detach restores the terminal. A command that was killed had no chance to do its part.
+// detach restores the terminal. If the command was killed, it also resets the modes that the
+// command left on.
 func (c *console) detach(killed bool) {
 	signal.Stop(c.events)
 	close(c.events)

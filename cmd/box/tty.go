@@ -17,32 +17,34 @@ import (
 	"box/box"
 )
 
-// resetModes undoes what a full-screen program leaves when it is killed: the
-// other screen, a hidden cursor, mouse reports, bracketed paste and colours.
+// resetModes undoes what a full-screen program leaves when it is killed: the alternate screen, a
+// hidden cursor, mouse reporting, bracketed paste and colours.
 const resetModes = "\x1b7\x1b[?1049l\x1b8\x1b[?25h\x1b[?1000l\x1b[?1002l\x1b[?1003l\x1b[?1006l\x1b[?2004l\x1b[0m"
 
-// keyInterval is how soon box notices that it may read the terminal again.
+// keyInterval is how often box checks whether it may read the terminal again.
 const keyInterval = 50 * time.Millisecond
 
-// A tty is the user's terminal. A command never gets it, only a terminal in the
-// box that mirrors it. Other programs in a pipeline may need it too, so box
-// changes its modes and takes its keys only as far as the command asks.
+// A tty is the user's terminal. A command never gets it directly, only a terminal in the box that
+// mirrors it. Other programs in a pipeline may need it too, so box changes its modes and reads its
+// keys only when the command asks for that.
 type tty struct {
 	in                          int
 	out                         *os.File
 	isStdin, isStdout, isStderr bool
 	// piped means that stdout leads to another program, which may use the terminal too.
 	piped bool
-	// initial is nil for a background job, which would see the modes of the shell's line editor.
+	// initial holds the modes at the start. It is nil for a background job, which would see the
+	// modes of the shell's line editor.
 	initial *unix.Termios
 
 	mu             sync.Mutex
 	use            box.TerminalUse
 	saved          *unix.Termios // set while the terminal is raw
 	paused, closed bool
-	// echoed is what the terminal has echoed, and the one in the box is about to echo again.
+	// echoed is input that this terminal has echoed, and that the box's terminal is about to echo
+	// again.
 	echoed []byte
-	// setModes means that the command has switched something in resetModes.
+	// setModes means that the command may have switched on a mode that resetModes undoes.
 	setModes bool
 }
 
@@ -50,7 +52,8 @@ type tty struct {
 func findTTY() *tty {
 	var device uint32
 	on := func(f *os.File) *os.File {
-		// This sees through /dev/tty. Where the kernel can't say, all terminals count as one.
+		// TIOCGDEV gives the real device, even behind /dev/tty. If it fails, all terminals count as
+		// the same one.
 		id, _ := unix.IoctlGetUint32(int(f.Fd()), unix.TIOCGDEV)
 		if !isTerminal(f) || id != cmp.Or(device, id) {
 			return nil
@@ -69,7 +72,7 @@ func findTTY() *tty {
 	if in == nil {
 		return nil
 	}
-	// A duplicate stays open when the garbage collector closes the file.
+	// Duplicate the descriptor, because the garbage collector may close the file.
 	fd, err := unix.FcntlInt(in.Fd(), unix.F_DUPFD_CLOEXEC, 3)
 	if err != nil {
 		return nil
@@ -152,7 +155,8 @@ func (t *tty) apply() error {
 	}
 	if !raw {
 		defer func() { t.saved = nil }()
-		// Another program, such as a second box under make -j, has restored the terminal. The saved modes were its raw ones.
+		// If the terminal is already cooked, another program has restored it, such as a second box
+		// under make -j. Our saved modes were that program's raw ones, so don't apply them.
 		if t.cooked() {
 			return nil
 		}
@@ -164,7 +168,7 @@ func (t *tty) apply() error {
 	if _, err := term.MakeRaw(t.in); err != nil || t.use.RawOutput {
 		return err
 	}
-	// The rest of the pipeline still needs its line feeds to return the carriage.
+	// Keep output processing on: the rest of the pipeline still needs \n translated to \r\n.
 	modes := t.modes()
 	modes.Oflag = t.saved.Oflag
 	return unix.IoctlSetTermios(t.in, unix.TCSETS, &modes)
@@ -194,7 +198,8 @@ func (t *tty) Read(p []byte) (int, error) {
 	}
 }
 
-// patience is a timeout for poll. No signal tells a running job that it is now in the foreground.
+// patience returns the timeout for poll. It is short in the background, because no signal tells a
+// running job that it has moved to the foreground.
 func (t *tty) patience() int {
 	if behind(t.in) {
 		return int(keyInterval.Milliseconds())
@@ -213,12 +218,14 @@ func (t *tty) keysAreMine() (bool, error) {
 	case t.use.Raw && t.saved == nil:
 		return true, t.apply()
 	}
-	// The box can't tell when a program polls its stdin. So that gets any line,
-	// unless a pager or a password prompt later in the pipeline has changed the modes.
+	// The guest can't detect a program that polls its stdin. So a command whose stdin is the
+	// terminal gets every line, unless a pager or a password prompt later in the pipeline has
+	// changed the modes.
 	return t.use.Raw || t.use.Reading || t.isStdin && (!t.piped || t.cooked()), nil
 }
 
-// typed notes the echo of the n bytes in p. It also appends the Ctrl-D that ended them, which the terminal has swallowed.
+// typed records the n bytes read into p as echoed. If a Ctrl-D ended the read, typed appends it,
+// because the terminal has swallowed it.
 func (t *tty) typed(p []byte, n int) (int, error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()

@@ -122,7 +122,7 @@ func tellUndone(name string, done box.UndoPlan) {
 	}
 }
 
-// numberRuns takes the newest first.
+// numberRuns formats the numbers of runs, which must be ordered newest first.
 func numberRuns(runs []box.PastRun) string {
 	if len(runs) > 1 {
 		return fmt.Sprintf("runs %d to %d", runs[len(runs)-1].Number, runs[0].Number)

@@ -31,7 +31,8 @@ func listRuns(ctx context.Context, name string, asJSON bool) error {
 	return printTable(rows)
 }
 
-// shortCommand keeps a row of the list on one line. The JSON has the whole text.
+// shortCommand truncates a run's command, so that its row fits on one line. The JSON has the whole
+// text.
 func shortCommand(r box.PastRun) string { return clipRunes(cmp.Or(r.Command, "-"), 40) }
 
 func clipRunes(text string, limit int) string {

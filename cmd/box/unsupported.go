@@ -15,7 +15,7 @@ func main() {
 	}
 	fmt.Fprintf(os.Stderr, "box: error: box needs Linux\nbox: hint: install and run it in %s\n", where)
 	if len(os.Args) > 1 && (os.Args[1] == "run" || os.Args[1] == "shell") {
-		os.Exit(125) // or it would pass for the command's status
+		os.Exit(125) // 1 could be mistaken for the command's status
 	}
 	os.Exit(1)
 }

@@ -28,7 +28,8 @@ func newVersion() *cobra.Command {
 // release is set by the linker in "make dist".
 var release string
 
-// version is the release, or else what Go stamped from the repository's tag or commit.
+// version returns the release, or else the version that Go stamped from the repository's tag or
+// commit.
 func version() string {
 	v := release
 	if v == "" {
