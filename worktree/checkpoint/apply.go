@@ -11,10 +11,12 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// Apply carries out a plan, checking each file again, and returns what it had
-// to skip beyond u.Skipped, under the names that the plan has for them. It is
-// recorded as a run, so it can be undone in turn. If it is cut short, the next
-// undo finishes the job. If the commits can't be taken back, neither are the files.
+// Apply carries out a plan, checking each file again. It returns the paths that it had
+// to skip in addition to u.Skipped, named as in the plan.
+//
+// The undo is recorded as a run, so it can be undone in turn. If it is interrupted,
+// the next undo finishes it. If the commits can't be taken back, the files are left
+// alone too.
 func (s Store) Apply(ctx context.Context, u *Undo) ([]Skip, error) {
 	if err := s.End(ctx); err != nil {
 		return nil, err
@@ -38,12 +40,13 @@ func (s Store) Apply(ctx context.Context, u *Undo) ([]Skip, error) {
 		return nil, err
 	}
 
-	// The history gets the whole plan first, for the next undo to finish if this one is killed.
+	// Save the whole plan in the history first, so that the next undo can finish it if
+	// this one is killed.
 	entry, before, stored := u.entry, &history{slices.Clone(h.runs), h.caches}, s.storedIDs()
 	if entry.Unfinished, entry.Move = true, (Move{}); u.Commits {
 		entry.Move = u.Move.reversed()
 	}
-	// The epochs are those of the run, so that the two cancel out in Changes.
+	// Use the epochs of the undone run, so that the run and its undo cancel out in Changes.
 	undo := step{Start: fileClock(), Epochs: u.step.Epochs, Undo: true, Deltas: reversed(slices.Concat(u.step.Deltas, u.done))}
 	slices.SortFunc(undo.Deltas, byPath)
 	if err := s.enter(h, entry, undo, stored); err != nil {
@@ -68,13 +71,14 @@ func (s Store) Apply(ctx context.Context, u *Undo) ([]Skip, error) {
 		err = s.writeJournal(j)
 	}
 	if err == nil {
-		_ = os.Remove(s.path(undoingFile)) // at worst it names a step that is no longer the last
+		_ = os.Remove(s.path(undoingFile)) // harmless if left: it names a step that is no longer the last
 		_, err = s.record(ctx, nil, false)
 	}
 	return a.skips(u), err
 }
 
-// skips leaves out a folder that stays for the files in it, unless the plan promised to delete it.
+// skips returns the paths that were skipped. A folder that stayed because it has files
+// is listed only if the plan promised to delete it.
 func (a *applier) skips(u *Undo) (skips []Skip) {
 	promised := make(map[string]bool, len(u.Delete))
 	for _, name := range u.Delete {
@@ -90,7 +94,8 @@ func (a *applier) skips(u *Undo) (skips []Skip) {
 }
 
 // saveReplaced stores the files that an undo is about to replace, unless their
-// contents can be had already. The repository that lent them may be gone.
+// contents are available already. They may not be, if they were borrowed from a
+// repository that is now gone.
 func (s Store) saveReplaced(ctx context.Context, top folder, deltas []delta) error {
 	var ids []id
 	for _, d := range deltas {

@@ -25,7 +25,7 @@ func BenchmarkAgainstGitStatus(b *testing.B) {
 			for i := range ignored {
 				p.write("out/"+name(i), "")
 			}
-			time.Sleep(time.Second) // or git distrusts its index
+			time.Sleep(time.Second) // otherwise git treats the index entries as racily clean
 			p.commit()
 			p.git("repack", "-adq", "--window=0")
 
@@ -40,7 +40,7 @@ func BenchmarkAgainstGitStatus(b *testing.B) {
 			measure("first", begin)
 			p.must(end())
 			for round := 0; b.Loop(); round++ {
-				p.run("true") // reads what was too new to trust
+				p.run("true") // rereads the files that were too new for the stat cache
 				measure("status", p.command("git", "status", "--porcelain").Run)
 				measure("begin", begin)
 				measure("end", end)

@@ -9,9 +9,10 @@ import (
 	"box/worktree/risk"
 )
 
-// cacheFolders returns the folders that have ignored themselves since a run made
-// them, given those that did before this run. A folder that only got its
-// .gitignore later is no cache, since it may hold anything.
+// cacheFolders returns the cache folders after this run, given the known ones from
+// before it. A cache folder was made by a run, and has had a .gitignore that ignores
+// all of it ever since. A folder that got its .gitignore only later is not a cache,
+// because it may hold anything.
 func (sc *scan) cacheFolders(known []string, deltas []delta) []string {
 	folders := slices.Clone(known)
 	for _, d := range deltas {
@@ -34,10 +35,10 @@ func ignoresAll(text string) bool {
 		slices.ContainsFunc(rules.patterns, func(p pattern) bool { return !p.dirOnly && (p.glob == "*" || p.glob == "**") })
 }
 
-// onlyCaches reports whether a step did no more than add files to cache folders
-// and rewrite or prune files that runs had put there. written is the ledger of those runs.
+// onlyCaches reports whether a step only added files to cache folders, and rewrote or
+// deleted files that earlier runs had put there. written is the ledger of those runs.
 func (sc *scan) onlyCaches(st step, folders []string, written map[string]delta) bool {
-	// A run that only deletes is no tool tending its cache.
+	// A run that only deletes files doesn't count as a tool maintaining its cache.
 	if len(folders) == 0 || len(st.Gaps) > 0 || !slices.ContainsFunc(st.Deltas, func(d delta) bool { return d.New.exists() }) {
 		return false
 	}
@@ -54,20 +55,20 @@ func (sc *scan) onlyCaches(st step, folders []string, written map[string]delta) 
 		case d.Unseen:
 			return true
 		case d.Old.isDir() && !d.New.exists():
-			// Its files are judged one by one.
+			// A deleted folder is fine in itself. Its files have their own deltas.
 		case d.Old.exists() && !written[d.Path].New.same(d.Old):
-			return true // it was the user's
+			return true // the old version was the user's, not a run's
 		case d.New.isDir() && above[d.Path+"/"] && !d.Old.exists():
 			return false
 		}
-		// Of the caches, only a virtual environment has reason to hold what tools run.
+		// A risky file is not a cache file, unless it is in a Python virtual environment.
 		return !anyFolderOf(d.Path, isCache) || d.New.exists() && risk.ByName(d.Path) != "" && !anyFolderOf(d.Path, func(dir string) bool {
 			return isVenv(dir) && anyFolderOf(dir, isCache)
 		})
 	})
 }
 
-// anyFolderOf reports whether match holds for a folder that path is in, short of the top.
+// anyFolderOf reports whether match is true for any folder above path, except the top one.
 func anyFolderOf(path string, match func(dir string) bool) bool {
 	for dir := dirOf(path); dir != ""; dir = parentOf(dir) {
 		if match(dir) {

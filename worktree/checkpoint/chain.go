@@ -4,7 +4,7 @@ package checkpoint
 
 import "slices"
 
-// A chain is what some steps did to one path, the latest first.
+// A chain is the deltas of one path across several steps, newest first.
 type chain []delta
 
 func chainsOf(steps []step) map[string]chain {
@@ -17,16 +17,16 @@ func chainsOf(steps []step) map[string]chain {
 	return chains
 }
 
-// whole is the chain as one change.
+// whole returns the chain's net change.
 func (c chain) whole() delta {
 	d := c[len(c)-1]
 	d.New = c[0].New
 	return d
 }
 
-// rewind follows the chain back from what the path holds now. It returns the
-// earliest version that can be restored and, if that is not the first, why.
-// It never passes an edit that no step made.
+// rewind follows the chain back from now, the path's current version. It returns the
+// earliest version that can be restored. If that is not the chain's start, reason says
+// why. It never goes back past an edit that no step made.
 func (c chain) rewind(now version) (target version, reason string) {
 	at, target := now, now
 	for _, d := range c {
@@ -46,13 +46,14 @@ func (c chain) rewind(now version) (target version, reason string) {
 	return target, reason
 }
 
-// leadsTo reports whether a path that holds now is as d left it, or lacks only what nobody would miss.
+// leadsTo reports whether now is the version that d left. A missing path also counts
+// if d left a file whose contents were not recorded, or if d changesKind.
 func (d delta) leadsTo(now version) bool {
 	return now.same(d.New) || !now.exists() && (d.New.Unread || d.changesKind())
 }
 
-// changesKind reports whether a folder took the place of a file, or the reverse.
-// Taking that back is two steps, and between them the path holds nothing.
+// changesKind reports whether a folder replaced a file, or the reverse. Undoing that
+// takes two operations, and the path doesn't exist between them.
 func (d delta) changesKind() bool {
 	return d.Old.exists() && d.New.exists() && d.Old.isDir() != d.New.isDir()
 }
@@ -67,7 +68,7 @@ func unrestorable(v version) string {
 	return ""
 }
 
-// obstacle says why d can't be taken back at a path that holds now.
+// obstacle says why d can't be undone, or returns "". now is the path's current version.
 func obstacle(d delta, now version) string {
 	switch {
 	case !d.leadsTo(now):
@@ -78,8 +79,9 @@ func obstacle(d delta, now version) string {
 	return ""
 }
 
-// arrivals returns, by inode, the start of the last run in which a file showed
-// up that no recorded path had held. One that is older than that was moved into view.
+// arrivals finds the inodes that appeared in a run without coming from a recorded
+// path. It maps each to the start of the last such run. A file created before that
+// time is not new: it was moved from a path that was not recorded.
 func arrivals(steps []step) map[uint64]int64 {
 	arrived := map[uint64]int64{}
 	for _, st := range steps {

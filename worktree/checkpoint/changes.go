@@ -18,7 +18,7 @@ type Change struct {
 	Status         string // added, modified or deleted
 	Added, Deleted int    // lines; -1 if binary or not recorded
 	Risk           string // why it could run on the host, or ""
-	Ignored        bool   // git does not list it, and neither do Count and Patch
+	Ignored        bool   // git does not list it, and Count and Patch leave it out
 }
 
 const (
@@ -27,11 +27,11 @@ const (
 	deleted  = "deleted"
 )
 
-// Changes lists what the runs of the current epoch changed, an open one
-// included, without the user's edits between runs.
+// Changes lists what the runs of the current epoch changed, including an open run. It
+// leaves out the user's edits between runs.
 //
-// With base, a commit, it lists instead the paths that changed since the first
-// record and now differ from that commit.
+// If base is a commit, it instead lists the paths that changed since the first record
+// and now differ from that commit.
 func (s Store) Changes(ctx context.Context, base string) ([]Change, error) {
 	h, err := s.hunter(base)
 	if err != nil {
@@ -76,7 +76,7 @@ func (s Store) Count(ctx context.Context, base string) (int, error) {
 	return len(sum.deltas), err
 }
 
-// hunter returns a hunter for the runs that count, or nil if there are none.
+// hunter returns a hunter for the runs that Changes covers, or nil if there are none.
 func (s Store) hunter(base string) (*hunter, error) {
 	runs, err := s.readRuns()
 	if err != nil || len(runs) == 0 {
@@ -97,11 +97,11 @@ func (s Store) hunter(base string) (*hunter, error) {
 // A summary is the recorded part of what Changes lists.
 type summary struct {
 	deltas []delta            // sorted by path
-	folded map[string][]delta // by folder
+	folded map[string][]delta // the deltas that [scan.fold] set apart, by folder
 	idSize int
 }
 
-// sum leaves the record as it is.
+// sum computes the summary. It doesn't update the record.
 func (s Store) sum(ctx context.Context, base string, opts scanOptions) (summary, error) {
 	open, err := s.currentRun()
 	if err != nil || !s.recorded() {
@@ -134,7 +134,7 @@ func (s Store) sum(ctx context.Context, base string, opts scanOptions) (summary,
 		if open != nil {
 			s.add(ctx, sum, s.reachable(sc.deltas()))
 		}
-		// What the user has put back needs no review.
+		// Leave out the files that the user has since put back.
 		deltas = slices.DeleteFunc(slices.Collect(maps.Values(sum)), func(d delta) bool {
 			return sc.next.at(d.Path).asFile().same(d.Old)
 		})

@@ -86,7 +86,8 @@ func TestManyRunsStayBounded(t *testing.T) {
 		p.during(func() { p.write("f", fmt.Sprintln("user\nrun", i)) })
 	}
 	p.wantChanges("", "modified f +1 -0")
-	// The user's version for the diff, the one before each kept run, and the present one.
+	// Stored are the user's version for the diff, the version before each kept run,
+	// and the current one.
 	if want := 1 + MaxHistory + 1; p.objects() != want || p.loads != 1 {
 		t.Errorf("%d objects and %d loads, want %d and 1", p.objects(), p.loads, want)
 	}

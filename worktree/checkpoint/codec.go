@@ -12,12 +12,12 @@ import (
 	"box/worktree/bounded"
 )
 
-// Records are varints and strings between a magic line and a checksum. JSON
-// would mangle names that are not UTF-8, and gob slows every start of the program.
+// A state file is a magic line, then varints and strings, then a checksum. JSON would
+// mangle names that are not UTF-8, and gob slows every start of the program.
 const (
 	magic     = "box checkpoint 1\n"
 	unreadBit = 1 << 16
-	// maxStateSize bounds a file of records, far above what maxFiles takes.
+	// maxStateSize bounds a state file. It is far more than maxFiles entries need.
 	maxStateSize = 1 << 30
 )
 
@@ -66,7 +66,7 @@ func (e *encoder) deltas(list []delta) {
 	}
 }
 
-// step leaves out the gaps, which the journal has no place for.
+// step encodes st without its gaps, which the journal's format has no room for.
 func (e *encoder) step(st step) {
 	e.number(uint64(st.Start)) //nolint:gosec // only the bits matter
 	e.number(uint64(st.Epochs[0]))
@@ -79,10 +79,10 @@ func (e *encoder) finish() []byte {
 	return binary.LittleEndian.AppendUint32(*e, crc32.ChecksumIEEE(*e))
 }
 
-// A decoder gives zeros from the first value that its data can't hold.
+// A decoder reads a state file. After the first value that it can't read, it returns zeros.
 type decoder struct {
 	data []byte
-	all  string // the same, so that texts need no copy
+	all  string // data as a string, so that text can return substrings without copying
 	at   int
 	bad  bool
 }
@@ -111,7 +111,8 @@ func (d *decoder) number() uint64 {
 	return n
 }
 
-// length counts bytes or items that follow, so it is no more than what is left.
+// length reads the number of bytes or items that follow. It can't exceed the bytes
+// that are left.
 func (d *decoder) length() int {
 	n := d.number()
 	if n > uint64(len(d.data)-d.at) { //nolint:gosec // never negative
@@ -123,7 +124,7 @@ func (d *decoder) length() int {
 
 func (d *decoder) flag() bool { return d.number() != 0 }
 
-// whole reports whether the data was just what has been asked for.
+// whole reports whether all the data was read, without an error.
 func (d *decoder) whole() bool { return !d.bad && d.at == len(d.data) }
 
 func (d *decoder) text() string {
@@ -137,7 +138,8 @@ func (d *decoder) version() version {
 	return version{uint32(mode & 0xffff), id(d.text()), mode&unreadBit != 0, d.number()}
 }
 
-// count is a number that counts nothing in the data itself.
+// count reads a plain number. Unlike a length, it is not checked against the bytes
+// that are left.
 func (d *decoder) count() int { return int(d.number() & math.MaxInt32) }
 
 func (d *decoder) texts() (list []string) {

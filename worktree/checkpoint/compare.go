@@ -12,13 +12,14 @@ import (
 type comparison struct {
 	delta
 	before, after []byte
-	known         bool // both are here
+	known         bool // both contents are available
 }
 
-// maxBatch bounds the borrowed contents that are held in memory.
+// maxBatch bounds the bytes of file contents that are held in memory at once.
 const maxBatch = 256 << 20
 
-// gather returns up to maxBatch bytes of contents, and the size of them all.
+// gather loads the contents of ids, up to maxBatch bytes. size is their total,
+// including those that didn't fit.
 func (s Store) gather(ctx context.Context, ids []id) (texts map[id][]byte, size int, err error) {
 	texts = map[id][]byte{"": nil}
 	err = s.contents(ctx, ids, func(i id, data []byte) error {

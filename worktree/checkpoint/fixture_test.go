@@ -18,7 +18,7 @@ import (
 	"time"
 )
 
-// A project is a real repository with a Store, and that Store's Repository.
+// A project is a real git repository with a Store. It also implements that Store's Repository.
 type project struct {
 	Store
 	t        testing.TB
@@ -29,7 +29,8 @@ type project struct {
 	loads    int
 }
 
-// newProject commits files, given as name and contents. With none it is no repository.
+// newProject commits files, given as pairs of name and contents. With no files, it
+// creates no repository.
 func newProject(t testing.TB, files ...string) *project {
 	dir := t.TempDir()
 	p := &project{t: t, home: dir}
@@ -92,7 +93,7 @@ func (p *project) read(name string) string {
 	return string(data)
 }
 
-// commit is a commit by the user.
+// commit makes a commit as the user.
 func (p *project) commit() {
 	p.git("add", "-A")
 	p.git("commit", "-qm", "user")
@@ -102,14 +103,14 @@ func (p *project) commit() {
 
 func (p *project) sync() { p.head = strings.TrimSpace(p.git("rev-parse", "HEAD")) }
 
-// tick lets the clock that stamps files catch up.
+// tick waits for the clock that sets file times to catch up.
 func tick() {
 	for now := time.Now().UnixNano(); fileClock() <= now; {
 		time.Sleep(time.Millisecond)
 	}
 }
 
-// during makes f a run of the box.
+// during calls f inside a run of the box.
 func (p *project) during(f func()) {
 	p.t.Helper()
 	tick()

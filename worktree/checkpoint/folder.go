@@ -62,7 +62,7 @@ func (d folder) born(name string) int64 {
 
 var direntBuffers = sync.Pool{New: func() any { return new([32 << 10]byte) }}
 
-// list returns the sorted names in d. Those in maybeDirs can be folders.
+// list returns the sorted names in d. maybeDirs has those that are folders or of unknown type.
 func (d folder) list() (names []string, maybeDirs map[string]bool, err error) {
 	buf := direntBuffers.Get().(*[32 << 10]byte)
 	defer direntBuffers.Put(buf)
@@ -103,7 +103,8 @@ func (d folder) read(name string, st *unix.Stat_t) ([]byte, error) {
 	if st.Mode&unix.S_IFMT != unix.S_IFREG || st.Size > MaxFileSize {
 		return nil, fs.ErrInvalid
 	}
-	// A FIFO swapped in since the stat can't block this, and is never read.
+	// A FIFO may have replaced the file since the stat. O_NONBLOCK keeps the open from
+	// blocking, and the check below rejects it.
 	fd, err := d.openat(name, unix.O_RDONLY|unix.O_NONBLOCK|unix.O_NOCTTY)
 	if err != nil {
 		return nil, err
@@ -129,7 +130,8 @@ func (d folder) read(name string, st *unix.Stat_t) ([]byte, error) {
 	return data, nil
 }
 
-// parent opens the folder that holds path, for naming files but not for listing them.
+// parent opens the folder that holds path. The descriptor is O_PATH, so it can open
+// files but can't list them.
 func (d folder) parent(path string) (parent folder, name string, err error) {
 	dir := dirOf(path)
 	fd, err := unix.Openat2(int(d), "./"+dir, &unix.OpenHow{
@@ -138,7 +140,8 @@ func (d folder) parent(path string) (parent folder, name string, err error) {
 	if err == nil {
 		return folder(fd), path[len(dir):], nil
 	}
-	// One name at a time also works on an old kernel, and for a path past PATH_MAX.
+	// Fall back on one name at a time, which also works on an old kernel and for a
+	// path past PATH_MAX.
 	fd, err = d.openat(".", unix.O_PATH|unix.O_DIRECTORY)
 	for err == nil {
 		first, rest, more := strings.Cut(path, "/")

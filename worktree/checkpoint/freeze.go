@@ -11,13 +11,15 @@ import (
 const (
 	maxRulesSize    = 1 << 20  // of one .gitignore
 	maxAllRulesSize = 16 << 20 // of them all
-	// maxUnfolded is how many new files a folder that the box has made git ignore lists one by one.
+	// maxUnfolded is the most new files that are listed one by one for a folder that
+	// only the box's rules ignore.
 	maxUnfolded = 100
 )
 
-// freeze adds the ignore rules to obey in a folder. A box's edits to them wait
-// until the user edits the same file or commits: obeyed at once, they could
-// hide a change, or expose a user's file as new for undo to delete.
+// freeze adds the rules of a folder's .gitignore to at. If a box has edited that file,
+// the earlier rules stay in force until the user edits the same file or commits. The
+// box's rules could otherwise hide a change, or make a user's ignored file look new,
+// so that undo would delete it.
 func (sc *scan) freeze(d folder, at place, names []string) place {
 	old := sc.prev.rules[at.dir]
 	rules := ruleFile{obeyed: old.obeyed}
@@ -25,7 +27,7 @@ func (sc *scan) freeze(d folder, at place, names []string) place {
 	var st unix.Stat_t
 	if _, ok := slices.BinarySearch(names, ".gitignore"); ok && d.stat(".gitignore", &st) == nil &&
 		st.Mode&unix.S_IFMT == unix.S_IFREG && st.Size <= maxRulesSize {
-		text, _ = d.read(".gitignore", &st) // like git, do without one that can't be read
+		text, _ = d.read(".gitignore", &st) // like git, skip a file that can't be read
 		rules.seen = blobID(sc.next.idSize, text)
 		if sc.rulesRead.Add(st.Size) > maxAllRulesSize {
 			text = nil
@@ -48,8 +50,9 @@ func (sc *scan) freeze(d folder, at place, names []string) place {
 	return at
 }
 
-// fold sets apart the large new folders that only the box's own rules ignore,
-// such as the node_modules of a project that it created.
+// fold sets apart the deltas in large new folders that only the box's own rules
+// ignore, such as the node_modules of a project that it created. Changes lists each
+// such folder as one entry.
 func (sc *scan) fold(deltas []delta) (listed []delta, folded map[string][]delta) {
 	if len(sc.disobeyed) == 0 || len(deltas) <= maxUnfolded {
 		return deltas, nil
@@ -72,7 +75,8 @@ func (sc *scan) fold(deltas []delta) (listed []delta, folded map[string][]delta)
 		}
 		above := at.rules
 		at.rules = above.with(dir, text)
-		// A virtual environment ignores itself from the inside.
+		// A folder can also ignore itself with its own .gitignore, as a virtual
+		// environment does.
 		if at.ignored == "" && dir != "" && (above.ignores(dir[:len(dir)-1], true) || text != "" && at.rules.ignores(dir+".gitignore", false)) {
 			at.ignored = dir
 		}

@@ -11,7 +11,7 @@ import (
 	"box/box/fuzztest"
 )
 
-// FuzzRecords gives each input a true checksum, so that it gets past that.
+// FuzzRecords gives each input a valid checksum, so that it reaches the decoder.
 func FuzzRecords(f *testing.F) {
 	s := Store{Dir: f.TempDir()}
 	v := version{Mode: 0o100644, ID: "0123", Inode: 300}
@@ -40,7 +40,8 @@ func FuzzRecords(f *testing.F) {
 	})
 }
 
-// readsBack checks that a record is called damaged, or else is the same after it has been written again.
+// readsBack checks that a record is either reported as damaged, or unchanged by
+// writing it again.
 func readsBack[T any](t *testing.T, file string, record []byte, read func() (T, error), write func(T) error) {
 	if err := os.WriteFile(file, record, 0o600); err != nil {
 		t.Fatal(err)

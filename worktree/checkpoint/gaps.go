@@ -9,7 +9,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// A gap is a place where a run did, or may have done, something that no delta shows. Undo names it.
+// A gap is a folder where a run made, or may have made, a change that no delta shows.
+// Undo lists it as skipped.
 type gap struct {
 	Path string // of a folder, with a final slash
 	Kind gapKind
@@ -17,7 +18,7 @@ type gap struct {
 
 type gapKind int
 
-// These numbers are stored.
+// These values are stored on disk, so they must not change.
 const (
 	tooDeep gapKind = iota
 	closed
@@ -46,7 +47,8 @@ func (g gap) matters(top folder) bool {
 	return g.Kind == unreadDeleted || now.exists() != (g.Kind == repositoryDeleted)
 }
 
-// A sighting is a gap as a scan finds it. If stamp is set, the gap is a run's only if that time is.
+// A sighting is a gap that a scan found. If stamp is set, the gap belongs to a run
+// only if that time falls within the run.
 type sighting struct {
 	gap
 	stamp int64
@@ -58,8 +60,8 @@ func (sc *scan) sight(path string, kind gapKind, stamp int64) {
 	sc.sightings = append(sc.sightings, sighting{gap{path, kind}, stamp})
 }
 
-// sightUnreadable notes a folder that the scan could not enter. A run can have
-// written in a closed one only by changing its mode, which stamps it.
+// sightUnreadable notes a folder that the scan could not enter. To write in a folder
+// that denies access, a run must have changed its mode, which updates its ctime.
 func (sc *scan) sightUnreadable(dir string, ctime int64, err error) {
 	if err == unix.EACCES || err == unix.EPERM {
 		sc.sight(dir, closed, ctime)
@@ -69,7 +71,7 @@ func (sc *scan) sightUnreadable(dir string, ctime int64, err error) {
 }
 
 // noteRepository records whether a folder below the top has a .git. The manifest
-// marks one as a listed folder that its parent has no entry for.
+// stores that as the key "DIR/.git/" in dirs, with no entry for it in DIR.
 func (sc *scan) noteRepository(at place, has bool) {
 	marker := at.dir + ".git/"
 	_, had := sc.prev.dirs[marker]
@@ -91,7 +93,8 @@ func (sc *scan) noteRepository(at place, has bool) {
 	}
 }
 
-// gaps returns those of a run, sorted by path. With news, they are known to be changes.
+// gaps returns the gaps of a run, sorted by path. news reports whether any of them is
+// certainly a change: a repository that was made or deleted.
 func (sc *scan) gaps(r run) (gaps []gap, news bool) {
 	for _, s := range sc.sightings {
 		if (s.stamp == 0 || r.covers(s.stamp)) && !sc.store.masks(s.Path) {

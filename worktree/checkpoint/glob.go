@@ -9,8 +9,9 @@ import (
 	"sync"
 )
 
-// compileGlob turns a gitignore pattern into a regular expression, which no
-// pattern can make slow. A malformed one gives nil and matches nothing, as in git.
+// compileGlob turns a gitignore pattern into a regular expression, because those match
+// in linear time whatever the pattern. A malformed pattern gives nil and matches
+// nothing, as in git.
 func compileGlob(glob string) func() *regexp.Regexp {
 	return sync.OnceValue(func() *regexp.Regexp {
 		var b strings.Builder
@@ -80,7 +81,8 @@ func globClass(s string) (class string, n int) {
 	return "", 0
 }
 
-// bytesAsRunes lets an expression match bytes, as git does.
+// bytesAsRunes turns each byte of s into one rune, so that a regular expression
+// matches bytes, as git does.
 func bytesAsRunes(s string) string {
 	runes := make([]rune, len(s))
 	for i := range len(s) {

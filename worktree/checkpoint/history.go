@@ -14,9 +14,10 @@ import (
 // maxSamples is how many paths a [Run] names.
 const maxSamples = 3
 
-// A Run is a run or an undo that changed something. Its text is the box's own.
+// A Run is a run or an undo that changed something. Its strings come from the box, and
+// are not escaped.
 type Run struct {
-	// Number counts up from 1, and is never given out again.
+	// Number counts up from 1, and is never reused.
 	Number  int
 	Time    time.Time
 	Command string
@@ -30,28 +31,30 @@ type Run struct {
 	Trimmed bool
 	Move    Move
 
-	// Undo means that it took back the run Undoes and, with Range, all later ones.
+	// Undo means that this entry undid the run numbered Undoes. With Range, it undid
+	// all later runs too.
 	Undo, Range bool
 	Undoes      int
 	// Unfinished means that the undo was cut short.
 	Unfinished bool
 }
 
-// A Move is a change of the box's git HEAD, in the words of [Heads]. The zero value is no change.
+// A Move is a change of the box's git HEAD. From and To are values of [Heads.Head].
+// The zero value is no change.
 type Move struct{ From, To string }
 
 func (m Move) reversed() Move { return Move{m.To, m.From} }
 
-// A history is the index of the runs that can be taken back. The step of each
-// has a file of its own, so that a later run doesn't pay for reading it.
+// A history is the index of the runs that can be undone. Each run's step is in a
+// separate file, so that later runs don't have to read it.
 type history struct {
 	runs   []indexed // the oldest first
-	caches []string  // folders that have ignored themselves since a run made them
+	caches []string  // see [scan.cacheFolders]
 }
 
 type indexed struct {
 	Run
-	stored []object // what it needs from the objects folder
+	stored []object // the files in the objects folder that undoing it needs
 }
 
 type object struct {
@@ -72,8 +75,8 @@ func (s Store) History() ([]Run, error) {
 	return runs, nil
 }
 
-// readPast reads the journal and the history. An earlier version kept its one
-// step in the journal, and that moves to the history.
+// readPast reads the journal and the history. An earlier release kept a single step in
+// the journal, and readPast moves that step to the history.
 func (s Store) readPast() (*journal, *history, error) {
 	j, err := s.readJournal()
 	if err != nil {
@@ -92,7 +95,7 @@ func (s Store) readPast() (*journal, *history, error) {
 	return j, h, s.writeJournal(j)
 }
 
-// wasUndoing reports whether an earlier version was killed while it took back st.
+// wasUndoing reports whether an earlier release was killed while undoing st.
 func (s Store) wasUndoing(st step) bool {
 	undoing, _ := bounded.ReadFile(s.path(undoingFile), maxNotesSize)
 	return bytes.Equal(undoing, st.name())
@@ -110,7 +113,8 @@ func (h *history) index(number int) int {
 	return slices.IndexFunc(h.runs, func(r indexed) bool { return r.Number == number })
 }
 
-// enter saves a step under the number of r, which is the next or that of an unfinished undo.
+// enter adds r and its step to the history. r.Number is either the next number, or
+// that of an unfinished undo to replace.
 func (s Store) enter(h *history, r Run, st step, stored map[id]string) error {
 	r.Time, r.Undo = time.Unix(0, st.Start), st.Undo
 	r.count(st)
@@ -172,7 +176,8 @@ func (s Store) writeStep(number int, st step) error {
 	return writeFile(s.path(s.stepFile(number)), w.finish())
 }
 
-// readStep returns an empty step if the file is gone, as it is once it has been reported as damaged.
+// readStep reads a run's step. It returns an empty step if the file is gone, as it is
+// after being reported as damaged.
 func (s Store) readStep(number int) (step, error) {
 	r, err := s.decode(s.stepFile(number))
 	if r == nil {

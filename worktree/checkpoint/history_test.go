@@ -210,7 +210,7 @@ func TestUndoStoresWhatItReplaces(t *testing.T) {
 	p.equal(p.read("a"), "box")
 }
 
-// The journal's format is unchanged, and the first release kept its one step there.
+// The first release kept its single step in the journal, whose format is unchanged.
 func TestStepOfTheFirstRelease(t *testing.T) {
 	for _, killed := range []bool{false, true} {
 		p := newProject(t)

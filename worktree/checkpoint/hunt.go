@@ -14,11 +14,13 @@ import (
 	"box/worktree/risk"
 )
 
-// maxPerFolder is how many risky files an ignored folder shows before it is folded into one entry.
+// maxPerFolder is the most risky files that are listed for an ignored folder. With
+// more, the folder gets a single entry.
 const maxPerFolder = 10
 
-// A hunter finds risks among what is not recorded: ignored files and nested
-// repositories. It goes by ctime, which a box can't set. A nil hunter does nothing.
+// A hunter looks for risky changes in what is not recorded: ignored files and nested
+// repositories. It detects changes by ctime, which a box can't set. A nil hunter does
+// nothing.
 type hunter struct {
 	runs []run // in order
 
@@ -57,7 +59,7 @@ func (h *hunter) judge(d folder, dir, name, top string, st *unix.Stat_t) {
 		return // a server's socket, most likely
 	}
 	if v.isLink() || named && st.Size <= smallFileSize && strings.HasSuffix(strings.ToLower(name), ".json") {
-		f.New, _ = d.read(name, st) // the name alone still gives a reason
+		f.New, _ = d.read(name, st) // if the read fails, the name alone still gives a reason
 	}
 	if v.isLink() {
 		f.Target = string(f.New)
@@ -67,7 +69,7 @@ func (h *hunter) judge(d folder, dir, name, top string, st *unix.Stat_t) {
 	}
 }
 
-// repository reports dir if it holds a .git, or is a git directory itself.
+// repository reports a nested or bare repository in dir, if a run touched it.
 func (h *hunter) repository(d folder, dir, top string, names []string, moved bool) {
 	if h == nil {
 		return
@@ -89,12 +91,13 @@ func (h *hunter) repository(d folder, dir, top string, names []string, moved boo
 	}
 }
 
-// editedBelow looks through a folder that is depth levels into a git directory:
-// an edit in place, or a new hook, leaves the directory's own stamp alone.
+// editedBelow reports whether a run changed anything below a folder that is depth
+// levels into a git directory. An edit in place, or a new hook, doesn't change the
+// ctime of the git directory itself.
 func (h *hunter) editedBelow(parent folder, name string, depth int) bool {
 	d, err := parent.open(name)
 	if err != nil {
-		return false // if a run closed it, the caller has seen its stamp
+		return false // if a run made it unreadable, the caller has seen its ctime change
 	}
 	defer d.close()
 	names, _, err := d.list()
@@ -106,7 +109,7 @@ func (h *hunter) editedBelow(parent folder, name string, depth int) bool {
 		if d.stat(name, &st) != nil {
 			return false
 		}
-		// Objects are the bulk of it, and git runs none.
+		// Skip objects. They are most of a git directory, and git never runs them.
 		descend := st.Mode&unix.S_IFMT == unix.S_IFDIR && (depth > 0 || name != "objects")
 		return h.during(st.Ctim.Nano()) || descend && h.editedBelow(d, name, depth+1)
 	})
@@ -125,7 +128,8 @@ func (h *hunter) folder(sc *scan, parent folder, name, dir, top string, moved bo
 		return
 	}
 	ctime := st.Ctim.Nano()
-	// A rename stamps the folder but not its files, and unlike a new entry leaves mtime alone.
+	// Detect a renamed folder, whose files keep their old ctimes. A rename changes the
+	// folder's ctime but not its mtime, while a new entry changes both.
 	moved = moved || h.during(ctime) && st.Mtim.Nano() != ctime && risk.ByName(dir[:len(dir)-1]) != ""
 	quiet := !moved && ctime+slack(ctime) < h.runs[0].Start
 	d, err := parent.open(name)
@@ -144,7 +148,8 @@ func (h *hunter) folder(sc *scan, parent folder, name, dir, top string, moved bo
 		h.repository(d, dir, top, names, moved)
 		var st unix.Stat_t
 		for _, name := range names {
-			// Where nothing was created, only a file with a risky name is worth a stat.
+			// In a folder that has gained no entry, stat only subfolders and files
+			// with risky names.
 			if risk.IsGitDir(name) || quiet && !maybeDirs[name] && risk.ByName(dir+name) == "" || d.stat(name, &st) != nil {
 				continue
 			}

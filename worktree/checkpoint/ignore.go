@@ -18,7 +18,8 @@ type ignoreRules struct {
 type pattern struct {
 	negated, dirOnly, anchored bool
 	glob                       string
-	// A match starts and ends with these, which rules out most names without the expression.
+	// Every match starts with prefix and ends with suffix. That rules out most names
+	// without running expr.
 	prefix, suffix string
 	expr           func() *regexp.Regexp
 }
@@ -52,7 +53,7 @@ func (r *ignoreRules) with(dir, text string) *ignoreRules {
 	return next
 }
 
-// ignores judges one path. The caller knows that its folder is not ignored.
+// ignores reports whether path is ignored. The caller must have checked that its folder is not.
 func (r *ignoreRules) ignores(path string, isDir bool) bool {
 	name := path[strings.LastIndexByte(path, '/')+1:]
 	for ; r != nil; r = r.above {

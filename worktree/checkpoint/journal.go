@@ -8,12 +8,13 @@ import (
 	"slices"
 )
 
-// maxLedgers allows for an epoch that comes back, as when a commit is reset.
+// maxLedgers is how many epochs keep their ledgers. An earlier epoch can come back, as
+// when the user resets a commit.
 const maxLedgers = 3
 
 // A journal sums up past runs, for Changes.
 type journal struct {
-	Last    step               // empty, unless a version without a history wrote it
+	Last    step               // empty, unless written by a release that had no history
 	Ledgers []ledger           // the latest first
 	First   map[string]version // what each path that changed held at the first record
 }
@@ -27,7 +28,7 @@ type step struct {
 	Gaps   []gap
 }
 
-// A ledger is the sum of the steps of one epoch.
+// A ledger is the net change of the steps of one epoch.
 type ledger struct {
 	Epoch  epoch
 	Deltas map[string]delta
@@ -63,7 +64,7 @@ func (j *journal) enter(ctx context.Context, s Store, st step) {
 	}
 }
 
-// add adds deltas to a sum.
+// add merges deltas into sum, which holds the net change of each path.
 func (s Store) add(ctx context.Context, sum map[string]delta, deltas []delta) {
 	var ids []id
 	for _, d := range deltas {
@@ -71,7 +72,7 @@ func (s Store) add(ctx context.Context, sum map[string]delta, deltas []delta) {
 			ids = append(ids, earlier.Old.ID, earlier.New.ID, d.Old.ID)
 		}
 	}
-	texts, _, _ := s.gather(ctx, ids) // rebase does without what is missing
+	texts, _, _ := s.gather(ctx, ids) // rebase copes with missing contents
 	for _, d := range deltas {
 		d.Old, d.New = d.Old.asFile(), d.New.asFile()
 		if earlier, ok := sum[d.Path]; ok && !earlier.Old.same(d.Old) {

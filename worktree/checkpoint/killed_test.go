@@ -7,7 +7,7 @@ import (
 	"testing"
 )
 
-// killUndo leaves the records as an undo does that is killed before its first file.
+// killUndo leaves the records as if an undo had been killed before it changed any file.
 func (p *project) killUndo(req Request) {
 	p.t.Helper()
 	u, err := p.Plan(p.t.Context(), req)

@@ -12,7 +12,8 @@ import (
 	"box/worktree/filter"
 )
 
-// withoutSmudged drops the deltas from a commit's LFS pointer to a file that is just its payload.
+// withoutSmudged drops each delta whose old side is an LFS pointer and whose file on
+// disk is that pointer's payload.
 func (s Store) withoutSmudged(ctx context.Context, deltas []delta) ([]delta, error) {
 	var ids []string
 	for _, d := range deltas {

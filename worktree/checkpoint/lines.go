@@ -13,7 +13,8 @@ import (
 // maxLines bounds the memory that comparing lines takes.
 const maxLines = 1 << 20
 
-// isText is stricter than git, which looks only at the first 8,000 bytes.
+// isText reports whether data can be diffed by lines. It is stricter than git, which
+// looks for a NUL only in the first 8,000 bytes.
 func isText(data []byte) bool {
 	return bytes.IndexByte(data, 0) < 0 && bytes.Count(data, []byte("\n")) <= maxLines
 }
@@ -86,9 +87,9 @@ func merge(base, ours, theirs []byte) (merged []byte, ok bool) {
 	return append(merged, bytes.Join(lines[at:], nil)...), true
 }
 
-// rebase returns what a file would hold without the box's earlier change, now
-// that the user has edited it too. Where the two can't be told apart it returns
-// the original: showing the user's edit is better than hiding the box's.
+// rebase returns what a file would hold with the user's edit, but without the box's
+// earlier change. If the two can't be separated, it returns the original version.
+// Showing the user's edit in a diff is better than hiding the box's.
 func (s Store) rebase(earlier delta, edited version, texts map[id][]byte) version {
 	old := earlier.Old
 	if !mergeable(earlier, edited) {

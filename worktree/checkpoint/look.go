@@ -8,7 +8,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// look returns what the path of d holds now, and when that was created.
+// look returns the current version of d.Path, and the file's birth time.
 func look(top folder, d delta) (now version, born int64) {
 	parent, name, err := top.parent(d.Path)
 	if err != nil {
@@ -54,7 +54,8 @@ func lookIn(parent folder, name string, d delta) version {
 	return now
 }
 
-// absent turns a failed look into nothing, or into a version that equals no other.
+// absent turns a failed lookup into a version. That is the zero version if the path
+// doesn't exist, or else one that matches no recorded version.
 func absent(err error) version {
 	if err == unix.ENOENT || err == unix.ENOTDIR || err == unix.ELOOP {
 		return version{}

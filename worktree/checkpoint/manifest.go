@@ -11,16 +11,17 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// A manifest is one record of the tree, and the stat cache for the next.
+// A manifest is one record of the tree. It also serves as the stat cache for the next scan.
 type manifest struct {
 	idSize   int
-	epoch    epoch // in which all ignore rules were last taken on trust
+	epoch    epoch // the epoch in which all ignore rules were last accepted from disk
 	excludes string
 	rules    map[string]ruleFile // by folder
 	dirs     map[string][]entry  // by folder, "" or "a/b/"; sorted by name
 }
 
-// A ruleFile is a .gitignore. What a box writes to one is seen, but not obeyed.
+// A ruleFile is a .gitignore. obeyed is the text in force, and seen is the id of the
+// file last seen on disk. A box's edit changes only seen: see [scan.freeze].
 type ruleFile struct {
 	obeyed string
 	seen   id
@@ -32,7 +33,8 @@ type entry struct {
 	stamp uint64 // zero if the file has to be read again
 }
 
-// stampOf condenses what changes when a file does. A box can't set ctime.
+// stampOf hashes a file's size, mtime and ctime. A box can't set ctime, so it can't
+// hide a change.
 func stampOf(st *unix.Stat_t) uint64 {
 	h := uint64(14695981039346656037)
 	for _, n := range [...]int64{st.Size, st.Mtim.Nano(), st.Ctim.Nano()} {

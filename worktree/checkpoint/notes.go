@@ -12,9 +12,9 @@ import (
 	"box/worktree/bounded"
 )
 
-// The notes file describes the open run: its start, the box's HEAD then, and
-// each of its commands. A NUL ends each field. The notes only label a run, so
-// a run goes on without them.
+// The notes file describes the open run: its start, the box's HEAD at that time, and
+// each of its commands. A NUL ends each field. The notes only label a run, so failing
+// to write them is not an error.
 const (
 	maxCommandSize  = 500
 	maxNotesSize    = 1 << 20
@@ -42,7 +42,8 @@ func (s Store) head() string {
 }
 
 func (s Store) startNotes(start int64, commands ...string) {
-	// Truncating or renaming over the old file would make ext4 flush the new one.
+	// Remove the old file first. Truncating it, or renaming over it, would make ext4
+	// flush the new one.
 	if err := os.Remove(s.path(notesFile)); err == nil || errors.Is(err, os.ErrNotExist) {
 		fields := append([]string{strconv.FormatInt(start, 10), s.head()}, commands...)
 		_ = os.WriteFile(s.path(notesFile), []byte(strings.Join(fields, "\x00")+"\x00"), 0o600)

@@ -17,7 +17,7 @@ import (
 
 const smallFileSize = 1 << 20
 
-// load records a file whose stamps are new.
+// load reads and records a file whose stamps have changed.
 func (sc *scan) load(d folder, path, name string, st *unix.Stat_t, old entry) entry {
 	e := entry{name, version{Mode: st.Mode, Inode: st.Ino}, stampOf(st)}
 	if !e.isBlob() {
@@ -47,7 +47,8 @@ func (sc *scan) load(d folder, path, name string, st *unix.Stat_t, old entry) en
 			}
 		}
 	}
-	// A second write within the same tick of the clock would leave the same stamps.
+	// The file has only just changed, so read it again next time. A second write in
+	// the same clock tick would leave the same stamps.
 	if ctime := st.Ctim.Nano(); ctime+slack(ctime) >= sc.started {
 		e.stamp = 0
 	}
@@ -106,7 +107,8 @@ func (s Store) contents(ctx context.Context, ids []id, visit func(id, []byte) er
 	return err
 }
 
-// missing returns the ids that neither the store nor the repository has. It trusts that HEAD is whole.
+// missing returns the ids that neither the store nor the repository has. It assumes
+// that the repository has all of HEAD's blobs.
 func (s Store) missing(ctx context.Context, ids []id) (map[id]bool, error) {
 	missing, stored, head := map[id]bool{}, s.storedIDs(), s.commit(ctx, "")
 	for _, i := range ids {

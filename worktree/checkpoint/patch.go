@@ -79,7 +79,8 @@ func writePatch(b *bytes.Buffer, idSize int, c comparison) {
 	}
 }
 
-// endName marks the end of a name with spaces, which a date could otherwise follow.
+// endName appends a tab to a name that contains spaces. In a diff header a date may
+// follow the name, so its end must be marked.
 func endName(name string) string {
 	if strings.Contains(name, " ") {
 		return name + "\t"

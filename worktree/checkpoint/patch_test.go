@@ -9,7 +9,7 @@ import (
 	"testing"
 )
 
-// roundTrip has real git apply take the patch of a run back and forth.
+// roundTrip applies the patch of a run with real git apply, in both directions.
 func (p *project) roundTrip(run func()) {
 	p.t.Helper()
 	before := p.tree()

@@ -71,7 +71,7 @@ func (a *applier) run(ctx context.Context, s Store, deltas []delta) error {
 	return err
 }
 
-// at calls do in the folder that holds the path of d, and turns a failure into a skip.
+// at calls do with the folder that holds d.Path, and records a failure as a skip.
 func (a *applier) at(d delta, do func(parent folder, name string) error) {
 	parent, name, err := a.top.parent(d.Path)
 	if err == nil {
@@ -120,16 +120,17 @@ func remove(parent folder, name string, d delta) error {
 	return unix.Unlinkat(int(parent), name, 0)
 }
 
-// restore renames a new file into place. Writing to the old one could write through a hard link.
+// restore writes a temporary file and renames it into place. Writing to the old file
+// could change another one through a hard link.
 func restore(parent folder, name string, d delta, data []byte) error {
-	// An undo that was cut short may have left it, for this same path.
+	// The name depends only on the path, so this also cleans up after an interrupted undo.
 	tmp := ".box-undo-" + blobID(0, []byte(d.Path)).hex()
 	_ = unix.Unlinkat(int(parent), tmp, 0)
 	defer func() { _ = unix.Unlinkat(int(parent), tmp, 0) }()
 	if err := create(parent, tmp, d.Old, data); err != nil {
 		return err
 	}
-	d.New = d.New.asFile() // a folder has been removed by now
+	d.New = d.New.asFile() // if d.New was a folder, it has been removed by now
 	if err := check(parent, name, d); err != nil {
 		return err
 	}
@@ -149,7 +150,7 @@ func create(parent folder, name string, v version, data []byte) error {
 	return errors.Join(err, f.Chmod(v.fileMode()), checkMode(fd, v.Mode), f.Close())
 }
 
-// checkMode catches a chmod that succeeds but does not hold, as on a file system without modes.
+// checkMode catches a chmod that succeeded but had no effect, as on a file system without modes.
 func checkMode(fd int, mode uint32) error {
 	var st unix.Stat_t
 	if err := unix.Fstat(fd, &st); err != nil || st.Mode == mode {

@@ -15,11 +15,11 @@ import (
 
 // Limits on the history.
 const (
-	// MaxHistory is how many runs are kept. Undos and runs that only wrote
-	// caches are each counted apart, so that they push out no real run.
+	// MaxHistory is how many runs are kept. Undos and runs that only wrote caches each
+	// have a separate limit of this size, so that they push out no other run.
 	MaxHistory = 20
-	// MaxHistorySize bounds the contents that are stored for older runs alone.
-	// What a plain undo needs is kept whatever its size.
+	// MaxHistorySize bounds the stored contents that only older runs need. The
+	// contents for a plain undo are kept whatever their size.
 	MaxHistorySize = 1 << 30
 )
 
@@ -65,8 +65,8 @@ func (s Store) names(dir string) []string {
 	return names
 }
 
-// needs returns the stored contents that it takes to undo a step or, if it is
-// an undo, to finish it. The rest are borrowed from the repository.
+// needs returns the stored contents that are needed to undo a step or, if the step is
+// an undo, to finish it. Other contents are borrowed from the repository.
 func (s Store) needs(st step, stored map[id]string) (objects []object) {
 	add := func(i id) {
 		if name, ok := stored[i]; ok && i != "" {
@@ -83,8 +83,9 @@ func (s Store) needs(st step, stored map[id]string) (objects []object) {
 	return objects
 }
 
-// sweep removes the contents and steps that nothing needs. It empties unused,
-// which is from storedIDs. What it misses, the next one gets.
+// sweep deletes the contents and steps that nothing needs. unused comes from
+// storedIDs, and sweep modifies it. Failures are ignored, because the next sweep tries
+// again.
 func (s Store) sweep(m *manifest, j *journal, h *history, unused map[id]string) {
 	for _, entries := range m.dirs {
 		for i := range entries {
@@ -120,9 +121,10 @@ func (s Store) sweep(m *manifest, j *journal, h *history, unused map[id]string) 
 	}
 }
 
-// trim gives up contents until those that only older runs need fit in limit, and
-// says what went. Caches go first, then large files, and the oldest first among
-// each. So a run that writes a lot can't push out the source that another deleted.
+// trim drops contents until those that only older runs need fit in limit, and returns
+// a notice if it dropped any. Caches go first, then large files, then the rest, each
+// oldest first. A run that writes a lot therefore can't push out the source files that
+// another run deleted.
 func (h *history) trim(unused map[id]string, limit int64) (notice string) {
 	type candidate struct {
 		object

@@ -17,8 +17,8 @@ import (
 	"box/worktree/bounded"
 )
 
-// A run is a time in which a box could write. The runs file is an array of
-// them, so that starting or ending one is a single small write.
+// A run is a period in which a box could write. The runs file is an array of them, so
+// that starting or ending one is a single small write.
 type run struct {
 	Start, End int64    // nanoseconds; on disk, End is zero while the run is open
 	Epochs     [2]epoch // at the start and at the end
@@ -38,8 +38,8 @@ func (s Store) epoch() epoch {
 	return epoch(h.Sum64())
 }
 
-// fileClock is a time that no later change to a file is stamped before. The
-// kernel stamps files from a clock that lags by up to a tick.
+// fileClock returns the current time on the clock that the kernel uses for file times,
+// which lags by up to a tick. No later change to a file gets an earlier time.
 func fileClock() int64 {
 	var ts unix.Timespec
 	if unix.ClockGettime(unix.CLOCK_REALTIME_COARSE, &ts) != nil {
@@ -97,7 +97,8 @@ func (s Store) closeRun(r *run) error {
 	if err != nil || n <= maxRuns {
 		return err
 	}
-	// Joining the oldest runs can only mark too much, never too little.
+	// Merge the oldest runs to shrink the file. That can attribute too many changes to
+	// runs, but never too few.
 	runs, err := s.readRuns()
 	if err != nil {
 		return err
@@ -113,7 +114,8 @@ func (s Store) closeRun(r *run) error {
 	return writeFile(s.path(runsFile), data)
 }
 
-// putRun writes r over the last back runs, and returns how many there are then.
+// putRun appends r if back is 0, or overwrites the last run if back is 1. It returns
+// the new number of runs.
 func (s Store) putRun(r run, back int64) (int64, error) {
 	f, err := bounded.Open(s.path(runsFile), os.O_WRONLY|os.O_CREATE, maxRunsSize)
 	if err != nil {

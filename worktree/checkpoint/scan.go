@@ -19,7 +19,7 @@ type scanOptions struct {
 	hunt  *hunter // also look through what is not recorded
 }
 
-// A scan walks the tree once, in parallel, against the last record.
+// A scan walks the tree once, in parallel, and compares it with the last record.
 type scan struct {
 	scanOptions
 	ctx        context.Context
@@ -32,12 +32,12 @@ type scan struct {
 	started    int64
 
 	dirty            atomic.Bool  // next differs from prev
-	listed, entries  atomic.Int64 // names seen, and recorded
-	spent, rulesRead atomic.Int64 // bytes
+	listed, entries  atomic.Int64 // the number of names listed, and of entries recorded
+	spent, rulesRead atomic.Int64 // bytes of new contents, and of .gitignore files
 	slots            chan struct{}
 	wg               sync.WaitGroup
 
-	mu        sync.Mutex // guards next and these
+	mu        sync.Mutex // guards next and the fields below
 	found     []delta
 	sightings []sighting
 	disobeyed map[string]string // by folder, the ignore rules that a box has edited
@@ -78,7 +78,7 @@ func (s Store) scan(ctx context.Context, opts scanOptions) (*scan, error) {
 
 // spawn runs f, in the background if a slot is free.
 func (sc *scan) spawn(f func()) {
-	if sc.listed.Load() < 500 && !sc.first { // waking threads costs more than a small tree does
+	if sc.listed.Load() < 500 && !sc.first { // for a small tree, waking threads costs more than it saves
 		f()
 		return
 	}

@@ -30,8 +30,8 @@ func (e *InterleavedError) Error() string {
 	return fmt.Sprintf("the branch was moved on the host before run %d", e.Before)
 }
 
-// latest returns the position of the run that a plain undo takes back, or -1.
-// It settles for a run that only wrote caches if there is no other.
+// latest returns the position of the run that a plain undo takes back, or -1. It picks
+// a run that only wrote caches only if there is no other.
 func (h *history) latest(commits bool) int {
 	caches := -1
 	for i, r := range slices.Backward(h.runs) {
@@ -45,8 +45,8 @@ func (h *history) latest(commits bool) int {
 	return caches
 }
 
-// choose returns the runs to take back, the oldest first, and the later ones that stay.
-// With finish, the one run is an undo that was cut short, and is to be carried on instead.
+// choose returns the runs to undo, oldest first, and the later runs that stay. finish
+// means that runs holds one interrupted undo, which is to be finished instead.
 func (h *history) choose(req Request) (runs, later []indexed, finish bool, err error) {
 	i := h.latest(req.Commits)
 	if i >= 0 && h.runs[i].Unfinished && (req.To == 0 || h.runs[i].Range && req.To == h.runs[i].Undoes && i == len(h.runs)-1) {
@@ -63,7 +63,8 @@ func (h *history) choose(req Request) (runs, later []indexed, finish bool, err e
 	return h.runs[i : i+1], h.runs[i+1:], false, nil
 }
 
-// netMove joins the moves of runs. With an error, it is that of the runs after the break.
+// netMove combines the HEAD moves of runs. If something else moved HEAD between two
+// runs, it returns an [InterleavedError] with the move of the runs after that point.
 func netMove(runs []indexed) (net Move, err error) {
 	var after int
 	for _, r := range slices.Backward(runs) {
@@ -71,7 +72,7 @@ func netMove(runs []indexed) (net Move, err error) {
 		case r.Move == (Move{}):
 			continue
 		case r.Unfinished && r.Move.To != net.From:
-			continue // as far as the later runs tell, it did not get to its commits
+			continue // the later runs show that this undo never moved HEAD
 		case after == 0:
 			net = r.Move
 		case r.Move.To != net.From:

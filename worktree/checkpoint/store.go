@@ -1,15 +1,25 @@
 //go:build linux
 
-// Package checkpoint records a folder around each run of a box, to show what
-// the runs changed and to take them back.
+// Package checkpoint records a folder around each run of a box, to show what the runs
+// changed and to undo them.
 //
-// The folder is hostile and may change at any moment. Nothing here follows a
-// link, reads anything but a regular file, enters a .git or starts a process.
-// Contents that the repository holds are not stored again.
+// The folder is untrusted and may change at any moment. Nothing here follows a link,
+// reads anything but a regular file, enters a .git or starts a process. Contents that
+// the repository holds are borrowed from it, not stored again.
 //
-// Files that git ignores are not recorded, and neither are the contents of
-// files past [MaxFileSize] or [MaxRecordSize]. Whatever changes while a run is
-// open counts as that run's work, whoever did it.
+// Files that git ignores are not recorded, and neither are the contents of files past
+// [MaxFileSize] or [MaxRecordSize]. Whatever changes while a run is open counts as
+// that run's work, whoever did it.
+//
+// # Terms
+//
+//   - A run is a period in which a box could write. It is open from [Store.Begin] to
+//     [Store.End].
+//   - A record, or manifest, is a snapshot of the folder.
+//   - A delta is a change to one path, and a step is all the deltas of one run.
+//   - An epoch lasts until the user next commits on the host.
+//   - A ledger is the net change of all the steps in one epoch.
+//   - A file's stamps are its size, mtime and ctime.
 package checkpoint
 
 import (
@@ -27,8 +37,9 @@ import (
 // noticed, but can't be shown or taken back.
 const (
 	MaxFileSize = 64 << 20
-	// MaxRecordSize bounds the new contents that one record stores for files
-	// over 1 MiB. Smaller files get as much again, so that data can't crowd out source.
+	// MaxRecordSize bounds the new contents that one record stores for files over 1
+	// MiB. Smaller files may bring the total to twice that, so that large data files
+	// can't crowd out source files.
 	MaxRecordSize = 1 << 30
 	// maxFiles bounds the files and folders that git does not ignore.
 	maxFiles = 1_000_000
@@ -49,8 +60,8 @@ type Entry struct {
 
 // Repository is what a Store borrows from git. Its methods are never called concurrently.
 type Repository interface {
-	// Tracked lists the files of a commit, or of HEAD for "". The key names
-	// that list, and is "" if there is none. Their blobs must stay available.
+	// Tracked lists the files of a commit, or of HEAD for "". key identifies that
+	// list, and is "" if there is no commit. The files' blobs must stay available.
 	Tracked(ctx context.Context, commit string) (key string, load func() ([]Entry, error), err error)
 	// Blobs calls visit for each blob. It may pass over those that are missing,
 	// and then return an error that wraps [os.ErrNotExist].
@@ -65,8 +76,9 @@ type Repository interface {
 type Heads interface {
 	// Head describes where HEAD is now, or is "" if it can't.
 	Head() string
-	// MoveBack takes HEAD from m.To to m.From, and is safe to repeat. undone has, by
-	// path, the blob id of each file that is being taken back, or "" for a deleted one.
+	// MoveBack moves HEAD from m.To to m.From, and is safe to repeat. undone maps the
+	// path of each file that is being undone to its blob id before the undo, or to ""
+	// if the file was deleted.
 	MoveBack(ctx context.Context, m Move, undone map[string]string) error
 }
 
@@ -75,17 +87,17 @@ type Store struct {
 	Files string // the folder to record
 	Dir   string // where records are kept, out of the box's reach
 	Repo  Repository
-	// Masked lists the files and folders that the box has had no way to write.
-	// What changes in them is no run's work.
+	// Masked lists the files and folders that the box could not write. Changes in them
+	// are not counted as a run's work.
 	Masked []string
 	// DiffOnly keeps no history, for a folder that is never restored.
 	DiffOnly bool
 	// Heads is nil if commits are not to be recorded.
 	Heads Heads
-	// Notice, if set, hears when contents are dropped from the history.
+	// Notice, if set, is called when contents are dropped from the history.
 	Notice func(text string)
 
-	historySize int64 // stands in for MaxHistorySize
+	historySize int64 // overrides MaxHistorySize, if not zero
 }
 
 func (s Store) masks(path string) bool {
@@ -100,7 +112,7 @@ func (s Store) reachable(deltas []delta) []delta {
 	return slices.DeleteFunc(slices.Clone(deltas), func(d delta) bool { return s.masks(d.Path) })
 }
 
-// What Dir holds.
+// The files and folders in Dir.
 const (
 	manifestFile = "manifest" // the last record
 	journalFile  = "journal"  // what runs changed
@@ -108,7 +120,7 @@ const (
 	notesFile    = "notes"    // the commands of the open run
 	historyFile  = "history"  // the runs that can be taken back
 	stepsDir     = "steps"    // what each of those changed, by number
-	undoingFile  = "undoing"  // left by an earlier version that was killed in an undo
+	undoingFile  = "undoing"  // left by an earlier release that was killed during an undo
 	objectsDir   = "objects"  // contents, by id
 	trackedDir   = "tracked"  // the files of recent commits
 )
@@ -117,7 +129,7 @@ func (s Store) path(elem ...string) string {
 	return filepath.Join(s.Dir, filepath.Join(elem...))
 }
 
-// Begin starts a run, first ending one that never got its End.
+// Begin starts a run. It first ends any run that is still open.
 func (s Store) Begin(ctx context.Context) error {
 	if err := s.End(ctx); err != nil {
 		return err
@@ -138,8 +150,8 @@ func (s Store) End(ctx context.Context) error {
 	return err
 }
 
-// Mark records the folder now and returns the number of files in it. An open
-// run ends and another begins, so that undo comes back to here.
+// Mark records the folder now, and returns the number of files in it. If a run is
+// open, Mark ends it and begins another, so that an undo returns to this point.
 func (s Store) Mark(ctx context.Context) (files int, err error) {
 	r, err := s.currentRun()
 	if err != nil {
@@ -151,7 +163,8 @@ func (s Store) Mark(ctx context.Context) (files int, err error) {
 	if files, err = s.end(ctx, r); err != nil {
 		return 0, err
 	}
-	// The box is still running, so leave no gap between the two. Its last command may be too.
+	// The box is still running, so the new run starts exactly where the old one ended.
+	// It inherits the last command, which may still be running too.
 	commands, _ := s.readNotes(r)
 	return files, s.appendRun(r.End, r.Epochs[1], commands[max(len(commands)-1, 0):]...)
 }
@@ -163,8 +176,9 @@ func (s Store) end(ctx context.Context, r *run) (files int, err error) {
 	return files, s.closeRun(r)
 }
 
-// record scans the folder and saves what differs from the last record, as the
-// work of r if there is one. With trust, edits to ignore rules take effect.
+// record scans the folder and saves what differs from the last record. If r is not
+// nil, the differences count as its work. With trust, edits to ignore rules take
+// effect.
 func (s Store) record(ctx context.Context, r *run, trust bool) (files int, err error) {
 	sc, err := s.scan(ctx, scanOptions{trust: trust, keep: true})
 	if err != nil {
@@ -190,7 +204,8 @@ func (s Store) record(ctx context.Context, r *run, trust bool) (files int, err e
 	if len(deltas) == 0 && !news {
 		return sc.next.count(), saveManifest()
 	}
-	// The manifest goes last: after a crash, entering the same changes twice is harmless.
+	// Save the manifest last. After a crash the same changes are then recorded twice,
+	// which is harmless.
 	j, h, err := s.readPast()
 	if err != nil {
 		return 0, err
@@ -217,7 +232,8 @@ func (s Store) record(ctx context.Context, r *run, trust bool) (files int, err e
 	return sc.next.count(), nil
 }
 
-// damaged sets a file aside, so that a power cut is reported once and does not stop the box for good.
+// damaged renames a damaged file and returns an error. Damage from a power cut is then
+// reported once, and doesn't block the box forever.
 func (s Store) damaged(name string) error {
 	return errors.Join(fmt.Errorf("%s: %w", s.path(name), errDamaged), os.Rename(s.path(name), s.path(name+".damaged")))
 }

@@ -20,10 +20,11 @@ import (
 
 const maxCommits = 8
 
-// A commit answers what a commit holds. It loads on first use, since a scan
-// that finds nothing new seldom asks.
+// A commit looks up the files of a git commit. It loads them on first use, because a
+// scan that finds nothing new seldom needs them.
 type commit struct {
-	// list holds "100644 ID PATH\x00" sorted by path, and is searched unparsed.
+	// list returns "100644 ID PATH\x00" lines sorted by path. They are searched
+	// without being parsed first.
 	list  func() []byte
 	ids   func() map[id]bool
 	asked atomic.Int32
@@ -118,7 +119,8 @@ func (c *commit) holds(i id) bool {
 	if c.asked.Add(1) > 32 {
 		return c.ids()[i]
 	}
-	// A few searches cost less than the map. Only a hit needs checking: it may be in a path.
+	// For the first few calls, searching the list is cheaper than building the map. A
+	// hit is confirmed in the map, because the id could be part of a path.
 	return bytes.Contains(c.list(), []byte(i.hex())) && c.ids()[i]
 }
 

@@ -14,8 +14,8 @@ import (
 // ErrNothingToUndo means that no run has changed anything, or that it has all been put back.
 var ErrNothingToUndo = errors.New("nothing to undo")
 
-// Undo is a plan to take back runs. A folder is listed, with a final slash,
-// only if no file below it is. A file that can go only part of the way back is
+// Undo is a plan to take back runs. A folder is listed, with a final slash, only if no
+// file below it is. A file that can be restored only to an intermediate version is
 // listed in Skipped too.
 type Undo struct {
 	Restore, Delete []string
@@ -29,10 +29,10 @@ type Undo struct {
 	Move    Move
 	Commits bool
 
-	entry Run     // for the history
-	next  int     // the number that the history would give out
+	entry Run     // the entry to add to the history
+	next  int     // the history's next number when the plan was made
 	step  step    // its Deltas are those to take back
-	done  []delta // taken back by an undo that was cut short
+	done  []delta // already taken back by an interrupted undo
 }
 
 // Skip is a path that undo leaves as it is.
@@ -122,7 +122,7 @@ func (s Store) planFiles(ctx context.Context, u *Undo, steps []step, resumed boo
 			reason = obstacle(d, now)
 		default:
 			if resumed && !now.exists() {
-				d.New = chain[0].New // it may be halfway between a file and a folder
+				d.New = chain[0].New // the undo may have stopped between removing one kind of entry and creating the other
 			}
 			if deltas = append(deltas, d); reason != "" {
 				u.Skipped = append(u.Skipped, Skip{path, "goes only part of the way back: " + reason})
@@ -188,7 +188,8 @@ func parentsOf(deltas []delta) map[string]bool {
 	return parents
 }
 
-// listing returns the name that users see for d. A folder that comes or goes with its files is not listed.
+// listing returns the name that users see for d. A folder that is added or deleted
+// together with its files is not listed.
 func (d delta) listing(parents map[string]bool) (name string, listed bool) {
 	if d.Old.asFile().exists() || d.New.asFile().exists() {
 		return d.Path, true
@@ -196,5 +197,5 @@ func (d delta) listing(parents map[string]bool) (name string, listed bool) {
 	return d.Path + "/", !parents[d.Path+"/"] || d.Old.exists() && d.New.exists()
 }
 
-// name is how an earlier version told a step from the others.
+// name returns the text by which an earlier release identified a step in undoingFile.
 func (st step) name() []byte { return fmt.Append(nil, st.Start, st.Undo) }

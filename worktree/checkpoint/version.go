@@ -35,7 +35,7 @@ func blobID(size int, data []byte) id {
 	return id(h.Sum(nil))
 }
 
-// A version is what a path held. The zero value is nothing.
+// A version is what a path held at some time. The zero value means that the path didn't exist.
 type version struct {
 	Mode   uint32 // st_mode
 	ID     id     // of a file's bytes or a link's target
@@ -57,7 +57,7 @@ func (v version) isRegular() bool     { return v.Mode&unix.S_IFMT == unix.S_IFRE
 // isBlob reports whether git could hold v.
 func (v version) isBlob() bool { return v.isRegular() || v.isLink() }
 
-// asFile is v as a diff sees it, where a folder is nothing.
+// asFile returns v, or the zero version if v is a folder. Diffs don't show folders.
 func (v version) asFile() version {
 	if v.isDir() {
 		return version{}
@@ -98,7 +98,8 @@ func (v version) fileMode() fs.FileMode {
 type delta struct {
 	Path     string
 	Old, New version
-	// Unseen means that the path was out of sight before, so Old is unknown rather than nothing.
+	// Unseen means that the path was ignored or unreadable before. Old is then
+	// unknown, not absent.
 	Unseen bool
 }
 

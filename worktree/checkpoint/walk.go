@@ -18,11 +18,11 @@ const (
 	maxPathSize = 32 << 10
 )
 
-// A place is a folder on the way down.
+// A place is a folder that the walk is visiting.
 type place struct {
 	dir     string // "" or "a/b/"
 	rules   *ignoreRules
-	ignored string // the ignored folder that it is in, entered for its tracked files
+	ignored string // the outermost ignored folder that it is in, which was entered for its tracked files
 	renewed bool   // its ignore rules differ from those of the last record
 	unseen  bool   // the last record could not read it
 }
@@ -100,7 +100,7 @@ func (sc *scan) visit(d folder, at place, name string, st *unix.Stat_t, old entr
 	}
 	path := at.dir + name
 	ignored = at.ignored != "" || at.rules.ignores(path, isDir)
-	// A run can't take a recorded path out of sight, say by untracking it.
+	// A recorded path stays recorded, so that a run can't hide it, for example by untracking it.
 	recorded := !ignored || old.exists() && !at.renewed
 	if !isDir {
 		if !recorded && !sc.head.at(path).exists() {
@@ -141,7 +141,8 @@ func (sc *scan) visit(d folder, at place, name string, st *unix.Stat_t, old entr
 	return entry{name: name, version: version{Mode: st.Mode}}, ignored
 }
 
-// unreadable notes a folder whose contents are unknown, which is not the same as gone.
+// unreadable handles a folder that can't be read. It keeps the folder's entries from
+// the last record, because unknown is not the same as deleted.
 func (sc *scan) unreadable(at place, ctime int64, err error) {
 	switch err {
 	case unix.EACCES, unix.EPERM, unix.ENAMETOOLONG, unix.EMFILE, unix.ENOENT, unix.ENOTDIR, unix.ELOOP, unix.ENOTCONN, unix.ESTALE:
