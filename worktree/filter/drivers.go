@@ -11,7 +11,7 @@ import (
 // LFS is the name of the filter that Git LFS defines.
 const LFS = "lfs"
 
-// A Kind is how box treats the files that an attribute gives to a filter.
+// A Kind says how box treats the files that have a given filter.
 type Kind int
 
 // The kinds of filter. Git ignores a filter that no config defines, and so does box.
@@ -38,7 +38,7 @@ func Defines(key string) bool {
 	return strings.HasPrefix(key, "filter.") || strings.HasPrefix(key, "lfs.extension.")
 }
 
-// Add takes in one line of git config.
+// Add processes one setting of git config.
 func (d *Drivers) Add(key, value string) {
 	d.customLFS = d.customLFS || strings.HasPrefix(key, "lfs.extension.")
 	rest, ok := strings.CutPrefix(key, "filter.")

@@ -19,7 +19,7 @@ const maxMissing = 1 << 20
 // lfs converts between files and pointers as git-lfs does, but downloads nothing.
 type lfs struct {
 	host    Store
-	target  Store  // gets new payloads, unless it is ""
+	target  Store  // where new payloads are stored; "" means nowhere
 	room    int64  // how many more bytes target may get
 	missing string // see Options
 	warn    func(format string, args ...any)
@@ -40,7 +40,8 @@ func (l *lfs) clean(_ string, content io.Reader) (io.ReadCloser, error) {
 		p, err = pointerTo(in)
 	} else {
 		p, err = l.target.put(in, l.room, func(p Pointer) bool {
-			// A box's own copy is replaced, so that adding the file again repairs a damaged one.
+			// Skip a payload only if the host has it. The box's own copy is
+			// overwritten, so that adding the file again repairs a damaged one.
 			if l.host.Has(p) {
 				return false
 			}

@@ -23,24 +23,27 @@ const (
 	pairsFile = "pairs.json"
 	// maxVersions bounds the pairs of one path.
 	maxVersions = 4
-	// maxCopy bounds a file that is copied, so that git in the box can restore it, and maxCopies them all.
+	// maxCopy is the largest file that is copied so that git in the box can restore
+	// it. maxCopies bounds the total size of the copies.
 	maxCopy   = 64 << 20
 	maxCopies = 1 << 30
 )
 
-// A pair says that an opaque filter turns the content with the SHA-256 Sum into Blob, and back.
+// A pair records one conversion by an opaque filter: the content whose SHA-256 is Sum
+// cleans to Blob, and Blob smudges back to it.
 type pair struct {
 	Filter string `json:"filter"`
 	Path   string `json:"path"`
 	Blob   string `json:"blob"`
 	Sum    string `json:"sum"`
 	Size   int64  `json:"size"`
-	// Guessed means that the file had the staged size, but the host's git has not looked at it since it was written.
+	// Guessed means that the pair is unconfirmed. The file had the staged size, but
+	// the host's git has not checked it since it was last written.
 	Guessed bool `json:"guessed,omitempty"`
 }
 
-// Pairs is what the host's index shows of its opaque filters: which content on
-// disk each staged blob stands for. A box reads their folder, and can't write it.
+// Pairs records which content on disk each filtered blob in the host's index stands
+// for. A box can read the folder of pairs, but can't write it.
 type Pairs struct {
 	dir string
 	all []pair // newest first
@@ -55,7 +58,8 @@ func LoadPairs(dir string) *Pairs {
 	return p
 }
 
-// blobOf returns the blob that content is cleaned to, or "". A filter may go by the path, so its own comes first.
+// blobOf returns the blob that content cleans to, or "". It prefers a pair for the
+// same path, because a filter's output may depend on the path.
 func (p *Pairs) blobOf(filter, path string, content []byte) (id string) {
 	if p == nil {
 		return ""
@@ -63,7 +67,7 @@ func (p *Pairs) blobOf(filter, path string, content []byte) (id string) {
 	sum, _ := pointerTo(bytes.NewReader(content))
 	for _, known := range p.all {
 		if known.Filter == filter && known.Sum == sum.OID {
-			if strings.HasSuffix("/"+known.Path, "/"+path) { // a submodule's git gives the path within it
+			if strings.HasSuffix("/"+known.Path, "/"+path) { // in a submodule, git passes the path relative to the submodule
 				return known.Blob
 			}
 			id = known.Blob
@@ -95,15 +99,16 @@ type Staged struct {
 	Indexed time.Time
 }
 
-// vouches reports whether the file is still the one that git cleaned. Git goes
-// by whole seconds, for files that are older than the index.
+// vouches reports whether the file is unchanged since git cleaned it. Like git, it
+// accepts times that match to the second if the file is older than the index.
 func (s Staged) vouches(st *unix.Stat_t) bool {
 	exact := s.Changed.UnixNano() == st.Ctim.Nano() && s.Modified.UnixNano() == st.Mtim.Nano()
 	coarse := s.Changed.Unix() == st.Ctim.Sec && s.Modified.Unix() == st.Mtim.Sec && st.Ctim.Sec < s.Indexed.Unix()
 	return exact || coarse
 }
 
-// Record adds the pairs that the entries show, and drops those of the paths that the box may not read.
+// Record adds a pair for each entry whose file appears unchanged. It drops the pairs
+// of hidden paths, which the box may not read.
 func (p *Pairs) Record(project string, entries []Staged, hidden func(path string) bool) error {
 	byPath, room := map[string][]pair{}, int64(maxCopies)
 	staged := map[string]bool{}
@@ -156,7 +161,7 @@ func (p *Pairs) read(project string, e Staged, mayGuess bool, room *int64) (*pai
 	}
 	defer file.Close()
 	sure := e.vouches(&st)
-	// Git records the size as 0 where it wants to compare the content.
+	// Git records a size of 0 for a racily clean entry, to force a comparison of the content.
 	guessed, copied := !sure || st.Size != e.Size, st.Size <= min(maxCopy, *room)
 	if plausible := st.Size == e.Size || sure && e.Size == 0; guessed && (!plausible || !mayGuess || !copied) {
 		return nil, nil
@@ -176,12 +181,12 @@ func (p *Pairs) read(project string, e Staged, mayGuess bool, room *int64) (*pai
 // A Guess is a file that a box's git takes for unchanged, though the user may have edited it.
 type Guess struct {
 	Path, Blob string
-	// Content names the file as the box found it, and Copy is the path of a copy.
+	// Content is the hash and size of the file as the box found it. Copy is the path of a copy.
 	Content Pointer
 	Copy    string
 }
 
-// Guesses lists them.
+// Guesses lists the files whose pairs are unconfirmed.
 func (p *Pairs) Guesses() (guesses []Guess) {
 	for _, known := range p.all {
 		if known.Guessed {
@@ -215,7 +220,7 @@ func openBelow(dir, path string) (file *os.File, st unix.Stat_t) {
 	return os.NewFile(uintptr(fd), path), st
 }
 
-// save also removes the copies that no pair names.
+// save writes the pairs, and removes the copies that no pair refers to.
 func (p *Pairs) save() error {
 	data, err := json.Marshal(p.all)
 	if err != nil {

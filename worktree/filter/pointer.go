@@ -49,7 +49,8 @@ func pointerTo(content io.Reader) (Pointer, error) {
 	return Pointer{hex.EncodeToString(hash.Sum(nil)), size}, err
 }
 
-// PointsTo reports whether the blob with the given id is the pointer to a file. It reads no file that is very large.
+// PointsTo reports whether the blob with the given id is the LFS pointer for the file
+// name. It reports false for a file over maxCopy, without reading it.
 func PointsTo(id string, root *os.Root, name string) bool {
 	p, ok := pointerToFile(root, name, func(size int64) bool { return size <= maxCopy })
 	return ok && blobID(p.Text(), len(id)) == id
@@ -74,7 +75,7 @@ func pointerToFile(root *os.Root, name string, worthReading func(size int64) boo
 	return p, err == nil
 }
 
-// blobID hashes data with the function whose ids have that many hex digits.
+// blobID returns git's id for data. digits selects the hash: 64 for SHA-256, or else SHA-1.
 func blobID(data []byte, digits int) string {
 	hash := sha1.New() //nolint:gosec // As above.
 	if digits == 2*sha256.Size {

@@ -16,7 +16,8 @@ import (
 // maxPacket is the most data in one pkt-line of gitprotocol-common(5).
 const maxPacket = 65516
 
-// A driver converts one file. It must not write what it returns before it has read its input.
+// A driver converts one file. Its result is sent only after the input has been read in
+// full, as the protocol requires.
 type driver interface {
 	clean(path string, content io.Reader) (io.ReadCloser, error)
 	smudge(path string, content io.Reader) (io.ReadCloser, error)
@@ -82,7 +83,7 @@ func readList(in *bufio.Reader) (map[string]string, error) {
 	}
 }
 
-// packetWriter leaves write errors to the Flush of its buffer.
+// packetWriter writes pkt-lines. Write errors are reported when its buffer is flushed.
 type packetWriter struct{ out *bufio.Writer }
 
 func (w packetWriter) Write(data []byte) (int, error) {

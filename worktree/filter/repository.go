@@ -26,8 +26,8 @@ func (r Repository) run(ctx context.Context, input []string, args ...string) (st
 	return r.Git(ctx, r.Temp, strings.Join(input, "\n")+"\n", args...)
 }
 
-// blobs returns the contents of those names that lead to blobs. It passes over
-// a name with a line break, which git's batch mode can't take.
+// blobs returns the contents of each name that resolves to a blob. It skips names with
+// a line break, which git's batch mode can't take.
 func (r Repository) blobs(ctx context.Context, names []string) (map[string]string, error) {
 	found := map[string]string{}
 	names = slices.DeleteFunc(slices.Clone(names), func(name string) bool { return name == "" || strings.Contains(name, "\n") })
@@ -50,7 +50,7 @@ func (r Repository) blobs(ctx context.Context, names []string) (map[string]strin
 	return found, nil
 }
 
-// Pointers returns the pointer in each of the blobs that is one.
+// Pointers parses the blobs among ids that are LFS pointers, and returns them by id.
 func (r Repository) Pointers(ctx context.Context, ids []string) (map[string]Pointer, error) {
 	if len(ids) == 0 {
 		return nil, nil
@@ -97,7 +97,7 @@ func (r Repository) RulesAt(ctx context.Context, paths map[string][]string) (map
 	return rules, err
 }
 
-// RulesIn returns the rules whose files are the given blobs, by path.
+// RulesIn loads rules from files, which maps the path of each .gitattributes to its blob id.
 func (r Repository) RulesIn(ctx context.Context, files map[string]string) (Rules, error) {
 	var ids []string
 	for _, id := range files {
@@ -111,8 +111,8 @@ func (r Repository) RulesIn(ctx context.Context, files map[string]string) (Rules
 	return rules, err
 }
 
-// Filters returns the filter of each path that has one under rules. Git
-// decides, in a folder that holds nothing else.
+// Filters returns the filter of each path that has one under rules. It runs git
+// check-attr in a temporary folder that holds only those rules.
 func (r Repository) Filters(ctx context.Context, rules Rules, paths []string) (map[string]string, error) {
 	dir, err := os.MkdirTemp(r.Temp, "rules-")
 	if err != nil {
@@ -142,7 +142,8 @@ func (r Repository) Filters(ctx context.Context, rules Rules, paths []string) (m
 // A Change gives a path a new blob, in Commit or, if that is "", in an index.
 type Change struct {
 	Commit, Path string
-	// From and To are blob ids, or "" for anything but a regular file. No filter applies to those.
+	// From and To are blob ids. They are "" for anything but a regular file, because
+	// filters apply only to those.
 	From, To string
 }
 
@@ -167,8 +168,8 @@ func parseChanges(out string) (changes []Change) {
 	return changes
 }
 
-// ownFilters returns the filter of each change under the rules of its commit, or under staged.
-// It also returns those rules.
+// ownFilters returns the filter of each change under the rules of the change's own
+// commit. A change to an index uses staged. It also returns those rules, by commit.
 func (r Repository) ownFilters(ctx context.Context, changes []Change, staged Rules) ([]string, map[string]Rules, error) {
 	paths := map[string][]string{}
 	for _, c := range changes {

@@ -37,7 +37,8 @@ type rule struct {
 
 func parseRules(text string) (rules []rule) {
 	for line := range strings.Lines(strings.TrimPrefix(text, "\ufeff")) {
-		// A quoted pattern may have blanks. Its later words then pass for attributes, which errs towards caution.
+		// A quoted pattern may contain blanks. Its later words are then taken for
+		// attributes, which errs on the safe side.
 		if words := strings.Fields(line); len(words) > 1 && words[0][0] != '#' {
 			rules = append(rules, rule{words[0], words[1:]})
 		}
@@ -48,11 +49,11 @@ func parseRules(text string) (rules []rule) {
 // An effect is what a rule does to the opaque filters of the paths that it matches.
 type effect struct {
 	sets, clears bool
-	// filter is the defined filter that it names, opaque or not.
+	// filter is the defined filter that the rule names, opaque or not.
 	filter string
 }
 
-// effects knows the macros of a project.
+// effects works out the effect of each rule, using the project's attribute macros.
 type effects struct {
 	drivers Drivers
 	macros  map[string]effect
@@ -108,7 +109,8 @@ func (e effects) overrides(r rule) bool {
 	})
 }
 
-// ending is how every path that the rule applies to ends, in lower case. It may be "".
+// ending returns the suffix that every path matched by the rule has, in lower case. It
+// may be "".
 func (r rule) ending() string {
 	if strings.HasPrefix(r.subject, "[attr]") || strings.HasPrefix(r.subject, `"`) {
 		return ""
@@ -116,9 +118,9 @@ func (r rule) ending() string {
 	return strings.ToLower(r.subject[strings.LastIndexAny(r.subject, `*?]\/`)+1:])
 }
 
-// weakens reports whether replacing one attributes file by another could take
-// an opaque filter from some path, even one that does not exist yet. It allows
-// only new rules that override no such filter, and changes that have nothing to do with them.
+// weakens reports whether replacing one attributes file with another could remove an
+// opaque filter from some path, even one that does not exist yet. It accepts only
+// changes unrelated to such filters, and new rules that override none of them.
 func (e effects) weakens(before, after string) bool {
 	relevant := func(text string) []rule {
 		return slices.DeleteFunc(parseRules(text), func(r rule) bool { return e.of(r) == effect{} })
@@ -126,7 +128,8 @@ func (e effects) weakens(before, after string) bool {
 	sets := func(r rule) bool { return e.of(r).sets }
 	old := relevant(before)
 	for _, r := range relevant(after) {
-		// Exceptions may go, since their paths are then filtered again. All else keeps its order.
+		// A rule that clears a filter may be removed, because its paths are then
+		// filtered again. The other rules must stay, in the same order.
 		i := slices.IndexFunc(old, func(o rule) bool { return o.subject == r.subject && e.of(o) == e.of(r) })
 		if i >= 0 && !slices.ContainsFunc(old[:i], sets) {
 			old = old[i+1:]

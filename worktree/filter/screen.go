@@ -12,12 +12,12 @@ import (
 	"strings"
 )
 
-// A Screen finds what must not leave a box.
+// A Screen finds the changes that must not leave a box.
 //
-// Box can't clean content with an opaque filter, nor tell cleaned content from
-// raw. So at a path with such a filter it lets through only blobs that the
-// user's own repository has under that filter. The box can change attributes,
-// so a path counts as filtered if any version of the user's rules says so.
+// Box can't run an opaque filter, and can't tell cleaned content from raw. So at a
+// path with such a filter, it accepts only blobs that the user's own repository
+// already has under that filter. The box can edit .gitattributes, so a path counts as
+// filtered if any version of the user's rules says so.
 type Screen struct {
 	Repository
 	Drivers Drivers
@@ -38,15 +38,15 @@ type Fault int
 
 // The faults.
 const (
-	// Unfiltered content is at a path with an opaque filter.
+	// Unfiltered means new content at a path with an opaque filter.
 	Unfiltered Fault = iota
-	// Weakened rules take an opaque filter from some paths.
+	// Weakened means a change to the rules that removes an opaque filter from some paths.
 	Weakened
-	// Raw content is at an LFS path.
+	// Raw means content other than a pointer at an LFS path.
 	Raw
 	// BadPayload means that a pointer's payload could not be brought back.
 	BadPayload
-	// NoCommit is a ref to a tree or a blob, where no path tells which filter applies.
+	// NoCommit means a ref to a tree or a blob. It has no path to tell which filter applies.
 	NoCommit
 )
 
@@ -55,7 +55,7 @@ type Finding struct {
 	Change
 	Fault  Fault
 	Filter string
-	Err    error // of a BadPayload
+	Err    error // the cause, for BadPayload
 }
 
 func (f Finding) String() string {
@@ -75,7 +75,7 @@ func (f Finding) String() string {
 // Held is a commit that must stay in the box, because of itself or an ancestor.
 type Held struct {
 	Finding
-	// Safe is its nearest ancestor, by first parents, that need not. It is "" if there is none.
+	// Safe is its nearest first-parent ancestor that may leave the box, or "" if there is none.
 	Safe string
 }
 
@@ -105,7 +105,7 @@ func (s Screen) Tips(ctx context.Context, tips []string) (map[string]Held, error
 	return held, nil
 }
 
-// commits screens every commit that tips reach and Known does not.
+// commits screens every commit reachable from tips but not from Known.
 func (s Screen) commits(ctx context.Context, tips []string) (map[string]Held, error) {
 	revisions := slices.Clone(tips)
 	for _, id := range s.Known {
@@ -124,7 +124,8 @@ func (s Screen) commits(ctx context.Context, tips []string) (map[string]Held, er
 	if out, err = s.run(ctx, commits, "diff-tree", "--stdin", "--root", "-m", "-r", "-z", "--no-renames", "--ignore-submodules=none"); err != nil {
 		return nil, err
 	}
-	// What a merge takes from one of its parents is screened there.
+	// Screen a merge's file only if it differs from all parents. Otherwise it was
+	// screened with the parent that has it. Changes to rules are always screened.
 	all, seen := parseChanges(out), map[[2]string]int{}
 	changes := slices.DeleteFunc(all, func(c Change) bool {
 		seen[[2]string{c.Commit, c.Path}]++
@@ -156,7 +157,8 @@ func (s Screen) commits(ctx context.Context, tips []string) (map[string]Held, er
 	return held, err
 }
 
-// Changes screens changes. Those to an index are judged by the rules in staged, besides the user's.
+// Changes returns the changes that must stay in the box. For a change to an index, the
+// rules in staged apply as well as the user's.
 func (s Screen) Changes(ctx context.Context, changes []Change, staged Rules) ([]Finding, error) {
 	if len(changes) == 0 {
 		return nil, nil
@@ -185,13 +187,14 @@ func (s Screen) Changes(ctx context.Context, changes []Change, staged Rules) ([]
 	return append(suspects, weakened...), err
 }
 
-// Filters returns the filter of each change. An opaque one in any version of the user's rules comes first.
+// Filters returns the filter of each change. An opaque filter in any version of the
+// user's rules takes precedence.
 func (s Screen) Filters(ctx context.Context, changes []Change) ([]string, error) {
 	names, _, err := s.filters(ctx, changes, nil)
 	return names, err
 }
 
-// filters also returns the text of all the rules that it used.
+// filters is like Filters, but also returns the text of all the rules that it used.
 func (s Screen) filters(ctx context.Context, changes []Change, staged Rules) (names, texts []string, err error) {
 	names, own, err := s.ownFilters(ctx, changes, staged)
 	if err != nil || !s.Drivers.AnyOpaque() {
@@ -243,7 +246,8 @@ func (s Screen) withoutPointers(ctx context.Context, findings []Finding) (left [
 	return left, err
 }
 
-// weakened finds the changes to rules after which a later box's content would pass unscreened.
+// weakened finds the changes to .gitattributes files that would let a later box's
+// content pass unscreened.
 func (s Screen) weakened(ctx context.Context, changes []Change, texts []string) (findings []Finding, err error) {
 	if !s.Drivers.AnyOpaque() {
 		return nil, nil

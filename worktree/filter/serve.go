@@ -14,11 +14,11 @@ import (
 	"strings"
 )
 
-// A Program is the start of a command line that calls [Serve] with the rest.
-// If it is empty, there is no such program.
+// A Program is the start of a command line. It must call [Serve] with the arguments
+// that are appended to it. An empty Program means that there is none.
 type Program []string
 
-// Options say which filter [Serve] is.
+// Options selects and configures the filter that [Serve] runs.
 type Options struct {
 	// Name is that of an opaque filter to stand in for. "" means LFS.
 	Name string
@@ -29,9 +29,10 @@ type Options struct {
 	Store Store
 	// Keep adds new payloads to Store, up to [MaxTransfer].
 	Keep bool
-	// InBox adds them to the git directory's own store, and reads that too.
+	// InBox adds new payloads to the git directory's own store, and reads from that store too.
 	InBox bool
-	// Missing names a file that gets the paths whose payloads no store has, each ended by a NUL.
+	// Missing is a file to which the path of each unavailable payload is appended,
+	// followed by a NUL.
 	Missing string
 }
 

@@ -11,11 +11,12 @@ import (
 	"strings"
 )
 
-// standIn takes an opaque filter's place in a box. It converts the contents
-// that it has a pair for, and passes the rest through with a warning.
+// standIn takes an opaque filter's place in a box. It converts the contents that it
+// has a pair for, and passes the rest through with a warning.
 //
-// It can't refuse them: git also cleans a file only to compare it, so every git
-// status would fail. The host's [Screen] is what keeps them off a branch.
+// It can't refuse unknown contents. Git also cleans a file just to compare it, so
+// every git status would fail. The host's [Screen] keeps them off the user's branches
+// instead.
 type standIn struct {
 	name    string
 	pairs   *Pairs // nil if the files on disk are as git stores them
@@ -51,7 +52,7 @@ func (s *standIn) smudge(path string, content io.Reader) (io.ReadCloser, error) 
 	return fromBytes(data), nil
 }
 
-// objectReader is a git cat-file that starts at the first question.
+// objectReader reads blobs through a git cat-file process, which starts on first use.
 type objectReader struct {
 	cmd *exec.Cmd
 	in  io.WriteCloser
@@ -87,7 +88,7 @@ func (r *objectReader) close() error {
 	return errors.Join(r.in.Close(), r.cmd.Wait())
 }
 
-// readObject reads one answer of git cat-file --batch. Only a blob is found.
+// readObject reads one answer of git cat-file --batch. found is true only for a blob.
 func readObject(answers *bufio.Reader) (data []byte, found bool, err error) {
 	header, err := answers.ReadString('\n')
 	if err != nil || strings.HasSuffix(header, " missing\n") {

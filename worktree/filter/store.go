@@ -44,7 +44,7 @@ func (s Store) root() (*os.Root, error) {
 	if s == "" {
 		return nil, fs.ErrNotExist
 	}
-	// With the dot, a FIFO in the folder's place fails instead of blocking.
+	// The trailing "/." makes the open fail, instead of block, if the path is a FIFO.
 	return os.OpenRoot(string(s) + "/.")
 }
 
@@ -90,8 +90,9 @@ func (s Store) Has(p Pointer) bool {
 	return ok && size == p.Size
 }
 
-// put names content by its own hash, if keep agrees. So no payload is ever partial
-// or misnamed. It writes at most limit bytes, but hashes them all.
+// put writes content to a temporary file and, if keep returns true, renames it to its
+// hash. No payload is therefore ever partial or misnamed. It writes at most limit
+// bytes, but hashes all of content.
 func (s Store) put(content io.Reader, limit int64, keep func(Pointer) bool) (Pointer, error) {
 	if err := os.MkdirAll(string(s), 0o755); err != nil { //nolint:gosec // As git-lfs does.
 		return Pointer{}, err

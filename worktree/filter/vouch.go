@@ -15,9 +15,9 @@ const maxSearched = 5000
 // A filtered blob is one that the user's git made with a filter.
 type filtered struct{ filter, blob string }
 
-// withoutUsers drops the findings whose blobs the user's index or history has
-// under the same filter, as after a rename, a revert or a cherry-pick. Having
-// the blob is not enough: it may date from before the filter.
+// withoutUsers drops the findings whose blobs the user's index or history has under
+// the same filter, as after a rename, a revert or a cherry-pick. Having the blob is
+// not enough, because it may have been committed before the filter was set up.
 func (s Screen) withoutUsers(ctx context.Context, findings []Finding) ([]Finding, error) {
 	vouched := map[filtered]bool{}
 	for _, search := range []func(context.Context, map[string]bool) ([]Change, []string, error){s.inIndex, s.inHistory} {
@@ -62,7 +62,7 @@ func (s Screen) inIndex(ctx context.Context, wanted map[string]bool) (places []C
 	return places, names, err
 }
 
-// inHistory is inIndex for the commits that brought the blobs.
+// inHistory is like inIndex, but searches the user's commits for those that added the blobs.
 func (s Screen) inHistory(ctx context.Context, wanted map[string]bool) (places []Change, names []string, err error) {
 	if len(s.Known) == 0 {
 		return nil, nil, nil
@@ -73,7 +73,7 @@ func (s Screen) inHistory(ctx context.Context, wanted map[string]bool) (places [
 	}
 	out, err := s.run(ctx, s.Known, args...)
 	if err != nil {
-		// A search that takes too long, or a partial clone, vouches for nothing.
+		// If the search fails, as on a timeout or in a partial clone, the blobs count as new.
 		return nil, nil, ctx.Err()
 	}
 	places = slices.DeleteFunc(parseChanges(strings.TrimSpace(out)), func(c Change) bool { return !wanted[c.To] })
