@@ -1,6 +1,6 @@
-// Package bounded reads files that may not be what they should be. A named
-// pipe, a device, a folder, a broken link or a huge file is an error, and never
-// a hang or a crash. A link to a regular file is followed.
+// Package bounded reads files that can't be trusted to be small or regular. A named
+// pipe, a device, a folder, a broken link or a huge file is an error, and never a hang
+// or a crash. A link to a regular file is followed.
 //
 // The packages of box share it. It is not a promised API.
 package bounded
@@ -20,7 +20,7 @@ type Error struct{ Path, Reason string }
 
 func (e *Error) Error() string { return fmt.Sprintf("%q %s", e.Path, e.Reason) }
 
-// Hint returns the next step.
+// Hint tells the user how to fix the error.
 func (e *Error) Hint() string { return "move " + e.Path + " away, and try again" }
 
 // An Opener is [os.OpenFile], or that method of an [os.Root].
@@ -32,7 +32,7 @@ func ReadFile(path string, limit int64) ([]byte, error) {
 	return data, err
 }
 
-// Read is [ReadFile] with another way to open the file, which it also describes.
+// Read is like [ReadFile], but opens the file with open, and also returns its FileInfo.
 func Read(open Opener, name string, limit int64) ([]byte, fs.FileInfo, error) {
 	f, info, err := openRegular(open, name, os.O_RDONLY, limit)
 	if err != nil {
@@ -46,14 +46,15 @@ func Read(open Opener, name string, limit int64) ([]byte, fs.FileInfo, error) {
 	return data, info, nil
 }
 
-// Open is [os.OpenFile] for a regular file of at most limit bytes. A file that
-// it makes is for the user alone.
+// Open is [os.OpenFile] for a regular file of at most limit bytes. It creates files
+// with mode 0600.
 func Open(path string, flag int, limit int64) (*os.File, error) {
 	f, _, err := openRegular(openPath, path, flag, limit)
 	return f, err
 }
 
-// ExplainRename returns err, or an [Error] if a folder at path kept a file from being renamed to it.
+// ExplainRename takes the error from renaming a file to path. It returns an [Error] if
+// a folder at path was the cause, or else err.
 func ExplainRename(path string, err error) error {
 	if err == nil {
 		return nil
@@ -98,8 +99,9 @@ func size(n int64) string {
 	return fmt.Sprint(n, " bytes")
 }
 
-// openPath tells a missing file from a broken link to it or to a folder above
-// it. Settings behind such a link are lost, and must not pass for none.
+// openPath is [os.OpenFile], but returns an [Error] if the file or a folder above it
+// is a broken link. Otherwise settings lost behind such a link would look like no
+// settings at all.
 func openPath(path string, flag int, perm fs.FileMode) (*os.File, error) {
 	f, err := os.OpenFile(path, flag, perm)
 	for at := path; errors.Is(err, fs.ErrNotExist) && at != filepath.Dir(at); at = filepath.Dir(at) {

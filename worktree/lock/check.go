@@ -11,8 +11,8 @@ import (
 	"testing"
 )
 
-// CheckVariable turns the check of the order on in a program that tests run.
-// In a test binary it is always on.
+// CheckVariable is the environment variable that turns on the lock order check, for a
+// program that tests run. In a test binary the check is always on.
 const CheckVariable = "BOX_CHECK_LOCKS"
 
 var checking = testing.Testing() || os.Getenv(CheckVariable) != ""
@@ -20,15 +20,15 @@ var checking = testing.Testing() || os.Getenv(CheckVariable) != ""
 // owners maps each held *Lock to the goroutine that took it, while checking is on.
 var owners sync.Map
 
-// goroutine returns the calling goroutine's number. A context could carry the
-// held locks instead, but a caller that passed on the wrong one would escape the check.
+// goroutine returns the calling goroutine's number. The check could track held locks
+// in a context instead, but a caller that passed the wrong context would escape it.
 func goroutine() string {
 	stack := make([]byte, 64)
 	return string(bytes.Fields(stack[:runtime.Stack(stack, false)])[1])
 }
 
-// checkOrder panics if the caller holds a lock that must come after kind. It
-// does so whether or not the lock is free, and no caller can ignore a panic.
+// checkOrder panics if the caller holds a lock of the same or a later kind. It checks
+// even when the lock is free, and panics so that no caller can ignore the mistake.
 func checkOrder(kind Kind, path string) {
 	if !checking {
 		return
@@ -47,6 +47,6 @@ func (l *Lock) noteOwner() {
 	}
 }
 
-// HandOver tells the check of the order that another goroutine now holds the
-// lock, and will close it without waiting for anything that the caller does.
+// HandOver tells the lock order check that another goroutine now holds the lock. That
+// goroutine must close it without waiting for the caller.
 func (l *Lock) HandOver() { owners.Delete(l) }

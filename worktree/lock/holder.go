@@ -23,8 +23,9 @@ func (h holder) String() string {
 	return fmt.Sprintf("process %d (%.60q)", h.pid, h.command)
 }
 
-// findHolder looks through the open files of the user's processes. /proc/locks
-// would name the process that took the lock, which may have left it to a child.
+// findHolder finds the process that holds the lock on f, by searching the open files
+// of the user's processes. /proc/locks is no use: it names the process that took the
+// lock, which may have left it to a child.
 func findHolder(f *os.File) holder {
 	path, err := os.Readlink(fmt.Sprint("/proc/self/fd/", f.Fd()))
 	if err != nil {

@@ -97,7 +97,7 @@ func TestWaitNamesTheChildThatKeptTheLock(t *testing.T) {
 	must(t, err)
 	must(t, child.Start())
 	defer func() { _, _ = stdin.Close(), child.Wait() }()
-	// Once it echoes, it has its command line.
+	// Wait for the echo: by then, /proc shows the process's command line.
 	_, err = fmt.Fprint(stdin, "x")
 	must(t, err)
 	_, err = stdout.Read(make([]byte, 1))

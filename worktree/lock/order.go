@@ -1,9 +1,10 @@
 //go:build linux
 
-// Package lock holds every lock that a box process can wait for, and their
-// order. A wait says what it waits for, and can be interrupted.
+// Package lock defines every lock that a box process can wait for, and the order in
+// which they must be taken. A long wait tells the user what it is waiting for, and any
+// wait can be interrupted.
 //
-// The locks are flocks, so they end with their process. Packages box and
+// The locks are flocks, so they are released when their process ends. Packages box and
 // worktree share this package. It is not a promised API.
 package lock
 
@@ -34,13 +35,13 @@ const (
 	// or decides what to delete from it. It is on the repository's common git
 	// directory, so it covers all linked worktrees and all state folders.
 	Project
-	// Engine is held for a call that an engine can't take twice at once.
+	// Engine is held during an engine call that must not run concurrently with another.
 	Engine
 	// Service is held while Podman's service starts, which any engine call may need.
 	Service
 )
 
-// String completes "the lock on".
+// String returns the words that follow "the lock on" in a message.
 func (k Kind) String() string {
 	return [...]string{
 		Setup:   "the setup of a box",

@@ -10,9 +10,10 @@ import (
 )
 
 const (
-	// quietTime is how long a wait goes unmentioned.
+	// quietTime is how long a wait lasts before the user is told.
 	quietTime = 3 * time.Second
-	// ownQuietTime is that for a lock which this process holds, as its background work does.
+	// ownQuietTime replaces quietTime if this same process holds the lock, as its
+	// background work may.
 	ownQuietTime = 10 * time.Second
 	// grace is how long a clean-up still waits for a lock after an interrupt.
 	grace   = 2 * time.Second
@@ -33,9 +34,9 @@ func WithNotice(ctx context.Context, notice func(text string)) context.Context {
 	return context.WithValue(ctx, noticeKey{}, notice)
 }
 
-// WithInterrupt returns a context under which every wait ends soon after
-// interrupt does. That holds even below [context.WithoutCancel], so a clean-up
-// can outlast a signal without hanging on another process.
+// WithInterrupt returns a context under which every wait for a lock ends soon after
+// interrupt is cancelled. That is so even under [context.WithoutCancel], so a clean-up
+// can continue after a signal without hanging on another process.
 func WithInterrupt(ctx, interrupt context.Context) context.Context {
 	return context.WithValue(ctx, interruptKey{}, interrupt)
 }

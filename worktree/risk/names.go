@@ -49,12 +49,12 @@ var reasons = sync.OnceValue(func() map[string]string {
 			m[pattern] = rule.why
 		}
 	}
-	// A symlink in the place of these stands for the folders below them.
+	// A symlink named .github or .cargo can supply the risky paths below it.
 	m[".github"], m[".cargo"] = m[".github/workflows/"], m[".cargo/config"]
 	return m
 })
 
-// ByName is the reason that a path gives on its own, or "".
+// ByName returns the reason that a path is risky judging by its name alone, or "".
 func ByName(name string) string {
 	m, name := reasons(), fold(name)
 	parts := strings.Split(name, "/")

@@ -13,7 +13,7 @@ import (
 	"unicode"
 )
 
-// Reasons for what only a caller that lists folders can recognise.
+// Reasons for nested and bare repositories. Recognising those takes a caller that lists folders.
 const (
 	NestedRepository = "a nested repository: git inside it obeys its config and hooks"
 	BareRepository   = "a bare repository: git inside it obeys its config and hooks"
@@ -88,7 +88,7 @@ func link(name, target string) string {
 			depth++
 		case depth == 0:
 			return leaves
-		case descended: // what it climbs out of may be a link itself
+		case descended: // ".." after a folder name: that folder may itself be a symlink
 			return "a symlink that can leave the project, to " + clip(target, 100)
 		default:
 			depth--
@@ -97,8 +97,9 @@ func link(name, target string) string {
 	return ""
 }
 
-// fold spells a name as a file system that ignores case compares it: the long s
-// is an s, a ligature is its letters, and HFS+ skips the invisible characters.
+// fold normalises a name the way a case-insensitive file system does. The long s
+// becomes an s, a ligature becomes its letters, and the invisible characters that HFS+
+// ignores are dropped.
 func fold(name string) string {
 	if !strings.ContainsFunc(name, func(r rune) bool { return r >= 0x80 }) {
 		return strings.ToLower(name)

@@ -32,7 +32,8 @@ func scripts(tool string, before, after []byte, otherwise string) string {
 	if len(names) == 0 {
 		return otherwise
 	}
-	// Those that run unasked come first, so that padding can't push them off the list.
+	// List the scripts that run automatically first, so that decoy scripts can't push
+	// them off the list.
 	slices.Sort(names)
 	slices.SortStableFunc(names, func(a, b string) int { return rank(a) - rank(b) })
 	more := ""
@@ -54,7 +55,8 @@ func rank(script string) int {
 	return 1
 }
 
-// parseScripts decodes into maps, because a struct would let "Scripts" stand in for "scripts".
+// parseScripts decodes into maps. Decoding into a struct ignores case, so "Scripts"
+// could mask "scripts".
 func parseScripts(data []byte) (scripts map[string]any, ok bool) {
 	var top map[string]json.RawMessage
 	if json.Unmarshal(bytes.TrimPrefix(data, []byte("\ufeff")), &top) != nil {

@@ -1,11 +1,12 @@
 //go:build linux
 
-// Package standin makes the mount points that a worktree lacks, and removes
-// them when nothing is mounted there any more. It is no promised API.
+// Package standin creates the mount points that a worktree lacks, and removes them
+// when nothing is mounted there any more. It is not a promised API.
 //
-// A stand-in for a file is empty and has the sticky bit, which means nothing
-// else on a file. So any code that lists files can tell it from work, with no
-// record to consult, and it becomes work as soon as something is written to it.
+// The stand-in for a file is an empty file with the sticky bit, which has no other
+// meaning on a file. Any code that lists files can therefore tell it from work,
+// without consulting a record. It counts as work as soon as something is written to
+// it.
 package standin
 
 import (
@@ -51,9 +52,9 @@ type Point struct {
 	Folder bool   `json:"folder"`
 }
 
-// Update gives the worktree dir the mount points in want, and removes those of
-// earlier calls that are still empty and no longer needed. The file list keeps
-// what it has made. No command may be running in the box.
+// Update creates the mount points in want in the worktree dir. It removes those from
+// earlier calls that are still empty and no longer needed. list is the file that
+// records what Update has created. No command may be running in the box.
 func Update(dir, list string, want []Point) error {
 	var made []Point
 	if text, err := os.ReadFile(list); err == nil {
@@ -80,7 +81,7 @@ func Update(dir, list string, want []Point) error {
 		}
 	}
 	next := slices.DeleteFunc(slices.Clone(needed), func(p Point) bool { return exists(root, p.Path) && !slices.Contains(kept, p) })
-	// The list goes first, so that a kill leaves nothing unlisted.
+	// Save the list first, so that a kill can't leave an unlisted stand-in behind.
 	if !slices.Equal(next, made) {
 		if err := save(list, next); err != nil {
 			return err
@@ -129,14 +130,15 @@ func create(root *os.Root, p Point) error {
 		return err
 	}
 	defer parent.Close()
-	// One call makes the file and its mark. os.Root can't set the sticky bit.
+	// mknodat creates the file and its sticky bit in one call. os.Root can't set that bit.
 	if err := unix.Mknodat(int(parent.Fd()), path.Base(p.Path), unix.S_IFREG|unix.S_ISVTX|0o644, 0); err != nil {
 		return &fs.PathError{Op: "create", Path: p.Path, Err: err}
 	}
 	return nil
 }
 
-// remove leaves what has become work: a file with contents, a folder with entries.
+// remove deletes a stand-in, unless it has become work: a file with contents, or a
+// folder with entries.
 func remove(root *os.Root, p Point) {
 	info, err := root.Lstat(p.Path)
 	if err == nil && (p.Folder && info.IsDir() || !p.Folder && At(path.Join(root.Name(), p.Path))) {
@@ -144,7 +146,7 @@ func remove(root *os.Root, p Point) {
 	}
 }
 
-// removeMoved finds the stand-ins that a box took along when it renamed a folder above them.
+// removeMoved deletes the stand-ins that moved when a box renamed a folder above them.
 func removeMoved(root *os.Root, needed []Point) {
 	_ = fs.WalkDir(root.FS(), ".", func(name string, entry fs.DirEntry, err error) error {
 		if p := (Point{Path: name}); err == nil && entry.Type().IsRegular() && !slices.Contains(needed, p) {

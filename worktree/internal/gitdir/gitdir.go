@@ -1,5 +1,5 @@
-// Package gitdir says what the files in a git directory are for. It knows
-// those that can go once the refs and the index are safe, and no others.
+// Package gitdir classifies the files in a git directory. It knows which of them can
+// be deleted once the refs and the index are saved. Any other file is unknown.
 package gitdir
 
 import (
@@ -12,7 +12,7 @@ import (
 type Kind int
 
 const (
-	// Unknown may be work.
+	// Unknown is anything not recognized. It may be work.
 	Unknown Kind = iota
 	// Routine holds settings, caches, or history that the refs and the index lead to.
 	Routine
@@ -31,11 +31,11 @@ var routine = []string{
 	// Git leaves these after a command that has ended.
 	"FETCH_HEAD", "ORIG_HEAD", "REBASE_HEAD", "AUTO_MERGE", "*_EDITMSG", "MERGE_MSG", "SQUASH_MSG", "MERGE_MODE", "MERGE_RR", "rr-cache",
 	"ADD_EDIT.patch", "EDIT_DESCRIPTION", "gc.log", "gc.pid", "gitk.cache", "fsmonitor--daemon*",
-	// A git or a box that is killed leaves these.
+	// A killed git or box process leaves these.
 	"*.lock", "*/*.lock", "tmp-*",
 }
 
-// KindOf takes a clean path relative to the git directory.
+// KindOf classifies name, a clean path relative to the git directory.
 func KindOf(name string) Kind {
 	switch {
 	case slices.Contains(mixed, name):
