@@ -12,10 +12,11 @@ import (
 	"slices"
 )
 
-// Taken reports whether the project has box/NAME, or refs below refs/box/NAME.
+// Taken reports whether the project already uses the box's name. See [Private.TakenBy].
 func (p Private) Taken() bool { return p.TakenBy() != "" }
 
-// TakenBy names a ref or worktree that keeps a new box from having the name, or returns "".
+// TakenBy returns a ref or worktree of the project that already uses the box's name,
+// or "". It looks at box/NAME, the refs below it, and those below refs/box/NAME.
 func (p Private) TakenBy() string {
 	h, err := p.openProject(context.Background())
 	if err != nil {
@@ -73,9 +74,9 @@ func (p Private) resolveRevision(ctx context.Context, h *checkout, from string) 
 		return "", err
 	}
 	if fetched, _ := h.own.read("FETCH_HEAD", maxText); fetched != nil {
-		_ = s.dir.write("FETCH_HEAD", fetched) // else the name is unknown
+		_ = s.dir.write("FETCH_HEAD", fetched) // on failure, FETCH_HEAD is just an unknown name
 	}
-	// Like git switch, take a teammate's branch from the remote.
+	// Like git switch, fall back on the branch of that name on origin.
 	for _, name := range []string{from, "refs/remotes/origin/" + from} {
 		if id, err := s.line(ctx, "", "rev-parse", "--verify", "--quiet", "--end-of-options", name+"^{commit}"); err == nil && isObjectID(id) {
 			return id, nil
@@ -84,23 +85,26 @@ func (p Private) resolveRevision(ctx context.Context, h *checkout, from string) 
 	return "", cmp.Or(ctx.Err(), fmt.Errorf("%q %w", from, ErrUnknownRef))
 }
 
-// AddWorktree makes Files a worktree of the project, on the new branch box/NAME
-// at from, or at HEAD if that is "". On failure it leaves nothing.
+// AddWorktree makes Files a linked worktree of the project, on the new branch
+// box/NAME. The branch starts at from, or at HEAD if from is "". A failure leaves
+// nothing behind.
 //
-// It writes the registration of gitrepository-layout(5) itself, because git
-// worktree add would run the project's filters and hooks.
+// It writes the worktree's registration (.git/worktrees/box-NAME, see
+// gitrepository-layout(5)) itself, because git worktree add would run the project's
+// filters and hooks.
 func (p Private) AddWorktree(ctx context.Context, from string) error {
 	return p.addWorktree(ctx, from, false)
 }
 
-// Unmade reports whether the box was to have a worktree, but AddWorktree was cut short.
+// Unmade reports whether the box should have a worktree, but AddWorktree was interrupted.
 func (p Private) Unmade() bool {
 	_, noFiles := os.Lstat(p.Files())
 	_, neverRan := os.Lstat(p.gitDir())
 	return p.Worktree && absent(noFiles) && absent(neverRan)
 }
 
-// FinishWorktree is AddWorktree for a box that is [Private.Unmade], whose branch may exist.
+// FinishWorktree completes the worktree of a box that is [Private.Unmade]. Unlike
+// AddWorktree, it accepts a branch that already exists.
 func (p Private) FinishWorktree(ctx context.Context, from string) error {
 	return p.addWorktree(ctx, from, true)
 }
@@ -129,7 +133,8 @@ func (p Private) addWorktree(ctx context.Context, from string, again bool) (err 
 	if err = p.checkOutWorktree(ctx, commit, held.File()); err == nil || claimed {
 		return err
 	}
-	// The branch may have become the last to hold its commits, if another box was removed meanwhile.
+	// Delete the new branch only if its commits are on another ref. It may be their
+	// last ref, if another box was removed in the meantime.
 	ctx = context.WithoutCancel(ctx)
 	return errors.Join(err, p.changeProject(ctx, func(h *checkout) error {
 		_, err := p.discardRefs(ctx, h)
@@ -137,7 +142,8 @@ func (p Private) addWorktree(ctx context.Context, from string, again bool) (err 
 	}))
 }
 
-// changeProject calls change with the project as it is under its lock. The caller holds the box's.
+// changeProject locks the project, reads its current state and calls change. The
+// caller must hold the box's lock.
 func (p Private) changeProject(ctx context.Context, change func(*checkout) error) error {
 	_, unlock, err := p.lockRepository(ctx)
 	if err != nil {
@@ -152,7 +158,7 @@ func (p Private) changeProject(ctx context.Context, change func(*checkout) error
 	return change(h)
 }
 
-// claimBranch makes box/NAME, which is the claim on the name, and returns its commit.
+// claimBranch reserves the box's name by creating box/NAME, and returns the branch's commit.
 func (p Private) claimBranch(ctx context.Context, h *checkout, from string) (string, error) {
 	commit, err := p.startingPoint(ctx, h, from)
 	if err != nil {
@@ -165,15 +171,17 @@ func (p Private) claimBranch(ctx context.Context, h *checkout, from string) (str
 	return commit, err
 }
 
-// checkOutWorktree goes without the project's lock, since it can take minutes
-// and writes only what belongs to this box.
+// checkOutWorktree checks out commit and registers the worktree. It doesn't take the
+// project's lock, because it can take minutes and writes only what belongs to this
+// box.
 func (p Private) checkOutWorktree(ctx context.Context, commit string, held *os.File) (err error) {
 	h, err := p.openProject(ctx)
 	if err != nil {
 		return err
 	}
 	defer h.close()
-	// The files get their name last, so that half a checkout never passes for work.
+	// Check out under a temporary name, so that a partial checkout is never mistaken
+	// for the box's work.
 	draft := p.Files() + ".new"
 	undo := func() error { return errors.Join(p.unregister(h.repository), os.RemoveAll(draft)) }
 	defer func() {

@@ -9,7 +9,8 @@ import (
 	"errors"
 )
 
-// advance moves HEAD to a commit, and replaces the index old by next unless that is empty.
+// advance moves HEAD to the commit to. It also replaces the index old with next,
+// unless next is empty.
 func (h *checkout) advance(ctx context.Context, old index, next file, to, why string) error {
 	lock, err := h.lockIndex(old)
 	if err != nil {
@@ -19,8 +20,9 @@ func (h *checkout) advance(ctx context.Context, old index, next file, to, why st
 	return h.advanceLocked(ctx, lock, old, next, to, why)
 }
 
-// advanceLocked replaces the index first. Killed between the two, it leaves the
-// commit's changes staged, rather than their reversal.
+// advanceLocked is advance for a caller that holds the index's lock. It replaces the
+// index before it moves HEAD. A kill in between then leaves the commit's changes
+// staged, where the other order would stage their reversal.
 func (h *checkout) advanceLocked(ctx context.Context, lock *gitLock, old index, next file, to, why string) error {
 	if !h.settings.reftable() {
 		if head, err := h.own.readLine("HEAD"); err != nil || head != h.refs["HEAD"] {
@@ -39,7 +41,7 @@ func (h *checkout) advanceLocked(ctx context.Context, lock *gitLock, old index, 
 	return err
 }
 
-// lockIndex locks the host's index, which must still be old.
+// lockIndex locks the host's index. It fails if the index no longer equals old.
 func (h *checkout) lockIndex(old index) (*gitLock, error) {
 	lock, err := h.own.lock("index")
 	if err != nil {

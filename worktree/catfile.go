@@ -16,13 +16,14 @@ import (
 	"time"
 )
 
-// A coprocess is a git that runs beside us. Its deadlines are for each answer.
+// A coprocess is a long-running git that is driven through pipes. The deadline applies
+// to each read, not to the whole process.
 type coprocess struct {
 	stdin, stdout *os.File
 	out           *bufio.Reader
 	cancel        context.CancelFunc
 	done          chan struct{}
-	err           error // once done
+	err           error // valid once done is closed
 }
 
 func (s *scratch) start(ctx context.Context, args ...string) (*coprocess, error) {
@@ -53,7 +54,7 @@ func (p *coprocess) stop() {
 	_, _ = p.stdin.Close(), p.stdout.Close()
 }
 
-// fail stops a git that is out of step, and prefers its account of why.
+// fail stops git after a failed read or write. It returns git's own error if there is one.
 func (p *coprocess) fail(err error) error {
 	p.stop()
 	if errors.Is(err, os.ErrDeadlineExceeded) {
@@ -67,7 +68,7 @@ func (p *coprocess) Read(data []byte) (int, error) {
 	return p.out.Read(data)
 }
 
-// A catFile is one git cat-file, started at the first question and again after a failure.
+// A catFile is one git cat-file process. It starts on first use, and restarts after a failure.
 type catFile struct {
 	start   func() (*coprocess, error)
 	running *coprocess
@@ -85,7 +86,7 @@ func (c *catFile) fail(err error) error {
 	return c.running.fail(err)
 }
 
-// size asks for an object and reads the line that git answers with.
+// size requests an object, and returns the size from the header line of git's answer.
 func (c *catFile) size(id, kind string) (size int64, err error) {
 	if c.running == nil {
 		if c.running, err = c.start(); err != nil {
@@ -109,7 +110,7 @@ func (c *catFile) size(id, kind string) (size int64, err error) {
 	return size, nil
 }
 
-// content needs --batch.
+// content returns an object's contents. Git must have been started with --batch.
 func (c *catFile) content(id, kind string, limit int64) ([]byte, error) {
 	size, err := c.size(id, kind)
 	if err != nil {

@@ -18,8 +18,8 @@ type checkout struct {
 	refs     refs
 }
 
-// openHost opens the host's side of the box, and openProject the user's own
-// checkout. In place they are the same.
+// openHost opens the host's side of the box: its worktree if it has one, or else the
+// user's own checkout. openProject always opens the user's own checkout.
 func (p Private) openHost(ctx context.Context) (*checkout, error) { return p.open(ctx, p.locate) }
 
 func (p Private) openProject(ctx context.Context) (*checkout, error) {
@@ -54,8 +54,8 @@ func (p Private) read(ctx context.Context, r *repository) (*checkout, error) {
 
 func (h *checkout) head() string { return h.refs.resolve("HEAD") }
 
-// hostHead is the head of [Private.openHost]. Every command asks for it, so
-// where the branch is a loose ref it reads no other.
+// hostHead returns the HEAD commit of [Private.openHost]. Every command calls it, so
+// it avoids reading all refs when the branch is a loose ref.
 func (p Private) hostHead(ctx context.Context) (string, error) {
 	r, err := p.locate(nil)
 	if r == nil {
@@ -79,14 +79,14 @@ func (p Private) hostHead(ctx context.Context) (string, error) {
 	return all.resolve("HEAD"), nil
 }
 
-// partial reports whether objects may be missing because a remote has them.
+// partial reports whether the repository is a partial clone, which may lack objects.
 func (h *checkout) partial() bool {
 	return slices.ContainsFunc(h.settings, func(s setting) bool {
 		return s.Key == "extensions.partialclone" || s.pattern() == "remote.*.promisor"
 	})
 }
 
-// hostScratch sees the host's objects and none of the box's.
+// hostScratch returns a scratch that can read the host's objects, but none of the box's.
 func (p Private) hostScratch(h *checkout, extra ...setting) (*scratch, error) {
 	shallow, err := h.common.read("shallow", maxText)
 	if err != nil {
@@ -122,8 +122,8 @@ func (p Private) openObjects(ctx context.Context) (h *checkout, s *scratch, done
 	}, nil
 }
 
-// filesScratch is a hostScratch that converts the files in workTree as the
-// user's git would, short of opaque filters.
+// filesScratch returns a hostScratch whose work tree is workTree. It converts files as
+// the user's git would, except that it runs no opaque filter.
 func (p Private) filesScratch(ctx context.Context, h *checkout, workTree string) (*scratch, error) {
 	user := p.userSettings(ctx).Value
 	filters := p.filters(user, h.repository)

@@ -12,9 +12,10 @@ import (
 	"strings"
 )
 
-// Collect brings the box's commits, staging, stashes and side branches to the
-// host, and returns what is news to the user. Processes may be running in the
-// box. It starts none if the box's git is unchanged, and a failure loses nothing.
+// Collect copies the box's commits, staging, stashes and other branches to the host,
+// and returns the notices that the user has not seen yet. It is safe while processes
+// run in the box, and a failure loses nothing. It starts no process if the box's git
+// directory is unchanged.
 func (p Private) Collect(ctx context.Context) (notices []string, err error) {
 	notices, err = p.collectGit(ctx)
 	return append(notices, p.hookNews(ctx)...), err
@@ -51,23 +52,25 @@ func (p Private) collectGit(ctx context.Context) (notices []string, err error) {
 	return c.news.Notices, errors.Join(c.held.head, saveJSON(p.collectedFile(), result))
 }
 
-// collectedKey has a version, since an older box left LFS payloads behind.
+// collectedKey is the cache key of Collect's result. Its version number discards the
+// results of older releases, which left LFS payloads in the box.
 func (p Private) collectedKey() string { return "2 " + p.Project }
 
-// collector is one Collect that found something changed.
+// collector holds the state of a Collect that found the box changed.
 type collector struct {
 	Private
 	box   folder
 	seeds map[string]seed
 	last  seed
 	news  Layout
-	retry bool // the host was busy
+	retry bool // a temporary failure, such as a busy host: the next Collect tries again
 	held  heldWork
 
 	state boxState
 	index index
 	host  *checkout
-	// quarantine has the host's objects and those of the box that passed the checks.
+	// quarantine is a scratch with the host's objects, plus those of the box that
+	// passed git's checks.
 	quarantine *scratch
 }
 
@@ -120,7 +123,7 @@ func (c *collector) run(ctx context.Context) (err error) {
 	if err := c.save(); err != nil {
 		return err
 	}
-	// Pinning now spares the next command a git process.
+	// Pin now, so that the next command doesn't have to start git for it.
 	ix, err := readIndex(c.host.own, c.quarantine.format)
 	if err != nil {
 		return err
@@ -128,12 +131,13 @@ func (c *collector) run(ctx context.Context) (err error) {
 	return c.pin(ctx, ".", c.host, slices.Concat(tips, c.host.refs.shared().tips()), &ix)
 }
 
-// position sums up the box's HEAD and staging.
+// position summarizes the box's HEAD and staging, for comparison with [ledger.Seen].
 func (c *collector) position() string {
 	return fmt.Sprint(c.state.refs["HEAD"], " ", c.state.refs.resolve("HEAD"), " ", c.index.staged, " ", c.midRebase())
 }
 
-// moved reports whether the box's HEAD or staging is still to be dealt with.
+// moved reports whether the box changed its HEAD or staging in a way that Collect has
+// not handled yet.
 func (c *collector) moved() bool {
 	return c.position() != c.last.Ledger.Seen && (c.state.refs.resolve("HEAD") != c.last.Refs.resolve("HEAD") || c.index.staged != c.last.Staged)
 }
@@ -143,12 +147,13 @@ func (c *collector) save() error {
 	return saveJSON(c.seedsFile(), c.seeds)
 }
 
-// midRebase reports whether HEAD is only passing through its commit.
+// midRebase reports whether HEAD is detached by an unfinished operation, such as a
+// rebase or bisect. Its commit is then only an intermediate step.
 func (c *collector) midRebase() bool {
 	return c.state.refs.branch() == "" && slices.ContainsFunc(unfinished, c.box.has)
 }
 
-// tips lists what is to be safe on the host once Collect is done.
+// tips lists the commits that Collect must save on the host.
 func (c *collector) tips() []string {
 	head := c.state.refs["HEAD"]
 	named := maps.Clone(c.state.refs)
@@ -159,7 +164,8 @@ func (c *collector) tips() []string {
 	return c.state.tips
 }
 
-// stranded tells, once, of work that stays in the box. It returns all that holds now.
+// stranded adds a notice for each piece of work that stays in the box, unless that
+// notice is in told. It returns all notices that apply now, old and new.
 func (c *collector) stranded(ctx context.Context, told []string) []string {
 	all := Layout{Notices: c.held.notices}
 	names, _ := modules(c.box)

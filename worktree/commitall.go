@@ -30,7 +30,8 @@ func (p Private) CommitAll(ctx context.Context, message string) error {
 		if err := p.checkBoxIsAt(h.head()); err != nil {
 			return err
 		}
-		// Unlike git add, this enters no nested repository.
+		// Leave out nested repositories and mount points. Unlike git add, update-index
+		// then enters no nested repository.
 		paths = slices.DeleteFunc(paths, func(path string) bool {
 			return strings.HasSuffix(path, "/") || standin.At(p.Files()+"/"+path)
 		})
@@ -69,9 +70,9 @@ func (p Private) CommitAll(ctx context.Context, message string) error {
 	})
 }
 
-// keepStaged gives the staged tree a commit and a ref, if it has a version of
-// a file that is neither in HEAD nor in the tree that replaces it. That stays
-// off the branch, since the user has reviewed only the files on disk.
+// keepStaged saves the staged tree in a commit under refs/box/NAME/staged, if it has a
+// version of a file that is in neither HEAD nor the tree next. That commit stays off
+// the branch, because the user has reviewed only the files on disk.
 func (p Private) keepStaged(ctx context.Context, h *checkout, s *scratch, staged, next string) error {
 	changes, err := s.changes(ctx, h.head(), staged)
 	if err != nil || len(changes) == 0 {
@@ -98,7 +99,7 @@ func (p Private) keepStaged(ctx context.Context, h *checkout, s *scratch, staged
 	return h.setRef(ctx, p.namespace()+"/staged/"+commit[:shortID], commit, "box: keep")
 }
 
-// checkBoxIsAt fails if the worktree's files build on anything but head.
+// checkBoxIsAt fails if the worktree's files are based on a commit other than head.
 func (p Private) checkBoxIsAt(head string) error {
 	box, err := openFolder(p.gitDir(), nil)
 	if absent(err) {
@@ -120,7 +121,8 @@ func (p Private) checkBoxIsAt(head string) error {
 	return nil
 }
 
-// withHostStatus compares a worktree's files with the host's side of it.
+// withHostStatus runs git status on a worktree's files, against the host's HEAD and
+// index for that worktree. It calls use with the paths that differ.
 func (p Private) withHostStatus(ctx context.Context, use func(h *checkout, s *scratch, ix index, paths []string) error) error {
 	h, err := p.openHost(ctx)
 	if err != nil {

@@ -11,7 +11,8 @@ import (
 	"time"
 )
 
-// maxBuffered is the size above which a file is streamed by a git of its own.
+// maxBuffered is the largest file that is read into memory. A larger one is streamed
+// by its own git process.
 const maxBuffered = 4 << 20
 
 type commitInfo struct {
@@ -37,7 +38,8 @@ func (c *CommitFS) info(e treeEntry) (commitInfo, error) {
 	return commitInfo{e, size}, err
 }
 
-// commitEntry leaves the size, which costs a question to git, to Info.
+// commitEntry is a directory entry. It looks up the size only in Info, because that
+// takes a request to git.
 type commitEntry struct {
 	files *CommitFS
 	dir   string

@@ -21,7 +21,7 @@ type CommitFS struct {
 	root    treeEntry
 	temp    string
 	scratch *scratch
-	// start runs a git that ends with the CommitFS.
+	// start starts a git process, which is stopped when the CommitFS is closed.
 	start  func(args ...string) (*coprocess, error)
 	cancel context.CancelFunc
 
@@ -73,8 +73,8 @@ func (p Private) OpenCommit(ctx context.Context, from string) (_ *CommitFS, err 
 	return c, nil
 }
 
-// Commit returns the commit's id. As the from of AddWorktree, it gives these
-// same files though the branch has moved since.
+// Commit returns the commit's id. Pass it to AddWorktree as from to get these same
+// files, even if the branch has moved since.
 func (c *CommitFS) Commit() string { return c.commit }
 
 // Close ends its git processes and removes its temporary folder.
@@ -94,7 +94,7 @@ func (c *CommitFS) Close() error {
 	return os.RemoveAll(c.temp)
 }
 
-// withEntry calls use with the lock held.
+// withEntry looks up name, and calls use with its entry while holding c.mu.
 func withEntry[T any](c *CommitFS, op, name string, follow bool, use func(treeEntry) (T, error)) (result T, err error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()

@@ -77,7 +77,7 @@ func TestCommitFSPaths(t *testing.T) {
 
 func TestCommitFSLargeFiles(t *testing.T) {
 	files := newFixture(t, fmt.Sprintf("repo; truncate -s %d held; truncate -s %d streamed; git add .; git commit -qm big", maxBuffered, maxBuffered+1)).openCommit("")
-	// One that is left half read holds up no other.
+	// A half-read file must not block reading another.
 	half, err := files.Open("streamed")
 	must(t, err)
 	_, err = half.Read(make([]byte, 1))
@@ -119,7 +119,7 @@ func TestCommitFSEnds(t *testing.T) {
 	must(t, files.Close())
 	_, err = files.Stat("one")
 	equal(t, errors.Is(err, fs.ErrClosed), true)
-	must(t, os.Remove(f.home+"/tmp")) // so it is empty
+	must(t, os.Remove(f.home+"/tmp")) // fails unless the folder is empty
 }
 
 func TestCommitFSForgedTrees(t *testing.T) {

@@ -11,10 +11,10 @@ import (
 	"strings"
 )
 
-// Commits counts the commits that would be lost with the box: on HEAD, on any
-// ref, in a stash (as one) or left behind by a detached HEAD, submodules
-// included. It returns an error whenever it can't tell, and for LFS payloads
-// that only the box has.
+// Commits counts the commits that would be lost if the box were deleted, submodules
+// included. They may be on HEAD, on any ref, in a stash (which counts as one) or left
+// behind by a detached HEAD. It returns an error if it can't tell, or if the box has
+// LFS payloads that the host lacks.
 func (p Private) Commits(ctx context.Context) (int, error) {
 	total := 0
 	err := p.eachRepository(func(name string, box folder, host *repository, last seed) error {
@@ -36,8 +36,9 @@ func (p Private) Commits(ctx context.Context) (int, error) {
 	return total, nil
 }
 
-// eachRepository visits the private directory and its submodules, each with the
-// host's counterpart, which is nil if it is gone or can't be followed.
+// eachRepository calls visit for the private directory and each of its submodules.
+// host is the matching repository on the host, or nil if that is gone or can't be
+// opened.
 func (p Private) eachRepository(visit func(name string, box folder, host *repository, last seed) error) error {
 	box, err := openFolder(p.gitDir(), nil)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -64,7 +65,8 @@ func (p Private) eachRepository(visit func(name string, box folder, host *reposi
 	return nil
 }
 
-// countCommits takes last at its word, so it must have been through [Private.verify].
+// countCommits counts the commits of one repository that the host lacks. It trusts
+// last, which must come from [Private.verify].
 func (p Private) countCommits(ctx context.Context, box folder, state boxState, host *repository, last seed) (int, error) {
 	known := slices.Concat(last.Refs.tips(), last.Borrowed)
 	if len(without(state.tips, known)) == 0 {
@@ -99,7 +101,7 @@ func (p Private) countCommits(ctx context.Context, box folder, state boxState, h
 		return 0, err
 	}
 	if host == nil && last.Refs != nil {
-		// What the box has no copy of was borrowed, and went with the project.
+		// A tip that the box has no copy of was borrowed, and was deleted with the project.
 		tips = without(tips, missing)
 	}
 	return s.count(ctx, tips, without(known, missing), state.stashes)
@@ -119,7 +121,7 @@ func (s *scratch) missing(ctx context.Context, ids []string) ([]string, error) {
 	return missing, err
 }
 
-// count returns how many commits tips reach and known does not.
+// count returns how many commits are reachable from tips but not from known.
 func (s *scratch) count(ctx context.Context, tips, known, stashes []string) (int, error) {
 	if len(tips) == 0 {
 		return 0, nil

@@ -18,23 +18,23 @@ const (
 	modeRegular    = 0o100644
 	modeSymlink    = 0o120000
 	modeExecutable = 0o100755
-	// maxJudged bounds the contents that are read to explain a risk.
+	// maxJudged is the size of the largest blob that is read to explain a risk.
 	maxJudged = 1 << 20
 )
 
-// A CommittedFile is a path that a box's commits change. What a commit holds
-// need never have been on disk, so checkpoints alone can't vouch for it.
+// A CommittedFile is a path that a box's commits change. A commit can hold contents
+// that were never on disk, so checkpoints alone don't show everything to review.
 type CommittedFile struct {
 	Path, Status string
 	// Risk says why the committed version could run on the host, or is empty.
 	Risk string
-	// NotOnDisk means that what is on disk is not what was committed.
+	// NotOnDisk means that the file on disk differs from the committed version.
 	NotOnDisk bool
 	// Superseded marks an extra entry, for a version of a hook that only an earlier commit has.
 	Superseded bool
 }
 
-// Committed lists what the commits of [Private.History] change, all told.
+// Committed lists the net changes of the commits that [Private.History] returned.
 func (p Private) Committed(ctx context.Context, history History) ([]CommittedFile, error) {
 	if len(history.Commits) == 0 {
 		return nil, nil
@@ -91,7 +91,7 @@ func (p Private) Committed(ctx context.Context, history History) ([]CommittedFil
 	return files, nil
 }
 
-// A span is a stretch of history. It starts where its tip left known.
+// A span is the commits that are reachable from tip but not from known.
 type span struct{ known, tip string }
 
 func (p Private) spanned(ctx context.Context, spans []span) (all []change, err error) {
@@ -139,7 +139,7 @@ func (p Private) contentsToJudge(ctx context.Context, changes []change) (map[str
 		return err
 	})
 	if absent(err) {
-		err = nil // a partial clone lacks old versions; names and modes still tell
+		err = nil // a partial clone lacks old versions; judge by name and mode alone
 	}
 	return contents, err
 }
@@ -151,7 +151,8 @@ func (s staged) fileMode() fs.FileMode {
 	return fs.FileMode(s.mode) & fs.ModePerm
 }
 
-// holds reports whether the file at name is known to be the blob, or the LFS payload that it points to.
+// holds reports whether the file at name is known to match the blob, or the LFS
+// payload that the blob points to.
 func (f folder) holds(name string, blob staged) bool {
 	data, err := f.read(name, maxText)
 	if blob.mode == modeSymlink {

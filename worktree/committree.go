@@ -18,7 +18,8 @@ import (
 
 const (
 	maxTreeSize = 64 << 20
-	// These are the kernel's. The first also ends a walk of a forged tree that holds itself.
+	// These limits are the kernel's. maxPath also ends the walk of a forged tree that
+	// contains itself.
 	maxPath     = 4096
 	maxSymlinks = 40
 
@@ -33,8 +34,8 @@ type treeEntry struct {
 	submodule bool
 }
 
-// lookUp resolves name as the kernel would in a checkout. With follow, that
-// includes a symlink at its end.
+// lookUp resolves name as the kernel would in a checkout. It follows a symlink in the
+// last component only if follow is set.
 func (c *CommitFS) lookUp(name string, follow bool) (treeEntry, error) {
 	switch {
 	case c.closed:
@@ -107,7 +108,7 @@ func (c *CommitFS) children(dir treeEntry) ([]treeEntry, error) {
 	return entries, err
 }
 
-// decodeTree refuses the names that git would not check out.
+// decodeTree parses a tree object. It refuses the names that git would not check out.
 func decodeTree(data []byte, format objectFormat) ([]treeEntry, error) {
 	var entries []treeEntry
 	for len(data) > 0 {
@@ -133,7 +134,8 @@ func decodeTree(data []byte, format objectFormat) ([]treeEntry, error) {
 		}
 		entries, data = append(entries, e), rest[format.hashSize():]
 	}
-	// git sorts a folder as if its name ended in a slash.
+	// Sort by plain name. Git's order differs: it sorts a folder as if its name ended
+	// in a slash.
 	slices.SortFunc(entries, func(a, b treeEntry) int { return strings.Compare(a.name, b.name) })
 	for i := 1; i < len(entries); i++ {
 		if entries[i].name == entries[i-1].name {

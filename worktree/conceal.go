@@ -10,12 +10,13 @@ import (
 	"strings"
 )
 
-// concealment is what Conceal did to the private directory, by the names that [modules] gives.
+// concealment records what Conceal did to the private directory.
 type concealment struct {
-	// Paths is what was hidden last.
+	// Paths lists the paths that the last call hid.
 	Paths []string `json:"paths"`
-	// Skipped lists the files whose skip-worktree bit is not the box's doing. It
-	// keeps those that are no longer hidden, since the base may have their bits.
+	// Skipped lists the files whose skip-worktree bit Conceal set, keyed by the names
+	// from [modules]. A file stays listed after it is no longer hidden, because the
+	// index saved by [Private.saveBase] may still have its bit.
 	Skipped map[string][]string `json:"skipped"`
 }
 
@@ -24,9 +25,11 @@ func (p Private) loadConcealment() (c concealment) {
 	return c
 }
 
-// Conceal makes the box's git pass over paths, relative to the project, that
-// the box can't read: tracked files count as unchanged and others as ignored.
-// It undoes that for all other paths. Call it after Sync, under the same rules.
+// Conceal makes the box's git overlook paths that the box can't read. The paths are
+// relative to the project. Tracked files among them count as unchanged, and the others
+// as ignored. Paths that only an earlier call named go back to normal.
+//
+// Call it after Sync, while no process is running in the box.
 func (p Private) Conceal(ctx context.Context, paths []string) error {
 	state := p.loadConcealment()
 	if len(paths)+len(state.Paths) == 0 {
@@ -42,7 +45,7 @@ func (p Private) Conceal(ctx context.Context, paths []string) error {
 	}
 	defer unlock()
 	c := concealer{Private: p, state: state}
-	c.state.Paths = unique(state.Paths, paths) // until all is done
+	c.state.Paths = unique(state.Paths, paths) // list both old and new paths until every step has succeeded
 	if c.state.Skipped == nil {
 		c.state.Skipped = map[string][]string{}
 	}
@@ -86,7 +89,8 @@ func (c *concealer) repository(ctx context.Context, name string, box folder, hos
 	return errors.Join(err, excludeAll(box, paths), c.skip(ctx, name, box, host, settings.format(), paths))
 }
 
-// keepSkipped stops a sparse checkout from clearing the bit of every file that exists.
+// keepSkipped is the setting that stops a sparse checkout from clearing the
+// skip-worktree bit of every file that exists.
 const keepSkipped = "sparse.expectfilesoutsideofpatterns"
 
 // below returns the paths that lie in dir, relative to it.

@@ -7,7 +7,7 @@ import (
 	"testing"
 )
 
-// conceal syncs first, as a command does.
+// conceal calls Sync and then Conceal, as a command does.
 func (f *fixture) conceal(paths ...string) {
 	f.t.Helper()
 	f.sync()

@@ -9,8 +9,8 @@ import (
 	"strings"
 )
 
-// setting is one line of git config. Key is section.name or
-// section.subsection.name, and only the subsection has capitals.
+// setting is one line of git config. Key is section.name or section.subsection.name.
+// The section and the name are in lower case.
 type setting struct {
 	Key   string `json:"key"`
 	Value string `json:"value"`
@@ -141,7 +141,7 @@ var configEscapes = map[byte]string{'\n': "", 'n': "\n", 't': "\t", 'b': "\b", '
 
 func cutValue(text string) (value, rest string, ok bool) {
 	var out []byte
-	kept, quoted := 0, false // kept leaves out trailing blanks
+	kept, quoted := 0, false // kept is the length of out without trailing blanks
 	for i := 0; i < len(text); i++ {
 		switch c := text[i]; {
 		case c == '\n' || !quoted && (c == '#' || c == ';'):

@@ -7,7 +7,7 @@ import (
 	"math"
 )
 
-// cursor reads git's binary encodings. Past the end it yields zeros and sets short.
+// cursor reads git's binary encodings. Reading past the end returns zeros and sets short.
 type cursor struct {
 	data  []byte
 	short bool
@@ -40,7 +40,8 @@ func (c *cursor) cString() []byte {
 	return s
 }
 
-// varint reads git's offset encoding, as far as a path's length needs it.
+// varint reads a number in git's offset encoding. It reads at most four bytes, which
+// is enough for the length of a path.
 func (c *cursor) varint() int {
 	n := -1
 	for range 4 {
@@ -56,7 +57,7 @@ func (c *cursor) varint() int {
 func (c *cursor) bitmap(size int) []bool {
 	c.take(4) // the number of bits
 	words := &cursor{data: c.take(8 * c.length())}
-	c.take(4) // the place of the last marker
+	c.take(4) // the position of the last marker word
 	bits := make([]bool, 0, size)
 	for len(words.data) > 0 {
 		marker := words.number(8)

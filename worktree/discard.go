@@ -11,9 +11,10 @@ import (
 	"strings"
 )
 
-// Discard takes the box out of the project: its worktree's registration, its
-// pins, and those of its branches that have no commits of their own. It returns
-// the refs that it kept. It can be repeated, and leaves Dir to the caller.
+// Discard removes the box from the project's repository. It deletes the worktree's
+// registration, the pins, and those of the box's branches that have no commits of
+// their own. It returns the refs that it kept. It is safe to repeat. The caller
+// deletes Dir.
 func (p Private) Discard(ctx context.Context) (kept []string, err error) {
 	ctx, unlock, err := p.LockProject(ctx)
 	if err != nil {
@@ -22,7 +23,7 @@ func (p Private) Discard(ctx context.Context) (kept []string, err error) {
 	defer unlock()
 	r, _ := p.locateProject(nil)
 	if r == nil {
-		return nil, nil // moved or deleted
+		return nil, nil // the project was moved or deleted
 	}
 	defer r.close()
 	h, err := p.read(ctx, r)
@@ -47,11 +48,12 @@ func (p Private) Discard(ctx context.Context) (kept []string, err error) {
 			}
 		}
 	}
-	// If the box outlives this, its next Sync must pin again.
+	// Drop the caches, so that the next Sync pins again if the box is used after this.
 	return kept, errors.Join(err, os.RemoveAll(p.layoutFile()), os.RemoveAll(p.treesFolder()))
 }
 
-// keepDetachedHead gives a ref to where the user has detached the worktree's HEAD, which is about to go.
+// keepDetachedHead saves the worktree's HEAD under refs/box/NAME if the user has
+// detached it, because that HEAD is about to be deleted.
 func (p Private) keepDetachedHead(ctx context.Context, project *checkout) error {
 	h, err := p.openHost(ctx)
 	if err != nil {
@@ -64,8 +66,9 @@ func (p Private) keepDetachedHead(ctx context.Context, project *checkout) error 
 	return nil
 }
 
-// discardRefs deletes the box's refs whose commits are on others. The caller
-// holds the project's lock, or two boxes could each rely on the other's branch.
+// discardRefs deletes those of the box's refs whose commits are also on other refs.
+// The caller must hold the project's lock. Otherwise two boxes could each delete their
+// branch, relying on the other's.
 func (p Private) discardRefs(ctx context.Context, h *checkout) (kept []string, err error) {
 	candidates := maps.Clone(h.refs)
 	maps.DeleteFunc(candidates, func(name, _ string) bool {
@@ -86,9 +89,9 @@ func (p Private) discardRefs(ctx context.Context, h *checkout) (kept []string, e
 	return kept, nil
 }
 
-// needed returns the tips that no other branch or tag keeps. A detached HEAD
-// keeps nothing. The branch of another box that still exists keeps only what
-// this one borrowed, since that box can rewrite it.
+// needed returns the tips that no other branch or tag reaches. A detached HEAD doesn't
+// count. The branch of another existing box counts only for commits that this box did
+// not make, because the other box can rewrite its branch.
 func (p Private) needed(ctx context.Context, h *checkout, tips []string) ([]string, error) {
 	var lasting, ofBoxes []string
 	for name, id := range h.refs.shared() {
@@ -117,7 +120,8 @@ func (p Private) needed(ctx context.Context, h *checkout, tips []string) ([]stri
 	return append(among(tips, needed), p.madeHere(ctx, s.format, tips)...), err
 }
 
-// madeHere returns the commits among ids that the box made. It errs towards all.
+// madeHere returns the commits among ids that the box made. If it can't tell, it
+// returns them all.
 func (p Private) madeHere(ctx context.Context, format objectFormat, ids []string) []string {
 	box, err := openFolder(p.gitDir(), nil)
 	if absent(err) {

@@ -6,15 +6,16 @@ import "strings"
 
 const (
 	excludeFile = "info/exclude"
-	// These lines enclose box's own patterns in it.
+	// These lines enclose the patterns that box adds to excludeFile.
 	excludeBegin = "\n# begin: hidden by box\n"
 	excludeEnd   = "# end: hidden by box\n"
 )
 
-// A pattern can't spell a line break.
+// ignoreEscaper turns a path into an ignore pattern. A pattern can't contain a line
+// break, so the wildcard ? replaces it.
 var ignoreEscaper = strings.NewReplacer(`\`, `\\`, `*`, `\*`, `?`, `\?`, `[`, `\[`, " ", `\ `, "\n", "?", "\r", "?")
 
-// excludeAll makes git ignore paths, in place of those of the last call.
+// excludeAll makes the box's git ignore paths. They replace the paths of the previous call.
 func excludeAll(box folder, paths []string) error {
 	old, err := box.read(excludeFile, maxText)
 	if err != nil {

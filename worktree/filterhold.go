@@ -22,14 +22,15 @@ type FilterError struct {
 
 func (e *FilterError) Error() string { return e.Reason }
 
-// heldWork is what one Collect leaves in the box.
+// heldWork is the work that one Collect leaves in the box.
 type heldWork struct {
-	// head is a [FilterError] if the box's HEAD stays.
+	// head is a [FilterError] if the commit at the box's HEAD must stay in the box.
 	head    error
 	notices []string
-	// payloads has the outcome of each LFS payload that was tried.
+	// payloads has the result of each attempt to import an LFS payload, by its id.
 	payloads map[string]error
-	// unstage takes back the staging that stays in a worktree's box while the rest lands.
+	// unstage reverses the staged changes that stay in the box while the others land.
+	// It is used only for a worktree.
 	unstage []change
 }
 
@@ -39,7 +40,7 @@ func (h *heldWork) notice(format string, args ...any) {
 
 func (s staged) regular() bool { return s.mode&^0o777 == 0o100000 }
 
-// blob is the id of a file that a filter could apply to, or "".
+// blob returns the entry's id if it is a file that a filter could apply to, or else "".
 func (s staged) blob() string {
 	if !s.regular() || s.flags&flagIntentToAdd != 0 {
 		return ""
@@ -54,18 +55,20 @@ func filterChanges(commit string, changes []change) (converted []filter.Change) 
 	return converted
 }
 
-// questions runs git in s without its index, from which git would take attributes too.
+// questions returns a [filter.Repository] that runs git in s. It hides the index of s,
+// because git would read attributes from there too.
 func (s *scratch) questions(args ...string) filter.Repository {
 	return filter.Repository{Temp: s.dir.path("."), Git: func(ctx context.Context, dir, stdin string, more ...string) (string, error) {
 		in := *s
 		in.workTree, in.env = dir, []string{"GIT_INDEX_FILE=" + s.dir.path("no-index")}
 		c := in.command(slices.Concat(args, more)...)
-		c.stdin, c.deadline = stdin, packDeadline // the work grows with the commits
+		c.stdin, c.deadline = stdin, packDeadline // the time needed grows with the number of commits
 		return c.run(ctx)
 	}}
 }
 
-// screen returns a screen for the objects that s sees, or nil if the project has no filter.
+// screen returns a [filter.Screen] for the objects that s can read, or nil if the
+// project has no filter.
 func (p Private) screen(ctx context.Context, h *checkout, s *scratch) (*filter.Screen, error) {
 	f := p.filters(p.userSettings(ctx).Value, h.repository)
 	if !f.screens() {
@@ -92,8 +95,9 @@ func (p Private) screen(ctx context.Context, h *checkout, s *scratch) (*filter.S
 	return screen, nil
 }
 
-// usersRules returns the project's rules as they are on disk, as commands found
-// them there, and in the commits that the user and the box started from.
+// usersRules returns every known version of the user's .gitattributes files for paths:
+// those on disk now, those that earlier commands found on disk, and those in the
+// commits that the user and the box started from.
 func (p Private) usersRules(ctx context.Context, h *checkout, r filter.Repository, paths []string) (versions []filter.Rules, err error) {
 	project, err := openFolder(p.Project, nil)
 	if err != nil {
@@ -137,8 +141,9 @@ func (c *collector) screenQuarantine(ctx context.Context) (*filter.Screen, error
 	return screen, err
 }
 
-// receive copies the box's commits to the host, and returns their tips. Those
-// that bypass a filter stay in the box with all their objects, and are taken out of side.
+// receive copies the box's commits to the host, and returns their tips. A commit that
+// bypasses a filter stays in the box with all its objects, and its refs are removed
+// from side.
 func (c *collector) receive(ctx context.Context, side refs) (tips []string, err error) {
 	tips = c.tips()
 	wanted := without(tips, c.host.refs.tips())
@@ -172,7 +177,7 @@ func (c *collector) heldTips(ctx context.Context, tips []string) (map[string]fil
 	return screen.Tips(ctx, tips)
 }
 
-// dropUnpublished empties the quarantine of what the host has not taken.
+// dropUnpublished deletes the objects in the quarantine that have not been copied to the host.
 func (c *collector) dropUnpublished() error {
 	q := c.quarantine.dir
 	return q.walk("objects", func(name string, isDir bool) (bool, error) {
@@ -204,7 +209,7 @@ func (c *collector) explainHeld(held map[string]filter.Held, side refs) {
 	}
 }
 
-// commitYourself says how a file that box holds back can still be committed.
+// commitYourself returns a hint on how the user can commit a file that was held in the box.
 func (p Private) commitYourself(f filter.Finding) string {
 	if p.Worktree {
 		return fmt.Sprintf("copy %q from %s to the project, and commit it with your own git", f.Path, p.Files())
@@ -212,7 +217,8 @@ func (p Private) commitYourself(f filter.Finding) string {
 	return fmt.Sprintf("commit %q with your own git, outside the box", f.Path)
 }
 
-// receiveStaged copies the blobs that changes stage to the quarantine, and returns the changes that may reach the host's index.
+// receiveStaged copies the staged blobs of changes to the quarantine. It returns the
+// changes that may be applied to the host's index.
 func (c *collector) receiveStaged(ctx context.Context, changes []change) ([]change, error) {
 	if err := c.fetchStaged(ctx, changes); err != nil {
 		return nil, err
@@ -227,7 +233,8 @@ func (c *collector) receiveStaged(ctx context.Context, changes []change) ([]chan
 	if !c.Worktree {
 		return nil, obstacle(fmt.Sprintf("%v; %s", findings[0], c.commitYourself(findings[0])))
 	}
-	// A worktree's commits go on to box/NAME, and the files still count as uncommitted.
+	// In a worktree, hold back only the filtered files. The commits still reach
+	// box/NAME, and those files still count as uncommitted.
 	c.news.notice("some staging stays in the box: %v; %s", findings[0], c.commitYourself(findings[0]))
 	held := map[string]bool{}
 	for _, f := range findings {
@@ -242,8 +249,9 @@ func (c *collector) receiveStaged(ctx context.Context, changes []change) ([]chan
 	return changes, c.fetchStaged(ctx, changes)
 }
 
-// landedIndex is the box's index without the staging that stays in the box. If
-// that counted as landed, the next Sync would replace it with the host's.
+// landedIndex returns the box's index without the staged changes that stay in the box.
+// If they were recorded as landed, the next Sync would overwrite them with the host's
+// index.
 func (c *collector) landedIndex(ctx context.Context) (index, error) {
 	if len(c.held.unstage) == 0 {
 		return c.index, nil
@@ -279,12 +287,12 @@ func (c *collector) screenStaged(ctx context.Context, changes []change) ([]filte
 	if err != nil || len(findings) == 0 {
 		return nil, err
 	}
-	// What the box's HEAD has is the user's own, or was screened with that commit.
+	// A blob in the box's HEAD is either the user's own, or was screened with its commit.
 	inHead, err := c.quarantine.filesAt(ctx, c.state.refs.resolve("HEAD"), nil)
 	return slices.DeleteFunc(findings, func(f filter.Finding) bool { return inHead[f.Path].blob() == f.To }), err
 }
 
-// screenCommit checks the commit that box made of a worktree's uncommitted files.
+// screenCommit fails if the commit that CommitAll made bypasses a filter.
 func (p Private) screenCommit(ctx context.Context, h *checkout, s *scratch, commit string) error {
 	screen, err := p.screen(ctx, h, s)
 	if screen == nil {

@@ -12,13 +12,14 @@ import (
 	"box/worktree/filter"
 )
 
-// checkMergeFilters fails if a merge would put a file into the project as git
-// stores it, and not as the user's git would write it. Git is about to write the
-// changes in written; the files of those in present differ from the index already.
+// checkMergeFilters fails if a merge would write a file in its stored form, where the
+// user's git would smudge it first. written has the changes that git is about to
+// write. present has those whose files already differ from the index.
 func (p Private) checkMergeFilters(ctx context.Context, h *checkout, s *scratch, result string, written, present []change) error {
 	changes := slices.DeleteFunc(slices.Clone(written), func(c change) bool { return c.to.mode == 0 })
 	if p.Worktree {
-		// Without its filter, git can't tell whether such a file was edited or only touched.
+		// Without the filter, git can't tell whether a file in present was edited or
+		// only touched.
 		changes = append(changes, present...)
 	}
 	why, err := p.unwritable(ctx, h, s, result, changes)
@@ -29,7 +30,8 @@ func (p Private) checkMergeFilters(ctx context.Context, h *checkout, s *scratch,
 	return &FilterError{why[first], "the project is as it was; your own git applies its filters: git merge " + short(p.branch())}
 }
 
-// checkOutUnfiltered writes the files of changes from s's index, and names those that it can't.
+// checkOutUnfiltered checks out the files of changes from the index of s. It skips
+// those that it can't filter, and names them in a [FilterError].
 func (p Private) checkOutUnfiltered(ctx context.Context, h *checkout, s *scratch, commit string, changes []change) error {
 	why, err := p.unwritable(ctx, h, s, commit, changes)
 	if err != nil {
@@ -51,7 +53,8 @@ func (p Private) checkOutUnfiltered(ctx context.Context, h *checkout, s *scratch
 	return &FilterError{why[left[0]], "check out " + firstOf(left) + " with your own git, which applies its filters"}
 }
 
-// unwritable says, by path, why box can't write a file of commit into the project.
+// unwritable returns the files of commit that box can't write into the project, each
+// with the reason.
 func (p Private) unwritable(ctx context.Context, h *checkout, s *scratch, commit string, changes []change) (map[string]string, error) {
 	screen, err := p.screen(ctx, h, s)
 	if screen == nil || len(changes) == 0 {
@@ -87,7 +90,7 @@ func (p Private) unwritable(ctx context.Context, h *checkout, s *scratch, commit
 		if pointer, ok := pointers[c.to.id]; !ok || smudges && store.Has(pointer) {
 			continue
 		}
-		// A file that was never smudged may stay a pointer.
+		// The payload is unavailable. That is fine if the file on disk is a pointer already.
 		data, _ := project.read(c.path, filter.MaxPointer)
 		if _, wasPointer := filter.ParsePointer(data); !wasPointer {
 			why[c.path] = fmt.Sprintf("the merge changes %q, whose LFS content the project lacks", c.path)

@@ -17,15 +17,16 @@ import (
 	"box/worktree/filter"
 )
 
-// maxRuleVersions bounds the versions of the rules on disk that a box is held to.
+// maxRuleVersions is the most versions of the .gitattributes files that seenRules keeps.
 const maxRuleVersions = 8
 
 func (p Private) pairsFolder() string   { return filepath.Join(p.filtersFolder(), "pairs") }
 func (p Private) pairsCache() string    { return filepath.Join(p.Dir, "filter-pairs.json") }
 func (p Private) seenRulesFile() string { return filepath.Join(p.Dir, "filter-rules.json") }
 
-// seenRules is the project's .gitattributes files as commands found them. They
-// may be in no commit, and a box in place can delete them.
+// seenRules holds the project's .gitattributes files as each command found them on
+// disk. They are saved because they may be uncommitted, and a box in place can delete
+// them.
 type seenRules struct {
 	Epoch    string         `json:"epoch"`
 	Versions []filter.Rules `json:"versions"`
@@ -36,7 +37,8 @@ func (p Private) loadSeenRules() (seen seenRules) {
 	return seen
 }
 
-// rulesOnDisk returns the rules in dir that could apply to paths. Like git, it passes over symlinks.
+// rulesOnDisk returns the .gitattributes files in dir that could apply to paths. Like
+// git, it skips symlinks.
 func rulesOnDisk(dir folder, paths []string) (filter.Rules, error) {
 	rules := filter.Rules{}
 	for _, name := range filter.RuleFiles(paths) {
@@ -51,9 +53,11 @@ func rulesOnDisk(dir folder, paths []string) (filter.Rules, error) {
 	return rules, nil
 }
 
-// PrepareFilters lets the box's git see that the project's filtered files are
-// unchanged, except for hidden, the paths that the box can't read. It returns
-// notices. Call it after Sync, under the same rules.
+// PrepareFilters records [filter.Pairs] for the project's filtered files, so that the
+// box's git sees them as unchanged. It leaves out hidden, the paths that the box can't
+// read. It returns notices for the user.
+//
+// Call it after Sync, while no process is running in the box.
 func (p Private) PrepareFilters(ctx context.Context, hidden []string) (notices []string, err error) {
 	if p.Worktree {
 		return p.missingPayloads(), nil
@@ -94,7 +98,8 @@ func (p Private) PrepareFilters(ctx context.Context, hidden []string) (notices [
 	return nil, saveJSON(p.pairsCache(), cached[bool]{Key: key, Watch: seen})
 }
 
-// filteredEntries lists what the index of the project, or of one submodule, has under opaque filters.
+// filteredEntries lists the index entries that have an opaque filter, in the project
+// or in one submodule.
 func (p Private) filteredEntries(ctx context.Context, f filters, project folder, module string) (entries []filter.Staged, err error) {
 	if f.host == nil || !f.AnyOpaque() {
 		return nil, nil
@@ -142,7 +147,8 @@ func (p Private) filteredEntries(ctx context.Context, f filters, project folder,
 	return entries, err
 }
 
-// rememberRules keeps the first version since the user's last commit, and the latest ones.
+// rememberRules adds rules to seenRules. Past the limit, it keeps the first version
+// since the user's last commit, and the latest ones.
 func (p Private) rememberRules(rules filter.Rules) error {
 	seen := p.loadSeenRules()
 	if epoch := p.Epoch(); epoch != seen.Epoch {
@@ -157,15 +163,16 @@ func (p Private) rememberRules(rules filter.Rules) error {
 	return saveJSON(p.seenRulesFile(), seen)
 }
 
-// rescueGuesses saves the files that the box's git has replaced as unchanged, though
-// they may have held an edit of the user's. The copies must outlast the box.
+// rescueGuesses saves each [filter.Guess] that the box's git has overwritten. Git took
+// the file for unchanged, but it may have held an edit of the user's. The copies go in
+// the project's .git, because they must outlast the box.
 func (c *collector) rescueGuesses() error {
 	guesses := filter.LoadPairs(c.pairsFolder()).Guesses()
 	if len(guesses) == 0 {
 		return nil
 	}
 	staged := map[string]bool{}
-	ix, _ := readIndex(c.box, c.last.Config.format()) // without it, more is saved
+	ix, _ := readIndex(c.box, c.last.Config.format()) // on failure, more files are saved
 	for _, e := range ix.entries {
 		staged[e.staged().id] = true
 	}
@@ -196,14 +203,15 @@ func (c *collector) rescueGuesses() error {
 	return nil
 }
 
-// missingPayloads tells, once, of the files that the checkout of a worktree left as pointers.
+// missingPayloads returns a notice about the files that a worktree's checkout left as
+// LFS pointers. It returns that notice only once.
 func (p Private) missingPayloads() []string {
 	list, _ := bounded.ReadFile(p.missingFile(), maxText)
 	paths := unique(fields(string(list)))
 	if len(paths) == 0 {
 		return nil
 	}
-	_ = os.Remove(p.missingFile()) // else it is told again
+	_ = os.Remove(p.missingFile()) // on failure, the notice is repeated
 	var news Layout
 	news.notice("the project lacks the LFS content of %s, so the box has pointers instead; git lfs fetch on the host gets it for the next box", firstOf(paths))
 	return news.Notices

@@ -17,11 +17,12 @@ import (
 )
 
 const (
-	// incompleteKey marks, among the user's settings, that git could not read all config.
+	// incompleteKey is added to the user's settings when git could not read all of the config.
 	incompleteKey = "box.incomplete"
-	// filtersTarget is where a box sees filtersFolder.
+	// filtersTarget is where filtersFolder is mounted in a box.
 	filtersTarget = "/.box/filters"
-	// lfsTarget is where it sees the project's LFS store. git-lfs looks there too: beside the alternates.
+	// lfsTarget is where the project's LFS store is mounted in a box. It is next to
+	// the alternates, because git-lfs looks for payloads there too.
 	lfsTarget = "/.box/objects/lfs"
 
 	systemAttributes = "/etc/gitattributes"
@@ -46,7 +47,7 @@ func filterSettings(c config) config {
 	return kept
 }
 
-// filters is how the host's git filters the files of one repository.
+// filters describes the filters that the host's git applies in one repository.
 type filters struct {
 	filter.Drivers
 	p          Private
@@ -58,7 +59,7 @@ func (p Private) filters(user config, host *repository) filters {
 	f := filters{p: p, host: host, user: user}
 	f.Incomplete = user.enabled(incompleteKey)
 	if host != nil {
-		f.repo, _ = host.config() // every caller reads it too, and reports what is wrong
+		f.repo, _ = host.config() // every caller reads the config too, and reports the error
 	}
 	for _, s := range slices.Concat(user, f.repo) {
 		f.Add(s.Key, s.Value)
@@ -70,7 +71,8 @@ func (p Private) filters(user config, host *repository) filters {
 }
 
 // seenDrivers lists the opaque filters that were defined at any time in the box's
-// life. Else git-crypt lock, which removes its filter, would release what is held.
+// life. Without this list, git-crypt lock, which removes its filter from the config,
+// would let held commits leave the box.
 func (p Private) seenDrivers() (names []string) {
 	_ = loadJSON(p.driversFile(), &names) // most boxes have none
 	return names
@@ -92,8 +94,9 @@ func (f filters) programs() (host, box filter.Program) {
 
 func (f filters) hasLFS() bool { return f.Kind(filter.LFS) == filter.Native }
 
-// store returns the host's LFS store, or "". A repository may name one outside
-// its git directory only if that exists, so that it can't have folders made there.
+// store returns the host's LFS store, or "". A repository's config may name a store
+// outside its git directory only if that store exists. Otherwise an untrusted config
+// could make box create folders anywhere.
 func (f filters) store() filter.Store {
 	if f.host == nil {
 		return ""
@@ -115,14 +118,15 @@ func (f filters) store() filter.Store {
 	return filter.Store(physical)
 }
 
-// usesLFS spares the repositories that have never had an LFS file, since many systems define the filter for all.
+// usesLFS reports whether the LFS filter is defined and the host or the box has an LFS
+// store. The filter alone proves little: many systems define it for all repositories.
 func (f filters) usesLFS() bool {
 	_, err := os.Lstat(string(f.store()))
 	_, boxErr := os.Lstat(filepath.Join(f.p.gitDir(), "lfs"))
 	return f.hasLFS() && (err == nil || boxErr == nil)
 }
 
-// screens reports whether a filter can keep a commit in the box.
+// screens reports whether the box's commits must be checked for bypassing a filter.
 func (f filters) screens() bool { return f.AnyOpaque() || f.usesLFS() }
 
 func driverConfig(name string, program filter.Program, o filter.Options) config {
@@ -132,8 +136,9 @@ func driverConfig(name string, program filter.Program, o filter.Options) config 
 	return config{{"filter." + name + ".process", program.Command(o)}, {"filter." + name + ".required", "true"}}
 }
 
-// hostConfig makes box itself the LFS filter of a scratch directory. For a box's
-// own files, it stores new payloads and notes the missing ones.
+// hostConfig returns the config that makes the box binary the LFS filter of a scratch.
+// With boxFiles, which is for a box's worktree, the filter also stores new payloads
+// and lists the missing ones.
 func (f filters) hostConfig(boxFiles bool) config {
 	if !f.hasLFS() {
 		return nil
@@ -146,20 +151,22 @@ func (f filters) hostConfig(boxFiles bool) config {
 	return driverConfig(filter.LFS, program, o)
 }
 
-// attributes returns the system's attributes, and then those of the file at path or of the user's default one.
+// attributes returns the system's attributes file followed by the file at path. If
+// path is "", it uses the user's default attributes file.
 func (f filters) attributes(path string) []byte {
 	var text []byte
 	for _, path := range []string{systemAttributes, absolute(f.p.Project, cmp.Or(path, xdgGitFile("attributes")))} {
 		if f.host != nil {
 			f.host.common.watch.content(path)
 		}
-		got, _ := readRegular(os.OpenFile, path, maxText) // git too does without one that it can't read
+		got, _ := readRegular(os.OpenFile, path, maxText) // like git, skip a file that can't be read
 		text = append(append(text, got.data...), '\n')
 	}
 	return text
 }
 
-// outerAttributes returns the attributes that rank below those of the tree, and those that rank above.
+// outerAttributes returns the attributes from outside the work tree. global has lower
+// precedence than the .gitattributes files, and info has higher.
 func (f filters) outerAttributes() (global, info []byte) {
 	if f.host != nil {
 		info, _ = f.host.common.read("info/attributes", maxText)
@@ -167,13 +174,15 @@ func (f filters) outerAttributes() (global, info []byte) {
 	return f.attributes(cmp.Or(f.repo.get("core.attributesfile"), f.user.get("core.attributesfile"))), info
 }
 
-// writeAttributes gives s the attributes from outside the tree. Its HOME is its own folder.
+// writeAttributes copies the outerAttributes into s. Git finds the global ones because
+// the folder of s is also its HOME.
 func (f filters) writeAttributes(s *scratch) error {
 	global, info := f.outerAttributes()
 	return errors.Join(s.dir.write(".config/git/attributes", global), s.dir.write("info/attributes", info))
 }
 
-// mountFilters returns the config that makes box itself every filter of the box's git, and mounts what that reads.
+// mountFilters returns the config that makes the box's git run the box binary for
+// every filter. It also mounts the files that those filters read.
 func (s *syncer) mountFilters(ctx context.Context, name string, host *repository) (c config, err error) {
 	f := s.filters(s.userSettings(ctx).Value, host)
 	if !f.hasLFS() && !f.AnyOpaque() {
@@ -193,7 +202,8 @@ func (s *syncer) mountFilters(ctx context.Context, name string, host *repository
 	for _, driver := range f.Opaque() {
 		c = append(c, driverConfig(driver, program, filter.Options{Name: driver, Pairs: pairs})...)
 	}
-	// The box gets a copy of the user's own attributes file. One in the project it reads for itself.
+	// The box gets a copy of the user's global attributes file. If that file is in the
+	// project, the box reads it directly.
 	named := f.user.get("core.attributesfile")
 	path := absolute(s.Project, cmp.Or(f.repo.get("core.attributesfile"), named, xdgGitFile("attributes")))
 	var global []byte
@@ -213,7 +223,8 @@ func (s *syncer) mountFilters(ctx context.Context, name string, host *repository
 	return c, os.MkdirAll(s.filtersFolder(), 0o700)
 }
 
-// mountStore returns where the box finds the host's LFS payloads, if there are any.
+// mountStore mounts the host's LFS payloads, if there are any, and returns the store's
+// path in the box.
 func (s *syncer) mountStore(name string, f filters) filter.Store {
 	target, store := filter.Store(lfsTarget), f.store()
 	if name != "." {
@@ -222,7 +233,7 @@ func (s *syncer) mountStore(name string, f filters) filter.Store {
 	if info, err := os.Lstat(store.Objects()); store == "" || err != nil || !info.IsDir() {
 		return target
 	}
-	// A store that lies elsewhere may serve other projects too.
+	// A store outside .git may serve other projects too, so the box must be allowed to read it.
 	if within(string(store), f.host.common.path(".")) || s.mayRead(store.Objects()) {
 		s.layout.mount(Mount{Source: store.Objects(), Target: target.Objects()})
 	} else {

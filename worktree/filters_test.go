@@ -31,7 +31,7 @@ func testFilter() (host, box filter.Program) {
 	return filter.Program{self, filterRole}, filter.Program{"/.box/box", filterRole}
 }
 
-// The filter rot stands for encryption, and notes each of its runs.
+// The filter rot simulates encryption, and logs each time it runs.
 const (
 	rot        = `'touch $HOME/ran; tr a-z n-za-m'`
 	defineRot  = "git config $scope filter.rot.clean " + rot + "; git config $scope filter.rot.smudge " + rot + "; "
@@ -39,7 +39,7 @@ const (
 	withSecret = "repo; " + defineRot + "echo '*.key filter=rot' >.gitattributes; " + addKey
 )
 
-// start is what precedes a command, with the paths that it hides.
+// start prepares the box as a command does, hiding the given paths.
 func (f *fixture) start(hidden ...string) {
 	f.t.Helper()
 	f.sync()
@@ -62,7 +62,8 @@ func (f *fixture) wantHeld() *FilterError {
 	return filterError(f.t, err)
 }
 
-// wantNoLeak checks that no object of the host has the word plain, and that its filter has not run.
+// wantNoLeak checks that no object of the host contains the word "plain", and that the
+// host's filter has not run.
 func (f *fixture) wantNoLeak() {
 	f.t.Helper()
 	equal(f.t, f.host("git cat-file --batch-all-objects --batch | grep -ac plain || true; ls ../ran 2>/dev/null || true"), "0")

@@ -46,7 +46,7 @@ func isEmptyFolder(path string) bool {
 	return errors.Is(err, io.EOF)
 }
 
-// resolve returns the physical path of one that a file in the folder base names.
+// resolve returns the physical form of path, which is relative to base unless it is absolute.
 func resolve(base, path string) (string, error) {
 	if !filepath.IsAbs(path) {
 		path = base + "/" + path // Join would drop "link/.." before it is resolved.

@@ -156,7 +156,7 @@ func (f *fixture) wantStatus(want Status) {
 	equal(f.t, got, want)
 }
 
-// wantNotice checks the last Sync. An empty text means no notice.
+// wantNotice checks the notices of the last Sync. An empty text means no notice.
 func (f *fixture) wantNotice(text string) {
 	f.t.Helper()
 	got := strings.Join(f.layout.Notices, "\n")
@@ -187,7 +187,7 @@ func eachKind(t *testing.T, script string, test func(*testing.T, *fixture)) {
 	t.Run("worktree", func(t *testing.T) { test(t, newWorktree(t, script)) })
 }
 
-// run is a whole command in the box. It returns Collect's notices.
+// run simulates a whole command in the box. It returns Collect's notices.
 func (f *fixture) run(script string) string {
 	f.t.Helper()
 	f.mounted(script)
@@ -201,7 +201,7 @@ func (f *fixture) collect() string {
 	return strings.Join(notices, "\n")
 }
 
-// wantHistory takes the subjects, newest first.
+// wantHistory checks the subjects of the box's commits, newest first.
 func (f *fixture) wantHistory(subjects string, waiting bool) {
 	f.t.Helper()
 	history, err := f.History(f.t.Context())

@@ -26,23 +26,23 @@ const (
 	maxDepth   = 32
 )
 
-// folder is an untrusted directory. No name or symlink leads out of its root,
-// and only regular files are read.
+// folder is an untrusted directory. No name or symlink can lead out of its root, and
+// only regular files are read.
 type folder struct {
 	root   *os.Root
 	prefix string
-	watch  watch // notes what was looked at; may be nil
+	watch  watch // records the paths that were looked at; may be nil
 }
 
 func openFolder(path string, w watch) (folder, error) {
-	// With the dot, a FIFO in the folder's place fails instead of blocking.
+	// The trailing "/." makes the open fail, instead of block, if path is a FIFO.
 	root, err := os.OpenRoot(path + "/.")
 	return folder{root: root, prefix: ".", watch: w}, err
 }
 
 func (f folder) close() { _ = f.root.Close() }
 
-// sub shares f's root, and needs no closing.
+// sub returns a subfolder. It shares the root of f, and needs no closing.
 func (f folder) sub(name string) folder {
 	f.prefix = f.rel(name)
 	return f
@@ -56,7 +56,8 @@ func (f folder) lstat(name string) (fs.FileInfo, error) {
 	return f.root.Lstat(f.rel(name))
 }
 
-// has errs towards yes, so that reading the file reports what is wrong with it.
+// has reports whether name exists. If it can't tell, it returns true, so that the
+// caller's read reports the real error.
 func (f folder) has(name string) bool {
 	_, err := f.lstat(name)
 	return !absent(err)
@@ -112,7 +113,7 @@ func (f folder) list(name string) ([]fs.DirEntry, error) {
 	if len(entries) == maxEntries {
 		return nil, fmt.Errorf("%q has too many files", name)
 	}
-	// A folder that is removed while it is open was empty by then.
+	// ErrNotExist means that the folder was removed while open, so it was empty.
 	if errors.Is(err, io.EOF) || errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	}
@@ -153,7 +154,8 @@ func (f folder) write(name string, data []byte) error {
 
 func (f folder) writeFile(name string, content file) error { return f.replace(name, content, 0o644) }
 
-// replace replaces name by a rename, so it never opens what a box left there.
+// replace writes a temporary file and renames it to name, so it never opens whatever a
+// box left at name.
 func (f folder) replace(name string, content file, perm fs.FileMode) error {
 	if err := f.mkdir(filepath.Dir(name)); err != nil {
 		return err

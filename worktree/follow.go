@@ -8,8 +8,8 @@ import (
 	"slices"
 )
 
-// followSettings applies the host's changes of config and patterns since last,
-// and keeps the box's own.
+// followSettings copies to the box what the host changed in its config and pattern
+// files since last. It keeps the box's own changes.
 func followSettings(box folder, last seed, now snapshot) error {
 	for name, data := range now.files {
 		var err error
@@ -46,13 +46,13 @@ func mergeConfig(box, last, now config) config {
 	return merged
 }
 
-// followHistory applies the host's changes of refs, HEAD and index since last
-// to a box that has no commits of its own. current is the box's refs.
+// followHistory copies to the box what the host changed in its refs, HEAD and index
+// since last. The box must have no commits of its own. current is the box's refs.
 func followHistory(box folder, current refs, last seed, now snapshot) error {
 	next := mergeRefs(current, last.Refs, now.Refs)
 	hostMoved := now.Refs["HEAD"] != last.Refs["HEAD"] || now.Refs.resolve("HEAD") != last.Refs.resolve("HEAD")
-	// An index only makes sense with the commit that it was staged on, so the
-	// two are taken together.
+	// An index only makes sense with the commit that it was staged on, so the box
+	// takes the host's HEAD and index together.
 	takeHead := hostMoved || next.resolve("HEAD") != current.resolve("HEAD") ||
 		now.Staged != last.Staged && next.resolve("HEAD") != now.Refs.resolve("HEAD")
 	if takeHead {
@@ -69,7 +69,7 @@ func followHistory(box folder, current refs, last seed, now snapshot) error {
 	return writeRefs(box, current, next)
 }
 
-// mergeRefs returns box with the changes from last to now.
+// mergeRefs returns the refs in box, with the changes from last to now applied.
 func mergeRefs(box, last, now refs) refs {
 	merged := refs{}
 	maps.Copy(merged, box)
@@ -94,7 +94,7 @@ func writeRefs(box folder, current, next refs) error {
 		return err
 	}
 	for name, value := range current {
-		// A loose ref would hide the packed one.
+		// Delete the loose file of each changed ref, because it would override the packed one.
 		if name == "HEAD" || next[name] == value {
 			continue
 		}
@@ -114,8 +114,9 @@ func writeRefs(box folder, current, next refs) error {
 	return nil
 }
 
-// empty clears a git directory in place, since a container may have it mounted.
-// Submodules stay: each is judged on its own.
+// empty deletes the contents of a git directory. It keeps the directory itself, which
+// a container may have mounted. It also keeps the submodules, which are synced
+// separately.
 func empty(box folder) error {
 	entries, err := box.list(".")
 	for _, entry := range entries {

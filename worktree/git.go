@@ -33,11 +33,11 @@ func (g Git) find() (string, error) {
 type command struct {
 	git, dir, stdin string
 	env, args       []string
-	// in and out, if set, stand in for stdin and the returned text.
+	// in, if set, replaces stdin. out, if set, receives the output that run would return.
 	in       io.Reader
 	out      io.Writer
 	deadline time.Duration
-	// locks stay held until git ends.
+	// locks are inherited by git, so they stay held until it exits.
 	locks []*os.File
 }
 
@@ -68,7 +68,7 @@ func (c command) run(ctx context.Context) (string, error) {
 	return stdout.buf.String(), nil
 }
 
-// answeredNo reports whether git ran well and its answer was exit status 1.
+// answeredNo reports whether git exited with status 1, which many of its commands use for "no".
 func answeredNo(err error) bool {
 	var exit *exec.ExitError
 	return errors.As(err, &exit) && exit.ExitCode() == 1

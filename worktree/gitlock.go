@@ -19,21 +19,24 @@ const (
 	lockPoll     = time.Millisecond
 	lockPatience = 2 * time.Second
 	lockSuffix   = ".lock"
-	// draftSuffix is on a locked file's next contents. Git passes over it, and no ref has it.
+	// draftSuffix names the temporary file that holds a locked file's new contents.
+	// Git ignores a name that ends in .lock, and the ~ keeps it apart from the lock of
+	// any ref.
 	draftSuffix = "~.lock"
 )
 
 var errBusy = errors.New("another git command is using the project")
 
-// gitLock is git's own lock on a file: NAME.lock. Unlike git's, ours can be
-// known to be stale, as it has [lockMark] in it and an flock on it.
+// gitLock is a lock file as git takes them: NAME.lock. Unlike git's own, it contains
+// [lockMark] and has an flock on it, so box can tell when it is stale.
 type gitLock struct {
 	dir  folder
 	name string
 	file *os.File
 }
 
-// lockMark names the machine, since an flock may not be seen from another.
+// lockMark is the text of box's lock files. It names the machine, because an flock may
+// not be visible from another one.
 func lockMark() string {
 	machine, _ := os.Hostname()
 	return "locked by box on " + machine + "\n"
@@ -52,14 +55,16 @@ func (f folder) lock(name string) (*gitLock, error) {
 				err = fmt.Errorf("%w: %q exists", errBusy, f.path(name+lockSuffix))
 			}
 		}
-		// Git removes empty folders of refs, so the new one may be gone again.
+		// Retry on ErrNotExist too: git removes empty folders under refs, and may have
+		// removed the new one.
 		if !errors.Is(err, errBusy) && !errors.Is(err, fs.ErrNotExist) || time.Since(start) > lockPatience {
 			return nil, err
 		}
 	}
 }
 
-// createMarked marks the file before it has its name, where the file system can.
+// createMarked creates a lock file and marks it. Where the file system supports
+// O_TMPFILE, the file is marked before it appears under its name.
 func (f folder) createMarked(name string) (*os.File, error) {
 	dir, err := f.root.OpenFile(f.rel(filepath.Dir(name)), os.O_RDONLY|unix.O_DIRECTORY, 0)
 	if err != nil {
@@ -80,7 +85,8 @@ func (f folder) createMarked(name string) (*os.File, error) {
 	return mark(file), nil
 }
 
-// mark may fail: the file is then a lock like any of git's.
+// mark takes an flock on file and writes [lockMark] to it. If that fails, the file
+// still works as an ordinary git lock.
 func mark(file *os.File) *os.File {
 	if unix.Flock(int(file.Fd()), unix.LOCK_EX|unix.LOCK_NB) == nil {
 		_, _ = file.WriteString(lockMark())
@@ -88,7 +94,7 @@ func mark(file *os.File) *os.File {
 	return file
 }
 
-// replace gives the locked file new contents, or removes it if they are the zero value.
+// replace gives the locked file new contents. The zero value removes the file.
 func (l *gitLock) replace(content file) error {
 	if content.data == nil {
 		return l.dir.remove(l.name)
@@ -117,7 +123,7 @@ func (l *gitLock) release() {
 	l.file.Close()
 }
 
-// breakStaleLock removes the lock on name if a box process took it and is gone.
+// breakStaleLock removes the lock on name if the box process that took it has died.
 func (f folder) breakStaleLock(name string) {
 	found, err := f.root.Lstat(f.rel(name + lockSuffix))
 	if err != nil || !found.Mode().IsRegular() || found.Size() != int64(len(lockMark())) {
@@ -132,7 +138,8 @@ func (f folder) breakStaleLock(name string) {
 	if string(text) != lockMark() || unix.Flock(int(file.Fd()), unix.LOCK_EX|unix.LOCK_NB) != nil {
 		return
 	}
-	// Its holder may have let go in good order, and another taken its place.
+	// Check that it is still the same file. The holder may have released the lock
+	// normally, and another process taken a new one.
 	held, _ := file.Stat()
 	if now, err := f.root.Lstat(f.rel(name + lockSuffix)); err == nil && os.SameFile(held, now) {
 		_ = f.remove(name + draftSuffix)
@@ -140,7 +147,7 @@ func (f folder) breakStaleLock(name string) {
 	}
 }
 
-// breakStaleLocks does that for every lock that box takes in a git directory.
+// breakStaleLocks calls breakStaleLock for every file that box locks in a git directory.
 func (f folder) breakStaleLocks() {
 	f.watch = nil
 	for _, name := range []string{"index", "HEAD", "packed-refs"} {

@@ -10,8 +10,8 @@ import (
 	"path/filepath"
 )
 
-// GitPaths are what git on the host obeys in one repository. They are absolute,
-// but may be missing, and may pass symlinks.
+// GitPaths lists the paths from which the host's git takes config or runs code, for
+// one repository. They are absolute, but may not exist and may contain symlinks.
 type GitPaths struct {
 	// All has the git directories, hook folders, linked hooks, config files and submodules.
 	All []string `json:"all"`
@@ -19,15 +19,16 @@ type GitPaths struct {
 	HookFolders []string `json:"hook_folders"`
 }
 
-// FindGitPaths looks at the repository whose work tree or git directory is dir,
-// and changes nothing in it. It keeps its answers in the folder cache.
+// FindGitPaths returns the GitPaths of the repository whose work tree or git directory
+// is dir. It changes nothing there, and caches the result in the folder cache.
 func FindGitPaths(ctx context.Context, dir string, git Git, cache string) GitPaths {
 	key := fmt.Sprintf("%q %q", dir, userEnvironment())
 	file := filepath.Join(cache, fmt.Sprintf("paths-%.8x.json", sha256.Sum256([]byte(key))))
 	if result, ok := loadCached[GitPaths](file, key); ok {
 		return result.Value
 	}
-	// The paths only take access away, so a pointer may lead anywhere.
+	// The result is only used to restrict access, so it is safe to follow a .git
+	// pointer anywhere.
 	p := protection{syncer: &syncer{Private: Private{Project: dir, Cache: cache, Git: git, Readable: []string{"/"}}, watch: watch{}}}
 	user := p.userSettings(ctx)
 	for path, s := range user.Watch {
@@ -41,17 +42,18 @@ func FindGitPaths(ctx context.Context, dir string, git Git, cache string) GitPat
 		p.find(r, user.Value)
 	} else if hooks := expandHome(user.Value.get("core.hookspath")); filepath.IsAbs(hooks) {
 		p.writable = map[string]bool{}
-		p.hooks(filepath.Clean(hooks)) // the user's other repositories run them
+		p.hooks(filepath.Clean(hooks)) // the user's other repositories run these hooks
 	}
 	paths := GitPaths{unique(p.seen.All), unique(p.seen.HookFolders)}
 	if ctx.Err() == nil {
-		_ = saveJSON(file, cached[GitPaths]{key, p.watch, paths}) // only speed depends on it
+		_ = saveJSON(file, cached[GitPaths]{key, p.watch, paths}) // only a cache
 	}
 	return paths
 }
 
-// openAny also opens what can't be a project: a bare repository, a .git that
-// is a symlink, and a work tree within its own git directory.
+// openAny opens the repository, or returns nil. It also accepts layouts that can't be
+// a project: a bare repository, a .git that is a symlink, and a work tree inside its
+// own git directory.
 func (p *protection) openAny() *repository {
 	ownPath := p.Project
 	p.watch.identity(p.dotGit())

@@ -16,7 +16,8 @@ func unique(lists ...[]string) []string {
 	return nonEmpty(slices.Compact(all)...)
 }
 
-// revisions spells, for --stdin, what tips reach and known does not.
+// revisions returns the --stdin input that selects the commits reachable from tips but
+// not from known.
 func revisions(tips, known []string) string {
 	var text strings.Builder
 	for _, id := range nonEmpty(tips...) {
@@ -28,8 +29,8 @@ func revisions(tips, known []string) string {
 	return text.String()
 }
 
-// between lists the commits that tips reach and known does not, newest first.
-// Ids that name no object are passed over.
+// between lists the commits reachable from tips but not from known, newest first. It
+// skips ids that name no object.
 func (s *scratch) between(ctx context.Context, tips, known []string) ([]string, error) {
 	if len(without(nonEmpty(tips...), known)) == 0 {
 		return nil, nil
@@ -38,12 +39,12 @@ func (s *scratch) between(ctx context.Context, tips, known []string) ([]string, 
 	return strings.Fields(out), err
 }
 
-// lacks lists the commits of a that b does not have. Either may be "".
+// lacks lists the commits reachable from a but not from b. Either may be "".
 func (s *scratch) lacks(ctx context.Context, b, a string) ([]string, error) {
 	return s.between(ctx, []string{a}, []string{b})
 }
 
-// treeOf names a commit's tree, which is empty on an unborn branch.
+// treeOf returns a tree-ish for commit. For "", an unborn branch, that is the empty tree.
 func (s *scratch) treeOf(ctx context.Context, commit string) (string, error) {
 	if commit != "" {
 		return commit, nil
@@ -76,8 +77,8 @@ func parseChanges(out string) (all []change) {
 	return all
 }
 
-// newGitlink returns a path that becomes a nested repository, or "". The
-// host's git status would enter it and obey its config.
+// newGitlink returns a path that the changes turn into a nested repository, or "".
+// That is dangerous because the host's git status would enter it and obey its config.
 func newGitlink(changes []change) string {
 	for _, c := range changes {
 		if c.to.mode == modeGitlink && c.from.mode != modeGitlink {

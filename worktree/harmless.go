@@ -16,7 +16,8 @@ var checkoutKeys = []string{
 
 var identityKeys = []string{"user.name", "user.email", "author.name", "author.email", "committer.name", "committer.email"}
 
-// copiedKeys can neither run a program nor hold a secret. A star is any subsection.
+// copiedKeys are the settings that a box gets from the host's config. None can run a
+// program or hold a secret. A star matches any subsection.
 var copiedKeys = slices.Concat(checkoutKeys, identityKeys, []string{
 	"extensions.partialclone", "remote.*.fetch", "remote.*.tagopt", "remote.*.promisor", "remote.*.partialclonefilter",
 	"branch.*.merge", "branch.*.rebase", "submodule.*.active", "submodule.active",
@@ -66,7 +67,8 @@ func baseConfig(format objectFormat) config {
 func boxConfig(host config, submodule bool) config {
 	c := append(baseConfig(host.format()),
 		setting{"core.logallrefupdates", "true"},
-		// Else a gc in the box drops its copy of whatever the host has for now.
+		// Otherwise git gc in the box would delete its copy of any object that the
+		// host also has, and the host may drop that object later.
 		setting{"extensions.preciousobjects", "true"})
 	for _, s := range host {
 		switch pattern := s.pattern(); {
@@ -81,7 +83,8 @@ func boxConfig(host config, submodule bool) config {
 	return c
 }
 
-// withoutCredentials reports false for a remote that it can't make safe.
+// withoutCredentials removes passwords and tokens from a remote's URL. It reports
+// false if it can't do so reliably.
 func withoutCredentials(remote string) (string, bool) {
 	if helper, _, found := strings.Cut(remote, "::"); found && !strings.ContainsAny(helper, "/[") {
 		return "", false // a remote helper's address can be a whole command line

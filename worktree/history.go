@@ -15,15 +15,15 @@ type Commit struct{ ID, Subject string }
 
 // History is what a box has committed, as far as it has been collected.
 type History struct {
-	// Commits is newest first. In place it has the box's since the last commit
-	// made on the host, landed or waiting. For a worktree it has those that the
-	// project's HEAD lacks.
+	// Commits is newest first. For a box in place, it has the box's commits since the
+	// last commit made on the host, whether they landed or are waiting. For a
+	// worktree, it has those that the project's HEAD lacks.
 	Commits []Commit
 	// Base is a worktree's merge base with the project's HEAD, else "".
 	Base string
 	// Waiting means that box/NAME has commits to merge.
 	Waiting bool
-	// Kept lists the refs that hold its stashes, side branches and detached commits.
+	// Kept lists the refs that hold the box's stashes, other branches and detached commits.
 	Kept []string
 
 	spans []span

@@ -21,17 +21,19 @@ type hookCopy struct {
 	folder   string // relative to the project
 	hostPath string
 	path     string
-	// baseFile holds the digest of each file as the copy last took it from the host.
+	// baseFile records the digest of each file when it was last copied from the host.
 	baseFile string
 }
 
-// hookCopy stores all copies in one flat folder. If one lay inside another, the box could replace it with a symlink.
+// hookCopy returns the copy of folder. All copies are stored side by side in one
+// directory. If one lay inside another, the box could replace it with a symlink.
 func (p Private) hookCopy(folder string) hookCopy {
 	name := url.PathEscape(folder)
 	return hookCopy{folder, filepath.Join(p.Project, folder), filepath.Join(p.hooksFolder(), name), filepath.Join(p.hookBasesFolder(), name)}
 }
 
-// hookCopies includes those that are no longer mounted, since they may hold work.
+// hookCopies lists all copies. It includes those that are no longer mounted, because
+// they may hold work.
 func (p Private) hookCopies() (copies []hookCopy) {
 	entries, _ := os.ReadDir(p.hooksFolder()) // most boxes have none
 	for _, entry := range entries {
@@ -42,10 +44,12 @@ func (p Private) hookCopies() (copies []hookCopy) {
 	return copies
 }
 
-// mountHookCopy reports false if the folder at path can't be copied.
+// mountHookCopy mounts the box's copy over the hook folder at path. It reports false
+// if the folder can't be copied.
 func (s *syncer) mountHookCopy(path string) bool {
 	info, err := os.Lstat(path)
-	// A mount within the folder covers something that the box must not get a copy of.
+	// Don't copy a folder with a mount inside it. That mount covers something that the
+	// box must not see.
 	if err != nil || !info.IsDir() || slices.ContainsFunc(s.layout.Mounts, func(m Mount) bool { return within(m.Target, path) }) {
 		return false
 	}
@@ -67,18 +71,19 @@ func (c hookCopy) create() error {
 	if _, err := os.Lstat(c.path); !absent(err) {
 		return err
 	}
-	// With an old base, every file would count as deleted by the box.
+	// Remove any old base file, or every file in it would count as deleted by the box.
 	return errors.Join(os.RemoveAll(c.baseFile), os.MkdirAll(c.path, 0o755)) //nolint:gosec // as git makes folders
 }
 
-// hookSides are the three versions of a hook folder.
+// hookSides holds three versions of a hook folder: the host's, the box's, and the
+// digests of their common base.
 type hookSides struct {
 	base      map[string]string
 	host, box map[string]HookFile
 }
 
 func (c hookCopy) read() (sides hookSides, err error) {
-	_ = loadJSON(c.baseFile, &sides.base) // without it, all that differs counts as the box's work
+	_ = loadJSON(c.baseFile, &sides.base) // without a base, every difference counts as the box's edit
 	if sides.box, err = readHooks(c.path, nil); err != nil {
 		return sides, err
 	}
@@ -89,7 +94,8 @@ func (c hookCopy) read() (sides hookSides, err error) {
 	return sides, err
 }
 
-// differing splits the files that differ between host and box by whether the box changed them.
+// differing returns the files that differ between host and box. The box changed those
+// in edited, and only the host changed those in stale.
 func (s hookSides) differing() (edited, stale []string) {
 	for _, name := range unique(slices.Collect(maps.Keys(s.host)), slices.Collect(maps.Keys(s.box))) {
 		switch {
@@ -113,8 +119,9 @@ func (s *syncer) refreshHookCopies(ctx context.Context) {
 	}
 }
 
-// refreshHookCopy updates the files that the box has not changed. If Sync has moved
-// the box's HEAD away from the commit left, it also replaces the edits that are safe in that commit.
+// refreshHookCopy updates the files that the box has not changed. left is the commit
+// that Sync has just moved the box's HEAD away from, or "". Edits that are saved in
+// that commit are replaced too.
 func (p Private) refreshHookCopy(ctx context.Context, c hookCopy, left string) error {
 	sides, err := c.read()
 	if err != nil {
@@ -146,13 +153,13 @@ func (p Private) refreshHookCopy(ctx context.Context, c hookCopy, left string) e
 	return saveJSON(c.baseFile, base)
 }
 
-// withoutGenerated leaves out the _ folder, which husky writes anew at each install.
+// withoutGenerated leaves out the _ folder, which husky regenerates at each install.
 func withoutGenerated(names []string) []string {
 	return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return strings.HasPrefix(name, "_/") })
 }
 
-// committedHooks returns the names whose files are as a commit has them. It
-// returns none if the host lacks that commit.
+// committedHooks returns the names whose entries in files match commit. It returns
+// none if the host lacks that commit.
 func (p Private) committedHooks(ctx context.Context, c hookCopy, files map[string]HookFile, commit string, names []string) []string {
 	if len(names) == 0 {
 		return nil

@@ -11,11 +11,12 @@ import (
 	"strings"
 )
 
-// A HookEdit is a file that a box has changed in its copy of a hook folder, and that the project has otherwise.
+// A HookEdit is a file that a box has changed in its copy of a hook folder, and that
+// differs from the project's.
 type HookEdit struct {
 	Path      string // relative to the project
 	Host, Box HookFile
-	// Committed means that the box's HEAD has the file as the box does. If not, only the copy has it.
+	// Committed means that the edit is in the box's HEAD. Otherwise it exists only in the copy.
 	Committed bool
 	// Err says why a copy can't be compared. Path then names the folder, and ends in a slash.
 	Err error
@@ -47,7 +48,7 @@ func (p Private) HookEdits(ctx context.Context) (edits []HookEdit) {
 	return edits
 }
 
-// boxHead is "" if it can't be read.
+// boxHead returns the box's HEAD commit, or "" if it can't be read.
 func (p Private) boxHead() string {
 	box, err := openFolder(p.gitDir(), nil)
 	if err != nil {
@@ -58,7 +59,8 @@ func (p Private) boxHead() string {
 	return state.refs.resolve("HEAD")
 }
 
-// hookNews names each uncommitted edit once, since the user's own git status doesn't show it.
+// hookNews returns a notice about uncommitted hook edits that have not been reported
+// yet. The user's own git status doesn't show them.
 func (p Private) hookNews(ctx context.Context) []string {
 	var paths, told []string
 	for _, e := range p.HookEdits(ctx) {
@@ -81,8 +83,8 @@ func (p Private) hookNews(ctx context.Context) []string {
 	return []string{printable(fmt.Sprintf("the box changed %s in its own copy of your git hooks; review and take that with: box merge %s", news[0], p.Name))}
 }
 
-// MergeWithHooks is [Private.Merge], after which it writes edits to the
-// project's files. If one would overwrite uncommitted work, nothing is touched.
+// MergeWithHooks calls [Private.Merge], then writes edits to the project's hook
+// folders. If an edit would overwrite uncommitted work, it changes nothing.
 func (p Private) MergeWithHooks(ctx context.Context, edits []HookEdit) (merged int, err error) {
 	ctx, unlock, err := p.LockProject(ctx)
 	if err != nil {
@@ -105,13 +107,15 @@ func (p Private) MergeWithHooks(ctx context.Context, edits []HookEdit) (merged i
 		if len(files) > 0 {
 			err = errors.Join(err, p.writeHookFolder(c, files))
 		}
-		// If the user now reverts a hook, that is their change. The next Sync reports a failure.
+		// Update the copy's base, so that if the user now reverts a hook, that counts
+		// as their change. If this fails, the next Sync reports it.
 		_ = p.refreshHookCopy(ctx, c, "")
 	}
 	return merged, err
 }
 
-// checkHookEdits refuses to replace a file that the user has changed since the box took it, unless their HEAD has it.
+// checkHookEdits fails if an edit would overwrite a file that the user has changed
+// since it was copied to the box, unless they have committed that change.
 func (p Private) checkHookEdits(ctx context.Context, edits []HookEdit) error {
 	var dirty []string
 	for _, e := range edits {

@@ -19,11 +19,11 @@ const (
 
 // A HookFile is what git would record of a file. Its zero value is no file.
 type HookFile struct {
-	Mode uint32 // git's
+	Mode uint32 // the mode as git records it
 	Data string // the contents, or a symlink's target
 }
 
-// digest is "" for no file.
+// digest identifies the file's mode and contents. It is "" for no file.
 func (h HookFile) digest() string {
 	if h.Mode == 0 {
 		return ""
@@ -79,7 +79,8 @@ func readHooks(dir string, w watch) (map[string]HookFile, error) {
 	})
 }
 
-// writeHooks gives each name its file. Deletions go first, since a file may take a folder's place.
+// writeHooks writes the files, and deletes those whose value is zero. It deletes
+// first, because a new file may take a folder's place.
 func (f folder) writeHooks(files map[string]HookFile) error {
 	for name, file := range files {
 		if file.Mode != 0 {

@@ -10,7 +10,8 @@ import (
 	"testing"
 )
 
-// hookHelpers write hooks into the folder $H. One that is planted leaves a marker when it runs.
+// hookHelpers are shell functions that write hooks into the folder $H. A planted hook
+// leaves a marker when it runs.
 const hookHelpers = `hook() { mkdir -p $H; printf '#!/bin/sh\n%s\n' "$2" >$H/$1; chmod +x $H/$1; }
 plant() { hook $1 "touch $HOME/ran"; }
 save() { git add -A; git commit -qm "$1"; }
@@ -40,7 +41,8 @@ func (h hookSetup) sh(script string) string {
 	return "H=" + h.folder + "\n" + hookHelpers + script
 }
 
-// newBox commits a hook on main. The branch none is from before that, and other changes the hook and adds one.
+// newBox commits a hook on main. The branch "none" predates that hook. The branch
+// "other" changes it and adds another.
 func (h hookSetup) newBox(t *testing.T) *fixture {
 	t.Helper()
 	return newBox(t, h.sh(`repo; git branch none; hook pre-commit ': main'; save hook
@@ -63,7 +65,7 @@ func (f *fixture) takeHooks() error {
 	return err
 }
 
-// dailyGit is what a user runs without a thought.
+// dailyGit is the everyday git commands that a user runs on the host.
 const dailyGit = "git status; git commit -q --allow-empty -m mine; git checkout -q .; git stash -q; git commit -q --allow-empty -m mine"
 
 func TestACommittedHookWaitsForMerge(t *testing.T) {
@@ -215,7 +217,7 @@ func TestTheCopyFollowsTheHost(t *testing.T) {
 	f.host("rm -r .husky/lib; echo file >.husky/lib; rm .husky/pre-commit")
 	equal(t, f.mounted("cat .husky/lib; ls .husky | xargs"), "file\n_ lib mine")
 	f.wantHookEdits(".husky/mine false")
-	equal(t, f.layout.Identity, identity) // so a box that is up goes on
+	equal(t, f.layout.Identity, identity) // so a running box needs no restart
 	f.wantNotice("")
 }
 

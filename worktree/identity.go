@@ -10,7 +10,7 @@ import (
 	"strings"
 )
 
-// identity is who the user's commits and reflog entries are by.
+// identity is the name and email for the user's commits and reflog entries.
 type identity struct{ name, email string }
 
 func (h *checkout) identity(ctx context.Context) identity {

@@ -18,11 +18,11 @@ type index struct {
 	main       file
 	shared     file // the other half of a split index
 	sharedName string
-	// staged is a digest of the entries without their stat data, so a refresh
-	// leaves it alone.
+	// staged is a digest of the entries. It leaves out their stat data, so refreshing
+	// the index doesn't change it.
 	staged  string
 	entries []indexEntry
-	// concealed lists the files whose skip-worktree bit was taken out of entries.
+	// concealed lists the files whose skip-worktree bit [index.unskipped] cleared in entries.
 	concealed []string
 }
 
@@ -38,7 +38,8 @@ func readIndex(dir folder, format objectFormat) (index, error) {
 	}
 	if id := link.take(format.hashSize()); len(bytes.Trim(id, "\x00")) > 0 {
 		ix.sharedName = "sharedindex." + hex.EncodeToString(id)
-		// Git touches this file whenever it reads it, and its name says what is in it.
+		// Don't watch the shared index. Git touches it on every read, and its name is
+		// the hash of its contents anyway.
 		dir.watch = nil
 		if ix.shared, err = dir.readFile(ix.sharedName, maxTable); err != nil {
 			return index{}, err
@@ -53,7 +54,8 @@ func readIndex(dir folder, format objectFormat) (index, error) {
 	return ix, nil
 }
 
-// copyTo keeps the index's time, by which git knows which entries to distrust.
+// copyTo writes the index into dir. It keeps the index's mtime, which git uses to find
+// the "racily clean" entries that it must check again.
 func (ix index) copyTo(dir folder) error {
 	if ix.main.data == nil {
 		return dir.remove("index")
@@ -72,7 +74,7 @@ type indexEntry struct {
 	flags          uint64 // stage, assume-unchanged, skip-worktree, intent-to-add
 }
 
-// digestEntries adds up a hash of each entry, so their order does not matter.
+// digestEntries XORs the hashes of the entries, so their order does not matter.
 func digestEntries(entries []indexEntry) string {
 	var total [sha256.Size]byte
 	var buf []byte
@@ -116,7 +118,7 @@ func parseIndex(data []byte, format objectFormat) (entries []indexEntry, link *c
 			e.path = c.cString()
 			c.take((8 - (start-len(c.data))%8) % 8)
 		}
-		// Version 4 shares prefixes, so a small file can spell huge paths.
+		// Version 4 compresses common prefixes, so a small file can expand to huge paths.
 		if pathBytes += len(e.path); pathBytes > maxTable {
 			return nil, nil, errIndex
 		}

@@ -12,8 +12,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// lists reports whether the index has exactly the files of a tree. It hashes
-// the entries, so an index can't lie about that.
+// lists reports whether the index has exactly the files of tree. It hashes the entries
+// itself, so a forged index can't fool it.
 func (ix index) lists(tree string, format objectFormat) bool {
 	odd := func(e indexEntry) bool {
 		return len(e.path) > unix.PathMax || !slices.Contains([]uint32{0o100644, 0o100755, 0o120000, 0o160000}, e.gitMode())
@@ -23,7 +23,8 @@ func (ix index) lists(tree string, format objectFormat) bool {
 
 func (e indexEntry) gitMode() uint32 { return binary.BigEndian.Uint32(e.mode) }
 
-// hashTree names the folder that holds entries, whose path takes up their first bytes.
+// hashTree returns the id of the tree that holds entries. The first prefix bytes of
+// each entry's path are the path of that tree.
 func hashTree(entries []indexEntry, prefix int, format objectFormat) []byte {
 	var text []byte
 	for len(entries) > 0 {
@@ -42,7 +43,8 @@ func hashTree(entries []indexEntry, prefix int, format objectFormat) []byte {
 	return format.sum(frame("tree", text))
 }
 
-// listing is what [parseTree] needs of git ls-tree's output.
+// listing formats the entries like git ls-tree -r -z, with only the fields that
+// [parseTree] reads.
 func (ix index) listing() (text []byte) {
 	for _, e := range ix.entries {
 		text = fmt.Appendf(text, "%06o - %x\t%s\x00", e.gitMode(), e.id, e.path)

@@ -9,7 +9,8 @@ import (
 	"testing"
 )
 
-// A listing from the index must be the one that git gives, and only a clean index may give it.
+// A listing made from the index must equal git's, and may be made only if the index
+// matches HEAD.
 func TestListingFromIndex(t *testing.T) {
 	const files = `mkdir -p a/b a.b; for f in a/b/c a/b.c a/b0 a.b/c a- a0 'é x'; do echo "$f" >"$f"; done
 chmod +x a0; ln -s a link; git add .; git update-index --add --cacheinfo "160000,$(git hash-object a0),sub"; git commit -qm files; `

@@ -10,7 +10,7 @@ import (
 	"time"
 )
 
-// historyDeadline keeps a long history from holding up a start.
+// historyDeadline keeps the search of a long history from delaying a box's start.
 const historyDeadline = time.Second
 
 // InHistory returns those of paths, relative to the project, that the host has
@@ -31,7 +31,7 @@ func (p Private) InHistory(ctx context.Context, paths []string) (found []string,
 			}
 		}
 	}
-	ix, _ := readIndex(h.own, h.settings.format()) // the log will do
+	ix, _ := readIndex(h.own, h.settings.format()) // on failure, git log below still searches the history
 	note(ix.filesIn(paths))
 	rest, tips := without(paths, found), unique(h.refs.tips())
 	if len(rest) == 0 || len(tips) == 0 {

@@ -11,15 +11,16 @@ import (
 	"strings"
 )
 
-// Stashes and detached commits have no ref, so they go by these and their id.
+// Stashes and detached commits have no ref name, so each is named by one of these
+// prefixes and its short id.
 const (
 	stashPrefix  = "stash/"
 	commitPrefix = "commits/"
 	shortID      = 12
 )
 
-// sideRefs returns the box's refs, stashes and detached commits that have not
-// been dealt with. A dropped stash has the value "".
+// sideRefs returns the box's refs, stashes and detached commits that Collect has not
+// handled yet. A dropped stash has the value "".
 func (c *collector) sideRefs() refs {
 	side := refs{}
 	for name, id := range c.state.refs {
@@ -44,7 +45,8 @@ func (c *collector) sideRefs() refs {
 	return side
 }
 
-// usersTips lists the commits that are safe without box/NAME and refs/box.
+// usersTips lists the tips of the user's refs, whose commits need no further ref. It
+// leaves out refs/box, and box/NAME for a box in place.
 func (c *collector) usersTips() []string {
 	var tips []string
 	for _, all := range []refs{c.host.refs.shared(), maps.Clone(c.last.Refs)} {
@@ -97,7 +99,8 @@ func (c *collector) keepSide(ctx context.Context, side refs) error {
 	return nil
 }
 
-// keep gives id a ref below refs/box/NAME, overwriting none, and returns it.
+// keep creates a ref to id below refs/box/NAME, and returns the ref's name. It never
+// overwrites an existing ref.
 func (c *collector) keep(ctx context.Context, name, id string) (string, error) {
 	ref := c.namespace() + "/" + name
 	kind, _, _ := strings.Cut(name, "/")
@@ -109,7 +112,8 @@ func (c *collector) keep(ctx context.Context, name, id string) (string, error) {
 	return ref, c.host.setRef(ctx, ref, id, "box: keep")
 }
 
-// wait puts the commits of the box's HEAD on box/NAME, since they can't land.
+// wait saves the commits of the box's HEAD that can't land, and tells the user why.
+// They go on box/NAME if possible, or else below refs/box/NAME.
 func (c *collector) wait(ctx context.Context, why error) error {
 	q, head := c.quarantine, c.state.refs.resolve("HEAD")
 	own, err := q.between(ctx, []string{head}, c.usersTips())

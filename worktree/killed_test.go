@@ -18,14 +18,14 @@ func TestOnlyLocksOfKilledBoxesAreBroken(t *testing.T) {
 	for _, name := range []string{"index", "packed-refs", f.pinRef()} {
 		lock, err := git.lock(name)
 		must(t, err)
-		must(t, lock.file.Close()) // as the kernel would
+		must(t, lock.file.Close()) // as the kernel does when the process dies
 	}
 	live, err := git.lock("refs/heads/live")
 	must(t, err)
 	defer live.release()
 	f.host("touch .git/HEAD.lock")
 
-	// Whoever needs one takes it.
+	// Taking a lock breaks a stale one.
 	lock, err := git.lock("packed-refs")
 	must(t, err)
 	lock.release()

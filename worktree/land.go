@@ -10,7 +10,7 @@ import (
 	"strings"
 )
 
-// obstacle says why the box's HEAD and staging can't become the host's.
+// obstacle is the reason why the box's HEAD and staging can't be applied to the host.
 type obstacle string
 
 func (o obstacle) Error() string { return string(o) }
@@ -38,7 +38,7 @@ func (c *collector) land(ctx context.Context) error {
 	from, to := c.host.head(), c.state.refs.resolve("HEAD")
 	sameBranch := ref == c.state.refs.headRef()
 	if sameBranch && to == c.last.Refs.resolve(ref) && to == c.last.Refs.resolve("HEAD") {
-		to = from // the box only staged, wherever the host has gone
+		to = from // the box only staged changes, so the host's HEAD stays wherever it is now
 	}
 	if to != from {
 		if err := c.mayAdvance(ctx, from, to, sameBranch); err != nil {
@@ -117,7 +117,7 @@ func (c *collector) mergeIndex(ctx context.Context) (old index, next file, err e
 	if c.host.midOperation() || old.conflicted() {
 		return old, next, ErrMidOperation
 	}
-	// A box without an index has lost it, rather than staged every deletion.
+	// A missing index means that the box lost it, not that it staged the deletion of every file.
 	if c.index.staged == c.last.Staged || c.index.main.data == nil {
 		return old, next, nil
 	}
@@ -129,7 +129,8 @@ func (c *collector) mergeIndex(ctx context.Context) (old index, next file, err e
 		if !c.Worktree {
 			return old, next, nestedObstacle(path)
 		}
-		// The commit has it, but a git status in the worktree must not enter it.
+		// The gitlink may be in the commit, but keep it out of the index. Otherwise
+		// the host's git status in the worktree would enter that repository.
 		changes = slices.DeleteFunc(changes, func(ch change) bool { return newGitlink([]change{ch}) != "" })
 	}
 	if err := c.checkHooks(ctx, c.obeyed(ctx), changes); err != nil {
@@ -144,18 +145,19 @@ func (c *collector) mergeIndex(ctx context.Context) (old index, next file, err e
 	if err := q.stage(ctx, changes); err != nil {
 		return old, next, err
 	}
-	// The new index may name objects that git made on the way.
+	// The new index may refer to objects that git created while staging.
 	if err := c.host.publish(q); err != nil {
 		return old, next, err
 	}
 	next, err = q.dir.readFile("index", maxTable)
-	// With its old time, git still distrusts the entries that it did before.
+	// Keep the old mtime, so that git still rechecks the same racily clean entries.
 	next.modified = old.main.modified
 	return old, next, err
 }
 
-// stagedChanges works apart from the quarantine, since git may make trees of
-// the box's unchecked index.
+// stagedChanges returns the changes that the box staged and that can be applied to the
+// host's index. It uses its own scratch, not the quarantine, because git may write
+// trees from the box's unchecked index.
 func (c *collector) stagedChanges(ctx context.Context, host index) ([]change, error) {
 	s, err := c.hostScratch(c.host)
 	if err != nil {

@@ -9,21 +9,22 @@ import (
 	"strings"
 )
 
-// maxOwn bounds the landed commits that a box may still rewrite.
+// maxOwn is the most commits that [ledger.Own] lists. A box can't rewrite older ones.
 const maxOwn = 2000
 
-// ledger is what Collect has done so far.
+// ledger records what Collect has done so far.
 type ledger struct {
-	// Seen is the box's HEAD and staging when they were last dealt with.
+	// Seen is the box's HEAD and staging when Collect last handled them.
 	Seen string `json:"seen,omitempty"`
-	// Kept has the box's refs, and its stashes by id, that were dealt with.
+	// Kept has the box's refs that Collect has handled. Stashes are named by their id.
 	Kept map[string]keptRef `json:"kept,omitempty"`
-	// Waiting is the last commit put on box/NAME in place.
+	// Waiting is the last commit that was left waiting, normally on box/NAME of a box in place.
 	Waiting string `json:"waiting,omitempty"`
 	// Own lists the commits that the box put on the user's branch, newest first.
 	Own []string `json:"own,omitempty"`
-	// While the host's HEAD is one of Heads, Collect took it there from Base,
-	// and Epoch holds. There are two while it is being moved.
+	// Heads has the commit that Collect last moved the host's HEAD to. During a move
+	// it has both the old and the new commit. While HEAD is one of them, Base is where
+	// Collect's moves started, and Epoch is the current epoch.
 	Heads []string `json:"heads,omitempty"`
 	Base  string   `json:"base,omitempty"`
 	Epoch string   `json:"epoch,omitempty"`
@@ -31,11 +32,12 @@ type ledger struct {
 
 type keptRef struct {
 	ID  string `json:"id"`
-	Ref string `json:"ref,omitempty"` // the host's, if one was needed
+	Ref string `json:"ref,omitempty"` // the ref on the host that holds ID, if one was needed
 }
 
-// release gives up the host's refs for those that Sync replaced in the box, so
-// that they are never overwritten: they may be the only way to their commits.
+// release forgets the kept refs that Sync has just changed in the box. Collect then
+// never overwrites their refs on the host, which may be the only way to reach those
+// commits.
 func (l *ledger) release(before, after refs) {
 	maps.DeleteFunc(l.Kept, func(name string, _ keptRef) bool { return before[name] != after[name] })
 }
@@ -44,11 +46,12 @@ func (l *ledger) epoch(head string) string {
 	if slices.Contains(l.Heads, head) {
 		return l.Epoch
 	}
-	// With Heads, going back to Base is a change too.
+	// Include Heads, so that resetting HEAD back to Base also starts a new epoch.
 	return "after " + head + " " + strings.Join(l.Heads, " ")
 }
 
-// moving records that Collect is about to take the host's HEAD from one commit to another.
+// moving records that Collect is about to move the host's HEAD. added lists the
+// commits that the move brings.
 func (l *ledger) moving(from, to string, added []string) {
 	if !slices.Contains(l.Heads, from) {
 		l.Epoch, l.Base = l.epoch(from), from
@@ -58,8 +61,8 @@ func (l *ledger) moving(from, to string, added []string) {
 	l.Own = l.Own[:min(len(l.Own), maxOwn)]
 }
 
-// Epoch changes when the user, not Collect, moves the host's HEAD. It is "" for
-// a worktree, and where there is no repository.
+// Epoch returns a value that changes whenever the user, not Collect, moves the host's
+// HEAD. It is "" for a worktree, and where there is no repository.
 func (p Private) Epoch() string {
 	if p.Worktree {
 		return ""

@@ -15,7 +15,8 @@ import (
 
 var errPayloads = errors.New("the box has LFS payloads that the project lacks")
 
-// newPayloads lists the payloads in the box that the store of host, which may be nil, lacks.
+// newPayloads lists the LFS payloads that the box has and the host's store lacks. host
+// may be nil.
 func (p Private) newPayloads(ctx context.Context, box folder, host *repository) (store filter.Store, oids []string, err error) {
 	var all []string
 	err = box.walk("lfs/objects", func(name string, _ bool) (bool, error) {
@@ -35,7 +36,8 @@ func (p Private) newPayloads(ctx context.Context, box folder, host *repository) 
 	}), err
 }
 
-// checkPayloads returns errPayloads if the box has one that host, which may be nil, lacks.
+// checkPayloads returns errPayloads if the box has an LFS payload that the host lacks.
+// host may be nil.
 func (p Private) checkPayloads(ctx context.Context, box folder, host *repository) error {
 	_, oids, err := p.newPayloads(ctx, box, host)
 	if len(oids) > 0 {
@@ -44,8 +46,8 @@ func (p Private) checkPayloads(ctx context.Context, box folder, host *repository
 	return err
 }
 
-// importPayloads copies the box's new payloads to the host's stores. It goes
-// before the commits, so that no pointer arrives without its payload.
+// importPayloads copies the box's new LFS payloads to the host's stores. It runs
+// before the commits are copied, so that no pointer arrives without its payload.
 func (c *collector) importPayloads(ctx context.Context) {
 	names, _ := modules(c.box)
 	names = slices.DeleteFunc(names, func(name string) bool { return !c.box.sub(name).has("lfs/objects") })
@@ -66,7 +68,8 @@ func (c *collector) importPayloads(ctx context.Context) {
 			if store != "" {
 				read, err = store.Import(ctx, box.root, box.rel("lfs"), oid, room)
 			}
-			// The next command has room again, and the host's disk may have too.
+			// These failures may be temporary: the next command gets a new transfer
+			// limit, and the host's disk may have room by then.
 			_, ofDisk := errors.AsType[syscall.Errno](err)
 			c.retry = c.retry || ofDisk || ctx.Err() != nil || room < filter.MaxTransfer && errors.Is(err, filter.ErrTooLarge)
 			room -= read
@@ -78,7 +81,8 @@ func (c *collector) importPayloads(ctx context.Context) {
 	}
 }
 
-// checkPayload holds a pointer back if the box has a payload for it that did not reach the store.
+// checkPayload returns an error if a pointer must stay in the box: its size is wrong,
+// or the box has a payload for it that did not reach the store.
 func (c *collector) checkPayload(store filter.Store, path string, p filter.Pointer) error {
 	switch size, has := store.Size(p.OID); {
 	case has && size == p.Size:
@@ -88,7 +92,7 @@ func (c *collector) checkPayload(store filter.Store, path string, p filter.Point
 	case c.box.has("lfs/" + filter.PayloadPath(p.OID)):
 		return cmp.Or(c.held.payloads[p.OID], errors.New("it could not be read"))
 	}
-	// Git allows that, as after a fetch without the payloads.
+	// Neither side has the payload. Git allows that, for example after a fetch without payloads.
 	c.held.notice("the box gave %q an LFS pointer whose content neither it nor the project has", path)
 	return nil
 }

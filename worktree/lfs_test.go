@@ -14,7 +14,8 @@ import (
 	"box/worktree/filter"
 )
 
-// withLFS is a project whose file big is in LFS. On the branch other it has another version.
+// withLFS sets up a project whose file "big" is in LFS. The branch "other" has another
+// version of it.
 const withLFS = `repo; git lfs install --skip-repo >/dev/null; echo 'big* filter=lfs -text' >.gitattributes; git add .; commit big
 git switch -qc other; echo other >big; git commit -qam other; git switch -q main
 `
@@ -26,7 +27,7 @@ func needLFS(t *testing.T) {
 	}
 }
 
-// payload is where a git directory keeps a line of text.
+// payload returns the path at which a git directory stores the LFS payload for a line of text.
 func payload(line string) string {
 	return "lfs/" + filter.PayloadPath(fmt.Sprintf("%x", sha256.Sum256([]byte(line+"\n"))))
 }

@@ -12,8 +12,8 @@ import (
 	"strings"
 )
 
-// repository is a git directory on the host. In a linked worktree own holds
-// HEAD and the index, and common the rest; otherwise they are the same.
+// repository is a git directory on the host. In a linked worktree, own holds HEAD and
+// the index, and common holds the rest. Otherwise both are the same folder.
 type repository struct{ own, common folder }
 
 func (r *repository) close() {
@@ -32,7 +32,8 @@ func (r *repository) config() (config, error) {
 	return append(c, own...), err
 }
 
-// module returns the submodule at name below r, or r for ".", or nil.
+// module returns the submodule whose git directory is name, or nil if there is none.
+// For "." it returns r.
 func (r *repository) module(name string) *repository {
 	if r == nil || name == "." {
 		return r
@@ -48,7 +49,8 @@ func modules(dir folder) ([]string, error) {
 	names := []string{"."}
 	for i := 0; i < len(names); i++ {
 		err := dir.walk(filepath.Join(names[i], "modules"), func(name string, isDir bool) (bool, error) {
-			// A submodule's name may have slashes, so other folders are entered.
+			// A submodule's name may contain slashes, so search inside folders that
+			// have no HEAD.
 			if !isDir || !dir.has(name+"/HEAD") {
 				return true, nil
 			}
@@ -123,7 +125,7 @@ func (p Private) locateProject(w watch) (*repository, error) {
 	return &repository{own, common}, nil
 }
 
-// followDotGit returns the folder that .git is or names, or "".
+// followDotGit returns the git directory that .git is or points to, or "" if there is no .git.
 func (p Private) followDotGit(w watch) (string, error) {
 	w.identity(p.dotGit())
 	info, err := os.Lstat(p.dotGit())
@@ -162,7 +164,8 @@ func resolveWatched(base, path string, w watch) (string, error) {
 	return resolve(base, path)
 }
 
-// openCommon opens own's common folder, if the box may see both.
+// openCommon opens the common git directory of own. It fails unless the box is allowed
+// to see both directories.
 func (p Private) openCommon(own folder) (folder, error) {
 	ownPath := own.path(".")
 	commonPath := ownPath
@@ -184,8 +187,9 @@ func (p Private) openCommon(own folder) (folder, error) {
 	return openFolder(commonPath, own.watch)
 }
 
-// pointsBack reports whether a repository claims the project as its linked
-// worktree or its submodule. A claim made from inside the project is worthless.
+// pointsBack reports whether the git directory own names the project as its linked
+// worktree or submodule. A git directory inside the project doesn't count, because a
+// box could have written it.
 func (p Private) pointsBack(own folder, commonPath string) bool {
 	ownPath := own.path(".")
 	if within(ownPath, p.Project) {

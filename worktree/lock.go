@@ -23,18 +23,22 @@ func (p Private) heldLocks(ctx context.Context) (files []*os.File, ok bool) {
 	return files, ok
 }
 
-// LockProject keeps every other box process from changing the project's
-// branches, index and files, and this box's git directory, until unlock. The
-// methods of p take the same locks themselves, unless they are given the returned
-// context; Sync and AddWorktree refuse that one. It writes nothing to the
-// project, and works with a full disk, and without Dir or a repository.
+// LockProject stops every other box process from changing the project's branches,
+// index and files, and this box's git directory, until unlock is called.
+//
+// The methods of p take the same locks themselves, unless they are given the returned
+// context. Sync and AddWorktree refuse that context.
+//
+// LockProject writes nothing to the project. It works on a full disk, and without Dir
+// or a repository.
 func (p Private) LockProject(ctx context.Context) (locked context.Context, unlock func(), err error) {
 	if _, ok := p.heldLocks(ctx); ok {
 		return ctx, func() {}, nil
 	}
 	var files []*os.File
 	unlockDir := func() {}
-	// If the lock's file can't be opened or made, nobody else holds it either.
+	// Go on without the box's lock if its file can't be opened or created. Nobody else
+	// can hold it then.
 	if own, unlock, err := p.lockToShare(ctx); err == nil {
 		files, unlockDir = append(files, own.File()), unlock
 	} else if !errors.As(err, new(*fs.PathError)) && !errors.As(err, new(*bounded.Error)) {
@@ -51,7 +55,7 @@ func (p Private) LockProject(ctx context.Context) (locked context.Context, unloc
 	}, nil
 }
 
-// lockRepository takes the project's lock, for a caller that holds the box's.
+// lockRepository takes the project's lock. The caller must hold the box's lock.
 func (p Private) lockRepository(ctx context.Context) (files []*os.File, unlock func(), err error) {
 	if _, ok := p.heldLocks(ctx); ok {
 		return nil, func() {}, nil
@@ -59,21 +63,22 @@ func (p Private) lockRepository(ctx context.Context) (files []*os.File, unlock f
 	for {
 		r, _ := p.locateProject(nil)
 		if r == nil {
-			return nil, func() {}, nil // the caller finds out why, and can change nothing
+			return nil, func() {}, nil // nothing to lock; the caller gets the error when it opens the project
 		}
 		common := r.common.path(".")
 		r.close()
 		held, err := lock.Folder(ctx, lock.Project, common)
 		if err == nil {
 			return []*os.File{held.File()}, func() { held.Close() }, nil
-		} else if !errors.Is(err, fs.ErrNotExist) { // else it was deleted, and perhaps cloned again
+		} else if !errors.Is(err, fs.ErrNotExist) { // retry if .git was deleted: it may have been cloned again
 			return nil, nil, err
 		}
 	}
 }
 
-// lock keeps two processes from changing one box's state at once. Git's locks
-// are taken only under it, so it also clears those of a holder that was killed.
+// lock takes the box's lock, which keeps two processes from changing one box's state
+// at once. Git's lock files are only taken under this lock, so it also removes those
+// that a killed holder left behind.
 func (p Private) lock(ctx context.Context) (unlock func(), err error) {
 	if _, ok := p.heldLocks(ctx); ok {
 		return func() {}, nil
@@ -82,8 +87,9 @@ func (p Private) lock(ctx context.Context) (unlock func(), err error) {
 	return unlock, err
 }
 
-// lockToShare is lock for a caller that passes the lock to a child process or a
-// goroutine, which it can't do with one that LockProject took.
+// lockToShare is like lock, but returns the lock so that the caller can pass it to a
+// child process or a goroutine. It fails under LockProject, whose locks can't be
+// passed on.
 func (p Private) lockToShare(ctx context.Context) (held *lock.Lock, unlock func(), err error) {
 	if _, ok := p.heldLocks(ctx); ok {
 		return nil, nil, errors.New("a box can't be synced or checked out under LockProject")
@@ -100,10 +106,12 @@ func (p Private) lockToShare(ctx context.Context) (held *lock.Lock, unlock func(
 	}, nil
 }
 
-// heldFile exists from lock to unlock.
+// heldFile exists while the box's lock is held. If the next holder finds it, the
+// previous one was killed.
 func (p Private) heldFile() string { return filepath.Join(p.Dir, "held") }
 
-// recoverLocks clears up after a killed holder of the lock, at no cost if there was none.
+// recoverLocks removes the git lock files of a killed holder of the box's lock. If no
+// holder was killed, it costs one lstat.
 func (p Private) recoverLocks(ctx context.Context) {
 	if _, err := os.Lstat(p.heldFile()); err != nil {
 		return
@@ -127,8 +135,8 @@ func (p Private) breakStaleLocks() {
 	}
 }
 
-// Unlock removes the locks that git left in the private directory when it was
-// killed with its command. No process may be running in the box.
+// Unlock removes the lock files that a killed git left in the private directory. No
+// process may be running in the box.
 func (p Private) Unlock() {
 	box, err := openFolder(p.gitDir(), nil)
 	if err != nil {
@@ -137,7 +145,7 @@ func (p Private) Unlock() {
 	defer box.close()
 	_ = box.walk(".", func(path string, isDir bool) (bool, error) {
 		if !isDir && strings.HasSuffix(path, lockSuffix) {
-			_ = box.remove(path) // else git will name it
+			_ = box.remove(path) // on failure, git's own error names the file
 		}
 		return within(path, "./refs") || path == "./reftable", nil
 	})

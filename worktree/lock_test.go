@@ -22,7 +22,7 @@ func TestWhatWaitsForTheProject(t *testing.T) {
 	defer unlock()
 	equal(t, f.host(view), before)
 
-	// A wait ends by itself under this context, and only a wait.
+	// This context ends any wait for a lock, and cancels nothing else.
 	waited := errors.New("waited")
 	ended, end := context.WithCancelCause(t.Context())
 	end(waited)
@@ -36,7 +36,7 @@ func TestWhatWaitsForTheProject(t *testing.T) {
 		return result
 	}
 	collect := func() error { _, err := f.Collect(ctx); return err }
-	must(t, <-start(collect)) // it has nothing to bring
+	must(t, <-start(collect)) // Collect has nothing to bring back
 	must(t, <-start(func() error { _, err := f.Sync(ctx); return err }))
 	f.shell("git update-ref refs/heads/side HEAD~", "env", "GIT_DIR="+f.gitDir(), "GIT_OBJECT_DIRECTORY="+f.Project+"/.git/objects")
 	for name, result := range map[string]chan error{

@@ -31,10 +31,9 @@ type RaceError struct{ Err error }
 func (e *RaceError) Error() string { return "merged nothing: " + e.Err.Error() }
 func (e *RaceError) Unwrap() error { return e.Err }
 
-// Merge merges box/NAME into the project's branch, and returns how many commits
-// that brought. It runs no hooks, and none of the project's filters or drivers.
-// If it fails, the project is as it was. If it is killed, the next call finishes
-// the job.
+// Merge merges box/NAME into the project's branch, and returns the number of commits
+// merged. It runs no hooks, and none of the project's filters or merge drivers. If it
+// fails, the project is unchanged. If it is killed, the next call finishes the merge.
 func (p Private) Merge(ctx context.Context) (merged int, err error) {
 	ctx, unlock, err := p.LockProject(ctx)
 	if err != nil {
@@ -90,12 +89,13 @@ func (p Private) Merge(ctx context.Context) (merged int, err error) {
 	return len(commits), nil
 }
 
-// mergeCommits returns the commit that has both head and tip, touching no file.
+// mergeCommits returns a commit that contains both head and tip: tip itself for a
+// fast-forward, or else a new merge commit. It touches no file.
 func (s *scratch) mergeCommits(ctx context.Context, head, tip, message string) (string, error) {
 	if ahead, err := s.lacks(ctx, tip, head); err != nil || len(ahead) == 0 {
 		return tip, err
 	}
-	// In place, the project's attributes are the box's to write.
+	// Run outside the project, because a box in place can write the project's .gitattributes.
 	bare := *s
 	bare.workTree = s.dir.path(".")
 	out, err := bare.run(ctx, "", "merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", head, tip)

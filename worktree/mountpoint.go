@@ -10,7 +10,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// makeMountPoint gives a project without a .git an empty one to mount over.
+// makeMountPoint makes sure that there is a .git to mount over. A project without one
+// gets an empty folder.
 func (p Private) makeMountPoint() error {
 	if p.Worktree {
 		return p.restorePointer()
@@ -31,20 +32,20 @@ func (p Private) unpark() error {
 	return unix.Renameat2(unix.AT_FDCWD, p.parkedFolder(), unix.AT_FDCWD, p.dotGit(), unix.RENAME_NOREPLACE)
 }
 
-// Release takes away the empty .git that Sync made in a project without one.
+// Release removes the empty .git that Sync made in a project without one.
 //
-// All boxes of a project share that folder, and taking it away uncovers .git in
-// each. Call Release only while no process runs in any of them.
+// All boxes of a project mount over that folder, and removing it uncovers .git in each
+// of them. Call Release only while no process runs in any of them.
 func (p Private) Release() error {
 	if p.Worktree || !isEmptyFolder(p.dotGit()) {
 		return nil
 	}
-	// A rename keeps the mount alive in a waiting container; rmdir detaches it.
+	// Prefer a rename, which keeps the mount alive in an idle container. rmdir would detach it.
 	if unix.Rename(p.dotGit(), p.parkedFolder()) == nil {
 		if isEmptyFolder(p.parkedFolder()) {
 			return nil
 		}
-		return p.unpark() // the user's git init got in between
+		return p.unpark() // the user ran git init just before the rename
 	}
 	err := unix.Rmdir(p.dotGit())
 	if err == nil || absent(err) || errors.Is(err, unix.ENOTEMPTY) {

@@ -10,13 +10,16 @@ import (
 	"strings"
 )
 
-// obeyedRisk is for a file whose name and mode give no reason of their own.
+// obeyedRisk is the risk shown for an obeyed file when its name and mode suggest no other.
 const obeyedRisk = "your git runs it as a hook, or reads it as config"
 
-// obeyedPaths are the project's hook folders, linked hooks and config includes, relative to it.
+// obeyedPaths lists the paths in the project that the host's git runs or reads as
+// config: hook folders, targets of symlinked hooks, and config includes. They are
+// relative to the project.
 type obeyedPaths []string
 
-// obeyedBy goes by the host's config as it is now, which may have changed since the box started.
+// obeyedBy returns the obeyed paths according to the host's current config, which may
+// have changed since the box started.
 func (p Private) obeyedBy(ctx context.Context, host *repository) obeyedPaths {
 	if host == nil {
 		return nil
@@ -26,12 +29,13 @@ func (p Private) obeyedBy(ctx context.Context, host *repository) obeyedPaths {
 	return unique(search.obeyed)
 }
 
-// among returns the changes that alter what git obeys, on a file system that ignores case too.
+// among returns the changes that affect an obeyed path. It ignores case, because the
+// file system may.
 func (o obeyedPaths) among(changes []change) (found []change) {
 	for _, c := range changes {
 		if slices.ContainsFunc(o, func(obeyed string) bool {
 			obeyed, path := strings.ToLower(obeyed), strings.ToLower(c.path)
-			// A symlink above a hook folder moves that folder.
+			// A symlink in place of a parent folder redirects the obeyed path too.
 			return within(path, obeyed) || within(obeyed, path) && c.to.mode == modeSymlink
 		}) {
 			found = append(found, c)
@@ -40,7 +44,8 @@ func (o obeyedPaths) among(changes []change) (found []change) {
 	return found
 }
 
-// obeyed is empty for a worktree, whose commits reach the project only by a merge.
+// obeyed returns the paths that Collect must check. There are none for a worktree,
+// whose commits reach the project only by a merge.
 func (c *collector) obeyed(ctx context.Context) obeyedPaths {
 	if c.Worktree {
 		return nil
@@ -48,8 +53,9 @@ func (c *collector) obeyed(ctx context.Context) obeyedPaths {
 	return c.obeyedBy(ctx, c.host.repository)
 }
 
-// checkCommittedHooks is checkHooks for the way from one commit to another. It
-// looks at each commit in between too, since a rebase on the host checks those out.
+// checkCommittedHooks runs checkHooks on changes, the difference between two commits.
+// It also checks each commit in between, because a rebase on the host would check
+// those out.
 func (c *collector) checkCommittedHooks(ctx context.Context, changes []change, from, to string) error {
 	obeyed := c.obeyed(ctx)
 	if len(obeyed) == 0 {
@@ -62,7 +68,7 @@ func (c *collector) checkCommittedHooks(ctx context.Context, changes []change, f
 	return c.checkHooks(ctx, obeyed, append(changes, steps...))
 }
 
-// obeyedSteps lists the changes to obeyed paths in each commit that to has and from lacks.
+// obeyedSteps lists the changes to obeyed paths in each commit of the range from..to.
 func (s *scratch) obeyedSteps(ctx context.Context, obeyed obeyedPaths, from, to string) ([]change, error) {
 	commits, err := s.lacks(ctx, from, to)
 	if err != nil {
@@ -79,8 +85,9 @@ func (s *scratch) obeyedSteps(ctx context.Context, obeyed obeyedPaths, from, to 
 	return obeyed.among(parseChanges(out)), err
 }
 
-// supersededHooks returns the obeyed paths of which a waiting commit has a version
-// that neither the last one nor the user's HEAD has. The net changes don't show it.
+// supersededHooks returns the obeyed paths for which some waiting commit has a version
+// that is in neither the last waiting commit nor the user's HEAD. The net changes
+// would not show that version.
 func (p Private) supersededHooks(ctx context.Context, obeyed obeyedPaths, history History) (paths []string, err error) {
 	if len(obeyed) == 0 || !history.Waiting {
 		return nil, nil
@@ -105,9 +112,9 @@ func (p Private) supersededHooks(ctx context.Context, obeyed obeyedPaths, histor
 	return unique(paths), errors.Join(err, headErr, tipErr)
 }
 
-// checkHooks returns an obstacle if the changes bring a version of an obeyed
-// file that the user has neither on disk nor in HEAD. From the user's index or
-// branch, their next git checkout or git stash would put it on disk.
+// checkHooks returns an obstacle if the changes bring a version of an obeyed file that
+// the user has neither on disk nor in HEAD. Once it was in the user's index or branch,
+// their next git checkout or git stash would write it to disk.
 func (c *collector) checkHooks(ctx context.Context, obeyed obeyedPaths, changes []change) error {
 	if changes = obeyed.among(changes); len(changes) == 0 {
 		return nil
@@ -130,7 +137,8 @@ func (c *collector) checkHooks(ctx context.Context, obeyed obeyedPaths, changes 
 	return nil
 }
 
-// A hookObstacle is one that box merge clears, once the user has seen the change.
+// A hookObstacle is an obstacle that box merge can clear, after the user has reviewed
+// the change.
 type hookObstacle struct{ obstacle }
 
 func (h hookObstacle) Unwrap() error { return h.obstacle }

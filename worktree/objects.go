@@ -16,17 +16,18 @@ const maxStores = 32
 // store is a folder of objects on the host that a box borrows.
 type store struct {
 	path       string
-	alternates bool // it names further stores, by paths that mean nothing in a box
+	alternates bool // it lists further stores, by host paths that don't exist in a box
 }
 
-// target depends on the path alone, so that it survives changes to other stores.
+// target returns where the store is mounted in a box. It depends only on the store's
+// path, so it stays the same when other stores change.
 func (s store) target() string {
 	sum := sha256.Sum256([]byte(s.path))
 	return fmt.Sprintf("/.box/objects/%x", sum[:6])
 }
 
-// stores returns r's objects folder and the alternates that the box may see,
-// and why the others were skipped.
+// stores returns the objects folder of r and those of its alternates that the box may
+// see. skipped says why each of the others was left out.
 func (p Private) stores(r *repository) (stores []store, skipped []error, err error) {
 	own := r.common.path("objects")
 	info, err := r.common.lstat("objects")
@@ -67,7 +68,7 @@ func readAlternates(path string, w watch) ([]string, error) {
 		return nil, err
 	}
 	defer objects.close()
-	// It may become a mount's target.
+	// info must be a real folder, because mountStores may mount over it.
 	if info, err := objects.lstat("info"); err == nil && !info.IsDir() {
 		return nil, fmt.Errorf("%q is not a folder", objects.path("info"))
 	}
@@ -81,7 +82,8 @@ func (p Private) mountStores(layout *Layout, stores []store) {
 	for _, s := range stores {
 		layout.mount(Mount{Source: s.path, Target: s.target()})
 		if s.alternates {
-			// Else git complains about the host's paths at every command.
+			// Hide the alternates file, or git would complain about its host paths at
+			// every command.
 			layout.mount(Mount{Source: p.emptyFolder(), Target: s.target() + "/info"})
 		}
 	}

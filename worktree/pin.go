@@ -11,21 +11,22 @@ import (
 	"time"
 )
 
-// maxReduced bounds the commits of which git picks the independent ones, in
-// time that grows with their square.
+// maxReduced is the most commits to pass to git merge-base --independent, whose
+// running time is quadratic.
 const maxReduced = 100
 
-// pins is what one repository's pin holds. The pin is one commit, with the
-// pinned commits behind it and the pinned indexes as its folders.
+// pins describes one repository's pin. The pin is a single commit. Its parents are the
+// pinned commits, and its subfolders are the trees of the pinned indexes.
 type pins struct {
 	Commit  string   `json:"commit"`
-	Tips    []string `json:"tips"` // all that were asked for
+	Tips    []string `json:"tips"` // every tip that pin was asked to keep
 	Parents []string `json:"parents"`
 	Trees   []string `json:"trees"`
 	Staged  string   `json:"staged"`
 }
 
-// loadPins returns the pins by module. Without them, the old pin becomes a parent of the next.
+// loadPins returns the pins by module. Losing the file is safe: the old pin then
+// becomes a parent of the next one.
 func (p Private) loadPins() map[string]pins {
 	var all map[string]pins
 	if loadJSON(p.pinsFile(), &all) != nil || all == nil {
@@ -42,8 +43,9 @@ func (s *syncer) pinSnapshot(ctx context.Context, name string, host *repository,
 	return s.pin(ctx, name, h, now.Refs.tips(), &now.index)
 }
 
-// pin keeps the host's gc from pruning tips and what ix, which may be nil, has
-// staged. It runs git only for news. The caller holds the lock.
+// pin keeps the host's git gc from pruning tips and the blobs staged in ix, which may
+// be nil. It runs git only if something is not pinned yet. The caller must hold the
+// box's lock.
 func (p Private) pin(ctx context.Context, module string, h *checkout, tips []string, ix *index) error {
 	if p.Name == "" {
 		return nil
@@ -51,7 +53,8 @@ func (p Private) pin(ctx context.Context, module string, h *checkout, tips []str
 	all := p.loadPins()
 	held := all[module]
 	if current := h.refs[p.pinRef()]; current != held.Commit {
-		// What a lost pin held is not pinned again, since verify would take that as proof.
+		// The pin ref was lost or changed. Don't pin its old tips again, because
+		// verify would take that as proof that the host has them.
 		tips, held = unique(tips, []string{current}), pins{}
 	}
 	tips = without(unique(tips), held.Tips)
@@ -70,7 +73,8 @@ func (p Private) pin(ctx context.Context, module string, h *checkout, tips []str
 	if err != nil {
 		return err
 	}
-	// Where nothing is staged, the index needs no pin, and spares a git ls-tree.
+	// An index that equals HEAD's tree needs no pin. It also gives HEAD's listing
+	// without a git ls-tree.
 	clean := ix != nil && ix.lists(tree, s.format)
 	if clean {
 		held.Staged = ix.staged
@@ -95,7 +99,7 @@ func (p Private) pin(ctx context.Context, module string, h *checkout, tips []str
 	return saveJSON(p.pinsFile(), all)
 }
 
-// addTips also returns the tree of head, if that is one of the tips.
+// addTips adds tips to the pin. If head is one of them, it returns the tree of head.
 func (held *pins) addTips(ctx context.Context, s *scratch, tips []string, head string) (tree string, err error) {
 	if len(tips) == 0 {
 		return "", nil
@@ -134,7 +138,8 @@ func (held *pins) addIndex(ctx context.Context, s *scratch, ix index, partial bo
 	if partial {
 		args = append(args, "--missing-ok")
 	}
-	// An index with conflicts or lost blobs has no tree, and must not get one.
+	// write-tree fails for an index with conflicts or missing blobs. Such an index
+	// must not be pinned.
 	if tree, err := s.line(ctx, "", args...); err == nil {
 		held.Trees = unique(held.Trees, []string{tree})
 	}

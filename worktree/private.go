@@ -28,33 +28,35 @@ var (
 	ErrMidOperation = errors.New("the project is in the middle of a merge, rebase or cherry-pick")
 )
 
-// ErrSymlink means that the project's .git or its objects folder is a symlink,
-// which an engine would follow out of the project.
+// ErrSymlink means that the project's .git or its objects folder is a symlink. A
+// container engine would follow it out of the project when mounting it.
 var ErrSymlink = errors.New("is a symlink")
 
-// Git finds a host git that is safe to run. If it fails, what can be done
-// without git is still done.
+// Git returns the path of a host git that is safe to run. If it fails, this package
+// still does whatever needs no git.
 type Git func() (path string, err error)
 
-// Private is one box's private git directory. The caller keeps calls of Sync
-// and Release from overlapping.
+// Private is one box's private git directory. The caller must not let calls of Sync
+// and Release overlap.
 type Private struct {
 	// Project is the physical path of the project folder.
 	Project string
 	// Dir is a state folder for this package alone. A box writes only Dir/git,
 	// the folders in Dir/hooks, and its worktree.
 	Dir string
-	// Cache, if set, is a folder for answers that the project's boxes share.
+	// Cache, if set, is a folder for cached results that the project's boxes share.
 	Cache string
-	// Name is the box's, as in box/NAME and refs/box/NAME/.
+	// Name is the box's name, as in box/NAME and refs/box/NAME/.
 	Name string
 	// Worktree gives the box files of its own: see [Private.AddWorktree].
 	Worktree bool
 	Git      Git
-	// Readable lists the host paths that the user mounted. It is the consent
-	// for a .git pointer or alternates that lead out of the project.
+	// Readable lists the host paths that the user mounted. A .git pointer or an
+	// alternate that leads out of the project is followed if it leads into one of
+	// them.
 	Readable []string
-	// Filter, if set, finds the program that git runs as every filter, on the host and in the box.
+	// Filter, if set, returns the program that git runs in place of every filter, on
+	// the host and in the box.
 	Filter func() (host, box filter.Program)
 }
 
@@ -66,18 +68,18 @@ type Mount struct {
 
 // Layout is what a box needs for git to work in it.
 type Layout struct {
-	// Mounts lists parents before their children. One covers Project/.git.
-	// A writable one whose Source is its Target only keeps a folder of the
-	// project from being renamed, and may be made read-only.
+	// Mounts lists parents before their children. One of them covers Project/.git. A
+	// writable mount whose Source equals its Target is only there to keep that folder
+	// from being renamed. The caller may make it read-only.
 	Mounts []Mount
-	// HookCopies lists the hook folders over which Mounts puts the box's own
-	// copy. Each may be mounted on itself instead, read-only.
+	// HookCopies lists the hook folders over which Mounts puts the box's own copy. The
+	// caller may instead mount the real folder there, read-only.
 	HookCopies []string
 	// Notices tell the user what was left out or left behind.
 	Notices []string
 	// Identity changes when a mount's source or the host's .git is replaced. A
-	// container started under another Identity must not be used again: its
-	// mounts cling to the old files, so .git may lie uncovered.
+	// container started under another Identity must not be reused. Its mounts still
+	// refer to the old files, so the real .git may be exposed.
 	Identity string
 }
 
@@ -91,7 +93,8 @@ func (l *Layout) notice(format string, args ...any) {
 	l.Notices = append(l.Notices, printable(fmt.Sprintf(format, args...)))
 }
 
-// printable keeps a repository's text from steering a terminal.
+// printable replaces unprintable characters, so that a repository's text can't control
+// a terminal.
 func printable(s string) string {
 	return strings.Map(func(r rune) rune {
 		if !unicode.IsPrint(r) {

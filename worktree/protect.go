@@ -12,12 +12,13 @@ import (
 
 const maxIncludes = 100
 
-// protection collects the paths in the project that the host's git obeys.
+// protection collects the paths in the project that the host's git runs or reads as config.
 type protection struct {
 	*syncer
-	// mounting is false if the caller only wants obeyed. Then no folder is made.
+	// mounting is false if the caller only wants the list of paths. No folder is created then.
 	mounting bool
-	// writable has each path that needs a mount. It is true for the folders above a protected path.
+	// writable has an entry for each path that needs a mount: false for a protected
+	// path, and true for the folders above one.
 	writable map[string]bool
 	// hookFolders are the protected paths that the box gets a copy of.
 	hookFolders []string
@@ -33,7 +34,7 @@ func (s *syncer) protect(host *repository, user config) {
 	p := protection{syncer: s, mounting: true}
 	p.find(host, user)
 	for _, path := range slices.Sorted(maps.Keys(p.writable)) {
-		// Below a read-only folder, or a private one, nothing more is needed.
+		// A path below a read-only mount or one of the box's own folders needs no mount.
 		if slices.ContainsFunc(s.layout.Mounts, func(m Mount) bool { return within(path, m.Target) && (!m.Writable || m.Source != m.Target) }) {
 			continue
 		}
@@ -45,7 +46,8 @@ func (s *syncer) protect(host *repository, user config) {
 
 func (p *protection) find(host *repository, user config) {
 	p.writable = map[string]bool{}
-	// In a fresh clone git runs nothing from .husky yet, but it will after the user's next npm install.
+	// Always protect .husky. In a fresh clone git runs nothing from it yet, but will
+	// after the user's next npm install.
 	husky := p.Project + "/.husky"
 	p.watch.identity(husky)
 	if info, err := os.Lstat(husky); err == nil && info.IsDir() {
@@ -55,7 +57,7 @@ func (p *protection) find(host *repository, user config) {
 }
 
 func (p *protection) repository(r *repository, top string, user config, depth int) {
-	c, _ := r.config() // syncRepository reports it
+	c, _ := r.config() // syncRepository reports the error
 	p.config(slices.Concat(user.only("core.hookspath"), c), r.common.path("."), top)
 	p.linkedHooks(r.common.path("hooks"))
 	ix, _ := readIndex(r.own, c.format())
@@ -66,7 +68,7 @@ func (p *protection) repository(r *repository, top string, user config, depth in
 	}
 }
 
-// submodule protects a folder that the host's git status enters.
+// submodule protects a submodule's folder, which the host's git status enters.
 func (p *protection) submodule(dir string, user config, depth int) {
 	p.watch.identity(dir)
 	p.watch.identity(dir + "/.git")
@@ -75,7 +77,7 @@ func (p *protection) submodule(dir string, user config, depth int) {
 	}
 	info, err := os.Lstat(dir + "/.git")
 	if err != nil || info.Mode()&os.ModeSymlink != 0 {
-		p.readOnly(dir) // else the box could make it a repository
+		p.readOnly(dir) // otherwise the box could create a repository in it
 		return
 	}
 	p.readOnly(dir + "/.git")
@@ -113,15 +115,16 @@ func absolute(base, path string) string {
 }
 
 func (p *protection) hooks(dir string) {
-	// Husky's _ folder runs the scripts beside it.
+	// Husky's hooks are in a folder named _, and run the scripts in its parent.
 	if filepath.Base(dir) == "_" && filepath.Dir(dir) != p.Project {
 		dir = filepath.Dir(dir)
 	}
 	p.seen.HookFolders = append(p.seen.HookFolders, dir)
-	// An empty folder does not show in git status, and keeps the box from making it.
+	// Create a missing hook folder, so that it can be protected before the box makes
+	// its own. An empty folder does not show in git status.
 	if project, err := openFolder(p.Project, nil); err == nil {
 		if p.mounting && p.exposed(dir) {
-			_ = project.mkdir(strings.TrimPrefix(dir, p.Project+"/")) // readOnly reports it
+			_ = project.mkdir(strings.TrimPrefix(dir, p.Project+"/")) // readOnly reports a failure
 		}
 		project.close()
 	}
@@ -145,7 +148,8 @@ func (p *protection) obey(path string) (physical string) {
 	return physical
 }
 
-// linkedHooks protects the files of the project that a hook folder links to.
+// linkedHooks protects the hook folder dir, and the project's files that symlinks in
+// it point to.
 func (p *protection) linkedHooks(dir string) {
 	hooks, err := openFolder(dir, p.watch)
 	if err != nil {
@@ -165,9 +169,10 @@ func (p *protection) linkedHooks(dir string) {
 	p.hookFolder(dir)
 }
 
-// linkedHook has the file's whole folder copied if that is meant for hooks, since
-// git can't replace a file that is a mount point. Any other folder holds ordinary
-// work too, which belongs in the project.
+// linkedHook protects the target of a symlinked hook. If the target's folder has
+// "hook" in its name, the box gets a copy of the whole folder, because git can't
+// replace a file that is a mount point. Any other folder is not copied: it holds
+// ordinary work too, which must reach the project.
 func (p *protection) linkedHook(path string) {
 	dir := filepath.Dir(path)
 	if strings.HasPrefix(dir, p.Project+"/") && strings.Contains(strings.ToLower(filepath.Base(dir)), "hook") {
@@ -181,7 +186,8 @@ func (p *protection) exposed(path string) bool {
 	return within(path, p.Project) && !slices.ContainsFunc(p.layout.Mounts, func(m Mount) bool { return within(path, m.Target) })
 }
 
-// readOnly also mounts the folders above path, since a mount point can't be renamed.
+// readOnly marks path to be mounted read-only. It also marks the folders above it to
+// be mounted, because a box can't rename a mount point.
 func (p *protection) readOnly(path string) {
 	p.watch.identity(path)
 	p.seen.All = append(p.seen.All, path)

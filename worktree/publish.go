@@ -11,7 +11,7 @@ import (
 	"strings"
 )
 
-// publish copies the objects that git made in s to the host.
+// publish copies the objects that git created in s to the host's repository.
 func (h *checkout) publish(s *scratch) error {
 	var names []string
 	err := s.dir.walk("objects", func(name string, isDir bool) (bool, error) {
@@ -23,7 +23,7 @@ func (h *checkout) publish(s *scratch) error {
 	if err != nil {
 		return err
 	}
-	// An index announces its pack, so it goes last.
+	// Git starts using a pack once its .idx file exists, so copy those last.
 	for _, indexes := range []bool{false, true} {
 		for _, name := range names {
 			if strings.HasSuffix(name, ".idx") != indexes || h.common.has(name) {
@@ -46,7 +46,7 @@ func copyObject(from, to folder, name string) error {
 	if err := to.mkdir(filepath.Dir(name)); err != nil {
 		return err
 	}
-	// Git's gc clears away files of this name that an interruption leaves.
+	// If an interruption leaves this file behind, git gc removes it because of its tmp_ prefix.
 	temp := to.rel("objects/tmp_" + rand.Text())
 	out, err := to.root.OpenFile(temp, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o444)
 	if err != nil {

@@ -13,8 +13,8 @@ import (
 	"strings"
 )
 
-// putBack undoes a checkOut from the tree from to the commit result, however far
-// it got. A file that is like neither side has been edited since, and stays.
+// putBack undoes a complete or partial checkOut from the tree from to the commit
+// result. A file that matches neither side has been edited since, and is left alone.
 func (p Private) putBack(ctx context.Context, s *scratch, old index, from, result string) error {
 	forward, err := s.changes(ctx, from, result)
 	if err != nil {
@@ -42,7 +42,7 @@ func (p Private) putBack(ctx context.Context, s *scratch, old index, from, resul
 	if err != nil {
 		return err
 	}
-	// Removing comes first, which makes room on a full disk.
+	// Remove files before restoring any, which makes room on a full disk.
 	var restore []string
 	for _, c := range forward {
 		info, missing := project.lstat(c.path)
@@ -51,7 +51,7 @@ func (p Private) putBack(ctx context.Context, s *scratch, old index, from, resul
 			continue
 		case missing != nil:
 		case info.IsDir():
-			_ = project.remove(c.path) // only if it is empty, as a new submodule's is
+			_ = project.remove(c.path) // succeeds only for an empty folder, such as a new submodule's
 		case notMerged[c.path] && !p.halfWritten(ctx, project, c):
 			continue
 		default:
@@ -82,8 +82,8 @@ func (s *scratch) compareFiles(ctx context.Context, project folder, indexName st
 	return &aside, setOf(paths), err
 }
 
-// halfWritten reports whether a file holds just the start of what c makes of
-// it, as a full disk or a killed git leaves it.
+// halfWritten reports whether a file holds only the beginning of its new contents in
+// c. A full disk or a killed git leaves such a file.
 func (p Private) halfWritten(ctx context.Context, project folder, c change) bool {
 	data, err := project.read(c.path, maxTable)
 	if err != nil || c.to.mode == 0 {
@@ -106,15 +106,16 @@ func (f folder) removeEmptyAbove(name string) {
 	}
 }
 
-// switchTo takes the project's files, index and branch from the tree from to
-// the commit result, or else leaves all three as they were.
+// switchTo moves the project's files, index and branch from the tree from to the
+// commit result. On failure it leaves all three as they were.
 func (p Private) switchTo(ctx context.Context, h *checkout, s *scratch, old index, from, result string) error {
 	lock, err := h.lockIndex(old)
 	if err != nil {
 		return err
 	}
 	defer lock.release()
-	// The index's lock keeps out most git commands from here on, but not those that have already run.
+	// From here on, the index's lock keeps out most git commands. Check that none
+	// changed HEAD before it was taken.
 	now, err := p.hostRefs(ctx, h.repository, h.settings)
 	switch {
 	case err != nil:

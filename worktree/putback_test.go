@@ -11,8 +11,8 @@ import (
 	"testing"
 )
 
-// aroundCheckOut has git run script in the project in place of the merge's
-// checkout. The script runs the real checkout with "$@".
+// aroundCheckOut replaces the merge's git checkout step with script, which runs in the
+// project. The script can run the real command with "$@".
 func (f *fixture) aroundCheckOut(script string) {
 	git, _ := exec.LookPath("git")
 	wrapper := f.home + "/git"

@@ -13,9 +13,9 @@ import (
 // ErrDetached means that the project's repository doesn't know the box's worktree.
 var ErrDetached = errors.New("the project no longer has the box's worktree")
 
-// Reattach joins the box to the project again, after [Private.Discard] or
-// after the project was cloned anew. The next Collect then brings back whatever
-// the project lacks. Name may have changed. No process may be running in the box.
+// Reattach connects the box to the project again, after [Private.Discard] or after the
+// project was replaced by a new clone. The next Collect then brings back whatever the
+// project lacks. Name may have changed. No process may be running in the box.
 func (p Private) Reattach(ctx context.Context) error {
 	ctx, unlock, err := p.LockProject(ctx)
 	if err != nil {
@@ -34,7 +34,7 @@ func (p Private) Reattach(ctx context.Context) error {
 	defer h.close()
 	box, err := openFolder(p.gitDir(), nil)
 	if absent(err) {
-		return nil // it never ran
+		return nil // the box never ran
 	} else if err != nil {
 		return err
 	}
@@ -49,8 +49,8 @@ func (p Private) Reattach(ctx context.Context) error {
 	return saveJSON(p.seedsFile(), seeds)
 }
 
-// Detached reports whether the project's repository has lost track of the box, as a new clone has,
-// or of its worktree's branch.
+// Detached reports whether the project's repository has lost the box's pin, its
+// worktree or its worktree's branch. That is so after a new clone, for example.
 func (p Private) Detached(ctx context.Context) bool {
 	h, err := p.openHost(ctx)
 	if err != nil {
@@ -60,8 +60,9 @@ func (p Private) Detached(ctx context.Context) bool {
 	return (h.refs[p.pinRef()] == "" || p.Worktree && h.refs[p.branch()] == "") && p.loadPins()["."].Commit != ""
 }
 
-// CanReattach reports whether the project's refs leave the box its name.
-// removedAs is the name that it had, since what it left under that is its own.
+// CanReattach reports whether the box's name is free in the project's refs. removedAs
+// is the name that the box had before. Refs that it left under that name are its own,
+// and don't count.
 func (p Private) CanReattach(ctx context.Context, removedAs string) bool {
 	if p.Name != removedAs {
 		return !p.Taken()
@@ -80,8 +81,8 @@ func (p Private) branchIsOurs(h *checkout, agreed string) bool {
 	return (tip == "" || tip == agreed) && !h.checkedOut(p.branch()) && h.refs.inTheWay(p.branch()) == "" && !h.common.has(p.registration())
 }
 
-// registerAgain puts the host's side of the worktree at the commit that both
-// sides last agreed on. It leaves a missing branch to Collect, which checks what it brings.
+// registerAgain registers the worktree at the commit that host and box last agreed on.
+// It doesn't recreate a missing branch. Collect does, after checking the commits.
 func (p Private) registerAgain(ctx context.Context, h *checkout, box folder, seeds map[string]seed) error {
 	last := seeds["."]
 	agreed := last.Refs.resolve("HEAD")
@@ -121,7 +122,8 @@ func (p Private) registerAgain(ctx context.Context, h *checkout, box folder, see
 	if err := errors.Join(p.saveBase(ix), saveJSON(p.seedsFile(), seeds)); err != nil {
 		return err
 	}
-	// The seed is now true without the old pin, whose loss would put it in doubt again.
+	// The seed has been verified without the old pin. Forget that pin, or verify would
+	// see it as lost and distrust the seed again.
 	pins := p.loadPins()
 	if h.refs[p.pinRef()] == "" {
 		delete(pins, ".")

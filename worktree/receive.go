@@ -16,13 +16,14 @@ import (
 
 const (
 	maxPack = 4 << 30
-	// packDeadline ends a git that a running box has handed a FIFO.
+	// packDeadline stops a git that is blocked on a FIFO, which a running box can swap
+	// in for a file.
 	packDeadline = 2 * time.Minute
 	packHeader   = 12
 )
 
-// fetch copies what ids reach from the box to the quarantine, as a pack that git
-// has checked without sight of the box's objects.
+// fetch copies the objects reachable from ids from the box to the quarantine, as a
+// pack. Git checks the pack there, without access to the box's objects.
 func (c *collector) fetch(ctx context.Context, ids []string) error {
 	if len(ids) == 0 {
 		return nil
@@ -48,7 +49,7 @@ func (c *collector) fetch(ctx context.Context, ids []string) error {
 	}
 	check, connected := "--strict", []string{"rev-list", "--objects", "--quiet", "--stdin"}
 	if c.host.partial() {
-		// The remote has no address, so nothing can be fetched from it.
+		// This promisor remote has no URL, so nothing can be fetched from it.
 		check, connected = "--fsck-objects", append([]string{"-c", "remote.none.promisor=true"}, append(connected, "--missing=allow-promisor")...)
 	}
 	if binary.BigEndian.Uint32(header[8:]) > 0 {
@@ -69,18 +70,18 @@ func (c *collector) pack(ctx context.Context, wanted string, to *os.File) error 
 		return err
 	}
 	defer s.close()
-	// What is missing here is judged in the quarantine.
+	// Allow missing objects here. The check in the quarantine catches them.
 	pack := s.command("pack-objects", "--quiet", "--revs", "--window=0", "--missing=allow-any", "--stdout")
 	pack.stdin, pack.out, pack.deadline = wanted, to, packDeadline
 	_, err = pack.run(ctx)
 	return err
 }
 
-// fetchStaged copies the blobs that changes stage to the quarantine.
+// fetchStaged copies the staged blobs of changes to the quarantine.
 func (c *collector) fetchStaged(ctx context.Context, changes []change) error {
 	var ids []string
 	for _, ch := range changes {
-		// What a sparse checkout leaves out, a partial clone may never have had.
+		// A partial clone may never have fetched the files outside its sparse checkout.
 		lazy := c.host.partial() && ch.to.flags&flagSkipWorktree != 0
 		if ch.to.mode != 0 && ch.to.mode != modeGitlink && ch.to.flags&flagIntentToAdd == 0 && !lazy {
 			ids = append(ids, ch.to.id)

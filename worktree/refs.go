@@ -39,7 +39,8 @@ func (r refs) tips() []string {
 	return slices.DeleteFunc(slices.Collect(maps.Values(r)), func(value string) bool { return !isObjectID(value) })
 }
 
-// shared leaves out the refs that belong to the user's own checkout.
+// shared returns the refs that a box gets a copy of. It leaves out the stash,
+// per-worktree refs and refs/box.
 func (r refs) shared() refs {
 	out := maps.Clone(r)
 	maps.DeleteFunc(out, func(name, _ string) bool {
@@ -78,13 +79,14 @@ func isRefName(name string) bool {
 		!strings.ContainsFunc(name, func(r rune) bool { return r <= ' ' || strings.ContainsRune("\x7f~^:?*[\\", r) })
 }
 
-// readRefs reads refs stored as files. A damaged ref goes to onDamage, which
-// decides whether that is an error; a damaged HEAD always is.
+// readRefs reads loose and packed refs. It passes the error for a damaged ref to
+// onDamage, which decides whether to fail. A damaged HEAD always fails.
 func readRefs(own, common folder, onDamage func(error) error) (refs, error) {
-	// Loose refs come first, or one being packed meanwhile would be missed.
+	// Read loose refs first. In the other order, a ref that git is packing meanwhile
+	// would be missed.
 	all := refs{}
 	unwatched := common
-	unwatched.watch = nil // git updates a ref by a rename, which its folder shows
+	unwatched.watch = nil // watching the folders is enough: git updates a ref by a rename
 	err := common.walk("refs", func(name string, isDir bool) (bool, error) {
 		if isDir || strings.HasSuffix(name, ".lock") {
 			return true, nil

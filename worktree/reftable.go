@@ -12,7 +12,8 @@ import (
 
 func (c config) reftable() bool { return c.get("extensions.refstorage") == "reftable" }
 
-// cachedReftableRefs relies on every change of a ref making a new table.
+// cachedReftableRefs caches reftableRefs by the list of tables. That works because
+// every change to a ref adds a new table.
 func (p Private) cachedReftableRefs(ctx context.Context, r *repository, format objectFormat) (refs, error) {
 	own, ownErr := r.own.read("reftable/tables.list", maxLine)
 	common, commonErr := r.common.read("reftable/tables.list", maxLine)
@@ -21,7 +22,7 @@ func (p Private) cachedReftableRefs(ctx context.Context, r *repository, format o
 	}
 	tables := string(own) + string(common)
 	known := map[string]cached[refs]{}
-	_ = loadJSON(p.reftableFile(), &known) // only speed depends on it
+	_ = loadJSON(p.reftableFile(), &known) // only a cache
 	if c := known[r.own.path(".")]; c.Key == tables && c.Value != nil {
 		return c.Value, nil
 	}

@@ -11,7 +11,8 @@ import (
 	"strings"
 )
 
-// register builds the registration aside, since other gits may be listing worktrees.
+// register writes .git/worktrees/box-NAME. It builds the folder under another name and
+// renames it, because another git may be listing worktrees.
 func (p Private) register(ctx context.Context, h *checkout, s *scratch) error {
 	temp := "box-" + p.Name + ".tmp"
 	defer func() { _ = h.common.root.RemoveAll(h.common.rel(temp)) }()
@@ -61,13 +62,13 @@ func (p Private) restorePointer() error {
 	return p.writePointer(r, p.Files())
 }
 
-// isRegistered tells the box's worktree from another of the same name.
+// isRegistered reports whether the worktree registered under the box's name is this box's.
 func (p Private) isRegistered(r *repository) bool {
 	pointer, _ := r.common.readLine(p.registration() + "/gitdir")
 	if pointer == p.worktreePointer() {
 		return true
 	}
-	// git worktree repair may have respelled it.
+	// git worktree repair may have rewritten the path in another form.
 	named, err := resolve(r.common.path(p.registration()), strings.TrimSuffix(pointer, "/.git"))
 	files, _ := filepath.EvalSymlinks(p.Files())
 	return err == nil && named == files
@@ -78,7 +79,7 @@ func (p Private) unregister(r *repository) error {
 	if err := r.common.root.RemoveAll(temp); err != nil || !p.isRegistered(r) {
 		return err
 	}
-	// Once renamed it is gone for git, however far the removal gets.
+	// Rename first, so that git stops seeing the worktree even if the removal is interrupted.
 	err := r.common.root.Rename(r.common.rel(p.registration()), temp)
 	return errors.Join(err, r.common.root.RemoveAll(temp))
 }

@@ -12,9 +12,9 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// onlyRegularFiles checks that each of names, which are directly in f, is a
-// folder of regular files or is missing. It goes by the types in the folders'
-// listings, where [folder.list] would look at every loose object.
+// onlyRegularFiles checks that each of names is missing, or is a folder that holds
+// only regular files. The names must be directly in f. It uses the file types from the
+// directory listing, because [folder.list] would stat every loose object.
 func (f folder) onlyRegularFiles(names ...string) error {
 	if len(names) == 0 {
 		return nil
@@ -26,7 +26,7 @@ func (f folder) onlyRegularFiles(names ...string) error {
 	defer parent.Close()
 	for _, name := range names {
 		f.watch.content(f.path(name))
-		// Git removes folders as it packs them.
+		// A missing folder is fine: git removes folders as it packs their objects.
 		if err := checkListing(parent, name, f.path(name)); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}

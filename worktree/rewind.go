@@ -10,8 +10,8 @@ import (
 	"strings"
 )
 
-// A Position is where a box's HEAD is: a commit, which is "" on an unborn
-// branch, then a space and the ref that a commit would move.
+// A Position is where a box's HEAD is, in the form "COMMIT REF". COMMIT is "" on an
+// unborn branch. REF is the ref that a new commit would move.
 type Position string
 
 func positionOf(r refs) Position { return Position(r.resolve("HEAD") + " " + r.headRef()) }
@@ -52,7 +52,8 @@ func packedValue(dir folder, name string) (string, error) {
 	return before[strings.LastIndexByte(before, '\n')+1:], nil
 }
 
-// A Rewind takes a box's HEAD, and the host's branch that followed it, back from To to From.
+// A Rewind moves a box's HEAD back from To to From. If the host's branch followed the
+// box to To, it moves back too.
 type Rewind struct {
 	Box      Private
 	From, To Position
@@ -60,7 +61,8 @@ type Rewind struct {
 
 // A RewindPlan is what a Rewind does.
 type RewindPlan struct {
-	// Removed leave the branch, and Restored return to it. Both have the newest first.
+	// Removed lists the commits that leave the branch, and Restored those that return
+	// to it. Both are newest first.
 	Removed, Restored []Commit
 	// Kept is the ref that holds Removed afterwards. It is "" if a filter keeps them out of the host's repository.
 	Kept string
@@ -83,11 +85,12 @@ type rewinder struct {
 	box     folder
 	state   boxState
 	last    seed
-	// held lists those of From and To that only the box has.
+	// held lists the commits of From and To that only the box has.
 	held []string
 
 	plan RewindPlan
-	// inBox means that the box's HEAD is yet to move, and landed that the host's is to follow.
+	// inBox means that the box's HEAD has yet to move. landed means that the host's
+	// HEAD must move too.
 	inBox, landed bool
 	// waiting means that the commits are on box/NAME of a box in place.
 	waiting bool
@@ -118,7 +121,8 @@ func (r Rewind) with(ctx context.Context, use func(*rewinder) error) (err error)
 	return use(w)
 }
 
-// openScratch sees the host's objects, and the box's too if a filter may be holding one of the commits there.
+// openScratch returns a scratch that reads the host's objects. It reads the box's too,
+// if a filter may be holding From or To in the box.
 func (w *rewinder) openScratch(ctx context.Context) (*scratch, error) {
 	s, err := w.Box.hostScratch(w.host)
 	if err != nil || !w.Box.filters(w.Box.userSettings(ctx).Value, w.host.repository).screens() {
@@ -134,7 +138,8 @@ func (w *rewinder) openScratch(ctx context.Context) (*scratch, error) {
 	return w.Box.boxScratch(baseConfig(s.format), w.box, w.host.repository)
 }
 
-// Commits lists those that the box made on its way from From to To, as far as the host has them.
+// Commits lists the commits that the box made between From and To. It skips those that
+// the host lacks.
 func (r Rewind) Commits(ctx context.Context) (commits []Commit, err error) {
 	err = r.with(ctx, func(w *rewinder) error {
 		commits, err = w.made(ctx, r.From, r.To)
@@ -143,7 +148,9 @@ func (r Rewind) Commits(ctx context.Context) (commits []Commit, err error) {
 	return commits, err
 }
 
-// made leaves out what a merge brought along, and what the host has on a branch that the box switched to.
+// made lists the commits that the box itself made between two positions. It leaves out
+// those that a merge brought in. If the box switched branches, it also leaves out
+// those that the host has on the new branch.
 func (w *rewinder) made(ctx context.Context, from, to Position) ([]Commit, error) {
 	known := []string{from.commit()}
 	if ref := to.ref(); ref != from.ref() && ref != w.Box.branch() && ref != w.host.refs.headRef() {
@@ -171,10 +178,10 @@ func (r Rewind) keptRef(at Position) string {
 	return r.Box.namespace() + "/undone/" + at.commit()[:shortID]
 }
 
-// Apply rewinds the box's own git, as git reset would, and has Collect land that.
-// So the host's branch and index move under the same checks as for any command.
-// It leaves the files alone, and can be repeated if it is killed. undone is as for
-// [rewinder.resetIndex]. No git may be running in the box.
+// Apply rewinds the box's own git directory, as git reset would, and then calls
+// Collect. The host's branch and index therefore move under the same checks as after
+// any command. Apply leaves the files alone, and can be repeated if it is killed. For
+// undone, see [rewinder.resetIndex]. No git may be running in the box.
 func (r Rewind) Apply(ctx context.Context, undone map[string]string) error {
 	ctx, unlock, err := r.Box.LockProject(ctx)
 	if err != nil {
@@ -199,14 +206,14 @@ func (r Rewind) Apply(ctx context.Context, undone map[string]string) error {
 	}
 	notices, collectErr := r.Box.Collect(ctx)
 	if _, held := errors.AsType[*FilterError](collectErr); held {
-		collectErr = nil // as it was when the box was last at From
+		collectErr = nil // From was held in the box before the rewind too
 	}
 	return r.with(ctx, func(w *rewinder) error {
 		if landed && w.host.head() != r.From.commit() {
 			why := fmt.Errorf("%s could not be moved: %s", short(w.host.refs.headRef()), strings.Join(notices, "; "))
 			return errors.Join(why, collectErr, staging.copyTo(w.box), writeRefs(w.box, w.state.refs, before.refs))
 		}
-		// After a redo, the commits are on a branch again.
+		// After a redo, From is on a branch again and no longer needs its undone/ ref.
 		if tips := w.host.refs.shared().tips(); slices.Contains(tips, r.From.commit()) {
 			return errors.Join(collectErr, w.host.setRef(ctx, r.keptRef(r.From), "", ""))
 		}
@@ -236,7 +243,8 @@ func (w *rewinder) apply(ctx context.Context, staging index, undone map[string]s
 	return writeRefs(w.box, w.state.refs, next)
 }
 
-// rewindWaiting deletes box/NAME, unless earlier commits still wait there.
+// rewindWaiting moves box/NAME back to From. It deletes the branch if no earlier
+// commits wait there.
 func (w *rewinder) rewindWaiting(ctx context.Context) error {
 	users := w.host.refs.shared()
 	delete(users, w.Box.branch())
@@ -257,8 +265,9 @@ func (w *rewinder) rewindWaiting(ctx context.Context) error {
 	return saveJSON(w.Box.seedsFile(), seeds)
 }
 
-// resetIndex stages From's version of each file that the box has staged as To has
-// it, or as undone has it, which maps paths to blob ids. Other staging is the user's, and stays.
+// resetIndex stages From's version of each file whose staged version matches To or
+// undone. undone maps paths to blob ids. Anything else that is staged is the user's,
+// and stays.
 func (w *rewinder) resetIndex(ctx context.Context, ix index, undone map[string]string) error {
 	s := w.scratch
 	now, err := s.byPath(ctx, ix)
@@ -300,7 +309,7 @@ func (w *rewinder) resetIndex(ctx context.Context, ix index, undone map[string]s
 	if err != nil {
 		return err
 	}
-	// With its old time, git still distrusts the entries that it did before.
+	// Keep the old mtime, so that git still rechecks the same racily clean entries.
 	next.modified = ix.main.modified
 	return w.box.writeFile("index", next)
 }

@@ -9,7 +9,7 @@ import (
 	"strings"
 )
 
-// check fills in the plan, or says what was built on the commits.
+// check fills in the plan, or returns the reason why the commits can't be taken back.
 func (w *rewinder) check(ctx context.Context) (err error) {
 	from, to, head := w.From.commit(), w.To.commit(), w.host.head()
 	switch {
@@ -44,7 +44,7 @@ func (w *rewinder) check(ctx context.Context) (err error) {
 	case w.landed || w.waiting:
 	case at == w.From || !w.inBox && w.host.refs[w.keptRef(w.To)] == to:
 		w.inBox = false
-		return nil // they are off the branch already
+		return nil // the commits are already off the branch
 	case !w.inBox || moved && w.last.Refs.resolve(w.host.refs.headRef()) != head:
 		return builtOn("%s has moved since", short(w.host.refs.headRef()))
 	}
@@ -75,7 +75,8 @@ func ids(commits []Commit) (list []string) {
 	return list
 }
 
-// checkHolders fails if anything has one of the commits, other than the refs that a rewind moves.
+// checkHolders fails if one of the commits is reachable from a ref or worktree that
+// the rewind doesn't move.
 func (w *rewinder) checkHolders(ctx context.Context, commits []Commit) error {
 	if len(commits) == 0 {
 		return nil
@@ -94,20 +95,21 @@ func (w *rewinder) checkHolders(ctx context.Context, commits []Commit) error {
 		}
 	}
 	for name, id := range w.state.refs {
-		// The box's copies of the host's refs may be out of date.
+		// Skip the box's unchanged copies of the host's refs, which may be out of date.
 		ours := id == to && (name == w.To.ref() || name == "HEAD") || name == w.From.ref() && w.From.ref() != w.To.ref()
 		if isObjectID(id) && !ours && id != w.last.Refs[name] {
 			holders["the box's "+short(name)] = id
 		}
 	}
-	// The commits are a line of first parents, so whatever has one of them has the oldest.
+	// The commits form a first-parent chain, so any ref that reaches one of them
+	// reaches the oldest.
 	oldest := commits[len(commits)-1].ID
 	tips := slices.Collect(maps.Values(holders))
 	out, err := w.scratch.run(ctx, revisions(tips, []string{oldest}), "rev-list", "--ancestry-path", "--ignore-missing", "--stdin")
 	if err != nil {
 		return err
 	}
-	// A tag's own id is not in that list.
+	// rev-list prints only commits, so peel annotated tags before looking them up in its output.
 	peeled, err := w.scratch.run(ctx, strings.Join(append(tips, ""), "^{commit}\n"), "cat-file", "--batch-check=%(objectname)", "--buffer")
 	if err != nil {
 		return err

@@ -9,8 +9,8 @@ import (
 	"path/filepath"
 )
 
-// checkRules fails if git, on its way to paths, would block on a FIFO named
-// .gitignore or .gitattributes.
+// checkRules fails if a folder above one of paths has a FIFO named .gitignore or
+// .gitattributes. Git would block on reading it.
 func (s *scratch) checkRules(paths []string) error {
 	seen := map[string]bool{}
 	for _, path := range paths {

@@ -9,7 +9,8 @@ import (
 	"time"
 )
 
-// traps fills the config and hooks of the current repository with markers.
+// traps fills the current repository's config and hooks with commands that leave a
+// marker if they run.
 const traps = `mark="touch $HOME/ran"; dir=$(git rev-parse --git-common-dir); mkdir -p $dir/hooks $dir/info
 	for hook in reference-transaction post-index-change post-checkout pre-commit post-commit post-merge pre-auto-gc; do
 		printf '#!/bin/sh\n%s\n' "$mark" >$dir/hooks/$hook; chmod +x $dir/hooks/$hook
@@ -25,7 +26,7 @@ func (f *fixture) wantNoMarker() {
 	equal(f.t, f.host("test -e ~/ran || echo none"), "none")
 }
 
-// everything calls what box's commands do. They may fail, but not hang.
+// everything calls the methods that box's commands call. They may fail, but must not hang.
 func (f *fixture) everything() {
 	ctx, cancel := context.WithTimeout(f.t.Context(), 15*time.Second)
 	defer cancel()

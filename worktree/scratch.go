@@ -12,7 +12,8 @@ import (
 	"strings"
 )
 
-// scratch is a throwaway git directory, the only kind that host git works in.
+// scratch is a temporary git directory with a config written by this package. Host git
+// works only in these, so it obeys no untrusted config or hook.
 type scratch struct {
 	git      string
 	dir      folder
@@ -87,8 +88,8 @@ func (s *scratch) bulk(ctx context.Context, stdin string, args ...string) error 
 	return err
 }
 
-// borrowWhole is borrow for the host's objects, which no box writes. Where there
-// is no info/alternates to follow, it spares a link for each folder.
+// borrowWhole is a cheaper borrow for the host's objects, which no box can write. If
+// they have no info/alternates, it links the whole folder at once.
 func (s *scratch) borrowWhole(objects folder) error {
 	if _, err := os.Lstat(objects.path("info/alternates")); !errors.Is(err, os.ErrNotExist) {
 		return s.borrow(objects)
@@ -96,8 +97,8 @@ func (s *scratch) borrowWhole(objects folder) error {
 	return s.borrowBy(objects, func(view string, _ []string) error { return os.Symlink(objects.path("."), s.dir.path(view)) })
 }
 
-// borrow lets git read the packs and loose objects of an untrusted folder. It
-// links them one folder at a time, to keep git from following info/alternates.
+// borrow lets git read the packs and loose objects of an untrusted objects folder. It
+// links each subfolder separately, so that git can't see and follow info/alternates.
 func (s *scratch) borrow(objects folder) error {
 	return s.borrowBy(objects, func(view string, names []string) error {
 		err := s.dir.mkdir(view)
@@ -108,7 +109,8 @@ func (s *scratch) borrow(objects folder) error {
 	})
 }
 
-// borrowBy checks the folders that git will read, and has link show them at view.
+// borrowBy checks the subfolders that git will read, and calls link to make them
+// appear at view. It then adds view to the alternates of s.
 func (s *scratch) borrowBy(objects folder, link func(view string, names []string) error) error {
 	objects.watch = nil
 	entries, err := objects.list(".")
@@ -152,7 +154,7 @@ func (p Private) borrowHost(s *scratch, host *repository) error {
 	return nil
 }
 
-// boxScratch sees the objects that the box sees. The host may be nil.
+// boxScratch returns a scratch that can read the box's objects and the host's. host may be nil.
 func (p Private) boxScratch(c config, box folder, host *repository) (*scratch, error) {
 	shallow, err := box.read("shallow", maxText)
 	if err != nil {

@@ -13,20 +13,20 @@ import (
 // patternFiles are copied into the private directory.
 var patternFiles = []string{"info/exclude", "info/attributes", "info/sparse-checkout"}
 
-// seed is what a private git directory last took from the host. Comparing it
-// with the host tells the host's changes from the box's.
+// seed records the state that a private git directory and the host last agreed on.
+// Comparing each side with it shows which side changed.
 type seed struct {
-	Refs   refs              `json:"refs"` // nil if nothing was taken
+	Refs   refs              `json:"refs"` // nil if the directory was never synced
 	Config config            `json:"config"`
 	Staged string            `json:"staged"`
 	Files  map[string]string `json:"files"` // digests, by name
-	// Borrowed lists further tips of the box that proved to be the host's commits.
+	// Borrowed lists other tips of the box whose commits the host was found to have.
 	Borrowed []string `json:"borrowed"`
 	Ledger   ledger   `json:"ledger"`
 }
 
-// loadSeeds returns the seeds by the names that [modules] gives. Losing them is
-// safe: more of the box's commits then count as its own.
+// loadSeeds returns the seeds, keyed by the names from [modules]. Losing them is safe:
+// more of the box's commits then count as its own.
 func (p Private) loadSeeds() map[string]seed {
 	var seeds map[string]seed
 	if loadJSON(p.seedsFile(), &seeds) != nil || seeds == nil {
@@ -35,7 +35,7 @@ func (p Private) loadSeeds() map[string]seed {
 	return seeds
 }
 
-// sameHistory reports whether s and other differ in settings at most.
+// sameHistory reports whether s and other have the same refs and staging.
 func (s seed) sameHistory(other seed) bool {
 	return s.Staged == other.Staged && maps.Equal(s.Refs, other.Refs)
 }
@@ -73,7 +73,8 @@ func (p Private) takeSnapshot(ctx context.Context, host *repository, submodule b
 		files[name], _ = from.read(name, maxText)
 	}
 	if len(excludes) > 0 {
-		// Later patterns win, as the repository's do over the user's.
+		// Put the user's global patterns first. Later patterns win, and git ranks the
+		// repository's higher.
 		files["info/exclude"] = slices.Concat(excludes, []byte("\n"), files["info/exclude"])
 	}
 	for _, s := range stores {

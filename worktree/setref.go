@@ -30,9 +30,9 @@ func (r refs) inTheWay(name string) string {
 	return ""
 }
 
-// setRef moves a host's ref from the value that h read to id, or deletes it if
-// id is "". It follows git's locking rules itself, because git update-ref would
-// obey the project's config and follow its symlinks.
+// setRef moves a ref on the host to id, or deletes it if id is "". It fails if the ref
+// has changed since h read it. It implements git's locking itself, because git
+// update-ref would obey the project's config and follow its symlinks.
 func (h *checkout) setRef(ctx context.Context, name, id, why string) error {
 	old := h.refs[name]
 	if old == id {
@@ -66,7 +66,7 @@ func (h *checkout) setRef(ctx context.Context, name, id, why string) error {
 func (h *checkout) setFileRef(ctx context.Context, dir folder, name, id, why string) error {
 	var who identity
 	if id != "" && !within(name, "refs/box") {
-		who = h.identity(ctx) // may run git, so not while the ref is locked
+		who = h.identity(ctx) // may run git, so do it before locking the ref
 	}
 	defer removeEmptyParents(dir, name)
 	lock, err := dir.lock(name)
@@ -75,7 +75,7 @@ func (h *checkout) setFileRef(ctx context.Context, dir folder, name, id, why str
 	}
 	defer lock.release()
 	if info, err := dir.lstat(name); err == nil && info.IsDir() {
-		_ = dir.remove(name) // left by refs that are gone
+		_ = dir.remove(name) // an empty folder left by deleted refs
 	}
 	current, err := dir.readLine(name)
 	if err == nil && current == "" {
@@ -142,7 +142,8 @@ func removeEmptyParents(dir folder, name string) {
 	}
 }
 
-// appendReflog reports no failure, since the ref has moved all the same.
+// appendReflog adds entry to a ref's reflog. It ignores failures, because the ref has
+// already moved.
 func appendReflog(dir folder, name, entry string) {
 	name = "logs/" + name
 	if info, err := dir.lstat(name); err == nil && !info.Mode().IsRegular() || dir.mkdir(filepath.Dir(name)) != nil {

@@ -9,7 +9,8 @@ import (
 	"strings"
 )
 
-// skip gives the skip-worktree bit to the tracked files in paths, and takes it from those that had it for this reason.
+// skip sets the skip-worktree bit on the tracked files in paths. It clears the bit on
+// other files for which an earlier call set it.
 func (c *concealer) skip(ctx context.Context, name string, box folder, host *repository, format objectFormat, paths []string) error {
 	ix, err := readIndex(box, format)
 	if err != nil {
@@ -25,7 +26,8 @@ func (c *concealer) skip(ctx context.Context, name string, box folder, host *rep
 	ours := without(unique(c.state.Skipped[name], hidden), theirs)
 	set, unset := without(hidden, ix.skipped()), without(without(ours, hidden), without(ours, ix.skipped()))
 
-	// Saved first, or a crash would send the bits to the host.
+	// Save the list before setting the bits. After a crash, Collect would copy
+	// unlisted bits to the host.
 	c.state.Skipped[name] = ours
 	if err := saveJSON(c.concealedFile(), c.state); err != nil || len(set)+len(unset) == 0 {
 		return err
@@ -45,7 +47,7 @@ func (c *concealer) skip(ctx context.Context, name string, box folder, host *rep
 	if err := errors.Join(err, readErr); err != nil {
 		return err
 	}
-	next.modified = ix.main.modified // so git still distrusts the entries that it did
+	next.modified = ix.main.modified // so git still rechecks the same racily clean entries
 	return box.writeFile("index", next)
 }
 
@@ -58,7 +60,8 @@ func (ix index) skipped() (paths []string) {
 	return paths
 }
 
-// filesIn lists the entries at or below paths, but for conflicts, which can't be skipped.
+// filesIn lists the entries at or below paths. It leaves out conflicts, which can't
+// have the skip-worktree bit.
 func (ix index) filesIn(paths []string) (files []string) {
 	wanted := setOf(paths)
 	for _, e := range ix.entries {
@@ -80,7 +83,8 @@ func inAny(path string, dirs map[string]bool) bool {
 	return true
 }
 
-// unskipped is the index as if files had no skip-worktree bit. Its bytes stay as they are.
+// unskipped returns the index with the skip-worktree bit of files cleared in its
+// entries and digest. The raw bytes are unchanged.
 func (ix index) unskipped(files []string) index {
 	if len(files) == 0 || ix.main.data == nil {
 		return ix

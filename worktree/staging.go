@@ -26,7 +26,7 @@ const (
 	flagSkipWorktree = 0x4000 << 16
 )
 
-// staged is what an index or a tree has at a path. Its zero value is nothing.
+// staged is the entry that an index or a tree has at a path. The zero value means no entry.
 type staged struct {
 	mode  uint32
 	id    string
@@ -59,10 +59,10 @@ func (ix index) gitlinks() []string {
 	return paths
 }
 
-// byPath lists an index's files. Of a conflict it takes our side.
+// byPath returns an index's entries by path. For a conflict it takes "ours" (stage 2).
 func (s *scratch) byPath(ctx context.Context, ix index) (map[string]staged, error) {
 	if slices.ContainsFunc(ix.entries, func(e indexEntry) bool { return binary.BigEndian.Uint32(e.mode) == modeTree }) {
-		// Git expands a sparse index where none is configured.
+		// This is a sparse index. Git expands it when it rewrites it with index.sparse off.
 		concealed, err := ix.concealed, ix.copyTo(s.dir)
 		if err == nil {
 			_, err = s.run(ctx, "", "-c", "index.sparse=false", "update-index", "--force-write-index")
@@ -84,7 +84,8 @@ func (s *scratch) byPath(ctx context.Context, ix index) (map[string]staged, erro
 	return files, nil
 }
 
-// mergeStaging returns what the box changed since base, where the host did not.
+// mergeStaging returns the box's changes since base, for the paths that the host has
+// not changed.
 func mergeStaging(base, host, box map[string]staged) []change {
 	var changes []change
 	for path, entry := range box {
@@ -123,7 +124,8 @@ func (s *scratch) stage(ctx context.Context, changes []change) error {
 	return s.intendToAdd(ctx, changes)
 }
 
-// intendToAdd repeats git add -N on stand-ins, so that git stays out of the project.
+// intendToAdd repeats the box's git add -N. It uses empty placeholder files, so that
+// git stays out of the project.
 func (s *scratch) intendToAdd(ctx context.Context, changes []change) error {
 	var paths string
 	for _, c := range changes {
@@ -140,7 +142,7 @@ func (s *scratch) intendToAdd(ctx context.Context, changes []change) error {
 	return err
 }
 
-// saveBase keeps the index that host and box last agreed on.
+// saveBase saves a copy of the index that host and box last agreed on.
 func (p Private) saveBase(ix index) error {
 	if err := errors.Join(os.RemoveAll(p.baseFolder()), os.Mkdir(p.baseFolder(), 0o700)); err != nil {
 		return err
@@ -153,7 +155,8 @@ func (p Private) saveBase(ix index) error {
 	return ix.copyTo(dir)
 }
 
-// savedBase returns the index that both sides last agreed on, if its copy is still that.
+// savedBase returns the index that saveBase saved. It reports false if that no longer
+// matches last.
 func (p Private) savedBase(format objectFormat, last seed) (index, bool) {
 	dir, err := openFolder(p.baseFolder(), nil)
 	if err != nil {
@@ -167,7 +170,8 @@ func (p Private) savedBase(format objectFormat, last seed) (index, bool) {
 	return ix, true
 }
 
-// loadBase falls back on the last agreed commit.
+// loadBase returns the savedBase, or else an index of the last commit that host and
+// box agreed on.
 func (p Private) loadBase(ctx context.Context, s *scratch, last seed) (index, error) {
 	if ix, ok := p.savedBase(s.format, last); ok {
 		return ix, nil

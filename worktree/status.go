@@ -11,7 +11,7 @@ import (
 type Status struct {
 	// Branch is empty if HEAD is detached or there is no repository.
 	Branch string
-	// Commits counts those of [Private.History] and of [Private.Commits].
+	// Commits is the number of commits in [Private.History], plus [Private.Commits].
 	Commits int
 }
 

@@ -11,13 +11,15 @@ import (
 	"slices"
 )
 
-// prepareSwitch readies s's index for taking the project from head to result,
-// and returns the tree that git read-tree is to start from.
+// prepareSwitch prepares the index of s for moving the project from head to result. It
+// returns the tree that git read-tree must start from.
 //
-// In place, a file that differs from head already has the box's work, and maybe
-// more. It is staged as result has it and otherwise left alone. For a worktree,
-// and for the paths in obeyed, which no box writes, that goes only for a file
-// that is just as result has it, as a killed merge leaves it.
+// For a box in place, a file that differs from head already contains the box's work,
+// and maybe later edits. Its version in result is staged, and the file is left alone.
+//
+// In a worktree's merge, and for the paths in obeyed, the box can't have written the
+// project's file. A file that differs from head is then accepted only if it matches
+// result exactly, as after a killed merge.
 func (p Private) prepareSwitch(ctx context.Context, h *checkout, s *scratch, old index, obeyed obeyedPaths, head, result string) (string, error) {
 	changes, err := s.changes(ctx, head, result)
 	if err != nil {
@@ -82,8 +84,8 @@ func (p Private) prepareSwitch(ctx context.Context, h *checkout, s *scratch, old
 	return from, err
 }
 
-// checkOut runs git read-tree -u. Should this process be killed, git finishes
-// the job, and the next command waits for it.
+// checkOut runs git read-tree -u. Git inherits locks, so if this process is killed,
+// git finishes the checkout and the next command waits for it.
 func (s *scratch) checkOut(ctx context.Context, locks []*os.File, args ...string) error {
 	c := s.command(append([]string{"read-tree", "-u"}, args...)...)
 	c.locks, c.deadline = locks, bulkDeadline
@@ -100,7 +102,8 @@ func (s *scratch) edited(ctx context.Context) (map[string]bool, error) {
 	return setOf(fields(out)), err
 }
 
-// unlike returns the paths whose files are not as the changes, which s has staged, leave them.
+// unlike returns the paths whose files on disk don't match the new side of changes.
+// The changes must already be staged in s.
 func (s *scratch) unlike(ctx context.Context, project folder, changes []change) (paths []string, err error) {
 	if len(changes) == 0 {
 		return nil, nil
@@ -114,7 +117,8 @@ func (s *scratch) unlike(ctx context.Context, project folder, changes []change) 
 	return paths, err
 }
 
-// stagePresent applies changes to s's index, and to head's tree, which it returns.
+// stagePresent applies changes both to the index of s and to the tree of head. It
+// returns the new tree.
 func (s *scratch) stagePresent(ctx context.Context, head string, changes []change) (string, error) {
 	tree, err := s.treeOf(ctx, head)
 	if err != nil || len(changes) == 0 {
@@ -147,8 +151,8 @@ func removedPaths(changes []change) map[string]bool {
 	return removed
 }
 
-// occupied reports whether adding a path would destroy an untracked file. Git
-// would not mind an ignored one, such as the user's .env.
+// occupied reports whether adding a path would destroy an untracked file. Git itself
+// would silently overwrite an ignored one, such as the user's .env.
 func occupied(project folder, added change, removed map[string]bool) bool {
 	for at := filepath.Dir(added.path); at != "."; at = filepath.Dir(at) {
 		if info, err := project.lstat(at); err == nil && !info.IsDir() {
@@ -167,9 +171,10 @@ func occupied(project folder, added change, removed map[string]bool) bool {
 	return found || err != nil
 }
 
-// catchUp is for a box that worked in place on a branch of its own, and so left
-// the files as tip has them. Those would look like edits that revert the user's
-// side of the merge. Nothing is lost in replacing them: tip has their contents.
+// catchUp updates the files that still match tip after a merge. A box that worked in
+// place on its own branch leaves such files, and they would look like edits that
+// revert the user's side of the merge. Replacing them loses nothing, because tip has
+// their contents.
 func (p Private) catchUp(ctx context.Context, h *checkout, s *scratch, old index, tip, result string) error {
 	changes, err := s.changes(ctx, tip, result)
 	if err != nil {

@@ -17,20 +17,23 @@ import (
 	"box/worktree/bounded"
 )
 
-// unfollowedTarget is where the private directory goes if .git is a file that
-// leads nowhere we follow, as in a worktree: a folder can't be mounted over a file.
+// unfollowedTarget is where the private directory is mounted if .git is a pointer file
+// that Sync doesn't follow, as in a box's worktree. It can't go on .git itself,
+// because a folder can't be mounted over a file.
 const unfollowedTarget = "/.box/git"
 
-// layoutVersion keeps a layout that an older box cached from being used.
+// layoutVersion is part of the layout's cache key. It discards layouts that older
+// releases cached.
 const layoutVersion = 3
 
-// Sync prepares the private directory for a command, and returns the mounts
-// that it needs. No process may be running in the box.
+// Sync prepares the private directory for a command, and returns the mounts that it
+// needs. No process may be running in the box.
 //
-// The first call seeds it. Later ones follow the host's HEAD, refs and index,
-// unless the box has commits that [Private.Collect] has not brought back, and
-// pin what the box borrows. A repository that can't be read is a
-// notice, not an error: .git is covered all the same.
+// The first call copies the host's HEAD, refs and index. Later calls copy the host's
+// changes to them, unless the box has commits that [Private.Collect] has not brought
+// back. Sync also pins the objects that the box borrows.
+//
+// A repository that can't be read gives a notice, not an error. The mounts still cover .git.
 func (p Private) Sync(ctx context.Context) (Layout, error) {
 	layout, wait, err := p.SyncAhead(ctx)
 	if err != nil {
@@ -40,8 +43,9 @@ func (p Private) Sync(ctx context.Context) (Layout, error) {
 	return layout, nil
 }
 
-// SyncAhead is Sync, but pins in the background so that a box can start meanwhile.
-// Unless it fails, call wait before the box runs a command. That returns more notices.
+// SyncAhead is like Sync, but pins in the background so that a box can start
+// meanwhile. If it succeeds, call wait before the box runs a command. wait returns
+// further notices.
 func (p Private) SyncAhead(ctx context.Context) (layout Layout, wait func() []string, err error) {
 	for _, dir := range []string{p.gitDir(), p.emptyFolder()} {
 		if err := os.MkdirAll(dir, 0o700); err != nil {
@@ -82,7 +86,8 @@ func (p Private) SyncAhead(ctx context.Context) (layout Layout, wait func() []st
 	return layout, sync.OnceValue(func() []string { return <-late }), nil
 }
 
-// finish pins, and only then records that the next Sync has nothing to do.
+// finish makes the pins, and then caches the layout. It caches last, because a cached
+// layout tells the next Sync that there is nothing to do.
 func (s *syncer) finish(key string) (notices []string) {
 	for _, pin := range s.pins {
 		if err := pin(); err != nil {
@@ -110,16 +115,16 @@ func (p Private) identify(mounts []Mount) string {
 	return fmt.Sprintf("%.8x", sha256.Sum256(text))
 }
 
-// syncer is one Sync that found something changed.
+// syncer holds the state of a Sync that found something changed.
 type syncer struct {
 	Private
 	watch  watch
 	seeds  map[string]seed
 	layout Layout
-	// host stays open for the pins, which are still to be made.
+	// host stays open until finish has made the pins.
 	host  *repository
 	pins  []func() error
-	retry bool // a step failed, perhaps not for good
+	retry bool // a step failed, so the next Sync must try again
 	// leftHead is the commit that the box was on, if this Sync moved its HEAD.
 	leftHead string
 }
@@ -148,7 +153,8 @@ func (s *syncer) run(ctx context.Context) error {
 	return errors.Join(saveJSON(s.seedsFile(), s.seeds), ctx.Err())
 }
 
-// cover mounts the private directory wherever the host's would show.
+// cover mounts the private directory over every path where the box would see the
+// host's git directory.
 func (s *syncer) cover(host *repository) error {
 	if s.Worktree {
 		s.layout.mount(Mount{Source: s.gitDir(), Target: unfollowedTarget, Writable: true})
@@ -162,7 +168,7 @@ func (s *syncer) cover(host *repository) error {
 	if info.IsDir() {
 		target = s.dotGit()
 	} else if host != nil {
-		// The pointers of submodules lead here.
+		// Use the real git directory's path, because the .git files of submodules point into it.
 		target = host.own.path(".")
 	}
 	if host != nil && within(host.common.path("."), s.Project) {

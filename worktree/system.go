@@ -13,13 +13,13 @@ import (
 
 var codeHosts = []string{"github.com", "gitlab.com", "bitbucket.org", "codeberg.org"}
 
-// sshHostKey holds, among the user's settings, the host of an SSH remote.
+// sshHostKey is added to the user's settings once for the host of each SSH remote.
 const sshHostKey = "box.sshhost"
 
-// UserConfig returns the text of the box's system gitconfig: who the user is,
-// a few preferences, and rules that turn SSH remotes into HTTPS ones, which the
-// proxy can carry. The rules cover the big code hosts, the project's remotes and
-// those of hosts that are plain names.
+// UserConfig returns the text of the box's system gitconfig. It has the user's
+// identity, a few preferences, and rules that rewrite SSH remotes to HTTPS, which the
+// proxy can carry. The rules cover the big code hosts, the project's remotes, and each
+// entry of hosts that is a plain host name.
 func (p Private) UserConfig(ctx context.Context, hosts []string) []byte {
 	user := p.userSettings(ctx).Value
 	var c config

@@ -10,11 +10,11 @@ import (
 	"box/worktree/internal/gitdir"
 )
 
-// boxState is where a private git directory's history is anchored. Its zero
-// value is a directory that holds no repository.
+// boxState holds the refs and other tips of a private git directory. The zero value is
+// a directory that holds no repository.
 type boxState struct {
 	refs    refs
-	tips    []string // every object id that keeps work alive
+	tips    []string // every object id from which work is reachable
 	stashes []string
 }
 
@@ -46,9 +46,9 @@ func readBox(dir folder) (boxState, error) {
 	return state, err
 }
 
-// detachedTips returns the commits that HEAD is or was detached at, in the
-// project and in worktrees that the box added. The rest of a reflog is what was
-// amended, rebased or reset on purpose.
+// detachedTips returns the commits at which HEAD is or was detached, in the project
+// and in worktrees that the box added. It ignores other reflog entries, whose commits
+// were amended, rebased or reset away on purpose.
 func detachedTips(dir folder) ([]string, error) {
 	worktrees, err := dir.list("worktrees")
 	if err != nil {

@@ -27,9 +27,10 @@ type Entry struct {
 	ID   string
 }
 
-// Tracked lists a commit's files; "" means the host's HEAD, which for a worktree
-// is box/NAME. key is the commit's id, or "" if there is none. Only load runs
-// git, and only for a new key. Once loaded, a commit is pinned until Discard.
+// Tracked lists a commit's files. An empty commit means the host's HEAD, which for a
+// worktree is box/NAME. key is the commit's id, or "" if there is none. Git runs only
+// when load is called for a commit that is not cached. Once loaded, a commit stays
+// pinned until Discard.
 func (p Private) Tracked(ctx context.Context, commit string) (key string, load func() ([]Entry, error), err error) {
 	if commit == "" {
 		commit, _ = p.hostHead(ctx) // a repository that can't be read tracks nothing, as in Sync
@@ -48,7 +49,7 @@ func (p Private) Tracked(ctx context.Context, commit string) (key string, load f
 
 func (p Private) listTree(ctx context.Context, commit string) ([]byte, error) {
 	if _, err := os.Stat(p.Dir); err == nil {
-		unlock, err := p.lock(ctx) // which a Sync holds until it has saved HEAD's listing
+		unlock, err := p.lock(ctx) // waits for a Sync that is still saving HEAD's listing
 		if err != nil {
 			return nil, err
 		}
@@ -66,15 +67,16 @@ func (p Private) listTree(ctx context.Context, commit string) ([]byte, error) {
 	if _, noDir := os.Stat(p.Dir); err != nil || noDir != nil {
 		return []byte(out), err
 	}
-	// A lost pin is how verify knows that the repository was replaced, so only those
-	// who have called verify may renew it. Sync tells the user if the project can't be pinned.
+	// Don't recreate a lost pin here. verify relies on its absence to detect a
+	// replaced repository, so only callers of verify may recreate it. A failure to pin
+	// is ignored, because Sync reports it.
 	if lost := h.refs[p.pinRef()] == "" && p.loadPins()["."].Commit != ""; !lost && p.pin(ctx, ".", h, []string{commit}, nil) == nil {
 		p.saveListing(commit, []byte(out))
 	}
 	return []byte(out), nil
 }
 
-// saveListing is for a commit that is pinned. Only speed depends on it.
+// saveListing caches the listing of a commit, which must be pinned. It ignores failures.
 func (p Private) saveListing(commit string, listing []byte) {
 	if old, _ := os.ReadDir(p.treesFolder()); len(old) >= maxTrees {
 		_ = os.RemoveAll(p.treesFolder())
@@ -94,9 +96,9 @@ func parseTree(listing string) []Entry {
 	return entries
 }
 
-// Blobs streams objects of the host to visit, in order. Those that the host
-// lacks, as a partial clone may, are passed over and then reported in an error
-// that wraps [fs.ErrNotExist].
+// Blobs streams the host's blobs to visit, in order. It skips those that the host
+// lacks, as a partial clone may, and then returns an error that wraps
+// [fs.ErrNotExist].
 func (p Private) Blobs(ctx context.Context, ids []string, visit func(id string, size int64, r io.Reader) error) error {
 	if len(ids) == 0 {
 		return nil

@@ -15,7 +15,7 @@ import (
 	"box/worktree/standin"
 )
 
-// statusDeadline is short because a FIFO named .gitignore blocks git for good.
+// statusDeadline is short because a FIFO named .gitignore blocks git forever.
 const statusDeadline = 8 * time.Second
 
 var errInPlace = errors.New("the box has no worktree")
@@ -55,7 +55,8 @@ func (p Private) Uncommitted(ctx context.Context) (int, error) {
 	return total, nil
 }
 
-// halfSeeded reports whether the first Sync was killed before it set HEAD, against which every file would look new.
+// halfSeeded reports whether the first Sync was killed before it set HEAD. Against
+// that HEAD, every file would look new.
 func halfSeeded(box folder, last seed) bool {
 	head, _ := box.readLine("HEAD")
 	return last.Refs == nil && head == firstHead
@@ -89,7 +90,8 @@ func (p Private) uncommittedIn(ctx context.Context, files folder, name string, b
 	}
 	paths, err := s.status(ctx, ix, state.refs.resolve("HEAD"))
 	for _, path := range ix.gitlinks() {
-		// A submodule's work is counted on its own; nothing else in there is safe.
+		// A submodule's work is counted separately. Any other content at a gitlink
+		// counts as uncommitted.
 		pointer, _ := files.readLine(path + "/.git")
 		if entries, _ := files.list(path); len(entries) > 0 && !strings.Contains(pointer, unfollowedTarget+"/modules/") && !standin.Only(files.path(path)) {
 			paths = append(paths, path)
@@ -127,11 +129,11 @@ func (s *scratch) status(ctx context.Context, ix index, head string) ([]string, 
 	if err := s.distrust(ctx, ix); err != nil {
 		return nil, err
 	}
-	// Git would enter a submodule with that submodule's own config.
+	// Ignore submodules, because git would enter them and obey their own config.
 	out, err := s.run(ctx, "", "status", "--porcelain", "-z", "--untracked-files=all", "--no-renames", "--ignore-submodules=all")
 	var paths []string
 	for _, entry := range fields(out) {
-		// A mount point is no work, but what was staged at its path is.
+		// A stand-in for a mount point is not work, but a staged change at its path is.
 		path, staged := entry[min(len(entry), len("XY ")):], strings.IndexAny(entry, " ?") != 0
 		if staged || !standin.At(filepath.Join(s.workTree, path)) {
 			paths = append(paths, path)
@@ -140,7 +142,8 @@ func (s *scratch) status(ctx context.Context, ix index, head string) ([]string, 
 	return unique(paths), err
 }
 
-// distrust makes git look at files that the index says to assume unchanged.
+// distrust clears the assume-unchanged bits, and the skip-worktree bits of files that
+// exist, so that git status checks those files.
 func (s *scratch) distrust(ctx context.Context, ix index) error {
 	const assumeUnchanged = 0x8000
 	var assumed, skipped string

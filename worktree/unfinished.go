@@ -4,21 +4,23 @@ package worktree
 
 import "slices"
 
-// UnfinishedError means that git in the box is in the middle of something, so
-// its files and commits are not yet what the user means them to be.
+// UnfinishedError means that git in the box is in the middle of an operation, so its
+// files and commits are not final.
 type UnfinishedError struct {
-	// State completes "the box", as in "is in the middle of a merge".
+	// State continues a sentence that starts "the box", such as "is in the middle of a merge".
 	State string
-	// Abort is the git command that gives the operation up, or "" if there is none.
+	// Abort is the git command that aborts the operation, or "" if there is none.
 	Abort string
 }
 
 func (e *UnfinishedError) Error() string { return "the box " + e.State }
 
-// operation is what git is doing while its directory has marker.
+// operation is a git operation, which is in progress while the git directory has the
+// file marker.
 type operation struct{ marker, name, abort string }
 
-// operations has each before those that it may use: a rebase picks and merges.
+// operations is in order of precedence. A rebase, for example, comes before the
+// cherry-picks and merges that it runs.
 var operations = []operation{
 	{"rebase-apply/applying", "git am", "git am --abort"},
 	{"rebase-apply", "a rebase", "git rebase --abort"},

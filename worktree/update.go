@@ -38,7 +38,7 @@ func (s *syncer) syncRepository(ctx context.Context, name string, host *reposito
 	}
 	defer root.close()
 	box := root.sub(name)
-	// If the box deletes its .git, the next Sync must notice.
+	// Watch a file in the box's .git, so that the next Sync notices if the box deletes it.
 	defer s.watch.content(box.path(alternatesFile))
 	return s.update(ctx, name, box, host, now)
 }
@@ -76,7 +76,8 @@ func (s *syncer) update(ctx context.Context, name string, box folder, host *repo
 		return err
 	}
 	if reason != "" {
-		// The decision stands until either side changes.
+		// Watch the box's files too, so that the cached decision lasts only until
+		// either side changes.
 		maps.Copy(s.watch, watched.watch)
 		if fresh || !maps.Equal(last.Refs, now.Refs) {
 			s.layout.notice("%s changed on the host, but the box %s, so it was left as it is", filepath.Join(".git", name), reason)
@@ -115,16 +116,17 @@ func (s *syncer) update(ctx context.Context, name string, box folder, host *repo
 }
 
 var (
-	// merging marks an operation whose state is lost if only HEAD and the index are copied.
+	// merging lists the marker files of operations whose state is lost if only HEAD
+	// and the index are copied.
 	merging = []string{"MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "rebase-merge", "rebase-apply"}
-	// unfinished marks an operation that moving HEAD would wreck.
+	// unfinished lists the marker files of operations that moving HEAD would break.
 	unfinished = append([]string{"BISECT_LOG"}, merging...)
 )
 
 func (r *repository) midOperation() bool { return slices.ContainsFunc(merging, r.own.has) }
 
-// reasonToHold says why the box must not follow the host, or returns "". A fresh
-// start would empty its git directory, so then unknown files are a reason too.
+// reasonToHold says why Sync must leave the box as it is, or returns "". With fresh,
+// Sync would empty the git directory, so unknown files in it are a reason too.
 func (s *syncer) reasonToHold(ctx context.Context, name string, box folder, state boxState, host *repository, last seed, fresh bool) (string, error) {
 	var w Work
 	if err := w.inspect(box, "modules"); err != nil {

@@ -16,10 +16,11 @@ import (
 	"box/worktree/filter"
 )
 
-// configDeadline is short because an included FIFO blocks git for good.
+// configDeadline is short because a config that includes a FIFO blocks git forever.
 const configDeadline = 2 * time.Second
 
-// userVersion keeps settings that an older box cached from being used.
+// userVersion is part of the settings' cache key. It discards settings that older
+// releases cached.
 const userVersion = 2
 
 var userKeys = slices.Concat(identityKeys, []string{"init.defaultbranch", "core.autocrlf"})
@@ -53,8 +54,8 @@ func globalConfigFiles() []string {
 	return []string{xdgGitFile("config"), expandHome("~/.gitconfig")}
 }
 
-// userSettings returns what we use of the user's own config, as it applies to
-// the project, and the project's remotes and filters.
+// userSettings returns the settings that this package uses from the user's own config,
+// as it applies to the project. It adds the project's SSH remotes and filters.
 func (p Private) userSettings(ctx context.Context) cached[config] {
 	key := fmt.Sprintf("%d %q %q %q", userVersion, p.Project, p.Readable, userEnvironment())
 	file := filepath.Join(cmp.Or(p.Cache, p.Dir), fmt.Sprintf("user-%.8x.json", sha256.Sum256([]byte(key))))
@@ -86,13 +87,14 @@ func (p Private) userSettings(ctx context.Context) cached[config] {
 	}
 	result := cached[config]{key, w, slices.Concat(user.only(userKeys...), user.only("core.excludesfile", "core.hookspath"), filterSettings(user), gaps, remotes)}
 	if _, noDir := os.Stat(p.Dir); err == nil && noDir == nil {
-		_ = saveJSON(file, result) // only speed depends on it
+		_ = saveJSON(file, result) // only a cache
 	}
 	return result
 }
 
-// listUserConfig asks git, which alone can judge includeIf. This is the one
-// command that sees the project's real git directory; it runs nothing from it.
+// listUserConfig runs git config --list, because only git can evaluate includeIf. This
+// is the only git command that sees the project's real git directory, and it runs
+// nothing from there.
 func (p Private) listUserConfig(ctx context.Context, gitDir string, w watch) (config, error) {
 	git, err := p.Git.find()
 	if err != nil {
@@ -117,7 +119,8 @@ func (p Private) listUserConfig(ctx context.Context, gitDir string, w watch) (co
 		}
 		w.content(origin)
 		if s.Key == "include.path" || s.pattern() == "includeif.*.path" {
-			// It may not exist yet.
+			// Watch the included file too. It may not exist yet, so git may not list
+			// it as an origin.
 			if value = expandHome(value); !filepath.IsAbs(value) {
 				value = filepath.Join(filepath.Dir(origin), value)
 			}
@@ -130,7 +133,7 @@ func (p Private) listUserConfig(ctx context.Context, gitDir string, w watch) (co
 	return c, err
 }
 
-// readUserConfig does without git, and so without includes.
+// readUserConfig reads the global config without running git, so it follows no includes.
 func readUserConfig() config {
 	var all config
 	for _, path := range globalConfigFiles() {
@@ -144,7 +147,8 @@ func readUserConfig() config {
 // globalExcludes returns the patterns that the user ignores everywhere.
 func (p Private) globalExcludes(user config, w watch) []byte {
 	path := cmp.Or(expandHome(user.get("core.excludesfile")), xdgGitFile("ignore"))
-	// In the project, a box could swap it for a link to any file of the user's.
+	// Skip a file in the project, because a box could replace it with a symlink to any
+	// file of the user's.
 	if !filepath.IsAbs(path) || within(filepath.Clean(path), p.Project) {
 		return nil
 	}

@@ -11,14 +11,15 @@ import (
 	"strings"
 )
 
-// verify checks a seed, which remembers what the host was given, against what
-// the host holds now. The host may be nil, or a new clone in the old one's place.
+// verify checks that the host still has the commits that the seed last says it has.
+// host may be nil, or a new clone in the old repository's place.
 //
-// It returns the seed without the commits that only the box still has, so that
-// they count as its work again. It also lists the tips that neither side has.
+// It returns the seed without the commits that only the box still has, so that they
+// count as the box's work again. gone lists the tips that neither side has.
 //
-// A commit that only the pin reaches stays remembered. This very repository
-// once had it on a ref, so it was the user who dropped or rewrote it.
+// A commit that only the pin reaches stays in the seed. The pin shows that this same
+// repository once had the commit on a ref, so the user dropped or rewrote it on
+// purpose.
 func (p Private) verify(ctx context.Context, module string, box folder, host *repository, last seed) (_ seed, gone []string, err error) {
 	if last.Refs == nil || !hasObjects(box) {
 		return last, nil, nil
@@ -31,7 +32,8 @@ func (p Private) verify(ctx context.Context, module string, box folder, host *re
 		}
 		held = p.lastingTips(h.refs)
 	}
-	// A worktree that has lost its branch is more likely an accident than a decision.
+	// Don't trust the pin if a worktree's branch is missing. That is more likely an
+	// accident than a decision.
 	if pin := p.loadPins()[module]; h != nil && h.refs[p.pinRef()] != "" && (!p.Worktree || module != "." || h.refs[p.branch()] != "") {
 		if held = append(held, h.refs[p.pinRef()]); h.refs[p.pinRef()] == pin.Commit {
 			pinned = pin.Tips
@@ -66,15 +68,15 @@ func (p Private) verify(ctx context.Context, module string, box folder, host *re
 	return last.without(own), without(missing, own), err
 }
 
-// lastingTips lists what the host's refs hold, without the pins and a
-// worktree's own HEAD, which go with their boxes.
+// lastingTips lists the tips of the host's refs. It leaves out the pins and a
+// worktree's own HEAD, which are deleted with their boxes.
 func (p Private) lastingTips(all refs) []string {
 	all = maps.Clone(all)
 	maps.DeleteFunc(all, func(name, _ string) bool { return pinOwner(name) != "" || p.Worktree && name == "HEAD" })
 	return all.tips()
 }
 
-// pinOwner returns the box whose pin a ref is, or "".
+// pinOwner returns the name of the box if ref is a pin, or else "".
 func pinOwner(ref string) string {
 	if parts := strings.Split(ref, "/"); len(parts) == 4 && parts[1] == "box" && parts[3] == "pin" {
 		return parts[2]
@@ -82,7 +84,7 @@ func pinOwner(ref string) string {
 	return ""
 }
 
-// without returns a copy of s that doesn't remember ids.
+// without returns a copy of s with every mention of ids removed.
 func (s seed) without(ids []string) seed {
 	if len(ids) == 0 {
 		return s
@@ -98,7 +100,8 @@ func (s seed) without(ids []string) seed {
 // collectAgain makes the next Collect look at the box, even if that is unchanged.
 func (p Private) collectAgain() error { return os.RemoveAll(p.collectedFile()) }
 
-// hasObjects reports whether a git directory has stored anything itself. It errs towards yes.
+// hasObjects reports whether a git directory has objects of its own, not counting
+// alternates. If it can't tell, it returns true.
 func hasObjects(box folder) bool {
 	box.watch = nil
 	errFound := errors.New("found")

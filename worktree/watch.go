@@ -14,11 +14,12 @@ import (
 	"box/worktree/bounded"
 )
 
-// clockTick bounds the step of file times: two changes this close may look alike.
+// clockTick is an upper bound on the resolution of file times. Two changes this close
+// together may get the same time.
 const clockTick = 20 * time.Millisecond
 
-// watch holds a stamp of each path that a result was computed from, taken
-// before the path was read. A nil watch notes nothing.
+// watch records a stamp for each path that a cached result depends on. The stamp is
+// taken before the path is read. A nil watch records nothing.
 type watch map[string]stamp
 
 type stamp struct {
@@ -46,21 +47,22 @@ func contentOf(path string) string {
 	return fmt.Sprint(st.Ino, st.Size, st.Mtim.Nano(), st.Ctim.Nano())
 }
 
-// identity notes which file is at path, or that none is.
+// identity records which file is at path, or that there is none.
 func (w watch) identity(path string) {
 	if _, noted := w[path]; w != nil && !noted {
 		w[path] = stamp{Identity: identityOf(path)}
 	}
 }
 
-// content notes what is in the file or folder at path.
+// content records enough to detect a change to the contents of the file or folder at path.
 func (w watch) content(path string) {
 	if w == nil || w[path].Content != "" {
 		return
 	}
 	w.identity(path)
 	s := stamp{w[path].Identity, contentOf(path)}
-	// A folder keeps its inode and size, so only its time can show a change.
+	// Only a folder's times show a change, and a second change in the same tick would
+	// not alter them. So never trust the stamp of a folder that has just changed.
 	if info, err := os.Stat(path); err == nil && info.IsDir() && time.Since(info.ModTime()).Abs() < clockTick {
 		s.Content = "too recent"
 	}
@@ -76,7 +78,7 @@ func (w watch) unchanged() bool {
 	return true
 }
 
-// cached is a result that holds while its key and its watched paths do.
+// cached is a result that is valid while its key and its watched paths are unchanged.
 type cached[T any] struct {
 	Key   string `json:"key"`
 	Watch watch  `json:"watch"`

@@ -15,19 +15,21 @@ import (
 // Work is what a box holds that the host's repository lacks.
 type Work struct {
 	Commits int
-	// Files counts uncommitted changes: in a worktree, in the copies of hook folders, and in the index alone.
+	// Files counts uncommitted changes: in a worktree, in the copies of hook folders,
+	// and those that exist only in the index.
 	Files int
 	// Operation is the git command that the box is in the middle of, such as "rebase".
 	Operation string
-	// Worktree is where, in the box, its git has added a worktree. Unknown is then set too.
+	// Worktree is the path, inside the box, of a worktree that the box's git added.
+	// Unknown is then set too.
 	Worktree string
 	// Unknown is the path on the host of something in a git directory that may be work.
 	Unknown string
 }
 
-// Work judges the box by what the host's repository holds now. If the result
-// is zero and there is no error, nothing is lost with the box. To act on that,
-// hold [Private.LockProject].
+// Work compares the box with the host's repository as it is now. If the result is zero
+// and there is no error, deleting the box loses nothing. Hold [Private.LockProject]
+// while acting on the result.
 func (p Private) Work(ctx context.Context) (Work, error) {
 	w, err := p.gitWork(ctx)
 	if err == nil && p.Worktree {
@@ -60,7 +62,8 @@ func (p Private) gitWork(ctx context.Context) (w Work, err error) {
 	return w, err
 }
 
-// count adds one repository's commits or, if it has none, its staged files. last must be verified.
+// count adds one repository's commits to w or, if it has none, its staged files. last
+// must come from [Private.verify].
 func (w *Work) count(ctx context.Context, p Private, module string, box folder, state boxState, host *repository, last seed) error {
 	n, err := p.countCommits(ctx, box, state, host, last)
 	if w.Commits += n; n > 0 || err != nil {
@@ -71,7 +74,8 @@ func (w *Work) count(ctx context.Context, p Private, module string, box folder, 
 	return err
 }
 
-// inspect notes what a git directory holds besides history, outside the entries named in skip.
+// inspect records in w any unfinished operation or unknown file in a git directory. It
+// ignores the entries named in skip.
 func (w *Work) inspect(dir folder, skip ...string) error {
 	return dir.walk(".", func(name string, isDir bool) (bool, error) {
 		name = filepath.Clean(name)
@@ -91,8 +95,8 @@ func (w *Work) inspect(dir folder, skip ...string) error {
 	})
 }
 
-// inspectRegistration looks for what the user's own git has left in the
-// worktree's part of the project's .git, which goes with the box.
+// inspectRegistration looks for work that the user's own git has left in
+// .git/worktrees/box-NAME, which is deleted with the box.
 func (w *Work) inspectRegistration(p Private) error {
 	r, _ := p.locate(nil)
 	if r == nil {
@@ -145,7 +149,8 @@ func (p Private) missingOnHost(ctx context.Context, host *repository, ids []stri
 	return s.missing(ctx, ids)
 }
 
-// stagedAlone lists the blobs in ix that base lacks, and that their files are not known to hold.
+// stagedAlone lists the blobs in ix that are not in base, and are not known to match
+// their files on disk.
 func (p Private) stagedAlone(module string, c config, ix, base index) (ids []string) {
 	agreed := map[string]bool{}
 	for _, e := range base.entries {
