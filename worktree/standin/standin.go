@@ -20,7 +20,12 @@ import (
 	"slices"
 
 	"golang.org/x/sys/unix"
+
+	"box/worktree/bounded"
 )
+
+// maxList is far more than the list of any worktree's mount points takes.
+const maxList = 1 << 20
 
 // ErrInTheWay means that the worktree has a file where a folder is needed, or the reverse.
 var ErrInTheWay = errors.New("is in the way")
@@ -57,7 +62,7 @@ type Point struct {
 // records what Update has created. No command may be running in the box.
 func Update(dir, list string, want []Point) error {
 	var made []Point
-	if text, err := os.ReadFile(list); err == nil {
+	if text, err := bounded.ReadFile(list, maxList); err == nil {
 		_ = json.Unmarshal(text, &made) // a damaged list only leaves empty files behind
 	}
 	if len(made)+len(want) == 0 {

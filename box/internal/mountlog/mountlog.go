@@ -21,6 +21,7 @@ import (
 	"box/box/internal/disk"
 	"box/box/internal/repos"
 	"box/box/internal/runs"
+	"box/worktree/bounded"
 	"box/worktree/checkpoint"
 )
 
@@ -73,7 +74,7 @@ func (l Log) mount(source, dir string) mount {
 // seals returns the saved seals that still hold. If the host has replaced a sealed file, its
 // read-only mount is gone.
 func (m mount) seals() (seals []repos.Seal) {
-	if text, err := os.ReadFile(m.file(sealsFile)); err == nil {
+	if text, err := bounded.ReadFile(m.file(sealsFile), disk.MaxFileSize); err == nil {
 		_ = json.Unmarshal(text, &seals) // on error, more changes are listed
 	}
 	return slices.DeleteFunc(seals, func(s repos.Seal) bool { return disk.Identity(s.Path) != s.Identity })
@@ -113,7 +114,7 @@ func (l Log) each(visit func(mount) error) error {
 	var sources []string
 	for _, entry := range entries {
 		dir := filepath.Join(l.Dir, entry.Name())
-		if source, err := os.ReadFile(filepath.Join(dir, sourceFile)); err == nil {
+		if source, err := bounded.ReadFile(filepath.Join(dir, sourceFile), disk.MaxFileSize); err == nil {
 			sources, dirs[string(source)] = append(sources, string(source)), dir
 		}
 	}

@@ -13,6 +13,7 @@ import (
 
 	"box/box/internal/disk"
 	"box/box/internal/runs"
+	"box/worktree/bounded"
 )
 
 // Memory holds what a user's boxes have recorded about one project: the repositories found, and the
@@ -55,7 +56,7 @@ func (m Memory) madeByBox(dir string) bool {
 
 // known returns the repositories that the last search of root found.
 func (m Memory) known(root string) []string {
-	text, _ := os.ReadFile(m.file("found", root))
+	text, _ := bounded.ReadFile(m.file("found", root), disk.MaxFileSize)
 	return strings.FieldsFunc(string(text), func(r rune) bool { return r == 0 })
 }
 

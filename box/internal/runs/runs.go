@@ -16,6 +16,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"box/box/internal/disk"
+	"box/worktree/bounded"
 )
 
 // A Run is an interval in Unix nanoseconds, with both ends included.
@@ -61,7 +62,7 @@ const (
 
 // Read returns the runs in a file, or none if it can't be read.
 func Read(file string) Runs {
-	data, _ := os.ReadFile(file)
+	data, _ := bounded.ReadFile(file, disk.MaxFileSize)
 	rs := make(Runs, len(data)/runSize)
 	if _, err := binary.Decode(data, binary.LittleEndian, rs); err != nil {
 		return nil
@@ -75,7 +76,7 @@ func Append(file string, r Run) error {
 	if err := os.MkdirAll(filepath.Dir(file), 0o700); err != nil {
 		return err
 	}
-	f, err := os.OpenFile(file, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
+	f, err := bounded.Open(file, os.O_WRONLY|os.O_APPEND|os.O_CREATE, disk.MaxFileSize)
 	if err != nil {
 		return err
 	}
@@ -84,7 +85,7 @@ func Append(file string, r Run) error {
 	if err := errors.Join(err, statErr, f.Close()); err != nil || info.Size() < maxRuns*runSize {
 		return err
 	}
-	data, err := os.ReadFile(file)
+	data, err := bounded.ReadFile(file, disk.MaxFileSize)
 	if err != nil {
 		return err
 	}
@@ -94,7 +95,7 @@ func Append(file string, r Run) error {
 // Open records in the file mark that a run starts now. It overwrites any earlier start.
 func Open(mark string) error {
 	data, _ := binary.Append(nil, binary.LittleEndian, Run{Start: Now()}) // a Run has a fixed size
-	return os.WriteFile(mark, data, 0o600)
+	return disk.Replace(mark, data)
 }
 
 // Opened returns the open run recorded in mark, as if it ended now.
