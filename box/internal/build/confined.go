@@ -60,7 +60,7 @@ func (b *Builder) inherited(ctx context.Context, name, id string) (engine.Inheri
 // buildOnce builds under a lock on the key, so that two boxes which need one image don't both build it.
 func (b *Builder) buildOnce(ctx context.Context, key, what string, j job) error {
 	r := b.Request
-	// The build's allowlist depends on the answers.
+	// Ask about the image's own package sources now, since the build may reach only those that are granted.
 	if err := r.Consent.Settle(ctx, b.img.Facts.Asks); err != nil {
 		return err
 	}

@@ -26,12 +26,14 @@ type Host struct {
 	Connect func(ctx context.Context, name string) (engine.Engine, error)
 
 	// project is the one that the current command is for. It may have no box yet.
-	project     string
+	project string
+	// ofBoxes lists the folders that existing boxes can write, and boxWritable caches that with the project.
+	ofBoxes     func(*Host) []string
 	boxWritable func() []string
 }
 
 // New finds the user's folders. writable lists the folders that existing boxes
-// can write. It is called at most once, when a program is first looked for.
+// can write. It is called when a program is first looked for.
 func New(writable func(*Host) []string) (*Host, error) {
 	home, err := os.UserHomeDir()
 	if err != nil || !filepath.IsAbs(home) {
@@ -50,18 +52,27 @@ func New(writable func(*Host) []string) (*Host, error) {
 		ConfigDir: xdg("XDG_CONFIG_HOME", ".config"),
 		CacheDir:  xdg("XDG_CACHE_HOME", ".cache"),
 	}
-	h.Connect = h.connect
-	h.boxWritable = sync.OnceValue(func() []string {
-		dirs, project := []string{h.StateDir}, h.project
-		if project == "" {
-			project, _ = h.FindProject("")
-		}
-		if project != "" && h.CheckProject(project) == nil {
-			dirs = append(dirs, project)
-		}
-		return append(dirs, writable(h)...)
-	})
+	h.ofBoxes, h.Connect, h.boxWritable = writable, h.connect, sync.OnceValue(h.findBoxWritable)
 	return h, nil
+}
+
+// Renewed returns a copy of h that looks again for the folders that boxes can write.
+// A client that has been open for a while needs it, since boxes may have been made meanwhile.
+func (h *Host) Renewed() *Host {
+	fresh := *h
+	fresh.Connect, fresh.boxWritable = fresh.connect, sync.OnceValue(fresh.findBoxWritable)
+	return &fresh
+}
+
+func (h *Host) findBoxWritable() []string {
+	dirs, project := []string{h.StateDir}, h.project
+	if project == "" {
+		project, _ = h.FindProject("")
+	}
+	if project != "" && h.CheckProject(project) == nil {
+		dirs = append(dirs, project)
+	}
+	return append(dirs, h.ofBoxes(h)...)
 }
 
 // ConfigFile returns the path of the user's config file, which need not exist.

@@ -19,7 +19,7 @@ func (s *Session) Close() error { return s.close() }
 func (s *Session) leave(ctx context.Context) error {
 	s.closed.Store(true)
 	s.stopPorts()
-	b := s.Box
+	b := s.renewedBox()
 	l, err := b.Lock(ctx)
 	if err != nil {
 		s.disconnect()

@@ -82,7 +82,7 @@ func (s *Session) Run(ctx context.Context, cmd Command) (Result, error) {
 	case cause != nil:
 		s.interrupted.Store(true)
 		if errors.Is(err, guest.ErrLost) { // the guest did not end the command
-			if err := Stop(s.reporter.WatchLocks(context.WithoutCancel(ctx)), s.Box, s.reporter); err != nil && !errors.Is(err, store.ErrNotFound) {
+			if err := Stop(s.reporter.WatchLocks(context.WithoutCancel(ctx)), s.renewedBox(), s.reporter); err != nil && !errors.Is(err, store.ErrNotFound) {
 				return result, err
 			}
 		}

@@ -170,6 +170,11 @@ func (s *Session) Keep(ctx context.Context) error {
 	return s.Box.SaveRunning(run)
 }
 
+// renewedBox is s.Box for work that comes after the box's commands have run: see [host.Host.Renewed].
+func (s *Session) renewedBox() store.Box {
+	return store.Box{Host: s.Box.Host.Renewed(), Name: s.Box.Name}
+}
+
 func (s *Session) checkOpen() error {
 	if s.closed.Load() {
 		return fmt.Errorf("%s: %w", s.Box.Name, ErrClosed)

@@ -139,7 +139,7 @@ func (s *Session) asker(task string) egress.Asker {
 		if err := egress.CheckAllowable(s.Box, []string{rule}); err != nil {
 			return err
 		}
-		return egress.EditBoxGrants(ctx, s.Box, egress.Adding(rule))
+		return egress.EditBoxGrants(ctx, s.renewedBox(), egress.Adding(rule))
 	}}
 	// The proxy can't tell whose connection it holds. In a shared box, any program
 	// could pass its own off as the lifecycle command's, so nothing is asked there.

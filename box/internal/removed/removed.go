@@ -86,7 +86,11 @@ func Add(dir string) (Box, error) {
 func Purge(stateDir string, before time.Time) (n int, err error) {
 	for _, b := range List(stateDir) {
 		if b.Time.Before(before) {
-			n, err = n+1, errors.Join(err, Delete(b.Dir))
+			if failure := Delete(b.Dir); failure == nil {
+				n++
+			} else {
+				err = errors.Join(err, failure)
+			}
 		}
 	}
 	return n, err

@@ -53,8 +53,8 @@ func (p *Plan) Unsupported() []devcontainer.Omitted {
 	return omitted
 }
 
-// withSecondPath repeats, at the second path, every mount within the project.
-// Without the repeats, that path would show the host's .git.
+// withSecondPath repeats every mount within the project at a second path, such as a devcontainer's
+// /workspaces/NAME. One of them is the box's private .git, without which that path would show the host's.
 func withSecondPath(mounts []engine.Mount, project, second string) []engine.Mount {
 	all := slices.Clone(mounts)
 	for _, m := range mounts {

@@ -67,11 +67,16 @@ func TestNoProgramComesFromAnyBoxsProject(t *testing.T) {
 	boxtest.Write(t, project+"/tool", "")
 	boxtest.Must(t, syscall.Chmod(project+"/tool", 0o700))
 	t.Setenv("PATH", project)
-	if _, err := LookPath(h.Home, "tool"); err != nil {
+	early, err := NewHost()
+	boxtest.Must(t, err)
+	if _, err := early.LookPath("tool"); err != nil {
 		t.Errorf("before the project has a box: %v", err)
 	}
 	create(t, h, "a", project)
 	if got, err := LookPath(h.Home, "tool"); err == nil {
 		t.Errorf("found %s", got)
+	}
+	if got, err := early.Renewed().LookPath("tool"); err == nil {
+		t.Errorf("a client that started earlier found %s", got)
 	}
 }
