@@ -37,6 +37,7 @@ func commands() map[string]func(*testscript.TestScript, bool, []string) {
 		"exited":            (*script).exited,
 		"fill":              (*script).fill,
 		"flaky-engine":      (*script).flakyEngine,
+		"follow":            (*script).follow,
 		"hub":               (*script).hub,
 		"import-image":      (*script).importImage,
 		"inspect":           (*script).inspect,
