@@ -55,6 +55,22 @@ func TestWrongCommandsAreNoticed(t *testing.T) {
 
 func TestHintsAreCommands(t *testing.T) {
 	found := 0
+	forEachMessage(t, func(path, text string) {
+		for _, match := range hintedCommand.FindAllStringSubmatch(formatVerb.ReplaceAllString(text, anyValue), -1) {
+			found++
+			if err := accepts(match[2]); err != nil && match[1] == "" {
+				t.Errorf("%s: box %s: %v", path, match[2], err)
+			}
+		}
+	})
+	if found < 50 {
+		t.Errorf("found only %d commands", found)
+	}
+}
+
+// forEachMessage calls visit with each string in box's source, apart from the tests.
+func forEachMessage(t *testing.T, visit func(path, text string)) {
+	t.Helper()
 	err := filepath.WalkDir("../..", func(path string, _ fs.DirEntry, err error) error {
 		if err != nil || filepath.Ext(path) != ".go" || strings.HasSuffix(path, "_test.go") || strings.Contains(path, "/e2e/") {
 			return err
@@ -64,17 +80,12 @@ func TestHintsAreCommands(t *testing.T) {
 			return err
 		}
 		for _, text := range messages(file) {
-			for _, match := range hintedCommand.FindAllStringSubmatch(formatVerb.ReplaceAllString(text, anyValue), -1) {
-				found++
-				if err := accepts(match[2]); err != nil && match[1] == "" {
-					t.Errorf("%s: box %s: %v", path, match[2], err)
-				}
-			}
+			visit(path, text)
 		}
 		return nil
 	})
-	if err != nil || found < 50 {
-		t.Errorf("found %d commands: %v", found, err)
+	if err != nil {
+		t.Fatal(err)
 	}
 }
 
