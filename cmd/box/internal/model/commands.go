@@ -66,7 +66,8 @@ var endings = []choice[string]{
 var harmlessCommands = []choice[string]{
 	{2, "true"},
 	{2, "echo TOKEN >NEW && cat NEW"},
-	{5, "echo TOKEN >NEW && cat NEW && git add NEW && git commit -qm add -m TOKEN && echo LAST"},
+	// Two commits at once share COMMIT_EDITMSG, and git may give one the other's message. So this prints the real one.
+	{5, "echo TOKEN >NEW && cat NEW && git add NEW && git commit -qm add -m TOKEN && git log -1 --format=%B"},
 	{1, "git update-ref refs/heads/NEW $(git commit-tree -p HEAD -m side -m TOKEN HEAD:) && echo LAST"},
 }
 
