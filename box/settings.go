@@ -49,7 +49,7 @@ const (
 	RefuseAlways    = settings.RefuseAlways    // and don't ask again in this project; a grant still allows the host
 )
 
-// NoDevcontainer, as the Devcontainer of [Settings], makes box leave the project's devcontainer.json unread.
+// NoDevcontainer is the value for Devcontainer in [Settings] that leaves the project's devcontainer.json unread.
 const NoDevcontainer = settings.NoDevcontainer
 
 // AllSettings describes every setting that the box command has a flag for.

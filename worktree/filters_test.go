@@ -232,7 +232,7 @@ func TestRewindOfHeldCommits(t *testing.T) {
 		f.start()
 		r := Rewind{Box: f.Private, From: f.Position()}
 		f.mounted("commit good; echo plain >a.key; git commit -qam x")
-		f.wantHeld()
+		_ = f.wantHeld()
 		r.To = f.Position()
 		plan, err := r.Plan(t.Context())
 		must(t, err)
@@ -243,7 +243,7 @@ func TestRewindOfHeldCommits(t *testing.T) {
 
 		must(t, Rewind{f.Private, r.To, r.From}.Apply(t.Context(), nil))
 		equal(t, f.mounted("subjects -1; git diff --cached"), "x")
-		f.wantHeld()
+		_ = f.wantHeld()
 		equal(t, f.host("subjects -1 "+f.tip()), "key")
 		f.wantNoLeak()
 	})

@@ -3,6 +3,7 @@
 package checkpoint
 
 import (
+	"errors"
 	"slices"
 	"strings"
 
@@ -63,9 +64,9 @@ func (sc *scan) sight(path string, kind gapKind, stamp int64) {
 // sightUnreadable notes a folder that the scan could not enter. To write in a folder
 // that denies access, a run must have changed its mode, which updates its ctime.
 func (sc *scan) sightUnreadable(dir string, ctime int64, err error) {
-	if err == unix.EACCES || err == unix.EPERM {
+	if errors.Is(err, unix.EACCES) || errors.Is(err, unix.EPERM) {
 		sc.sight(dir, closed, ctime)
-	} else if err == unix.ENAMETOOLONG || err == unix.EMFILE {
+	} else if errors.Is(err, unix.ENAMETOOLONG) || errors.Is(err, unix.EMFILE) {
 		sc.sight(dir, tooDeep, 0)
 	}
 }

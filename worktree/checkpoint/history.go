@@ -198,7 +198,7 @@ func (s Store) writeHistory(h *history) error {
 	w.texts(h.caches)
 	w.length(len(h.runs))
 	for _, r := range h.runs {
-		w.number(uint64(r.Time.UnixNano())) //nolint:gosec // only the bits matter
+		w.number(uint64(r.Time.UnixNano()))
 		w.texts(r.Paths)
 		for _, text := range []string{r.Command, r.Move.From, r.Move.To} {
 			w.text(text)

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"box/box/internal/disk"
 	"box/box/internal/repos"
@@ -37,6 +38,7 @@ func (w *world) sh(script string) {
 	w.Helper()
 	tick := func() {
 		for was := runs.Now(); runs.Now() <= was+10e6; {
+			time.Sleep(time.Millisecond)
 		}
 	}
 	tick()

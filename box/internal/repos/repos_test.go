@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"box/box/internal/disk"
 	"box/box/internal/engine"
@@ -159,6 +160,7 @@ func TestFindSealsAClosedFolder(t *testing.T) {
 func TestCloneOfABox(t *testing.T) {
 	tick := func() { // so that no two steps share a time stamp
 		for was := runs.Now(); runs.Now() <= was+20e6; {
+			time.Sleep(time.Millisecond)
 		}
 	}
 	w := newWorld(t, "repo p/before")

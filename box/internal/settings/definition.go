@@ -22,7 +22,7 @@ import (
 	"box/worktree"
 )
 
-// NoDevcontainer, as [Settings.Devcontainer], makes box leave the project's devcontainer.json unread.
+// NoDevcontainer is the value of [Settings.Devcontainer] that leaves the project's devcontainer.json unread.
 const NoDevcontainer = "none"
 
 // DevcontainerHint is the next step after a fault in that file.

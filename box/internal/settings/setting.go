@@ -84,11 +84,11 @@ func Defaults() (s Settings) {
 
 // Merge combines layers, the weakest first. A later value replaces an earlier one, and lists add up.
 func Merge(layers ...Settings) (all Settings) {
-	for i := range layers {
+	for _, over := range layers {
 		for _, d := range table {
-			d.field.merge(&all, &layers[i])
+			d.field.merge(&all, &over)
 		}
-		all.Exact = all.Exact || layers[i].Exact
+		all.Exact = all.Exact || over.Exact
 	}
 	return all
 }
