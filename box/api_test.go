@@ -18,8 +18,7 @@ import (
 )
 
 // TestAPINamesOnlyItsOwnTypes keeps box's parts out of the API. apidiff would not
-// notice a change inside an internal type that an exported name mentions. An alias
-// is allowed if TestReleased, in cmd/box, holds its fields and methods instead.
+// notice a change inside an internal type that an exported name mentions.
 func TestAPINamesOnlyItsOwnTypes(t *testing.T) {
 	parts := []string{"devcontainer", "image", "jsonc", "proxy", "sshd", "worktree"}
 	internal, err := os.ReadDir("internal")
@@ -30,20 +29,9 @@ func TestAPINamesOnlyItsOwnTypes(t *testing.T) {
 		parts = append(parts, dir.Name())
 	}
 	foreign := regexp.MustCompile(`\b(` + strings.Join(parts, "|") + `)\.[A-Z]\w*`)
-	held, err := os.ReadFile("../cmd/box/releasedtypes_test.go")
-	if err != nil {
-		t.Fatal(err)
-	}
-	// An alias, or a constant or error that repeats an internal one.
-	repeated := regexp.MustCompile(`(?m)^(type |const |var |\t)(\w+) += \w+\.(\w+)$`)
+	sentinel := regexp.MustCompile(`= \w+\.Err[A-Z]\w*`) // a value of type error
 	for _, dir := range []string{".", "agent", "check", "mcp"} {
-		api := repeated.ReplaceAllStringFunc(exported(t, dir), func(line string) string {
-			if m := repeated.FindStringSubmatch(line); m[2] == m[3] && (m[1] != "type " || strings.Contains(string(held), "[box."+m[2]+"]")) {
-				return ""
-			}
-			return line
-		})
-		if leaks := foreign.FindAllString(api, -1); leaks != nil {
+		if leaks := foreign.FindAllString(sentinel.ReplaceAllString(exported(t, dir), ""), -1); leaks != nil {
 			t.Errorf("the API of %s names the types %v", path.Join("box/box", dir), leaks)
 		}
 	}

@@ -80,14 +80,14 @@ func Resolve(ctx context.Context, o Options) (Config, error) {
 		return Config{}, err
 	}
 	c := Config{
-		Project: r.Project, Settings: r.Settings, Origins: r.Origins, File: r.Host.ConfigFile(),
+		Project: r.Project, Settings: twin[Settings](r.Settings), Origins: r.Origins, File: r.Host.ConfigFile(),
 		ProjectDomains: lists.Union(projects.Domains[r.Project]), Image: cmp.Or(r.Settings.Image, image.BaseTag()),
-		Features: []string{}, Setup: []SetupCommand{}, Ignored: omissions(r.Ignored), Unsupported: []Omitted{},
-		Granted: append([]Wish{}, r.Consent.Granted...), Withheld: append([]Wish{}, r.Consent.Withheld()...),
+		Features: []string{}, Setup: []SetupCommand{}, Ignored: twins[Omitted](r.Ignored), Unsupported: []Omitted{},
+		Granted: twins[Wish](r.Consent.Granted), Withheld: twins[Wish](r.Consent.Withheld()),
 	}
 	c.Routes = map[string]Route{}
 	for _, route := range r.UserConfig.Routes {
-		c.Routes[route.Name] = route
+		c.Routes[route.Name] = twin[Route](route)
 	}
 	if r.Dev != nil {
 		c.describe(r, plan.Unsupported())
@@ -126,13 +126,5 @@ func (c *Config) describe(r *settings.Request, unsupported []devcontainer.Omitte
 		}
 		c.Setup = append(c.Setup, SetupCommand{string(command.Stage), command.From, steps})
 	}
-	c.Ignored, c.Unsupported = append(c.Ignored, omissions(r.Dev.Config.Ignored)...), omissions(unsupported)
-}
-
-func omissions(fields []devcontainer.Omitted) []Omitted {
-	list := []Omitted{}
-	for _, f := range fields {
-		list = append(list, Omitted(f))
-	}
-	return list
+	c.Ignored, c.Unsupported = append(c.Ignored, twins[Omitted](r.Dev.Config.Ignored)...), twins[Omitted](unsupported)
 }

@@ -49,12 +49,12 @@ func Doctor(ctx context.Context, chosen string) (Diagnosis, error) {
 	if err != nil {
 		return Diagnosis{}, err
 	}
-	if _, err := settings.Clean(Settings{Engine: chosen}, "", ""); err != nil {
+	if _, err := settings.Clean(settings.Settings{Engine: chosen}, "", ""); err != nil {
 		return Diagnosis{}, err
 	}
 	runtime.ForgetFaults(h) // the next box goes by what is found now
 	var d Diagnosis
-	r, settingsErr := store.Resolve(ctx, settings.Input{Dir: "/", Flags: Settings{Engine: chosen, Devcontainer: NoDevcontainer}})
+	r, settingsErr := store.Resolve(ctx, settings.Input{Dir: "/", Flags: settings.Settings{Engine: chosen, Devcontainer: NoDevcontainer}})
 	if settingsErr != nil {
 		d.add("settings", Failing, settingsErr.Error(), "box config")
 	} else {

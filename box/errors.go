@@ -24,13 +24,42 @@ var (
 	ErrUnguarded = sandbox.ErrUnguarded
 )
 
-type (
-	// An Error is an error, Err, with a next step, Hint.
-	Error = hint.Error
-	// A RefusedError is the failure of an image build or a lifecycle command during
-	// which the proxy refused hosts. It has what a caller needs to try again.
-	RefusedError = hint.RefusedError
-)
+// An Error is an error with a next step. Look for one with [errors.As].
+type Error struct {
+	Err error
+	// Hint says what to do, if possible with a command to paste.
+	Hint string
+}
+
+func (e *Error) Error() string { return e.Err.Error() }
+func (e *Error) Unwrap() error { return e.Err }
+
+// As is for [errors.As].
+func (e *Error) As(target any) bool { return hint.AsTwin(e, target) }
+
+// A RefusedError is the failure of an image build or a lifecycle command during
+// which the proxy refused hosts. It has what a caller needs to try again.
+type RefusedError struct {
+	Err error
+	// Hosts are as [Allow] takes them. Omitted counts those past the first 200.
+	Hosts   []string
+	Omitted int
+	// Box, if set, is the box to try again in: the same options would lead to another.
+	Box string
+	// Running means that Box stays up, so it takes the hosts from [Allow] and not from its settings.
+	Running bool
+	// Advice holds other ways on, a sentence each.
+	Advice []string
+}
+
+func (e *RefusedError) Error() string { return (*hint.RefusedError)(e).Error() }
+func (e *RefusedError) Unwrap() error { return e.Err }
+
+// As is for [errors.As].
+func (e *RefusedError) As(target any) bool { return hint.AsTwin(e, target) }
+
+// Hint is the next step for a caller that has no command line to repeat.
+func (e *RefusedError) Hint() string { return (*hint.RefusedError)(e).Hint() }
 
 // Hint returns the next step after an error of this package's, or "".
 func Hint(err error) string { return hint.Of(err) }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"box/box/internal/lifecycle"
+	"box/box/internal/ports"
 	"box/box/internal/report"
 	"box/box/internal/settings"
 )
@@ -70,13 +71,24 @@ type Options struct {
 
 // convert splits the options into what package settings resolves, and what belongs to this client alone.
 func (o Options) convert() lifecycle.Options {
+	in := settings.Input{
+		Dir: o.Dir, Name: o.Name, New: o.New, Remove: o.Remove, Worktree: o.Worktree, From: o.From,
+		Flags: twin[settings.Settings](o.Settings), SettingsFile: o.SettingsFile, Trust: o.Trust, Reporter: report.Reporter(o.Reporter),
+	}
+	if o.Ask != nil {
+		in.Ask = func(ctx context.Context, file string, wishes []settings.Wish) (bool, error) {
+			return o.Ask(ctx, file, twins[Wish](wishes))
+		}
+	}
+	if o.AskHost != nil {
+		in.AskHost = func(ctx context.Context, q settings.HostQuestion) (settings.HostAnswer, error) {
+			answer, err := o.AskHost(ctx, HostQuestion(q))
+			return settings.HostAnswer(answer), err
+		}
+	}
 	return lifecycle.Options{
-		Input: settings.Input{
-			Dir: o.Dir, Name: o.Name, New: o.New, Remove: o.Remove, Worktree: o.Worktree, From: o.From,
-			Flags: o.Settings, SettingsFile: o.SettingsFile,
-			Trust: o.Trust, Ask: o.Ask, AskHost: o.AskHost, Reporter: report.Reporter(o.Reporter),
-		},
-		Env: o.Env, Routes: o.Routes, UseRoutes: o.UseRoutes, Publish: o.Publish, HostPorts: o.HostPorts,
+		Input: in, Env: o.Env, Routes: twins[settings.Route](o.Routes), UseRoutes: o.UseRoutes,
+		Publish: twins[ports.Port](o.Publish), HostPorts: o.HostPorts,
 		SkipSetup: o.SkipSetup, SetupTimeout: o.SetupTimeout, UnconfinedBuild: o.UnconfinedBuild,
 	}
 }

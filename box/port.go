@@ -8,15 +8,18 @@ import (
 	"net"
 
 	"box/box/internal/hint"
-	"box/box/internal/ports"
 	"box/box/internal/store"
 )
 
-// A Port leads from the number Host on the host's loopback to the number Box on a box's. A zero Host picks a free port.
-type Port = ports.Port
+// A Port leads from the host's loopback to a server on a box's.
+type Port struct {
+	// Host is the number on the host, where zero picks a free one.
+	Host uint16
+	Box  uint16
+}
 
 // Published returns Options.Publish, with the numbers that were picked.
-func (b *Box) Published() []Port { return b.session.Published() }
+func (b *Box) Published() []Port { return append([]Port(nil), twins[Port](b.session.Published())...) }
 
 // Dial connects to a server on the box's loopback. It refuses box's own ports there, such as the proxy's.
 func (b *Box) Dial(ctx context.Context, port uint16) (net.Conn, error) {

@@ -15,7 +15,7 @@ import (
 )
 
 // StatusTimeout is the exit status of a command that ran out of time.
-const StatusTimeout = lifecycle.StatusTimeout
+const StatusTimeout = 124
 
 // A Command is a program to run in a box.
 type Command struct {

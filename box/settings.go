@@ -8,52 +8,101 @@ import (
 	"box/image/feature"
 )
 
-type (
-	// Settings shape a box: its engine, image, network, limits and files. A zero field
-	// is left to the next source, and lists add up. docs/settings.md describes each.
-	Settings = settings.Settings
-	// A Setting describes one field of [Settings], for a program that offers it as a flag.
-	Setting = settings.Setting
-	// Network is a preset for the allowlist.
-	Network = settings.Network
-	// Size is a number of bytes, written as in "512m", "1.5G" or "16 GB". Units are powers of 1024.
-	Size = settings.Size
-	// Duration is a length of time above zero, written as in "30s" or "1h30m".
-	Duration = settings.Duration
-	// A Route lets commands use a service with a secret that stays outside the
-	// box. They get a base URL and a placeholder, and the proxy adds the real value.
-	Route = settings.Route
-	// A Secret says where on the host a route's value comes from.
-	Secret = settings.Secret
-	// A Wish is something that a repository asks for and only the user can grant.
-	Wish = settings.Wish
-	// A HostQuestion is about a connection that waits for [Options.AskHost].
-	HostQuestion = settings.HostQuestion
-	// A HostAnswer says whether a host may be reached, and for how long.
-	HostAnswer = settings.HostAnswer
-)
+// Network is a preset for the allowlist.
+type Network string
 
 // The presets.
 const (
-	NetworkLocked = settings.NetworkLocked // only what the user adds
-	NetworkDev    = settings.NetworkDev    // code hosts and package sources
-	NetworkOpen   = settings.NetworkOpen   // any public host
+	NetworkLocked Network = "locked" // only what the user adds
+	NetworkDev    Network = "dev"    // code hosts and package sources
+	NetworkOpen   Network = "open"   // any public host
 )
 
-// The answers. "Once" lasts until [Open] or [Build] returns.
-const (
-	RefuseOnce      = settings.RefuseOnce
-	AllowOnce       = settings.AllowOnce
-	AllowForBox     = settings.AllowForBox     // as [Allow] does with [ThisBox]
-	AllowForProject = settings.AllowForProject // as [Allow] does with [WholeProject]
-	RefuseAlways    = settings.RefuseAlways    // and don't ask again in this project; a grant still allows the host
-)
+// Settings shape a box. A zero field is left to the next source, and lists add up.
+type Settings struct {
+	// Engine is "podman", "docker" or "bwrap". By default it is the first that works.
+	Engine string `json:"engine"`
+	// Image is a reference or "host". By default it is box's base image.
+	Image   string  `json:"image"`
+	Network Network `json:"network"`
+	// Domains are hosts to allow beyond the preset: "example.com", "*.example.com",
+	// either with ":port", an IP address, or a URL.
+	Domains []string `json:"domains"`
+	// Deny are hosts to refuse whatever allows them. Without a port, that is on every port.
+	Deny []string `json:"deny"`
+	// Exact leaves out the hosts that [Allow] adds, as an srt settings file asks.
+	Exact bool `json:"exact,omitzero"`
 
-// NoDevcontainer is the value for Devcontainer in [Settings] that leaves the project's devcontainer.json unread.
-const NoDevcontainer = settings.NoDevcontainer
+	Memory Size    `json:"memory,omitzero"`
+	CPUs   float64 `json:"cpus"`
+	Pids   int64   `json:"pids"`
+	// CPUTime limits each command, FileSize each file that it writes, and
+	// Upload what the box sends to each host from its start to its stop.
+	CPUTime  Duration `json:"cpu_time,omitzero"`
+	FileSize Size     `json:"file_size,omitzero"`
+	Upload   Size     `json:"upload,omitzero"`
+
+	// ReadOnly closes the project to writing, except for what Write opens. Protect
+	// closes paths, and Hide makes them unreadable. All three hold paths or
+	// globs, in which ** is any depth.
+	ReadOnly *bool    `json:"read_only"`
+	Write    []string `json:"write"`
+	Protect  []string `json:"protect"`
+	Hide     []string `json:"hide"`
+	// Mounts are host paths to show at the same path: read-only, or writable with ":rw".
+	Mounts []string `json:"mounts"`
+	// GPU passes the machine's GPU in, which weakens the boundary.
+	GPU *bool `json:"gpu"`
+
+	// Packages are system packages, and Bundles named sets of tools, to add to the image.
+	Packages []string `json:"packages"`
+	Bundles  []string `json:"bundles"`
+	// Data lets commands read from Hugging Face with the user's token, which
+	// stays outside the box. It also adds the bundle "data".
+	Data *bool `json:"data"`
+	// Devcontainer chooses among the project's devcontainer.json files, by
+	// path or by folder, or is [NoDevcontainer].
+	Devcontainer string `json:"devcontainer"`
+}
+
+// NoDevcontainer makes box leave the project's devcontainer.json unread.
+const NoDevcontainer = "none"
+
+// A Setting describes one field of [Settings], for a program that offers it as a flag.
+type Setting struct {
+	// Key is its name in JSON, and Flag its name on the command line.
+	Key, Flag string
+	// Help describes the flag. A word in back quotes names its value.
+	Help string
+	// Group is the heading under which help lists the flag.
+	Group string
+	// ForBuild means that it affects the image, or what building that may reach.
+	ForBuild bool
+	// Switch means that the flag needs no value, and Paths that it is a list of paths or globs.
+	Switch, Paths bool
+
+	// Set stores a flag's value in s. For a list, it adds to what is there.
+	Set func(s *Settings, value string) error
+	// Text returns the setting's value in s, for display.
+	Text func(s Settings) string
+}
 
 // AllSettings describes every setting that the box command has a flag for.
-func AllSettings() []Setting { return settings.All() }
+func AllSettings() (all []Setting) {
+	for _, d := range settings.All() {
+		all = append(all, Setting{
+			Key: d.Key, Flag: d.Flag, Help: d.Help, Group: d.Group, ForBuild: d.ForBuild, Switch: d.IsSwitch(), Paths: d.Paths,
+			Text: func(s Settings) string { return d.Text(twin[settings.Settings](s)) },
+			Set: func(s *Settings, value string) error {
+				inner := twin[settings.Settings](*s)
+				err := d.Set(&inner, value)
+				*s = twin[Settings](inner)
+				return err
+			},
+		})
+	}
+	return all
+}
 
 // Bundles returns the names of the built-in bundles and the user's own.
 func Bundles() (names []string) {

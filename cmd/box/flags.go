@@ -54,7 +54,7 @@ func addSettingFlags(cmd *cobra.Command, s *box.Settings, wanted func(box.Settin
 		set := func(value string) error { return d.Set(s, value) }
 		switch {
 		case !wanted(d):
-		case d.IsSwitch():
+		case d.Switch:
 			cmd.Flags().BoolFunc(d.Flag, d.Help, set)
 		case d.Paths:
 			cmd.Flags().Var(repeatable(set), d.Flag, d.Help)

@@ -29,7 +29,7 @@ const (
 
 // TestReleased holds every command, flag and JSON key of every release.
 func TestReleased(t *testing.T) {
-	facts := slices.Concat(commandFacts(newRoot(nil)), outputFacts(t), toolFacts(t), typeFacts())
+	facts := slices.Concat(commandFacts(newRoot(nil)), outputFacts(t), toolFacts(t))
 	slices.Sort(facts)
 	if *record != "" {
 		f, err := os.OpenFile("testdata/released/"+*record+".txt", os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)

@@ -4,6 +4,7 @@ package hint
 import (
 	"errors"
 	"fmt"
+	"reflect"
 	"strings"
 	"syscall"
 )
@@ -17,6 +18,20 @@ type Error struct {
 
 func (e *Error) Error() string { return e.Err.Error() }
 func (e *Error) Unwrap() error { return e.Err }
+
+// As lets [errors.As] find e as a box.Error.
+func (e *Error) As(target any) bool { return AsTwin(e, target) }
+
+// AsTwin implements the method As for an error that is a pointer to a struct. It matches any
+// error type with the very same fields, since this package can't import package box to name its types.
+func AsTwin(err error, target any) bool {
+	from, to := reflect.ValueOf(err), reflect.ValueOf(target).Elem()
+	matches := from.CanConvert(to.Type())
+	if matches {
+		to.Set(from.Convert(to.Type()))
+	}
+	return matches
+}
 
 // Errorf formats an error and gives it the next step.
 func Errorf(next, format string, args ...any) error { return With(fmt.Errorf(format, args...), next) }

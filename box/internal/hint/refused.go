@@ -5,22 +5,20 @@ import (
 	"strings"
 )
 
-// A RefusedError is the failure of an image build or a lifecycle command during
-// which the proxy refused hosts. It has what a caller needs to try again.
+// A RefusedError is the twin of box.RefusedError, which describes the fields.
 type RefusedError struct {
-	Err error
-	// Hosts are in the form that box allow takes. Omitted counts those past the first 200.
+	Err     error
 	Hosts   []string
 	Omitted int
-	// Box, if set, is the box to try again in. The same options would lead to another box.
-	Box string
-	// Running means that Box stays up, so it needs box allow and not new settings.
+	Box     string
 	Running bool
-	// Advice holds other ways to go on, a sentence each.
-	Advice []string
+	Advice  []string
 }
 
 func (e *RefusedError) Unwrap() error { return e.Err }
+
+// As lets [errors.As] find e as a box.RefusedError.
+func (e *RefusedError) As(target any) bool { return AsTwin(e, target) }
 
 func (e *RefusedError) Error() string {
 	text := fmt.Sprintf("%v; the proxy refused %s", e.Err, strings.Join(e.Hosts, ", "))

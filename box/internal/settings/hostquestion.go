@@ -4,14 +4,11 @@ package settings
 
 import "box/proxy"
 
-// A HostQuestion is about a connection that waits at the proxy for the user's answer.
+// A HostQuestion is the twin of box.HostQuestion, which describes the fields.
 type HostQuestion struct {
-	// Host is in the form that box allow takes. Untrusted code chose it.
 	Host string
-	// Task is what box is doing, such as "building Dockerfile". It may hold the repository's text.
 	Task string
-	// Box is empty during box build, where [AllowForBox] means [AllowOnce].
-	Box string
+	Box  string
 }
 
 // A HostAnswer says whether a host may be reached, and for how long.

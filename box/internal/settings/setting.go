@@ -9,7 +9,7 @@ import (
 	"box/box/internal/lists"
 )
 
-// A Setting describes one field of [Settings], for a program that offers it as a flag.
+// A Setting describes one field of [Settings].
 type Setting struct {
 	// Key is its name in JSON, and Flag its name on the command line.
 	Key, Flag string

@@ -4,51 +4,33 @@ package settings
 
 import "box/box/internal/lists"
 
-// Settings shape a box. A zero field is left to the next source, and lists add up.
+// Settings is the twin of box.Settings, which describes the fields.
 type Settings struct {
-	// Engine is "podman", "docker" or "bwrap". By default it is the first that works.
-	Engine string `json:"engine"`
-	// Image is a reference or "host". By default it is box's base image.
-	Image   string  `json:"image"`
-	Network Network `json:"network"`
-	// Domains are hosts to allow beyond the preset: "example.com", "*.example.com",
-	// either with ":port", an IP address, or a URL.
+	Engine  string   `json:"engine"`
+	Image   string   `json:"image"`
+	Network Network  `json:"network"`
 	Domains []string `json:"domains"`
-	// Deny are hosts to refuse whatever allows them. Without a port, that is on every port.
-	Deny []string `json:"deny"`
-	// Exact leaves out the hosts that box allow adds, as an srt settings file asks.
-	Exact bool `json:"exact,omitzero"`
+	Deny    []string `json:"deny"`
+	Exact   bool     `json:"exact,omitzero"`
 
-	Memory Size    `json:"memory,omitzero"`
-	CPUs   float64 `json:"cpus"`
-	Pids   int64   `json:"pids"`
-	// CPUTime limits each command, FileSize each file that it writes, and
-	// Upload what the box sends to each host from its start to its stop.
+	Memory   Size     `json:"memory,omitzero"`
+	CPUs     float64  `json:"cpus"`
+	Pids     int64    `json:"pids"`
 	CPUTime  Duration `json:"cpu_time,omitzero"`
 	FileSize Size     `json:"file_size,omitzero"`
 	Upload   Size     `json:"upload,omitzero"`
 
-	// ReadOnly closes the project to writing, except for what Write opens. Protect
-	// closes paths, and Hide makes them unreadable. All three hold paths or
-	// globs, in which ** is any depth.
 	ReadOnly *bool    `json:"read_only"`
 	Write    []string `json:"write"`
 	Protect  []string `json:"protect"`
 	Hide     []string `json:"hide"`
-	// Mounts are host paths to show at the same path: read-only, or writable with ":rw".
-	Mounts []string `json:"mounts"`
-	// GPU passes the machine's GPU in, which weakens the boundary.
-	GPU *bool `json:"gpu"`
+	Mounts   []string `json:"mounts"`
+	GPU      *bool    `json:"gpu"`
 
-	// Packages are system packages, and Bundles named sets of tools, to add to the image.
-	Packages []string `json:"packages"`
-	Bundles  []string `json:"bundles"`
-	// Data lets commands read from Hugging Face with the user's token, which
-	// stays outside the box. It also adds the bundle "data".
-	Data *bool `json:"data"`
-	// Devcontainer chooses among the project's devcontainer.json files, by
-	// path or by folder. With "none", box reads none of them.
-	Devcontainer string `json:"devcontainer"`
+	Packages     []string `json:"packages"`
+	Bundles      []string `json:"bundles"`
+	Data         *bool    `json:"data"`
+	Devcontainer string   `json:"devcontainer"`
 }
 
 // table has a row for each field of Settings except Exact. Its order is the
