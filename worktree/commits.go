@@ -104,7 +104,13 @@ func (p Private) countCommits(ctx context.Context, box folder, state boxState, h
 		// A tip that the box has no copy of was borrowed, and was deleted with the project.
 		tips = without(tips, missing)
 	}
-	return s.count(ctx, tips, without(known, missing), state.stashes)
+	n, err := s.count(ctx, tips, without(known, missing), state.stashes)
+	if n > 0 || err != nil || len(tips) == 0 {
+		return n, err
+	}
+	// An annotated tag has a message of its own, even where the host has its commit.
+	types, err := s.run(ctx, revisions(tips, nil), "cat-file", "--batch-check=%(objecttype)", "--buffer")
+	return strings.Count(types, "tag\n"), err
 }
 
 func (s *scratch) missing(ctx context.Context, ids []string) ([]string, error) {

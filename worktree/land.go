@@ -121,7 +121,10 @@ func (c *collector) mergeIndex(ctx context.Context) (old index, next file, err e
 	if c.index.staged == c.last.Staged || c.index.main.data == nil {
 		return old, next, nil
 	}
-	changes, err := c.stagedChanges(ctx, old)
+	changes, overruled, err := c.stagedChanges(ctx, old)
+	if err == nil {
+		err = c.keepOverruled(ctx, overruled)
+	}
 	if err != nil || len(changes) == 0 {
 		return old, next, err
 	}
@@ -156,23 +159,23 @@ func (c *collector) mergeIndex(ctx context.Context) (old index, next file, err e
 }
 
 // stagedChanges returns the changes that the box staged and that can be applied to the
-// host's index. It uses its own scratch, not the quarantine, because git may write
-// trees from the box's unchecked index.
-func (c *collector) stagedChanges(ctx context.Context, host index) ([]change, error) {
+// host's index, and those that the host's own staging overrules. It uses its own scratch,
+// not the quarantine, because git may write trees from the box's unchecked index.
+func (c *collector) stagedChanges(ctx context.Context, host index) (changes, overruled []change, err error) {
 	s, err := c.hostScratch(c.host)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	defer s.close()
 	base, err := c.loadBase(ctx, s, c.last)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	var sides [3]map[string]staged
 	for i, ix := range []index{base, host, c.index} {
 		if sides[i], err = s.byPath(ctx, ix); err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 	}
-	return mergeStaging(sides[0], sides[1], sides[2]), nil
+	return mergeStaging(sides[0], sides[1], sides[2]), overruledStaging(sides[0], sides[1], sides[2]), nil
 }

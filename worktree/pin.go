@@ -160,11 +160,16 @@ func (held *pins) write(s *scratch, name string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	text = fmt.Appendf(nil, "tree %s\n", tree)
-	for _, parent := range held.Parents {
+	return s.writeCommit(tree, held.Parents, "box: keep what "+name+" borrows")
+}
+
+// writeCommit makes a commit with box as its author, without starting git.
+func (s *scratch) writeCommit(tree string, parents []string, message string) (string, error) {
+	text := fmt.Appendf(nil, "tree %s\n", tree)
+	for _, parent := range parents {
 		text = fmt.Appendf(text, "parent %s\n", parent)
 	}
 	const who = "box <box@localhost> %[1]d +0000"
-	text = fmt.Appendf(text, "author "+who+"\ncommitter "+who+"\n\nbox: keep what %[2]s borrows\n", time.Now().Unix(), name)
+	text = fmt.Appendf(text, "author "+who+"\ncommitter "+who+"\n\n%[2]s\n", time.Now().Unix(), message)
 	return s.writeObject("commit", text)
 }

@@ -122,6 +122,26 @@ func TestListingACommitAfterACloneKeepsStagedWork(t *testing.T) {
 	equal(t, f.work(), Work{Files: 1})
 }
 
+func TestAnnotatedTagIsWorkAfterAClone(t *testing.T) {
+	f := newBox(t, pushed)
+	f.run("git tag -m notes v1")
+	equal(t, f.work(), Work{})
+	f.host(cloneAgain)
+	equal(t, f.work(), Work{Commits: 1})
+	f.reattach()
+	equal(t, f.work(), Work{})
+	equal(t, f.host("git for-each-ref --format='%(subject)' refs/box/b/tags"), "notes")
+}
+
+func TestOverruledStagingIsKept(t *testing.T) {
+	f := newBox(t, "repo")
+	f.mounted("echo box >one; echo box >new; git add .")
+	f.host("echo host >one; git add one")
+	contains(t, f.collect(), "kept as refs/box/b/staged/")
+	equal(t, f.run(""), "")
+	equal(t, f.host("git show :one :new "+f.discard()+":one"), "host\nbox\nbox")
+}
+
 func TestWorktreeThatLostItsBranch(t *testing.T) {
 	f := newWorktree(t, "repo")
 	f.run("commit a")
