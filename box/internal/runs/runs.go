@@ -102,7 +102,8 @@ func Open(mark string) error {
 func Opened(mark string) Runs {
 	rs := Read(mark)
 	for i := range rs {
-		rs[i].End = Now()
+		// Since Linux 6.13, a file that was just looked at gets the exact time, which is ahead of Now.
+		rs[i].End = time.Now().UnixNano()
 	}
 	return rs
 }
