@@ -7,7 +7,7 @@ import (
 	"slices"
 	"sync"
 
-	"box/worktree/bounded"
+	"box/worktree/safefile"
 )
 
 // An Allowlist says where a box may connect. The zero value refuses everything. It is stored as JSON so
@@ -94,7 +94,7 @@ type allowlistFile struct {
 }
 
 func (f *allowlistFile) current() Allowlist {
-	text, err := bounded.ReadFile(f.path, maxAllowlistSize)
+	text, err := safefile.ReadFile(f.path, maxAllowlistSize)
 	if err != nil {
 		return Allowlist{}
 	}

@@ -13,8 +13,8 @@ import (
 	"slices"
 	"time"
 
-	"box/worktree/bounded"
 	"box/worktree/filter"
+	"box/worktree/safefile"
 )
 
 // maxRuleVersions is the most versions of the .gitattributes files that seenRules keeps.
@@ -191,7 +191,7 @@ func (c *collector) rescueGuesses() error {
 		if staged[g.Blob] || host.common.has(name) || g.Content.Matches(project.root, g.Path) {
 			continue
 		}
-		data, err := bounded.ReadFile(g.Copy, g.Content.Size)
+		data, err := safefile.ReadFile(g.Copy, g.Content.Size)
 		if err == nil {
 			err = host.common.replace(name, file{data: data}, 0o600)
 		}
@@ -206,7 +206,7 @@ func (c *collector) rescueGuesses() error {
 // missingPayloads returns a notice about the files that a worktree's checkout left as
 // LFS pointers. It returns that notice only once.
 func (p Private) missingPayloads() []string {
-	list, _ := bounded.ReadFile(p.missingFile(), maxText)
+	list, _ := safefile.ReadFile(p.missingFile(), maxText)
 	paths := unique(fields(string(list)))
 	if len(paths) == 0 {
 		return nil

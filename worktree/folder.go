@@ -15,7 +15,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"box/worktree/bounded"
+	"box/worktree/safefile"
 )
 
 const (
@@ -89,8 +89,8 @@ func (f folder) readLine(name string) (string, error) {
 	return string(bytes.TrimSpace(data)), err
 }
 
-func readRegular(open bounded.Opener, name string, limit int64) (file, error) {
-	data, info, err := bounded.Read(open, name, limit)
+func readRegular(open safefile.Opener, name string, limit int64) (file, error) {
+	data, info, err := safefile.Read(open, name, limit)
 	if absent(err) {
 		return file{}, nil
 	} else if err != nil {

@@ -10,8 +10,8 @@ import (
 	"path/filepath"
 	"strings"
 
-	"box/worktree/bounded"
 	"box/worktree/lock"
+	"box/worktree/safefile"
 )
 
 // heldKey is the context key for the locks that [Private.LockProject] took for a Dir.
@@ -41,7 +41,7 @@ func (p Private) LockProject(ctx context.Context) (locked context.Context, unloc
 	// can hold it then.
 	if own, unlock, err := p.lockToShare(ctx); err == nil {
 		files, unlockDir = append(files, own.File()), unlock
-	} else if !errors.As(err, new(*fs.PathError)) && !errors.As(err, new(*bounded.Error)) {
+	} else if !errors.As(err, new(*fs.PathError)) && !errors.As(err, new(*safefile.Error)) {
 		return nil, nil, err
 	}
 	project, unlockProject, err := p.lockRepository(ctx)

@@ -14,7 +14,7 @@ import (
 	"strings"
 	"sync"
 
-	"box/worktree/bounded"
+	"box/worktree/safefile"
 )
 
 // unfollowedTarget is where the private directory is mounted if .git is a pointer file
@@ -188,7 +188,7 @@ func (s *syncer) cover(host *repository) error {
 func (s *syncer) coverPointer(target string) error {
 	s.layout.mount(Mount{Source: s.pointerFile(), Target: s.dotGit()})
 	pointer := "gitdir: " + target + "\n"
-	if old, _ := bounded.ReadFile(s.pointerFile(), maxLine); string(old) == pointer {
+	if old, _ := safefile.ReadFile(s.pointerFile(), maxLine); string(old) == pointer {
 		return nil
 	}
 	return saveFile(s.pointerFile(), []byte(pointer))

@@ -14,7 +14,7 @@ import (
 	"strings"
 	"sync"
 
-	"box/worktree/bounded"
+	"box/worktree/safefile"
 )
 
 // maxTrees bounds the listings kept on disk.
@@ -55,7 +55,7 @@ func (p Private) listTree(ctx context.Context, commit string) ([]byte, error) {
 		}
 		defer unlock()
 	}
-	if listing, err := bounded.ReadFile(filepath.Join(p.treesFolder(), commit), maxOutput); err == nil {
+	if listing, err := safefile.ReadFile(filepath.Join(p.treesFolder(), commit), maxOutput); err == nil {
 		return listing, nil
 	}
 	h, s, done, err := p.openObjects(ctx)

@@ -11,7 +11,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"box/worktree/bounded"
+	"box/worktree/safefile"
 )
 
 // clockTick is an upper bound on the resolution of file times. Two changes this close
@@ -92,7 +92,7 @@ func loadCached[T any](path, key string) (cached[T], bool) {
 }
 
 func loadJSON(path string, value any) error {
-	data, err := bounded.ReadFile(path, maxTable)
+	data, err := safefile.ReadFile(path, maxTable)
 	if err != nil {
 		return err
 	}
@@ -111,10 +111,5 @@ func saveFile(path string, data []byte) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
 	}
-	dir, err := openFolder(filepath.Dir(path), nil)
-	if err != nil {
-		return err
-	}
-	defer dir.close()
-	return bounded.ExplainRename(path, dir.write(filepath.Base(path), data))
+	return safefile.Replace(path, data)
 }

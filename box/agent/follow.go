@@ -15,7 +15,7 @@ import (
 
 	"box/box"
 	"box/box/internal/store"
-	"box/worktree/bounded"
+	"box/worktree/safefile"
 )
 
 const followInterval = 100 * time.Millisecond
@@ -36,7 +36,7 @@ func follow(ctx context.Context, name, runs string, progress func(Event)) (Repor
 		return Report{}, &box.Error{Err: fmt.Errorf("no agent was given a task in %s", name), Hint: "start one with: box agent --detach AGENT TASK"}
 	}
 	dir := dirs[len(dirs)-1]
-	file, err := bounded.Open(filepath.Join(dir, eventsFile), os.O_RDONLY, maxRunFile)
+	file, err := safefile.Open(filepath.Join(dir, eventsFile), os.O_RDONLY, maxRunFile)
 	if err != nil {
 		return Report{}, err
 	}
@@ -79,7 +79,7 @@ func (r *eventReader) drain(each func(Event)) {
 }
 
 func readReport(name, dir string) (r Report, err error) {
-	text, err := bounded.ReadFile(filepath.Join(dir, reportFile), maxRunFile)
+	text, err := safefile.ReadFile(filepath.Join(dir, reportFile), maxRunFile)
 	if err == nil {
 		err = json.Unmarshal(text, &r)
 	}

@@ -13,6 +13,7 @@ import (
 
 	"box/box/internal/disk"
 	"box/box/internal/store"
+	"box/worktree/safefile"
 )
 
 // Each unattended run has a folder in its box's state, which only the host writes.
@@ -95,7 +96,7 @@ func (j *journal) finish(r Report) error {
 	defer j.close()
 	text, err := json.Marshal(r)
 	if err == nil {
-		err = disk.ReplaceDurably(filepath.Join(j.dir, reportFile), text)
+		err = safefile.ReplaceDurably(filepath.Join(j.dir, reportFile), text)
 	}
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil // the box was removed

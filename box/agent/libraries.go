@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"box/box/internal/disk"
+	"box/worktree/safefile"
 )
 
 // ownLibraries returns the shared libraries that were installed with a program, such as those of
@@ -17,7 +17,7 @@ func ownLibraries(program string) []string {
 	files := []string{program}
 	for i := 0; i < len(files); i++ {
 		for _, library := range neededNearby(files[i]) {
-			if !slices.Contains(files, library) && !disk.Within(library, "/usr") {
+			if !slices.Contains(files, library) && !safefile.Within(library, "/usr") {
 				files = append(files, library)
 			}
 		}

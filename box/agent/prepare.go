@@ -8,7 +8,7 @@ import (
 	"path"
 	"strings"
 
-	"box/box/internal/disk"
+	"box/worktree/safefile"
 )
 
 // prepareClaude writes a rules file that imports the project's CLAUDE.md files. Otherwise Claude
@@ -16,7 +16,7 @@ import (
 func prepareClaude(ctx context.Context, s *Session) (args []string, err error) {
 	var imports string
 	dir := path.Clean(clip(s.values["PWD"], maxEvent)) // untrusted: it comes from the box
-	for ; disk.Within(dir, s.project) && !s.job.RepoSettings; dir = path.Dir(dir) {
+	for ; safefile.Within(dir, s.project) && !s.job.RepoSettings; dir = path.Dir(dir) {
 		imports = fmt.Sprintf("@%s/CLAUDE.md\n@%[1]s/.claude/CLAUDE.md\n", strings.ReplaceAll(dir, " ", `\ `)) + imports
 	}
 	return nil, s.write(ctx, ".claude/rules/project.md", imports)

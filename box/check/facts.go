@@ -8,11 +8,11 @@ import (
 	"os"
 	"path/filepath"
 
-	"box/box/internal/disk"
 	"box/box/internal/paths"
 	"box/box/internal/self"
 	"box/box/internal/store"
 	"box/box/internal/work"
+	"box/worktree/safefile"
 )
 
 // facts holds the paths and addresses of a box's parts.
@@ -68,7 +68,7 @@ func hostGitDir(ctx context.Context, l *store.LockedBox) (string, error) {
 	}
 	layout, err := l.Repo().Sync(ctx)
 	for _, m := range layout.Mounts {
-		if filepath.Base(m.Source) == "objects" && !disk.Within(m.Source, l.Box.Host.StateDir) {
+		if filepath.Base(m.Source) == "objects" && !safefile.Within(m.Source, l.Box.Host.StateDir) {
 			return filepath.Dir(m.Source), nil
 		}
 	}

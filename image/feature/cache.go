@@ -1,14 +1,12 @@
 package feature
 
 import (
-	"bytes"
-	"cmp"
 	"errors"
 	"os"
 	"path/filepath"
 	"strings"
 
-	"box/worktree/bounded"
+	"box/worktree/safefile"
 )
 
 // A cache is a folder of downloads. blobs/ holds them by digest, and refs/ holds the digest that each
@@ -24,13 +22,13 @@ func (c cache) blob(digest string) ([]byte, bool) {
 	if !digestSyntax().MatchString(digest) {
 		return nil, false
 	}
-	data, err := bounded.ReadFile(c.path("blobs", digest), maxSize)
+	data, err := safefile.ReadFile(c.path("blobs", digest), maxSize)
 	return data, err == nil && digestOf(data) == digest
 }
 
 // lastDigest returns the digest that at had when it was last fetched, or "" if it never was.
 func (c cache) lastDigest(at ref) string {
-	data, _ := bounded.ReadFile(c.path("refs", digestOf([]byte(at.String()))), maxSize)
+	data, _ := safefile.ReadFile(c.path("refs", digestOf([]byte(at.String()))), maxSize)
 	if !digestSyntax().Match(data) {
 		return ""
 	}
@@ -48,22 +46,8 @@ func (c cache) write(part, digest string, data []byte) error {
 		return errors.New("there is no folder to keep it in")
 	}
 	name := c.path(part, digest)
-	if old, err := bounded.ReadFile(name, int64(len(data))); err == nil && bytes.Equal(old, data) {
-		return nil
-	}
 	if err := os.MkdirAll(filepath.Dir(name), 0o700); err != nil {
 		return err
 	}
-	temp, err := os.CreateTemp(filepath.Dir(name), ".new-")
-	if err != nil {
-		return err
-	}
-	_, err = temp.Write(data)
-	if err = cmp.Or(err, temp.Close()); err == nil {
-		err = bounded.ExplainRename(name, os.Rename(temp.Name(), name))
-	}
-	if err != nil {
-		_ = os.Remove(temp.Name())
-	}
-	return err
+	return safefile.Replace(name, data)
 }

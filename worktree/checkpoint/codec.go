@@ -9,7 +9,7 @@ import (
 	"math"
 	"os"
 
-	"box/worktree/bounded"
+	"box/worktree/safefile"
 )
 
 // A state file is a magic line, then varints and strings, then a checksum. JSON would
@@ -89,7 +89,7 @@ type decoder struct {
 
 // decode returns nil if the file does not exist.
 func (s Store) decode(name string) (*decoder, error) {
-	data, err := bounded.ReadFile(s.path(name), maxStateSize)
+	data, err := safefile.ReadFile(s.path(name), maxStateSize)
 	if errors.Is(err, os.ErrNotExist) {
 		return nil, nil
 	} else if err != nil {

@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"time"
 
-	"box/worktree/bounded"
+	"box/worktree/safefile"
 )
 
 // maxSamples is how many paths a [Run] names.
@@ -97,7 +97,7 @@ func (s Store) readPast() (*journal, *history, error) {
 
 // wasUndoing reports whether an earlier release was killed while undoing st.
 func (s Store) wasUndoing(st step) bool {
-	undoing, _ := bounded.ReadFile(s.path(undoingFile), maxNotesSize)
+	undoing, _ := safefile.ReadFile(s.path(undoingFile), maxNotesSize)
 	return bytes.Equal(undoing, st.name())
 }
 

@@ -9,7 +9,7 @@ import (
 	"strconv"
 	"strings"
 
-	"box/worktree/bounded"
+	"box/worktree/safefile"
 )
 
 // The notes file describes the open run: its start, the box's HEAD at that time, and
@@ -23,7 +23,7 @@ const (
 
 // Note adds a command line to the open run. It needs no lock.
 func (s Store) Note(command string) {
-	f, err := bounded.Open(s.path(notesFile), os.O_WRONLY|os.O_APPEND, maxNotesSize/2)
+	f, err := safefile.Open(s.path(notesFile), os.O_WRONLY|os.O_APPEND, maxNotesSize/2)
 	if err != nil {
 		return
 	}
@@ -52,7 +52,7 @@ func (s Store) startNotes(start int64, commands ...string) {
 
 // readNotes returns the commands of r so far, and what it has done to the box's HEAD.
 func (s Store) readNotes(r *run) (commands []string, move Move) {
-	data, _ := bounded.ReadFile(s.path(notesFile), maxNotesSize)
+	data, _ := safefile.ReadFile(s.path(notesFile), maxNotesSize)
 	fields := strings.Split(string(data), "\x00")
 	if len(fields) < 3 || fields[0] != strconv.FormatInt(r.Start, 10) {
 		return nil, Move{}

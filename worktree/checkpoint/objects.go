@@ -12,7 +12,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"box/worktree/bounded"
+	"box/worktree/safefile"
 )
 
 const smallFileSize = 1 << 20
@@ -76,7 +76,7 @@ func (s Store) contents(ctx context.Context, ids []id, visit func(id, []byte) er
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		data, err := bounded.ReadFile(s.path(objectsDir, i.hex()), MaxFileSize)
+		data, err := safefile.ReadFile(s.path(objectsDir, i.hex()), MaxFileSize)
 		if errors.Is(err, os.ErrNotExist) {
 			borrowed = append(borrowed, i.hex())
 		} else if err != nil {

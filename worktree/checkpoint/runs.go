@@ -14,7 +14,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"box/worktree/bounded"
+	"box/worktree/safefile"
 )
 
 // A run is a period in which a box could write. The runs file is an array of them, so
@@ -63,7 +63,7 @@ func slack(stamp int64) int64 {
 
 // currentRun returns the open run as if it ended now, or nil.
 func (s Store) currentRun() (*run, error) {
-	f, err := bounded.Open(s.path(runsFile), os.O_RDONLY, maxRunsSize)
+	f, err := safefile.Open(s.path(runsFile), os.O_RDONLY, maxRunsSize)
 	if errors.Is(err, os.ErrNotExist) {
 		return nil, nil
 	} else if err != nil {
@@ -117,7 +117,7 @@ func (s Store) closeRun(r *run) error {
 // putRun appends r if back is 0, or overwrites the last run if back is 1. It returns
 // the new number of runs.
 func (s Store) putRun(r run, back int64) (int64, error) {
-	f, err := bounded.Open(s.path(runsFile), os.O_WRONLY|os.O_CREATE, maxRunsSize)
+	f, err := safefile.Open(s.path(runsFile), os.O_WRONLY|os.O_CREATE, maxRunsSize)
 	if err != nil {
 		return 0, err
 	}
@@ -130,7 +130,7 @@ func (s Store) putRun(r run, back int64) (int64, error) {
 }
 
 func (s Store) readRuns() ([]run, error) {
-	data, err := bounded.ReadFile(s.path(runsFile), maxRunsSize)
+	data, err := safefile.ReadFile(s.path(runsFile), maxRunsSize)
 	if errors.Is(err, os.ErrNotExist) {
 		return nil, nil
 	} else if err != nil {

@@ -15,7 +15,7 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"box/worktree/bounded"
+	"box/worktree/safefile"
 )
 
 const maxCommits = 8
@@ -56,7 +56,7 @@ func (s Store) listCommit(ctx context.Context, name string) ([]byte, error) {
 		return nil, err
 	}
 	file := s.path(trackedDir, fmt.Sprintf("%x", sha256.Sum256([]byte(key))))
-	list, err := bounded.ReadFile(file, maxStateSize)
+	list, err := safefile.ReadFile(file, maxStateSize)
 	if !errors.Is(err, os.ErrNotExist) {
 		return list, err
 	}

@@ -10,7 +10,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"box/worktree/bounded"
+	"box/worktree/safefile"
 )
 
 // maxMissing is the size at which the list of missing payloads stops growing.
@@ -75,7 +75,7 @@ func (l *lfs) smudge(path string, content io.Reader) (io.ReadCloser, error) {
 	}
 	l.warn("%q is left as an LFS pointer, since its content is not here; on the host, git lfs fetch gets it", path)
 	if l.missing != "" {
-		if list, err := bounded.Open(l.missing, os.O_WRONLY|os.O_CREATE|os.O_APPEND, maxMissing); err == nil {
+		if list, err := safefile.Open(l.missing, os.O_WRONLY|os.O_CREATE|os.O_APPEND, maxMissing); err == nil {
 			_, _ = list.WriteString(path + "\x00") // only a notice depends on it
 			_ = list.Close()
 		}

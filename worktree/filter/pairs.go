@@ -16,7 +16,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"box/worktree/bounded"
+	"box/worktree/safefile"
 )
 
 const (
@@ -52,7 +52,7 @@ type Pairs struct {
 // LoadPairs returns no pairs if they can't be read. Files then look changed, which is safe.
 func LoadPairs(dir string) *Pairs {
 	p := &Pairs{dir: dir}
-	if data, err := bounded.ReadFile(filepath.Join(dir, pairsFile), maxCopies); err != nil || json.Unmarshal(data, &p.all) != nil {
+	if data, err := safefile.ReadFile(filepath.Join(dir, pairsFile), maxCopies); err != nil || json.Unmarshal(data, &p.all) != nil {
 		p.all = nil
 	}
 	return p
@@ -81,7 +81,7 @@ func (p *Pairs) open(filter string, blob []byte) io.ReadCloser {
 	ids := []string{blobID(blob, 40), blobID(blob, 64)}
 	for _, known := range p.all {
 		if known.Filter == filter && slices.Contains(ids, known.Blob) {
-			if file, err := bounded.Open(filepath.Join(p.dir, known.Sum), os.O_RDONLY, maxCopy); err == nil {
+			if file, err := safefile.Open(filepath.Join(p.dir, known.Sum), os.O_RDONLY, maxCopy); err == nil {
 				return file
 			}
 		}

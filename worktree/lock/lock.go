@@ -12,7 +12,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"box/worktree/bounded"
+	"box/worktree/safefile"
 )
 
 // A Lock is held until it is closed or the process ends.
@@ -31,7 +31,7 @@ func Folder(ctx context.Context, kind Kind, path string) (*Lock, error) {
 // File is [Folder] for a file, which it makes if needed.
 func File(ctx context.Context, kind Kind, path string) (*Lock, error) {
 	checkOrder(kind, path)
-	f, err := bounded.Open(path, os.O_RDWR|os.O_CREATE, math.MaxInt64)
+	f, err := safefile.Open(path, os.O_RDWR|os.O_CREATE, math.MaxInt64)
 	if err != nil {
 		return nil, err
 	}

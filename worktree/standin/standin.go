@@ -21,7 +21,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"box/worktree/bounded"
+	"box/worktree/safefile"
 )
 
 // maxList is far more than the list of any worktree's mount points takes.
@@ -62,7 +62,7 @@ type Point struct {
 // records what Update has created. No command may be running in the box.
 func Update(dir, list string, want []Point) error {
 	var made []Point
-	if text, err := bounded.ReadFile(list, maxList); err == nil {
+	if text, err := safefile.ReadFile(list, maxList); err == nil {
 		_ = json.Unmarshal(text, &made) // a damaged list only leaves empty files behind
 	}
 	if len(made)+len(want) == 0 {

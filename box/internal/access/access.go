@@ -14,7 +14,7 @@ import (
 	"path"
 	"slices"
 
-	"box/box/internal/disk"
+	"box/worktree/safefile"
 )
 
 // MaxMounts keeps a glob from producing more mounts than an engine can handle.
@@ -85,7 +85,7 @@ func (p *planner) notice(format string, args ...any) {
 }
 
 func (t Tree) closed(target string) bool {
-	return slices.ContainsFunc(t.Closed, func(dir string) bool { return disk.Within(target, dir) })
+	return slices.ContainsFunc(t.Closed, func(dir string) bool { return safefile.Within(target, dir) })
 }
 
 // writable reports whether the box could write target under the plan so far.
@@ -95,7 +95,7 @@ func (p *planner) writable(target string) bool {
 	}
 	v := p.viewOf(target)
 	return v.Writable && (!p.ReadOnly || v.Kind == Mounted) ||
-		slices.ContainsFunc(p.Opened, func(o Place) bool { return disk.Within(target, o.Target) && disk.Within(o.Target, v.Target) })
+		slices.ContainsFunc(p.Opened, func(o Place) bool { return safefile.Within(target, o.Target) && safefile.Within(o.Target, v.Target) })
 }
 
 func (p *planner) pin() {

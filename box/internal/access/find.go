@@ -14,6 +14,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"box/box/internal/disk"
+	"box/worktree/safefile"
 )
 
 // A hit is a path in the box that a pattern matches.
@@ -156,7 +157,7 @@ func mine(source string) bool { return int(stat(source).Uid) == os.Getuid() }
 
 // Show formats target for a message: relative to the project, if it is inside.
 func (t Tree) Show(target string) string {
-	if target != t.Project && disk.Within(target, t.Project) {
+	if target != t.Project && safefile.Within(target, t.Project) {
 		return target[len(t.Project)+1:]
 	}
 	return target

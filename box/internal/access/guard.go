@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"slices"
 
-	"box/box/internal/disk"
+	"box/worktree/safefile"
 )
 
 func (p *planner) hide(ctx context.Context, patterns []string) error {
@@ -20,7 +20,7 @@ func (p *planner) hide(ctx context.Context, patterns []string) error {
 		switch kind := p.viewOf(h.target).Kind; {
 		case h.link != "" && h.target == p.Project:
 			return fmt.Errorf("%w, since the symlink %s leads to it", ErrWholeProject, p.Show(h.link))
-		case h.above == "", kind == System, kind == Mounted && disk.Within(h.above, p.Project):
+		case h.above == "", kind == System, kind == Mounted && safefile.Within(h.above, p.Project):
 			places = append(places, p.places(h.target)...)
 		case kind == Mounted:
 			p.notice("--hide %s leaves %s visible, since you mounted that", h.pattern, h.target)
@@ -68,15 +68,15 @@ func (p *planner) protect(ctx context.Context, patterns []string) error {
 // anyWritable reports whether the box could write target or anything in it.
 func (p *planner) anyWritable(target string) bool {
 	return p.writable(target) ||
-		slices.ContainsFunc(p.Views, func(v View) bool { return disk.Within(v.Target, target) && p.writable(v.Target) }) ||
-		slices.ContainsFunc(p.Opened, func(o Place) bool { return disk.Within(o.Target, target) })
+		slices.ContainsFunc(p.Views, func(v View) bool { return safefile.Within(v.Target, target) && p.writable(v.Target) }) ||
+		slices.ContainsFunc(p.Opened, func(o Place) bool { return safefile.Within(o.Target, target) })
 }
 
 // explain adds a notice wherever a guard lands on a different path from the one that the user
 // named.
 func (p *planner) explain(hits []hit, state string) {
 	for _, h := range hits {
-		direct := func(o hit) bool { return o.link == "" && o.above == "" && disk.Within(h.target, o.target) }
+		direct := func(o hit) bool { return o.link == "" && o.above == "" && safefile.Within(h.target, o.target) }
 		switch kind := p.viewOf(h.target).Kind; {
 		case kind == "" || kind == Private:
 		case h.unlisted:

@@ -8,9 +8,9 @@ import (
 	"path"
 	"slices"
 
-	"golang.org/x/sys/unix"
+	"box/worktree/safefile"
 
-	"box/box/internal/disk"
+	"golang.org/x/sys/unix"
 )
 
 // Kind says whose files a view shows.
@@ -53,7 +53,7 @@ type Place struct {
 // viewOf returns the view that shows target, or the zero View.
 func (t Tree) viewOf(target string) (top View) {
 	for _, v := range t.Views {
-		if disk.Within(target, v.Target) && len(v.Target) >= len(top.Target) {
+		if safefile.Within(target, v.Target) && len(v.Target) >= len(top.Target) {
 			top = v
 		}
 	}
@@ -79,9 +79,9 @@ func (t Tree) places(target string) (all []Place) {
 		var alias string
 		switch {
 		case v.Kind == Private && v.Target != target:
-		case disk.Within(source, v.Source):
+		case safefile.Within(source, v.Source):
 			alias = v.Target + source[len(v.Source):]
-		case disk.Within(v.Source, source) && v.Kind != Project && t.viewOf(target).Kind != "":
+		case safefile.Within(v.Source, source) && v.Kind != Project && t.viewOf(target).Kind != "":
 			alias = v.Target
 		}
 		if alias != "" && t.viewOf(alias) == v && (v.Kind != Private || alias == v.Target) {
@@ -118,7 +118,7 @@ func (t Tree) resolve(target string) string {
 		rest = rest[1:]
 		to, err := os.Readlink(t.source(next))
 		// In a box, a view's parents are plain folders, even if they are symlinks on the host.
-		if err != nil || links == maxLinks || slices.ContainsFunc(t.Views, func(v View) bool { return disk.Within(v.Target, next) }) {
+		if err != nil || links == maxLinks || slices.ContainsFunc(t.Views, func(v View) bool { return safefile.Within(v.Target, next) }) {
 			done = next
 			continue
 		}
@@ -131,14 +131,14 @@ func (t Tree) resolve(target string) string {
 }
 
 func covered(target string, places []Place) bool {
-	return slices.ContainsFunc(places, func(p Place) bool { return disk.Within(target, p.Target) })
+	return slices.ContainsFunc(places, func(p Place) bool { return safefile.Within(target, p.Target) })
 }
 
 // outermost sorts places, and drops those that lie in another.
 func outermost(places []Place) (kept []Place) {
 	slices.SortFunc(places, func(a, b Place) int { return slices.Compare(segments(a.Target), segments(b.Target)) })
 	for _, p := range places {
-		if len(kept) == 0 || !disk.Within(p.Target, kept[len(kept)-1].Target) {
+		if len(kept) == 0 || !safefile.Within(p.Target, kept[len(kept)-1].Target) {
 			kept = append(kept, p)
 		}
 	}

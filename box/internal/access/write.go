@@ -10,7 +10,7 @@ import (
 	"path"
 	"slices"
 
-	"box/box/internal/disk"
+	"box/worktree/safefile"
 )
 
 func (p *planner) open(ctx context.Context, patterns []string) error {
@@ -67,7 +67,7 @@ func (t Tree) Prepare(r Rules) error {
 		at, above := guards.along(target)
 		guarded := at.matched() != nil
 		for _, dir := range above {
-			guarded = guarded || disk.Within(dir, v.Target)
+			guarded = guarded || safefile.Within(dir, v.Target)
 		}
 		if guarded {
 			continue

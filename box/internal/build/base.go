@@ -23,6 +23,7 @@ import (
 	"box/box/internal/runtime"
 	"box/image"
 	"box/worktree/lock"
+	"box/worktree/safefile"
 )
 
 var errNoBase = errors.New("the base image could not be built")
@@ -69,7 +70,7 @@ func (b Base) get(ctx context.Context) (engine.Image, error) {
 			return runtime.EngineError{Err: err}
 		}
 		b.Reporter.Tellf("%v (%v), so boxes use this machine's tools (--image host); to try again: box build", errNoBase, err)
-		return disk.Replace(b.failureMark(), nil)
+		return safefile.Replace(b.failureMark(), nil)
 	})
 	if err != nil {
 		return engine.Image{}, err

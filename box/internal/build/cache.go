@@ -13,6 +13,7 @@ import (
 	"box/box/internal/sandbox"
 	"box/box/internal/settings"
 	"box/box/internal/store"
+	"box/worktree/safefile"
 )
 
 const cacheHint = "set XDG_CACHE_HOME to a folder that you can write to"
@@ -41,7 +42,7 @@ func NextGeneration(h *host.Host) error {
 	if err := os.MkdirAll(h.CacheDir, 0o700); err != nil {
 		return err
 	}
-	return disk.Replace(h.CachePath("built"), fmt.Appendln(nil, time.Now()))
+	return safefile.Replace(h.CachePath("built"), fmt.Appendln(nil, time.Now()))
 }
 
 // Inputs returns what [store.Image.Inputs] would be if the image were built now. It needs no engine.

@@ -1,12 +1,10 @@
 //go:build linux
 
-// Package disk holds the file operations that box's state depends on: atomic replacement, locks
+// Package disk holds the file operations that box's state depends on: JSON records, locks
 // that mark a file as in use, removal of untrusted trees, and sockets at long paths.
 package disk
 
 import (
-	"bytes"
-	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -14,38 +12,7 @@ import (
 	"strings"
 
 	"golang.org/x/sys/unix"
-
-	"box/worktree/bounded"
 )
-
-// Replace atomically replaces the file at path with data. A file that already has that content is
-// not touched.
-func Replace(path string, data []byte) error { return replace(path, data, false) }
-
-// ReplaceDurably is [Replace] with an fsync, for a file that couldn't be recreated after a power
-// cut.
-func ReplaceDurably(path string, data []byte) error { return replace(path, data, true) }
-
-func replace(path string, data []byte, sync bool) error {
-	if old, err := bounded.ReadFile(path, int64(len(data))); err == nil && bytes.Equal(old, data) {
-		return nil
-	}
-	f, err := os.CreateTemp(filepath.Dir(path), "."+filepath.Base(path)+"-*")
-	if err != nil {
-		return err
-	}
-	_, err = f.Write(data)
-	if err == nil && sync {
-		err = f.Sync()
-	}
-	if err = errors.Join(err, f.Close()); err == nil {
-		err = os.Rename(f.Name(), path)
-	}
-	if err != nil {
-		_ = os.Remove(f.Name())
-	}
-	return bounded.ExplainRename(path, err)
-}
 
 // RemoveAll removes a tree even if it has read-only folders, as Go's module
 // cache does. It follows no link.
@@ -66,11 +33,6 @@ func RemoveAll(path string) error {
 		return nil
 	})
 	return os.RemoveAll(path)
-}
-
-// Within reports whether the clean, absolute path is dir or lies below it.
-func Within(path, dir string) bool {
-	return path == dir || strings.HasPrefix(path, strings.TrimSuffix(dir, "/")+"/")
 }
 
 var globQuoter = strings.NewReplacer(`\`, `\\`, `*`, `\*`, `?`, `\?`, `[`, `\[`)

@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"box/worktree/safefile"
 )
 
 func must(t *testing.T, err error) {
@@ -16,38 +18,9 @@ func must(t *testing.T, err error) {
 	}
 }
 
-func TestReplace(t *testing.T) {
-	dir := t.TempDir()
-	path := filepath.Join(dir, "file")
-	if Version(path) != "" {
-		t.Error("a missing file has a version")
-	}
-	must(t, Replace(path, []byte("one")))
-	first := Version(path)
-	must(t, Replace(path, []byte("one")))
-	if Version(path) != first {
-		t.Error("the same content was written again")
-	}
-	must(t, ReplaceDurably(path, []byte("two")))
-	if text, _ := os.ReadFile(path); string(text) != "two" || Version(path) == first {
-		t.Errorf("the file holds %q at version %s", text, Version(path))
-	}
-	if info, err := os.Stat(path); err != nil || info.Mode().Perm() != 0o600 {
-		t.Errorf("the file is not private: %v", err)
-	}
-
-	must(t, os.Mkdir(filepath.Join(dir, "folder"), 0o700))
-	if Replace(filepath.Join(dir, "folder"), []byte("x")) == nil {
-		t.Error("a folder was replaced")
-	}
-	if entries, _ := os.ReadDir(dir); len(entries) != 2 {
-		t.Errorf("something was left behind: %v", entries)
-	}
-}
-
 func TestRemoveAll(t *testing.T) {
 	outside, tree := t.TempDir(), filepath.Join(t.TempDir(), "tree")
-	must(t, Replace(filepath.Join(outside, "kept"), []byte("x")))
+	must(t, safefile.Replace(filepath.Join(outside, "kept"), []byte("x")))
 	before, err := os.Stat(outside)
 	must(t, err)
 	must(t, os.MkdirAll(filepath.Join(tree, "a/b/c"), 0o700))
@@ -62,20 +35,6 @@ func TestRemoveAll(t *testing.T) {
 	}
 	if after, err := os.Stat(outside); err != nil || after.Mode() != before.Mode() || Identity(filepath.Join(outside, "kept")) == "" {
 		t.Error("a link was followed")
-	}
-}
-
-func TestWithin(t *testing.T) {
-	for _, tt := range []struct {
-		path, dir string
-		want      bool
-	}{
-		{"/a", "/a", true}, {"/a/b", "/a", true}, {"/a", "/", true}, {"/", "/", true},
-		{"/ab", "/a", false}, {"/a", "/a/b", false}, {"/", "/a", false},
-	} {
-		if got := Within(tt.path, tt.dir); got != tt.want {
-			t.Errorf("Within(%q, %q) = %v", tt.path, tt.dir, got)
-		}
 	}
 }
 

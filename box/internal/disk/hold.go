@@ -11,13 +11,13 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"box/worktree/bounded"
+	"box/worktree/safefile"
 )
 
 // Hold takes a shared lock on a file to mark it as in use, and sets its modification time to now.
 // The lock lasts until the result is closed or the process ends.
 func Hold(path string) (io.Closer, error) {
-	f, err := bounded.Open(path, os.O_RDWR|os.O_CREATE, math.MaxInt64)
+	f, err := safefile.Open(path, os.O_RDWR|os.O_CREATE, math.MaxInt64)
 	if err != nil {
 		return nil, err
 	}
@@ -32,7 +32,7 @@ func Hold(path string) (io.Closer, error) {
 
 // Held reports whether any process has a [Hold] on the file. It takes no lock itself.
 func Held(path string) bool {
-	f, err := bounded.Open(path, os.O_RDONLY, math.MaxInt64)
+	f, err := safefile.Open(path, os.O_RDONLY, math.MaxInt64)
 	if err != nil {
 		return false
 	}

@@ -7,7 +7,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"box/worktree/bounded"
+	"box/worktree/safefile"
 )
 
 // MaxFileSize bounds each read of a record, a cache or a network log. It is far more than box writes to one.
@@ -15,14 +15,14 @@ const MaxFileSize = 64 << 20
 
 // ReadJSON decodes a regular file into v.
 func ReadJSON[T any](path string, v *T) error {
-	text, err := bounded.ReadFile(path, MaxFileSize)
+	text, err := safefile.ReadFile(path, MaxFileSize)
 	if err != nil {
 		return err
 	}
 	return json.Unmarshal(text, v)
 }
 
-// WriteJSON encodes v and stores it with write, which is [Replace] or [ReplaceDurably].
+// WriteJSON encodes v and stores it with write, which is [safefile.Replace] or its durable form.
 func WriteJSON[T any](path string, v T, write func(string, []byte) error) error {
 	text, err := json.MarshalIndent(v, "", "\t")
 	if err != nil {
@@ -35,5 +35,5 @@ func WriteJSON[T any](path string, v T, write func(string, []byte) error) error 
 // cache entry only costs time.
 func WriteCache[T any](path string, v T) {
 	_ = os.MkdirAll(filepath.Dir(path), 0o700)
-	_ = WriteJSON(path, v, Replace)
+	_ = WriteJSON(path, v, safefile.Replace)
 }

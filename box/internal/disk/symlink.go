@@ -7,6 +7,8 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+
+	"box/worktree/safefile"
 )
 
 // SymlinkWithin follows path, and returns the first symlink on the way that lies
@@ -35,10 +37,10 @@ func symlinkWithin(path string, dirs []string, depth int) string {
 	return ""
 }
 
-// WithinAny reports whether path is [Within] one of dirs.
+// WithinAny reports whether path is [safefile.Within] one of dirs.
 func WithinAny(path string, dirs []string) bool {
-	return slices.ContainsFunc(dirs, func(dir string) bool { return Within(path, dir) })
+	return slices.ContainsFunc(dirs, func(dir string) bool { return safefile.Within(path, dir) })
 }
 
-// Overlap reports whether either path is [Within] the other.
-func Overlap(a, b string) bool { return Within(a, b) || Within(b, a) }
+// Overlap reports whether either path is [safefile.Within] the other.
+func Overlap(a, b string) bool { return safefile.Within(a, b) || safefile.Within(b, a) }

@@ -15,6 +15,7 @@ import (
 	"box/box/internal/sources"
 	"box/box/internal/store"
 	"box/proxy"
+	"box/worktree/safefile"
 )
 
 // Allowlist returns all that a box may reach. grants come from box allow, and sourceURLs from package tools.
@@ -64,7 +65,7 @@ func WriteAllowlist(b store.Box, rec *store.Record, img store.Image, ofHost sour
 	if list.Upload.Bytes != 0 {
 		list.Upload.Since = rec.Started
 	}
-	return disk.WriteJSON(b.File(store.AllowlistFile), list, disk.Replace)
+	return disk.WriteJSON(b.File(store.AllowlistFile), list, safefile.Replace)
 }
 
 // ReadAllowlist returns the allowlist that is in force. If it can't be read, that allows nothing.
@@ -94,7 +95,7 @@ func Update(ctx context.Context, l *store.LockedBox, img store.Image, ofHost sou
 	npmrc := slices.Concat([]string{"prefix=${HOME}/.local"}, img.Sources.Npmrc, ofHost.Npmrc)
 	return errors.Join(
 		WriteAllowlist(b, rec, img, ofHost),
-		disk.Replace(b.File(store.EtcFolder, paths.GitConfig), l.Repo().UserConfig(ctx, gitHosts)),
-		disk.Replace(b.File(store.EtcFolder, paths.Npmrc), []byte(strings.Join(npmrc, "\n"))),
+		safefile.Replace(b.File(store.EtcFolder, paths.GitConfig), l.Repo().UserConfig(ctx, gitHosts)),
+		safefile.Replace(b.File(store.EtcFolder, paths.Npmrc), []byte(strings.Join(npmrc, "\n"))),
 	)
 }

@@ -13,7 +13,7 @@ import (
 	"box/box/internal/disk"
 	"box/box/internal/store"
 	"box/proxy"
-	"box/worktree/bounded"
+	"box/worktree/safefile"
 )
 
 // A LogReader reads a box's network log as it grows.
@@ -38,7 +38,7 @@ func LogFromNow(b store.Box) *LogReader {
 
 // Next returns the entries that were added since the last call.
 func (r *LogReader) Next() ([]proxy.Entry, error) {
-	f, err := bounded.Open(r.file, os.O_RDONLY, disk.MaxFileSize)
+	f, err := safefile.Open(r.file, os.O_RDONLY, disk.MaxFileSize)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	} else if err != nil {
@@ -82,11 +82,11 @@ func StillRefused(b store.Box, entries []proxy.Entry) (rules []string) {
 
 // CopyLog appends the log of from to that of to. A failure only loses lines of a log, so it is ignored.
 func CopyLog(to, from store.Box) {
-	text, err := bounded.ReadFile(from.File(store.LogFile), disk.MaxFileSize)
+	text, err := safefile.ReadFile(from.File(store.LogFile), disk.MaxFileSize)
 	if err != nil {
 		return
 	}
-	if log, err := bounded.Open(to.File(store.LogFile), os.O_CREATE|os.O_WRONLY|os.O_APPEND, disk.MaxFileSize); err == nil {
+	if log, err := safefile.Open(to.File(store.LogFile), os.O_CREATE|os.O_WRONLY|os.O_APPEND, disk.MaxFileSize); err == nil {
 		_, _ = log.Write(text)
 		_ = log.Close()
 	}

@@ -15,7 +15,7 @@ import (
 	"box/box/internal/environ"
 	"box/box/internal/hint"
 	"box/box/internal/settings"
-	"box/worktree/bounded"
+	"box/worktree/safefile"
 )
 
 const maxSecretSize = 16 << 10
@@ -94,14 +94,14 @@ func checkSecretFile(file string, r *settings.Request, mounts []engine.Mount) er
 		seen = append(seen, r.Host.SystemFolders(nil).Folders...)
 	}
 	physical := disk.Resolve(file)
-	if i := slices.IndexFunc(seen, func(dir string) bool { return disk.Within(physical, dir) }); i >= 0 {
+	if i := slices.IndexFunc(seen, func(dir string) bool { return safefile.Within(physical, dir) }); i >= 0 {
 		return hint.Errorf(next, "a box could read %s, since it sees %s", file, seen[i])
 	}
 	return nil
 }
 
 func readSecretFile(s settings.Secret, file string) (string, error) {
-	text, err := bounded.ReadFile(file, maxSecretSize)
+	text, err := safefile.ReadFile(file, maxSecretSize)
 	if err != nil {
 		return "", hint.With(err, "put the secret in that file, or name another")
 	}

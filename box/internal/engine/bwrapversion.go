@@ -9,8 +9,7 @@ import (
 	"os/exec"
 	"strings"
 
-	"box/box/internal/disk"
-	"box/worktree/bounded"
+	"box/worktree/safefile"
 )
 
 // bwrapVersion returns bubblewrap's version. It is cached in a file, because running bwrap
@@ -21,7 +20,7 @@ func bwrapVersion(ctx context.Context, program, cache string) (string, error) {
 		return "", err
 	}
 	stamp := fmt.Sprintf("\n%s %d %d\n", program, info.Size(), info.ModTime().UnixNano())
-	known, _ := bounded.ReadFile(cache, maxSandboxFile)
+	known, _ := safefile.ReadFile(cache, maxSandboxFile)
 	if version, ok := strings.CutSuffix(string(known), stamp); ok {
 		return version, nil
 	}
@@ -30,6 +29,6 @@ func bwrapVersion(ctx context.Context, program, cache string) (string, error) {
 		return "", fmt.Errorf("%s --version: %w", program, err)
 	}
 	version := strings.TrimPrefix(strings.TrimSpace(string(output)), "bubblewrap ")
-	_ = disk.Replace(cache, []byte(version+stamp)) // fails until the first sandbox has created the folder
+	_ = safefile.Replace(cache, []byte(version+stamp)) // fails until the first sandbox has created the folder
 	return version, nil
 }

@@ -18,7 +18,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"box/box/internal/disk"
-	"box/worktree/bounded"
+	"box/worktree/safefile"
 )
 
 // A sandbox is the path prefix of a bubblewrap container's files. The status and output files are
@@ -48,7 +48,7 @@ func (s sandbox) file(suffix string) string { return string(s) + suffix }
 const maxSandboxFile = 64 << 20
 
 func (s sandbox) spec() (spec Spec, err error) {
-	text, err := bounded.ReadFile(s.file(specFile), maxSandboxFile)
+	text, err := safefile.ReadFile(s.file(specFile), maxSandboxFile)
 	if err == nil {
 		err = json.Unmarshal(text, &spec)
 	}
@@ -56,7 +56,7 @@ func (s sandbox) spec() (spec Spec, err error) {
 }
 
 func (s sandbox) status() (status sandboxStatus) {
-	text, _ := bounded.ReadFile(s.file(statusFile), maxSandboxFile)
+	text, _ := safefile.ReadFile(s.file(statusFile), maxSandboxFile)
 	for line := range strings.Lines(string(text)) {
 		_ = json.Unmarshal([]byte(line), &status) // the last line may be half written
 	}
@@ -64,7 +64,7 @@ func (s sandbox) status() (status sandboxStatus) {
 }
 
 func (s sandbox) output() (string, error) {
-	f, err := bounded.Open(s.file(outputFile), os.O_RDONLY, math.MaxInt64)
+	f, err := safefile.Open(s.file(outputFile), os.O_RDONLY, math.MaxInt64)
 	if err != nil {
 		return "", err
 	}

@@ -12,7 +12,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"box/worktree/bounded"
+	"box/worktree/safefile"
 )
 
 // start runs bubblewrap in a session of its own, where it outlives this process.
@@ -61,7 +61,7 @@ func (s sandbox) start(cmd *exec.Cmd, files [][]byte) error {
 // createLocked creates or empties a file and locks it. The lock lasts while any process has the
 // descriptor open.
 func createLocked(path string) (*os.File, error) {
-	f, err := bounded.Open(path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, math.MaxInt64)
+	f, err := safefile.Open(path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, math.MaxInt64)
 	if err != nil {
 		return nil, err
 	}

@@ -11,14 +11,14 @@ import (
 
 	"box/box/internal/hint"
 	"box/worktree"
-	"box/worktree/bounded"
+	"box/worktree/safefile"
 )
 
 // Add gives err the next step, for the box with this name.
 func Add(err error, name string) error {
 	branch := "box/" + name
 	next := "check the project with git status"
-	if odd, ok := errors.AsType[*bounded.Error](err); ok && filepath.IsAbs(odd.Path) {
+	if odd, ok := errors.AsType[*safefile.Error](err); ok && filepath.IsAbs(odd.Path) {
 		next = odd.Hint()
 	}
 	if conflict, ok := errors.AsType[*worktree.ConflictError](err); ok {

@@ -13,6 +13,7 @@ import (
 	"box/box/internal/hint"
 	"box/box/internal/paths"
 	"box/worktree"
+	"box/worktree/safefile"
 )
 
 // FindProject returns the project that dir is in.
@@ -42,13 +43,13 @@ func (h *Host) CheckProject(project string) error {
 // WhyPrivate says why no box may see a file or folder, or returns "" if one may.
 func (h *Host) WhyPrivate(name string) string {
 	overlaps := func(dir string) bool { return disk.Overlap(dir, name) }
-	holds := func(dir string) bool { return filepath.IsAbs(dir) && disk.Within(disk.Resolve(dir), name) }
+	holds := func(dir string) bool { return filepath.IsAbs(dir) && safefile.Within(disk.Resolve(dir), name) }
 	socket := func(variable string) string { return strings.TrimPrefix(os.Getenv(variable), "unix://") }
 	runtimeDir := os.Getenv("XDG_RUNTIME_DIR")
 	switch {
 	case name == h.Home:
 		return "it is your home folder"
-	case disk.Within(h.Home, name):
+	case safefile.Within(h.Home, name):
 		return "it holds your home folder"
 	case slices.ContainsFunc(h.ownDirs(), overlaps):
 		return "it holds box's own state or settings"

@@ -18,6 +18,7 @@ import (
 	"box/box/internal/report"
 	"box/box/internal/sources"
 	"box/image"
+	"box/worktree/safefile"
 )
 
 const connectTimeout = 90 * time.Second
@@ -66,7 +67,7 @@ func (h *Host) GPUMachine() gpu.Machine {
 func (h *Host) resolveShared(folder string) string {
 	resolved := disk.Resolve(folder)
 	for _, private := range append(h.ownDirs(), h.Home) {
-		if disk.Within(private, resolved) || private != "/" && disk.Within(resolved, private) {
+		if safefile.Within(private, resolved) || private != "/" && safefile.Within(resolved, private) {
 			return ""
 		}
 	}

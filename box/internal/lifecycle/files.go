@@ -11,7 +11,6 @@ import (
 	"slices"
 	"sync"
 
-	"box/box/internal/disk"
 	"box/box/internal/githint"
 	"box/box/internal/hint"
 	"box/box/internal/lists"
@@ -19,6 +18,7 @@ import (
 	"box/box/internal/store"
 	"box/box/internal/work"
 	"box/worktree"
+	"box/worktree/safefile"
 	"box/worktree/standin"
 )
 
@@ -139,7 +139,7 @@ func (e *entry) beginRun(ctx context.Context) (wait func()) {
 	}
 	p := e.plan.sandbox
 	// The project's own checkpoints cover the mounts within it.
-	mounts := slices.DeleteFunc(p.WritableMounts(), func(name string) bool { return disk.Within(name, p.Files) })
+	mounts := slices.DeleteFunc(p.WritableMounts(), func(name string) bool { return safefile.Within(name, p.Files) })
 	return work.BeginRun(ctx, e.box, mounts, p.Seals, e.reporter)
 }
 

@@ -12,7 +12,6 @@ import (
 	"strings"
 	"time"
 
-	"box/box/internal/disk"
 	"box/box/internal/egress"
 	"box/box/internal/environ"
 	"box/box/internal/guest"
@@ -21,6 +20,7 @@ import (
 	"box/box/internal/sidecar"
 	"box/box/internal/store"
 	"box/box/internal/work"
+	"box/worktree/safefile"
 )
 
 // StatusTimeout is the exit status of a command that ran out of time.
@@ -138,7 +138,7 @@ func (s *Session) explain(cause guest.Cause, args []string) error {
 		next := "install it in the box, or choose an image that has it with --image"
 		if strings.ContainsAny(program, " |;&") {
 			next = "for a line of shell, use: box run -- sh -c '...'"
-		} else if strings.Contains(program, "/") && !disk.Within(program, r.Project) {
+		} else if strings.Contains(program, "/") && !safefile.Within(program, r.Project) {
 			next = "a box sees only its project; add other paths with --mount"
 		}
 		return hint.Errorf(next, "%s: command not found", program)

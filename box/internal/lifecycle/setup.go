@@ -26,6 +26,7 @@ import (
 	"box/box/internal/store"
 	"box/devcontainer"
 	"box/worktree/lock"
+	"box/worktree/safefile"
 )
 
 // startedFile exists in the setup folder once postStartCommand has run since the last start.
@@ -77,7 +78,7 @@ func (s *Session) runBoxCommands(ctx context.Context) error {
 	if err := s.runEach(ctx, onStart); err != nil {
 		return err
 	}
-	return disk.Replace(mark, nil)
+	return safefile.Replace(mark, nil)
 }
 
 // runCreateCommands runs those of the create-time commands that have not succeeded yet.

@@ -21,8 +21,8 @@ import (
 	"box/box/internal/disk"
 	"box/box/internal/repos"
 	"box/box/internal/runs"
-	"box/worktree/bounded"
 	"box/worktree/checkpoint"
+	"box/worktree/safefile"
 )
 
 // A Log records the mounts of one box. The caller must hold a lock around every call.
@@ -67,14 +67,14 @@ func (l Log) mount(source, dir string) mount {
 	for _, seal := range m.seals() {
 		paths = append(paths, seal.Path)
 	}
-	m.unwritable = slices.DeleteFunc(paths, func(path string) bool { return path == source || !disk.Within(path, source) })
+	m.unwritable = slices.DeleteFunc(paths, func(path string) bool { return path == source || !safefile.Within(path, source) })
 	return m
 }
 
 // seals returns the saved seals that still hold. If the host has replaced a sealed file, its
 // read-only mount is gone.
 func (m mount) seals() (seals []repos.Seal) {
-	if text, err := bounded.ReadFile(m.file(sealsFile), disk.MaxFileSize); err == nil {
+	if text, err := safefile.ReadFile(m.file(sealsFile), disk.MaxFileSize); err == nil {
 		_ = json.Unmarshal(text, &seals) // on error, more changes are listed
 	}
 	return slices.DeleteFunc(seals, func(s repos.Seal) bool { return disk.Identity(s.Path) != s.Identity })
@@ -86,12 +86,12 @@ func (m mount) seals() (seals []repos.Seal) {
 func (m mount) saveSeals(seals []repos.Seal) error {
 	old, past, left := m.seals(), m.stamps(), maxStamps
 	text, err := json.Marshal(slices.DeleteFunc(slices.Clone(seals), func(s repos.Seal) bool {
-		return !disk.Within(s.Path, m.source) || !slices.Contains(old, s) && len(past.runs) > 0 && past.changedBelow(s.Path, &left)
+		return !safefile.Within(s.Path, m.source) || !slices.Contains(old, s) && len(past.runs) > 0 && past.changedBelow(s.Path, &left)
 	}))
 	if err != nil {
 		return err
 	}
-	return disk.Replace(m.file(sealsFile), text)
+	return safefile.Replace(m.file(sealsFile), text)
 }
 
 func (m mount) file(name string) string { return filepath.Join(m.dir, name) }
@@ -114,7 +114,7 @@ func (l Log) each(visit func(mount) error) error {
 	var sources []string
 	for _, entry := range entries {
 		dir := filepath.Join(l.Dir, entry.Name())
-		if source, err := bounded.ReadFile(filepath.Join(dir, sourceFile), disk.MaxFileSize); err == nil {
+		if source, err := safefile.ReadFile(filepath.Join(dir, sourceFile), disk.MaxFileSize); err == nil {
 			sources, dirs[string(source)] = append(sources, string(source)), dir
 		}
 	}
@@ -136,7 +136,7 @@ func (l Log) Begin(ctx context.Context, sources []string, seals []repos.Seal) er
 		// Skip a mount that is recorded as part of an outer one. An outer mount around the project
 		// excludes the project, so it doesn't cover a mount inside the project.
 		if slices.ContainsFunc(sources, func(outer string) bool {
-			return outer != source && disk.Within(source, outer) && disk.Within(source, l.Project) == disk.Within(outer, l.Project)
+			return outer != source && safefile.Within(source, outer) && safefile.Within(source, l.Project) == safefile.Within(outer, l.Project)
 		}) {
 			continue
 		}
@@ -152,7 +152,7 @@ func (m mount) begin(ctx context.Context, seals []repos.Seal) error {
 	if err := os.MkdirAll(m.dir, 0o700); err != nil {
 		return err
 	}
-	if err := errors.Join(disk.Replace(m.file(sourceFile), []byte(m.source)), m.saveSeals(seals)); err != nil {
+	if err := errors.Join(safefile.Replace(m.file(sourceFile), []byte(m.source)), m.saveSeals(seals)); err != nil {
 		return err
 	}
 	err := m.withStore(func(s checkpoint.Store) error { return s.Begin(ctx) })
@@ -205,7 +205,7 @@ func (m mount) report(ctx context.Context) (Report, error) {
 }
 
 func (m mount) leavesOut(path string) bool {
-	return slices.ContainsFunc(m.unwritable, func(dir string) bool { return disk.Within(path, dir) })
+	return slices.ContainsFunc(m.unwritable, func(dir string) bool { return safefile.Within(path, dir) })
 }
 
 // Patch writes the changes as a patch for people to read. The changes are already on disk and

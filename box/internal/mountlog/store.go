@@ -15,9 +15,9 @@ import (
 
 	"box/box/internal/disk"
 	"box/box/internal/repos"
-	"box/worktree/bounded"
 	"box/worktree/checkpoint"
 	"box/worktree/risk"
+	"box/worktree/safefile"
 )
 
 // A mount gets checkpoints if it starts within these limits. It keeps them until it exceeds growth
@@ -59,7 +59,7 @@ func (m mount) top(s checkpoint.Store) string {
 
 // stage copies a mount that is a single file, since a store records a folder.
 func (m mount) stage(info fs.FileInfo) error {
-	data, err := bounded.ReadFile(m.source, checkpoint.MaxFileSize)
+	data, err := safefile.ReadFile(m.source, checkpoint.MaxFileSize)
 	if err != nil {
 		return err
 	}
@@ -67,7 +67,7 @@ func (m mount) stage(info fs.FileInfo) error {
 	if err := os.MkdirAll(filepath.Dir(copied), 0o700); err != nil {
 		return err
 	}
-	return errors.Join(disk.Replace(copied, data), os.Chmod(copied, info.Mode()|0o400))
+	return errors.Join(safefile.Replace(copied, data), os.Chmod(copied, info.Mode()|0o400))
 }
 
 // fits reports whether the mount is small enough for checkpoints, by estimating what a store would
@@ -77,7 +77,7 @@ func (m mount) fits() bool {
 	if m.has(recordsFolder) {
 		files, size = files*growth, size*growth
 	}
-	rules, _ := bounded.ReadFile(m.source+"/.gitignore", 1<<20)
+	rules, _ := safefile.ReadFile(m.source+"/.gitignore", 1<<20)
 	ignored := map[string]bool{}
 	for line := range strings.Lines(string(rules)) {
 		ignored[m.source+"/"+strings.Trim(line, "/\r\n")] = true

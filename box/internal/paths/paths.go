@@ -3,7 +3,7 @@
 // Package paths says where box's own files and ports are inside its containers.
 package paths
 
-import "box/box/internal/disk"
+import "box/worktree/safefile"
 
 // The mounts under Root.
 const (
@@ -37,7 +37,7 @@ const ProxyPort = 31280
 // Home returns the box's home folder. It moves aside for a project that lies in
 // the usual place, or an engine would make mount points in a folder that the box controls.
 func Home(project string) string {
-	if disk.Within(project, "/home/box") {
+	if safefile.Within(project, "/home/box") {
 		return "/home/box-home"
 	}
 	return "/home/box"

@@ -6,8 +6,8 @@ import (
 	"path"
 	"slices"
 
-	"box/box/internal/disk"
 	"box/box/internal/engine"
+	"box/worktree/safefile"
 )
 
 // Apply returns mounts with each seal made read-only wherever a writable mount shows it. It also
@@ -19,7 +19,7 @@ func Apply(mounts []engine.Mount, seals []Seal, project string) []engine.Mount {
 	for i, m := range mounts {
 		if slices.ContainsFunc(seals, func(s Seal) bool {
 			// Keep the project writable if it is a work tree inside a sealed bare repository.
-			return disk.Within(m.Source, s.Path) && (!disk.Within(m.Source, project) || !disk.Within(project, s.Path))
+			return safefile.Within(m.Source, s.Path) && (!safefile.Within(m.Source, project) || !safefile.Within(project, s.Path))
 		}) {
 			mounts[i].Writable = false
 		}
@@ -33,8 +33,8 @@ func Apply(mounts []engine.Mount, seals []Seal, project string) []engine.Mount {
 		for _, s := range seals {
 			// Skip a seal that an added read-only mount already covers. That happens only inside a
 			// seal around the project.
-			if disk.Within(s.Path, m.Source) && !slices.ContainsFunc(added, func(a engine.Mount) bool {
-				return !a.Writable && disk.Within(m.Target+s.Path[len(m.Source):], a.Target) && disk.Within(a.Target, m.Target)
+			if safefile.Within(s.Path, m.Source) && !slices.ContainsFunc(added, func(a engine.Mount) bool {
+				return !a.Writable && safefile.Within(m.Target+s.Path[len(m.Source):], a.Target) && safefile.Within(a.Target, m.Target)
 			}) {
 				added = append(added, seal(m, s.Path[len(m.Source):], byTarget)...)
 			}

@@ -13,7 +13,7 @@ import (
 
 	"box/box/internal/disk"
 	"box/box/internal/runs"
-	"box/worktree/bounded"
+	"box/worktree/safefile"
 )
 
 // Memory holds what a user's boxes have recorded about one project: the repositories found, and the
@@ -56,12 +56,12 @@ func (m Memory) madeByBox(dir string) bool {
 
 // known returns the repositories that the last search of root found.
 func (m Memory) known(root string) []string {
-	text, _ := bounded.ReadFile(m.file("found", root), disk.MaxFileSize)
+	text, _ := safefile.ReadFile(m.file("found", root), disk.MaxFileSize)
 	return strings.FieldsFunc(string(text), func(r rune) bool { return r == 0 })
 }
 
 func (m Memory) remember(root string, repositories []string) {
 	if os.MkdirAll(m.dir, 0o700) == nil {
-		_ = disk.Replace(m.file("found", root), []byte(strings.Join(repositories, "\x00"))) // on error, search again next time
+		_ = safefile.Replace(m.file("found", root), []byte(strings.Join(repositories, "\x00"))) // on error, search again next time
 	}
 }

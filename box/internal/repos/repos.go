@@ -20,6 +20,7 @@ import (
 
 	"box/box/internal/disk"
 	"box/worktree"
+	"box/worktree/safefile"
 )
 
 // maxRepositories limits the mounts that an engine is asked for. Each repository takes two or
@@ -173,7 +174,7 @@ func (f *finder) repository(dir string) {
 		info, err := os.Lstat(physical)
 		// Don't seal a hook folder that is the work tree itself: the user asked for that to be
 		// writable.
-		usable := err == nil && (info.IsDir() || info.Mode().IsRegular()) && (!disk.Within(dir, physical) || isGitDir(physical))
+		usable := err == nil && (info.IsDir() || info.Mode().IsRegular()) && (!safefile.Within(dir, physical) || isGitDir(physical))
 		if usable && slices.ContainsFunc(f.roots(), func(root string) bool { return f.overlaps(root, physical) }) {
 			f.sealed = append(f.sealed, physical)
 		}
@@ -203,11 +204,11 @@ func (f *finder) roots() []string {
 // shows reports whether the box sees path through the mount of root. In a mount that contains the
 // project, the project's own mount hides that part.
 func (f *finder) shows(root, path string) bool {
-	return disk.Within(path, root) && (disk.Within(root, f.Project) || !disk.Within(path, f.Project))
+	return safefile.Within(path, root) && (safefile.Within(root, f.Project) || !safefile.Within(path, f.Project))
 }
 
 func (f *finder) overlaps(root, path string) bool {
-	return f.shows(root, path) || disk.Within(root, path)
+	return f.shows(root, path) || safefile.Within(root, path)
 }
 
 // rootOf returns a root through which the box can write path, or "".
@@ -242,7 +243,7 @@ func (f *finder) seals() (seals []Seal) {
 	for _, path := range slices.Sorted(maps.Keys(all)) {
 		inner := false
 		for dir := filepath.Dir(path); dir != "/" && !inner; dir = filepath.Dir(dir) {
-			inner = all[dir] && !disk.Within(f.Project, dir) // see Apply
+			inner = all[dir] && !safefile.Within(f.Project, dir) // see Apply
 		}
 		if !inner {
 			seals = append(seals, Seal{path, disk.Identity(path)})
@@ -257,7 +258,7 @@ func (f *finder) seals() (seals []Seal) {
 }
 
 func inAny(path string, dirs []string) bool {
-	return slices.ContainsFunc(dirs, func(dir string) bool { return disk.Within(path, dir) })
+	return slices.ContainsFunc(dirs, func(dir string) bool { return safefile.Within(path, dir) })
 }
 
 // distinct removes duplicate paths, keeping the first of each.

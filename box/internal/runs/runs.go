@@ -16,7 +16,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"box/box/internal/disk"
-	"box/worktree/bounded"
+	"box/worktree/safefile"
 )
 
 // A Run is an interval in Unix nanoseconds, with both ends included.
@@ -62,7 +62,7 @@ const (
 
 // Read returns the runs in a file, or none if it can't be read.
 func Read(file string) Runs {
-	data, _ := bounded.ReadFile(file, disk.MaxFileSize)
+	data, _ := safefile.ReadFile(file, disk.MaxFileSize)
 	rs := make(Runs, len(data)/runSize)
 	if _, err := binary.Decode(data, binary.LittleEndian, rs); err != nil {
 		return nil
@@ -76,7 +76,7 @@ func Append(file string, r Run) error {
 	if err := os.MkdirAll(filepath.Dir(file), 0o700); err != nil {
 		return err
 	}
-	f, err := bounded.Open(file, os.O_WRONLY|os.O_APPEND|os.O_CREATE, disk.MaxFileSize)
+	f, err := safefile.Open(file, os.O_WRONLY|os.O_APPEND|os.O_CREATE, disk.MaxFileSize)
 	if err != nil {
 		return err
 	}
@@ -85,17 +85,17 @@ func Append(file string, r Run) error {
 	if err := errors.Join(err, statErr, f.Close()); err != nil || info.Size() < maxRuns*runSize {
 		return err
 	}
-	data, err := bounded.ReadFile(file, disk.MaxFileSize)
+	data, err := safefile.ReadFile(file, disk.MaxFileSize)
 	if err != nil {
 		return err
 	}
-	return disk.Replace(file, data[len(data)/runSize/2*runSize:])
+	return safefile.Replace(file, data[len(data)/runSize/2*runSize:])
 }
 
 // Open records in the file mark that a run starts now. It overwrites any earlier start.
 func Open(mark string) error {
 	data, _ := binary.Append(nil, binary.LittleEndian, Run{Start: Now()}) // a Run has a fixed size
-	return disk.Replace(mark, data)
+	return safefile.Replace(mark, data)
 }
 
 // Opened returns the open run recorded in mark, as if it ended now.

@@ -16,6 +16,7 @@ import (
 	"box/box/internal/hint"
 	"box/box/internal/settings"
 	"box/worktree"
+	"box/worktree/safefile"
 )
 
 // FindAccess fills in p.Access, by matching the settings' patterns against the files
@@ -61,7 +62,7 @@ func (p *Plan) tree() access.Tree {
 	}
 	t.Views = append(t.Views, p.projectView())
 	for _, m := range p.Git.Mounts {
-		if m.Source != m.Target && disk.Within(m.Target, p.Project) && !slices.Contains(p.Git.HookCopies, m.Target) {
+		if m.Source != m.Target && safefile.Within(m.Target, p.Project) && !slices.Contains(p.Git.HookCopies, m.Target) {
 			// A .git file counts as the folder that it points to, which is writable.
 			t.Views = append(t.Views, access.View{Source: m.Source, Target: m.Target, Kind: access.Private, Writable: true})
 		} else if m.Source == m.Target && !m.Writable {

@@ -11,11 +11,11 @@ import (
 	"testing"
 
 	"box/box/internal/boxtest"
-	"box/box/internal/disk"
 	"box/box/internal/engine"
 	"box/box/internal/settings"
 	"box/box/internal/store"
 	"box/devcontainer"
+	"box/worktree/safefile"
 )
 
 func TestVisibleFiles(t *testing.T) {
@@ -41,7 +41,7 @@ func TestSealSubmounts(t *testing.T) {
 	const dir = "/data"
 	points := []string{dir, dir + "/disk", dir + "/hidden/disk", dir + "/project/disk"}
 	submounts := func(top string) []string {
-		return slices.DeleteFunc(slices.Clone(points), func(point string) bool { return !disk.Within(point, top) })
+		return slices.DeleteFunc(slices.Clone(points), func(point string) bool { return !safefile.Within(point, top) })
 	}
 	mounts := []engine.Mount{{Source: dir, Target: "/m"}, {Source: "/empty", Target: "/m/hidden"}, {Source: dir + "/project", Target: "/m/project", Writable: true}}
 	want := []engine.Mount{mounts[0], {Source: dir + "/disk", Target: "/m/disk"}, mounts[1], mounts[2]}

@@ -8,13 +8,13 @@ import (
 	"slices"
 	"strings"
 
-	"box/box/internal/disk"
 	"box/box/internal/environ"
 	"box/box/internal/host"
 	"box/box/internal/lists"
 	"box/box/internal/paths"
 	"box/box/internal/sources"
 	"box/box/internal/store"
+	"box/worktree/safefile"
 )
 
 // An Env works out the variables of a running box. They go to the guest with each command, and never to the engine.
@@ -82,7 +82,7 @@ func searchPath(given, home, imageHome string) string {
 		add(local)
 	}
 	for _, entry := range filepath.SplitList(given) {
-		if len(imageHome) > 1 && disk.Within(entry, imageHome) {
+		if len(imageHome) > 1 && safefile.Within(entry, imageHome) {
 			add(home + entry[len(imageHome):])
 		}
 		add(entry)

@@ -18,7 +18,7 @@ import (
 	"box/box/internal/userenv"
 	"box/image"
 	"box/image/feature"
-	"box/worktree/bounded"
+	"box/worktree/safefile"
 )
 
 // SudoMessage starts what a box's sudo prints.
@@ -50,13 +50,13 @@ func (p *Plan) WriteFiles(img Image, info engine.Info, run *store.Running, grant
 	files["passwd"], files["group"] = accounts(info, paths.Home(p.Project), img.Facts.Account)
 	files[paths.Bin+"/sudo"] = sudoShim(p.Box.Name, img.Facts.Host)
 	for name, content := range files {
-		errs = append(errs, disk.Replace(filepath.Join(etc, name), []byte(content)))
+		errs = append(errs, safefile.Replace(filepath.Join(etc, name), []byte(content)))
 	}
 	config, err := p.guestConfig(img, run)
 	return errors.Join(append(errs, err,
 		os.Chmod(filepath.Join(etc, paths.Bin, "sudo"), 0o500), //nolint:gosec // It is a program.
-		disk.WriteJSON(filepath.Join(etc, paths.GuestConfig), config, disk.Replace),
-		disk.Replace(p.Box.File(store.EmptyFile), nil),
+		disk.WriteJSON(filepath.Join(etc, paths.GuestConfig), config, safefile.Replace),
+		safefile.Replace(p.Box.File(store.EmptyFile), nil),
 	)...)
 }
 
@@ -66,7 +66,7 @@ func WriteBuildNetworkFiles(b store.Box, run *store.Running) error {
 	// sudo and su drop the proxy's variables, and engines would keep any others in
 	// the image. So the guest also passes connections to these ports on to the proxy.
 	config.TransparentPorts = []uint16{80, 443, keyserverPort}
-	return errors.Join(writeProxyFiles(b), disk.WriteJSON(b.File(store.EtcFolder, paths.GuestConfig), config, disk.Replace))
+	return errors.Join(writeProxyFiles(b), disk.WriteJSON(b.File(store.EtcFolder, paths.GuestConfig), config, safefile.Replace))
 }
 
 // accounts returns the box's /etc/passwd and /etc/group.
@@ -86,12 +86,12 @@ func accounts(info engine.Info, home string, dev store.Account) (passwd, group s
 }
 
 func writeProxyFiles(b store.Box) error {
-	log, err := bounded.Open(b.File(store.LogFile), os.O_CREATE|os.O_RDONLY, disk.MaxFileSize)
+	log, err := safefile.Open(b.File(store.LogFile), os.O_CREATE|os.O_RDONLY, disk.MaxFileSize)
 	if err == nil {
 		err = log.Close()
 	}
 	names, _ := os.ReadFile("/etc/hosts") // so that the proxy knows the names that the host knows
-	return errors.Join(err, writeCertificates(b), disk.Replace(b.File(store.PolicyFolder, paths.Hosts), names))
+	return errors.Join(err, writeCertificates(b), safefile.Replace(b.File(store.PolicyFolder, paths.Hosts), names))
 }
 
 // writeCertificates gives the box the certificates that the host trusts. Encoding them
@@ -112,13 +112,13 @@ func writeCertificates(b store.Box) error {
 		if info, err := os.Lstat(cached); err == nil && info.Mode().IsRegular() && info.Size() > 0 && info.Size() <= disk.MaxFileSize && os.Link(cached, target) == nil {
 			continue
 		}
-		content, err := bounded.ReadFile(cached, disk.MaxFileSize)
+		content, err := safefile.ReadFile(cached, disk.MaxFileSize)
 		if err != nil || len(content) == 0 { // a crash can leave it empty
 			content = encode()
 			_ = os.MkdirAll(cache, 0o700)
-			_ = disk.Replace(cached, content) // only speed depends on it
+			_ = safefile.Replace(cached, content) // only speed depends on it
 		}
-		errs = append(errs, disk.Replace(target, content))
+		errs = append(errs, safefile.Replace(target, content))
 	}
 	return errors.Join(errs...)
 }

@@ -14,6 +14,7 @@ import (
 	"box/box/internal/settings"
 	"box/box/internal/store"
 	"box/worktree"
+	"box/worktree/safefile"
 )
 
 // ErrUnguarded means that a running box could reach a path that its settings hide or protect.
@@ -22,7 +23,7 @@ var ErrUnguarded = errors.New("is new or was replaced")
 // ProjectMounts picks, for the box's record, the mounts of a spec that lie within the project.
 func (p *Plan) ProjectMounts(spec engine.Spec) (within []store.ProjectMount) {
 	for _, m := range spec.Mounts {
-		if !disk.Within(m.Target, p.Project) {
+		if !safefile.Within(m.Target, p.Project) {
 			continue
 		}
 		mount := store.ProjectMount{Target: m.Target, Writable: m.Writable}
@@ -56,7 +57,7 @@ func CheckGuards(ctx context.Context, b store.Box, s settings.Settings) error {
 		return nil
 	}
 	verb := "protect"
-	if slices.ContainsFunc(want.Hidden, func(h access.Place) bool { return disk.Within(h.Target, place.Target) }) {
+	if slices.ContainsFunc(want.Hidden, func(h access.Place) bool { return safefile.Within(h.Target, place.Target) }) {
 		verb = "hide"
 	}
 	return hint.Errorf("run the command again after: box stop "+b.Name, "%s %w, and %s can't %s it without a restart", run.Access.Tree.Show(place.Target), ErrUnguarded, b.Name, verb)

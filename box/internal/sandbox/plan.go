@@ -23,6 +23,7 @@ import (
 	"box/box/internal/settings"
 	"box/box/internal/store"
 	"box/worktree"
+	"box/worktree/safefile"
 	"box/worktree/standin"
 )
 
@@ -115,7 +116,7 @@ func (p *Plan) MountPoints() (points []standin.Point) {
 // behind a symlink. The check of the settings has seen only the user's own folder.
 func (p *Plan) CheckMountPoints() error {
 	for _, m := range p.Mounts {
-		if disk.Within(m.Target, p.Project) && disk.SymlinkWithin(p.Files+m.Target[len(p.Project):], []string{p.Files}) != "" {
+		if safefile.Within(m.Target, p.Project) && disk.SymlinkWithin(p.Files+m.Target[len(p.Project):], []string{p.Files}) != "" {
 			return hint.Errorf("leave out the mount, or remove the symlink in the box", "can't mount %s: the box has a symlink in its way", m.Target)
 		}
 	}

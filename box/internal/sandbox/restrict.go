@@ -10,10 +10,10 @@ import (
 	"slices"
 
 	"box/box/internal/access"
-	"box/box/internal/disk"
 	"box/box/internal/engine"
 	"box/box/internal/store"
 	"box/worktree"
+	"box/worktree/safefile"
 )
 
 // restrict applies p.Access to a box's mounts: it drops the hidden ones, closes the
@@ -33,7 +33,7 @@ func (p *Plan) restrict(img Image, mounts []engine.Mount) []engine.Mount {
 		case a.Hides(m.Target):
 			continue
 		case private && a.Hides(dotGit): // hiding .git also hides the history's objects, wherever they are mounted
-			if disk.Within(m.Target, p.Project) {
+			if safefile.Within(m.Target, p.Project) {
 				gitFolders = append(gitFolders, access.Place{Target: m.Target, Folder: true})
 			}
 			continue
@@ -45,7 +45,7 @@ func (p *Plan) restrict(img Image, mounts []engine.Mount) []engine.Mount {
 		kept = append(kept, m)
 	}
 	for _, place := range slices.Concat(a.Hidden, gitFolders) {
-		covered := slices.ContainsFunc(img.Covers, func(m engine.Mount) bool { return disk.Within(place.Target, m.Target) })
+		covered := slices.ContainsFunc(img.Covers, func(m engine.Mount) bool { return safefile.Within(place.Target, m.Target) })
 		if place.Kind == access.System && (!img.Facts.Host || covered) {
 			continue // the box doesn't have this file of the host's anyway
 		}

@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"box/box/internal/disk"
 	"box/box/internal/engine"
 	"box/box/internal/lists"
 	"box/box/internal/paths"
@@ -17,6 +16,7 @@ import (
 	"box/box/internal/sidecar"
 	"box/box/internal/store"
 	"box/box/internal/transparent"
+	"box/worktree/safefile"
 )
 
 // ProxyPaths are where the proxy finds its files in its container.
@@ -59,7 +59,7 @@ func (p *Plan) Specs(img Image, m Machine) Specs {
 	})
 	files := systemFiles
 	// If the user mounts /etc/gnupg, the engine would have to create this mount point in their folder.
-	if !slices.ContainsFunc(outer, func(o engine.Mount) bool { return disk.Within("/etc/"+dirmngrFile, o.Target) }) {
+	if !slices.ContainsFunc(outer, func(o engine.Mount) bool { return safefile.Within("/etc/"+dirmngrFile, o.Target) }) {
 		files = slices.Concat(files, []string{dirmngrFile})
 	}
 	for _, file := range files {
@@ -142,6 +142,6 @@ func Targets(spec engine.Spec) []string {
 	}
 	all = lists.Union(all)
 	return slices.DeleteFunc(slices.Clone(all), func(target string) bool {
-		return slices.ContainsFunc(all, func(other string) bool { return other != target && disk.Within(target, other) })
+		return slices.ContainsFunc(all, func(other string) bool { return other != target && safefile.Within(target, other) })
 	})
 }

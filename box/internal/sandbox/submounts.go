@@ -9,6 +9,7 @@ import (
 
 	"box/box/internal/disk"
 	"box/box/internal/engine"
+	"box/worktree/safefile"
 )
 
 // HostSubmounts reads the host's mount table, and returns a [Machine.Submounts] for it.
@@ -23,7 +24,7 @@ func HostSubmounts() func(dir string) []string {
 	}
 	return func(dir string) (below []string) {
 		for _, point := range points {
-			if disk.Within(point, dir) && disk.Identity(point) != "" {
+			if safefile.Within(point, dir) && disk.Identity(point) != "" {
 				below = append(below, point)
 			}
 		}
@@ -42,7 +43,7 @@ func sealSubmounts(mounts []engine.Mount, submounts func(dir string) []string) [
 		for _, point := range submounts(m.Source) {
 			target := m.Target + point[len(m.Source):]
 			covered := slices.ContainsFunc(mounts, func(other engine.Mount) bool {
-				return disk.Within(target, other.Target) && (len(other.Target) > len(m.Target) || other.Target == target)
+				return safefile.Within(target, other.Target) && (len(other.Target) > len(m.Target) || other.Target == target)
 			})
 			if !covered {
 				all = append(all, engine.Mount{Source: point, Target: target})

@@ -9,6 +9,7 @@ import (
 	"box/box/internal/engine"
 	"box/box/internal/paths"
 	"box/devcontainer"
+	"box/worktree/safefile"
 )
 
 // Workspace returns the second path at which a devcontainer sees the project,
@@ -25,7 +26,7 @@ func (p *Plan) workspace(mounts []engine.Mount) (w devcontainer.Workspace, block
 		return own, ""
 	}
 	w = p.Dev.Config.Workspace
-	if disk.Within(w.Folder, w.Mount) {
+	if safefile.Within(w.Folder, w.Mount) {
 		own.Folder += w.Folder[len(w.Mount):]
 	}
 	taken := []string{p.Project, paths.Home(p.Project), paths.Root}
@@ -58,7 +59,7 @@ func (p *Plan) Unsupported() []devcontainer.Omitted {
 func withSecondPath(mounts []engine.Mount, project, second string) []engine.Mount {
 	all := slices.Clone(mounts)
 	for _, m := range mounts {
-		if disk.Within(m.Target, project) {
+		if safefile.Within(m.Target, project) {
 			m.Target = second + m.Target[len(project):]
 			all = append(all, m)
 		}

@@ -7,8 +7,8 @@ import (
 	"path/filepath"
 	"slices"
 
-	"box/box/internal/disk"
 	"box/box/internal/hint"
+	"box/worktree/safefile"
 )
 
 // Boxes is what Resolve needs to know of the boxes that exist. Package store implements it.
@@ -47,7 +47,7 @@ func (r *Request) adoptNamedBox(boxes Boxes) (Saved, error) {
 	case b.ProjectErr != nil:
 		return Saved{}, b.ProjectErr
 	}
-	if !disk.Within(r.Dir, b.Project) {
+	if !safefile.Within(r.Dir, b.Project) {
 		if _, err := os.Lstat(filepath.Join(r.Project, ".git")); err == nil && r.Project != r.Host.Home {
 			return Saved{}, hint.Errorf("run the command from there, or choose another name", "%s belongs to another project, %s", r.Name, b.Project)
 		}

@@ -13,6 +13,7 @@ import (
 	"box/box/internal/engine"
 	"box/box/internal/hint"
 	"box/box/internal/lists"
+	"box/worktree/safefile"
 )
 
 func splitMount(mount string) (name string, writable bool) {
@@ -39,9 +40,9 @@ func WritablePaths(s Settings) (names []string) {
 		for _, pattern := range s.Write {
 			switch stem, glob := access.Split("/", pattern); {
 			case !filepath.IsAbs(pattern):
-			case disk.Within(stem, name) || disk.Within(stem, source):
+			case safefile.Within(stem, name) || safefile.Within(stem, source):
 				names = append(names, disk.Resolve(stem))
-			case len(glob) > 0 && (disk.Within(name, stem) || disk.Within(source, stem)):
+			case len(glob) > 0 && (safefile.Within(name, stem) || safefile.Within(source, stem)):
 				writable = true
 			}
 		}
@@ -107,15 +108,15 @@ func (r *Request) checkMounts(specs []string) ([]engine.Mount, error) {
 			why = "it is a socket or a device"
 		case source == r.Project:
 			why = "it is the project"
-		case disk.Within(source, filepath.Join(r.Project, ".git")):
+		case safefile.Within(source, filepath.Join(r.Project, ".git")):
 			why = "it is in the project's .git"
-		case disk.Within(r.Project, source) && name != source:
+		case safefile.Within(r.Project, source) && name != source:
 			why = "it would show the project's .git by another path"
 		}
 		if why != "" {
 			return nil, hint.Errorf("mount only the files or folders that the command needs", "can't mount %s: %s", name, why)
 		}
-		if disk.Within(source, r.Project) {
+		if safefile.Within(source, r.Project) {
 			name = source
 		}
 		mounts = append(mounts, engine.Mount{Source: source, Target: name, Writable: writable})

@@ -11,6 +11,7 @@ import (
 	"box/box/internal/disk"
 	"box/box/internal/hint"
 	"box/box/internal/lists"
+	"box/worktree/safefile"
 )
 
 // AccessRules returns the settings that limit which files a box can read and write.
@@ -44,7 +45,7 @@ func relativeTo(project string, s Settings) Settings {
 			if !path.IsAbs(pattern) {
 				pattern = path.Join(top, pattern)
 			}
-			if patterns[i] = pattern; disk.Within(pattern, top) {
+			if patterns[i] = pattern; safefile.Within(pattern, top) {
 				patterns[i] = path.Clean("." + pattern[len(top):])
 			}
 		}

@@ -14,6 +14,7 @@ import (
 	"box/box/internal/host"
 	"box/box/internal/lists"
 	"box/worktree/lock"
+	"box/worktree/safefile"
 )
 
 const projectsFormat = 1
@@ -77,7 +78,7 @@ func editProjects(ctx context.Context, h *host.Host, edit func(Projects)) error 
 	}
 	edit(p)
 	// If a dotfile manager has made the file a symlink, write to where it leads.
-	return disk.WriteJSON(disk.Resolve(projectsFile(h)), p, disk.ReplaceDurably)
+	return disk.WriteJSON(disk.Resolve(projectsFile(h)), p, safefile.ReplaceDurably)
 }
 
 // EditProjectDomains changes the hosts that all boxes of a project may reach.

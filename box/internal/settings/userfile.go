@@ -10,7 +10,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"box/devcontainer/jsonc"
-	"box/worktree/bounded"
+	"box/worktree/safefile"
 )
 
 // readUserFile reads a settings file that the user named. Besides a regular
@@ -18,7 +18,7 @@ import (
 // just enough for jsonc.Parse to refuse one that is too long.
 func readUserFile(name string) ([]byte, error) {
 	if info, err := os.Stat(name); err != nil || !isNull(info) && !isShellPipe(name) {
-		return bounded.ReadFile(name, jsonc.MaxSize)
+		return safefile.ReadFile(name, jsonc.MaxSize)
 	}
 	f, err := os.OpenFile(name, os.O_RDONLY|unix.O_NONBLOCK, 0)
 	if err != nil {

@@ -20,6 +20,7 @@ import (
 	"box/box/internal/disk"
 	"box/box/internal/link"
 	"box/proxy"
+	"box/worktree/safefile"
 )
 
 func must(t *testing.T, err error) {
@@ -120,7 +121,7 @@ func TestRun(t *testing.T) {
 	expect(nil, relayed, "200 served")
 
 	expect(via, "http://mirror.test/", "box allow shop-1 mirror.test")
-	must(t, disk.Replace(paths.Allowlist, []byte(`{"rules": ["mirror.test"]}`)))
+	must(t, safefile.Replace(paths.Allowlist, []byte(`{"rules": ["mirror.test"]}`)))
 	expect(via, "http://mirror.test/", "200 served")
 	expect(via, server.URL, "403 ")
 

@@ -12,6 +12,7 @@ import (
 	"box/box/internal/access"
 	"box/box/internal/disk"
 	"box/devcontainer/jsonc"
+	"box/worktree/safefile"
 )
 
 // An entry is a path from the settings file, made absolute.
@@ -84,7 +85,7 @@ func (r *reader) filesystem(object jsonc.Value, secrets []jsonc.Value) {
 		switch {
 		case e.glob:
 			r.omit("filesystem.allowRead", e.at.Text()+": a glob opens nothing")
-		case !disk.Within(e.path, r.Project):
+		case !safefile.Within(e.path, r.Project):
 			r.mount(f, "filesystem.allowRead", e, "")
 		case slices.ContainsFunc(f.denyRead, func(deny entry) bool { return deny.holds(e.path) && !deny.holds(r.Project) }):
 			r.omit("filesystem.allowRead", e.at.Text()+" stays hidden with what holds it")
@@ -115,7 +116,7 @@ func (r *reader) allowWrite(f rules, e entry) {
 		if r.ReadOnly = false; e.path != r.Project && e.path != "/tmp" {
 			r.omit("filesystem.allowWrite", e.at.Text()+" opens only the project in it")
 		}
-	case disk.Within(e.path, r.Project):
+	case safefile.Within(e.path, r.Project):
 		r.Write = append(r.Write, e.pattern())
 	default:
 		r.mount(f, "filesystem.allowWrite", e, ":rw")
@@ -124,7 +125,7 @@ func (r *reader) allowWrite(f rules, e entry) {
 
 func (r *reader) mount(f rules, field string, e entry, mode string) {
 	if e.path == "/tmp" || e.holds(r.Project) || slices.Contains(r.Mounts, e.path+":rw") ||
-		mode == "" && slices.ContainsFunc(r.System(), func(folder string) bool { return disk.Within(e.path, folder) }) {
+		mode == "" && slices.ContainsFunc(r.System(), func(folder string) bool { return safefile.Within(e.path, folder) }) {
 		return // a box already has these paths
 	}
 	if err := r.CheckMount(e.path); err != nil {
@@ -149,7 +150,7 @@ func (r *reader) applicable(entries []entry) (patterns []string) {
 			return strings.HasPrefix(e.pattern(), disk.QuoteGlob(dir)+"/")
 		})
 		above := slices.ContainsFunc(shown, e.holds)
-		if inside || !above && (e.glob || !disk.Within(e.path, r.Home) && !e.holds(r.Home)) {
+		if inside || !above && (e.glob || !safefile.Within(e.path, r.Home) && !e.holds(r.Home)) {
 			patterns = append(patterns, e.pattern())
 		}
 	}

@@ -17,6 +17,7 @@ import (
 	"box/box/internal/report"
 	"box/worktree"
 	"box/worktree/lock"
+	"box/worktree/safefile"
 )
 
 // A LockedBox is a box whose lock is held.
@@ -78,7 +79,7 @@ func (b Box) Create(ctx context.Context, rec *Record) (*LockedBox, error) {
 	draft := Box{b.Host, draftName}
 	err := errors.Join(disk.RemoveAll(draft.Dir()), draft.MakeFolders())
 	if err == nil {
-		err = disk.WriteJSON(draft.File(RecordFile), rec, disk.Replace)
+		err = disk.WriteJSON(draft.File(RecordFile), rec, safefile.Replace)
 	}
 	var l *LockedBox
 	if err == nil {
@@ -99,7 +100,7 @@ func (l *LockedBox) Unlock() { _ = l.held.Close() }
 
 // Save writes the record.
 func (l *LockedBox) Save() error {
-	return disk.WriteJSON(l.Box.File(RecordFile), l.Record, disk.ReplaceDurably)
+	return disk.WriteJSON(l.Box.File(RecordFile), l.Record, safefile.ReplaceDurably)
 }
 
 // Repo is [Box.Repo] for the loaded record.

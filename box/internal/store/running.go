@@ -13,6 +13,7 @@ import (
 	"box/box/internal/sources"
 	"box/devcontainer"
 	"box/image/dockerfile"
+	"box/worktree/safefile"
 )
 
 // Running describes a box's containers since their last start. If the file is lost, the box just starts again.
@@ -96,7 +97,7 @@ func (b Box) RunningImage() Image {
 
 // SaveRunning records that the box's containers run.
 func (b Box) SaveRunning(run *Running) error {
-	return disk.WriteJSON(b.File(RunningFile), run, disk.Replace)
+	return disk.WriteJSON(b.File(RunningFile), run, safefile.Replace)
 }
 
 // ClearRunning records that they don't.

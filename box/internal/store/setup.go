@@ -2,7 +2,10 @@
 
 package store
 
-import "box/box/internal/disk"
+import (
+	"box/box/internal/disk"
+	"box/worktree/safefile"
+)
 
 const progressFile = "created.json"
 
@@ -27,5 +30,5 @@ func (b Box) SetupProgress() (p SetupProgress) {
 
 // SaveSetupProgress stores p.
 func (b Box) SaveSetupProgress(p SetupProgress) error {
-	return disk.WriteJSON(b.File(SetupFolder, progressFile), p, disk.ReplaceDurably)
+	return disk.WriteJSON(b.File(SetupFolder, progressFile), p, safefile.ReplaceDurably)
 }

@@ -10,6 +10,7 @@ import (
 	"box/box/internal/access"
 	"box/box/internal/disk"
 	"box/box/internal/settings"
+	"box/worktree/safefile"
 )
 
 // A ProjectMount says whether a box can write the host's files at and below a path.
@@ -51,18 +52,18 @@ func (rec *Record) matches(patterns []string, name string) bool {
 func (rec *Record) hidesInMount(name string) bool {
 	names := []string{name}
 	for _, target := range settings.MountPaths(rec.Settings) {
-		if source := disk.Resolve(target); disk.Within(name, source) {
+		if source := disk.Resolve(target); safefile.Within(name, source) {
 			names = append(names, target+name[len(source):])
 		}
 	}
-	return slices.ContainsFunc(rec.Hidden, func(p access.Place) bool { return disk.Within(name, p.Source) }) ||
+	return slices.ContainsFunc(rec.Hidden, func(p access.Place) bool { return safefile.Within(name, p.Source) }) ||
 		slices.ContainsFunc(names, func(name string) bool { return rec.matches(rec.Settings.Hide, name) })
 }
 
 // couldWrite goes by the innermost mount that holds the file.
 func (rec *Record) couldWrite(name string) bool {
 	for _, m := range slices.Backward(rec.Mounted) {
-		if disk.Within(name, m.Target) {
+		if safefile.Within(name, m.Target) {
 			return m.Writable
 		}
 	}

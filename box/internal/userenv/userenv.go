@@ -20,8 +20,7 @@ import (
 	"slices"
 	"strings"
 
-	"box/box/internal/disk"
-	"box/worktree/bounded"
+	"box/worktree/safefile"
 )
 
 // The folders that copies go to.
@@ -75,7 +74,7 @@ func (h Host) read(path string, limit int64) []byte {
 
 // readAt returns up to limit bytes of a regular file, or nil.
 func readAt(path string, offset, limit int64) []byte {
-	f, err := bounded.Open(path, os.O_RDONLY, math.MaxInt64)
+	f, err := safefile.Open(path, os.O_RDONLY, math.MaxInt64)
 	if err != nil {
 		return nil
 	}
@@ -92,7 +91,7 @@ func readAt(path string, offset, limit int64) []byte {
 }
 
 func write(path string, data []byte) bool {
-	return os.MkdirAll(filepath.Dir(path), 0o700) == nil && disk.Replace(path, data) == nil
+	return os.MkdirAll(filepath.Dir(path), 0o700) == nil && safefile.Replace(path, data) == nil
 }
 
 func exists(path string) bool {

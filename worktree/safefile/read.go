@@ -1,9 +1,4 @@
-// Package bounded reads files that can't be trusted to be small or regular. A named
-// pipe, a device, a folder, a broken link or a huge file is an error, and never a hang
-// or a crash. A link to a regular file is followed.
-//
-// The packages of box share it. It is not a promised API.
-package bounded
+package safefile
 
 import (
 	"errors"
@@ -26,7 +21,8 @@ func (e *Error) Hint() string { return "move " + e.Path + " away, and try again"
 // An Opener is [os.OpenFile], or that method of an [os.Root].
 type Opener func(name string, flag int, perm fs.FileMode) (*os.File, error)
 
-// ReadFile returns the contents of a regular file of at most limit bytes.
+// ReadFile returns the contents of a regular file of at most limit bytes. It follows a
+// link to one.
 func ReadFile(path string, limit int64) ([]byte, error) {
 	data, _, err := Read(openPath, path, limit)
 	return data, err
@@ -34,7 +30,7 @@ func ReadFile(path string, limit int64) ([]byte, error) {
 
 // Read is like [ReadFile], but opens the file with open, and also returns its FileInfo.
 func Read(open Opener, name string, limit int64) ([]byte, fs.FileInfo, error) {
-	f, info, err := openRegular(open, name, os.O_RDONLY, limit)
+	f, info, err := OpenIn(open, name, os.O_RDONLY, limit)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -49,25 +45,26 @@ func Read(open Opener, name string, limit int64) ([]byte, fs.FileInfo, error) {
 // Open is [os.OpenFile] for a regular file of at most limit bytes. It creates files
 // with mode 0600.
 func Open(path string, flag int, limit int64) (*os.File, error) {
-	f, _, err := openRegular(openPath, path, flag, limit)
+	f, _, err := OpenIn(openPath, path, flag, limit)
 	return f, err
 }
 
-// ExplainRename takes the error from renaming a file to path. It returns an [Error] if
-// a folder at path was the cause, or else err.
-func ExplainRename(path string, err error) error {
-	if err == nil {
-		return nil
+// ErrTooLarge means that a stream had more bytes than its limit.
+var ErrTooLarge = errors.New("it is too large")
+
+// ReadAll reads r to its end. If r has more than limit bytes, it returns [ErrTooLarge].
+func ReadAll(r io.Reader, limit int64) ([]byte, error) {
+	data, err := io.ReadAll(io.LimitReader(r, limit+1))
+	if int64(len(data)) > limit {
+		return nil, ErrTooLarge
 	}
-	if info, missing := os.Lstat(path); missing == nil && info.IsDir() {
-		return &Error{path, notRegular}
-	}
-	return err
+	return data, err
 }
 
 const notRegular = "is not a regular file"
 
-func openRegular(open Opener, name string, flag int, limit int64) (*os.File, fs.FileInfo, error) {
+// OpenIn is like [Open], but opens the file with open, and also returns its FileInfo.
+func OpenIn(open Opener, name string, flag int, limit int64) (*os.File, fs.FileInfo, error) {
 	// Without O_NONBLOCK, opening a named pipe waits for its other end.
 	f, err := open(name, flag|syscall.O_NONBLOCK|syscall.O_NOCTTY, 0o600)
 	switch {

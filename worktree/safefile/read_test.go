@@ -1,6 +1,6 @@
 //go:build linux
 
-package bounded
+package safefile
 
 import (
 	"errors"
@@ -42,5 +42,14 @@ func TestReadFile(t *testing.T) {
 				t.Errorf("%s: got %v, want %q", name, err, want)
 			}
 		}
+	}
+}
+
+func TestReadAll(t *testing.T) {
+	if data, err := ReadAll(strings.NewReader("abc"), 3); string(data) != "abc" || err != nil {
+		t.Errorf("at the limit: %q, %v", data, err)
+	}
+	if data, err := ReadAll(strings.NewReader("abcd"), 3); data != nil || !errors.Is(err, ErrTooLarge) {
+		t.Errorf("over the limit: %q, %v", data, err)
 	}
 }
