@@ -19,9 +19,10 @@ type checkout struct {
 }
 
 // openHost opens the host's side of the box: its worktree if it has one, or else the
-// user's own checkout. openProject always opens the user's own checkout.
+// user's own checkout.
 func (p Private) openHost(ctx context.Context) (*checkout, error) { return p.open(ctx, p.locate) }
 
+// openProject opens the user's own checkout.
 func (p Private) openProject(ctx context.Context) (*checkout, error) {
 	return p.open(ctx, p.locateProject)
 }
@@ -51,6 +52,8 @@ func (p Private) read(ctx context.Context, r *repository) (*checkout, error) {
 	}
 	return &checkout{r, p, c, all}, nil
 }
+
+func (h *checkout) close() { h.repository.close() }
 
 func (h *checkout) head() string { return h.refs.resolve("HEAD") }
 
@@ -125,9 +128,8 @@ func (p Private) openObjects(ctx context.Context) (h *checkout, s *scratch, done
 // filesScratch returns a hostScratch whose work tree is workTree. It converts files as
 // the user's git would, except that it runs no opaque filter.
 func (p Private) filesScratch(ctx context.Context, h *checkout, workTree string) (*scratch, error) {
-	user := p.userSettings(ctx).Value
-	filters := p.filters(user, h.repository)
-	s, err := p.hostScratch(h, slices.Concat(user.only(checkoutKeys...), h.settings.only(checkoutKeys...), filters.hostConfig(workTree != p.Project))...)
+	filters := p.filters(ctx, h.repository)
+	s, err := p.hostScratch(h, slices.Concat(filters.user.only(checkoutKeys...), h.settings.only(checkoutKeys...), filters.hostConfig(workTree != p.Project))...)
 	if err != nil {
 		return nil, err
 	}

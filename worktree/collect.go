@@ -42,14 +42,14 @@ func (p Private) collectGit(ctx context.Context) (notices []string, err error) {
 	c.last = c.seeds["."]
 	c.importPayloads(ctx)
 	if err := errors.Join(c.rescueGuesses(), c.run(ctx)); err != nil {
-		return c.news.Notices, fmt.Errorf("bring back the box's commits: %w", err)
+		return c.news, fmt.Errorf("bring back the box's commits: %w", err)
 	}
 	before, _ := loadCached[[]string](p.collectedFile(), p.collectedKey())
 	result := cached[[]string]{p.collectedKey(), box.watch, c.stranded(ctx, before.Value)}
 	if c.retry || c.held.head != nil {
 		result.Key = ""
 	}
-	return c.news.Notices, errors.Join(c.held.head, saveJSON(p.collectedFile(), result))
+	return c.news, errors.Join(c.held.head, saveJSON(p.collectedFile(), result))
 }
 
 // collectedKey is the cache key of Collect's result. Its version number discards the
@@ -62,7 +62,7 @@ type collector struct {
 	box   folder
 	seeds map[string]seed
 	last  seed
-	news  Layout
+	news  notices
 	retry bool // a temporary failure, such as a busy host: the next Collect tries again
 	held  heldWork
 
@@ -167,7 +167,7 @@ func (c *collector) tips() []string {
 // stranded adds a notice for each piece of work that stays in the box, unless that
 // notice is in told. It returns all notices that apply now, old and new.
 func (c *collector) stranded(ctx context.Context, told []string) []string {
-	all := Layout{Notices: c.held.notices}
+	all := c.held.notices
 	names, _ := modules(c.box)
 	host, _ := c.locate(nil)
 	defer host.close()
@@ -185,11 +185,11 @@ func (c *collector) stranded(ctx context.Context, told []string) []string {
 			text = "the box made a repository of its own, and its commits stay in the box"
 		}
 		if slices.Contains(told, printable(text)) {
-			all.notice("%s", text)
+			all.add("%s", text)
 		} else if n, err := c.countCommits(ctx, box, state, host.module(name), last); err != nil || n > 0 {
-			all.notice("%s", text)
+			all.add("%s", text)
 		}
 	}
-	c.news.Notices = append(c.news.Notices, without(unique(all.Notices), told)...)
-	return all.Notices
+	c.news = append(c.news, without(unique(all), told)...)
+	return all
 }

@@ -109,7 +109,7 @@ func (p Private) countCommits(ctx context.Context, box folder, state boxState, h
 		return n, err
 	}
 	// An annotated tag has a message of its own, even where the host has its commit.
-	types, err := s.run(ctx, revisions(tips, nil), "cat-file", "--batch-check=%(objecttype)", "--buffer")
+	types, err := s.types(ctx, tips)
 	return strings.Count(types, "tag\n"), err
 }
 

@@ -14,13 +14,8 @@ import (
 	"box/worktree/risk"
 )
 
-const (
-	modeRegular    = 0o100644
-	modeSymlink    = 0o120000
-	modeExecutable = 0o100755
-	// maxJudged is the size of the largest blob that is read to explain a risk.
-	maxJudged = 1 << 20
-)
+// maxJudged is the size of the largest blob that is read to explain a risk.
+const maxJudged = 1 << 20
 
 // A CommittedFile is a path that a box's commits change. A commit can hold contents
 // that were never on disk, so checkpoints alone don't show everything to review.

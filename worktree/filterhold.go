@@ -26,7 +26,7 @@ func (e *FilterError) Error() string { return e.Reason }
 type heldWork struct {
 	// head is a [FilterError] if the commit at the box's HEAD must stay in the box.
 	head    error
-	notices []string
+	notices notices
 	// payloads has the result of each attempt to import an LFS payload, by its id.
 	payloads map[string]error
 	// unstage reverses the staged changes that stay in the box while the others land.
@@ -34,9 +34,6 @@ type heldWork struct {
 	unstage []change
 }
 
-func (h *heldWork) notice(format string, args ...any) {
-	h.notices = append(h.notices, printable(fmt.Sprintf(format, args...)))
-}
 
 func (s staged) regular() bool { return s.mode&^0o777 == 0o100000 }
 
@@ -59,9 +56,7 @@ func filterChanges(commit string, changes []change) (converted []filter.Change) 
 // because git would read attributes from there too.
 func (s *scratch) questions(args ...string) filter.Repository {
 	return filter.Repository{Temp: s.dir.path("."), Git: func(ctx context.Context, dir, stdin string, more ...string) (string, error) {
-		in := *s
-		in.workTree, in.env = dir, []string{"GIT_INDEX_FILE=" + s.dir.path("no-index")}
-		c := in.command(slices.Concat(args, more)...)
+		c := s.in(dir).withIndex("no-index").command(slices.Concat(args, more)...)
 		c.stdin, c.deadline = stdin, packDeadline // the time needed grows with the number of commits
 		return c.run(ctx)
 	}}
@@ -70,7 +65,7 @@ func (s *scratch) questions(args ...string) filter.Repository {
 // screen returns a [filter.Screen] for the objects that s can read, or nil if the
 // project has no filter.
 func (p Private) screen(ctx context.Context, h *checkout, s *scratch) (*filter.Screen, error) {
-	f := p.filters(p.userSettings(ctx).Value, h.repository)
+	f := p.filters(ctx, h.repository)
 	if !f.screens() {
 		return nil, nil
 	}
@@ -135,7 +130,7 @@ func (p Private) usersRules(ctx context.Context, h *checkout, r filter.Repositor
 func (c *collector) screenQuarantine(ctx context.Context) (*filter.Screen, error) {
 	screen, err := c.screen(ctx, c.host, c.quarantine)
 	if screen != nil {
-		store := c.filters(c.userSettings(ctx).Value, c.host.repository).store()
+		store := c.filters(ctx, c.host.repository).store()
 		screen.Payload = func(path string, p filter.Pointer) error { return c.checkPayload(store, path, p) }
 	}
 	return screen, err
@@ -202,9 +197,9 @@ func (c *collector) explainHeld(held map[string]filter.Held, side refs) {
 		switch {
 		case !ok || side[name] == head:
 		case strings.HasPrefix(name, stashPrefix):
-			c.held.notice("a stash stays in the box: %v; to have its changes in the files again: %sgit stash pop", h, run)
+			c.held.notices.add("a stash stays in the box: %v; to have its changes in the files again: %sgit stash pop", h, run)
 		default:
-			c.held.notice("%s stays in the box: %v; see it with: %sgit show %s", short(name), h, run, side[name][:shortID])
+			c.held.notices.add("%s stays in the box: %v; see it with: %sgit show %s", short(name), h, run, side[name][:shortID])
 		}
 	}
 }
@@ -235,7 +230,7 @@ func (c *collector) receiveStaged(ctx context.Context, changes []change) ([]chan
 	}
 	// In a worktree, hold back only the filtered files. The commits still reach
 	// box/NAME, and those files still count as uncommitted.
-	c.news.notice("some staging stays in the box: %v; %s", findings[0], c.commitYourself(findings[0]))
+	c.news.add("some staging stays in the box: %v; %s", findings[0], c.commitYourself(findings[0]))
 	held := map[string]bool{}
 	for _, f := range findings {
 		held[f.Path] = true

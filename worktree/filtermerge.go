@@ -84,7 +84,7 @@ func (p Private) unwritable(ctx context.Context, h *checkout, s *scratch, commit
 		return nil, err
 	}
 	defer project.close()
-	f := p.filters(p.userSettings(ctx).Value, h.repository)
+	f := p.filters(ctx, h.repository)
 	store, smudges := f.store(), len(f.hostConfig(false)) > 0
 	for _, c := range lfs {
 		if pointer, ok := pointers[c.to.id]; !ok || smudges && store.Has(pointer) {

@@ -87,7 +87,7 @@ func (p Private) PrepareFilters(ctx context.Context, hidden []string) (notices [
 	defer project.close()
 	var entries []filter.Staged
 	for _, name := range names {
-		some, failed := p.filteredEntries(ctx, p.filters(user.Value, host.module(name)), project, name)
+		some, failed := p.filteredEntries(ctx, p.filters(ctx, host.module(name)), project, name)
 		entries, err = append(entries, some...), errors.Join(err, failed)
 	}
 	isHidden := setOf(hidden)
@@ -198,7 +198,7 @@ func (c *collector) rescueGuesses() error {
 		if err != nil {
 			return fmt.Errorf("save %q as the box found it: %w", g.Path, err)
 		}
-		c.news.notice("git in the box replaced %q, which you may have edited; it is saved as %s", g.Path, host.common.path(name))
+		c.news.add("git in the box replaced %q, which you may have edited; it is saved as %s", g.Path, host.common.path(name))
 	}
 	return nil
 }
@@ -212,9 +212,9 @@ func (p Private) missingPayloads() []string {
 		return nil
 	}
 	_ = os.Remove(p.missingFile()) // on failure, the notice is repeated
-	var news Layout
-	news.notice("the project lacks the LFS content of %s, so the box has pointers instead; git lfs fetch on the host gets it for the next box", firstOf(paths))
-	return news.Notices
+	var news notices
+	news.add("the project lacks the LFS content of %s, so the box has pointers instead; git lfs fetch on the host gets it for the next box", firstOf(paths))
+	return news
 }
 
 func firstOf(paths []string) string {

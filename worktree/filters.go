@@ -17,8 +17,6 @@ import (
 )
 
 const (
-	// incompleteKey is added to the user's settings when git could not read all of the config.
-	incompleteKey = "box.incomplete"
 	// filtersTarget is where filtersFolder is mounted in a box.
 	filtersTarget = "/.box/filters"
 	// lfsTarget is where the project's LFS store is mounted in a box. It is next to
@@ -55,7 +53,9 @@ type filters struct {
 	user, repo config
 }
 
-func (p Private) filters(user config, host *repository) filters {
+// filters returns the filters of host, which may be nil.
+func (p Private) filters(ctx context.Context, host *repository) filters {
+	user := p.userSettings(ctx).Value
 	f := filters{p: p, host: host, user: user}
 	f.Incomplete = user.enabled(incompleteKey)
 	if host != nil {
@@ -183,8 +183,8 @@ func (f filters) writeAttributes(s *scratch) error {
 
 // mountFilters returns the config that makes the box's git run the box binary for
 // every filter. It also mounts the files that those filters read.
-func (s *syncer) mountFilters(ctx context.Context, name string, host *repository) (c config, err error) {
-	f := s.filters(s.userSettings(ctx).Value, host)
+func (p Private) mountFilters(ctx context.Context, name string, host *repository, layout *Layout) (c config, err error) {
+	f := p.filters(ctx, host)
 	if !f.hasLFS() && !f.AnyOpaque() {
 		return nil, nil
 	}
@@ -193,10 +193,10 @@ func (s *syncer) mountFilters(ctx context.Context, name string, host *repository
 	}
 	_, program := f.programs()
 	if f.hasLFS() {
-		c = driverConfig(filter.LFS, program, filter.Options{Store: s.mountStore(name, f), InBox: true})
+		c = driverConfig(filter.LFS, program, filter.Options{Store: f.mountStore(name, layout), InBox: true})
 	}
 	var pairs string
-	if !s.Worktree && f.AnyOpaque() {
+	if !p.Worktree && f.AnyOpaque() {
 		pairs = filtersTarget + "/pairs"
 	}
 	for _, driver := range f.Opaque() {
@@ -205,27 +205,27 @@ func (s *syncer) mountFilters(ctx context.Context, name string, host *repository
 	// The box gets a copy of the user's global attributes file. If that file is in the
 	// project, the box reads it directly.
 	named := f.user.get("core.attributesfile")
-	path := absolute(s.Project, cmp.Or(f.repo.get("core.attributesfile"), named, xdgGitFile("attributes")))
+	path := absolute(p.Project, cmp.Or(f.repo.get("core.attributesfile"), named, xdgGitFile("attributes")))
 	var global []byte
-	if within(path, s.Project) {
+	if within(path, p.Project) {
 		c = append(c, setting{"core.attributesfile", path})
-	} else if text := f.attributes(named); path == absolute(s.Project, cmp.Or(named, xdgGitFile("attributes"))) && bytes.Contains(text, []byte("filter")) {
+	} else if text := f.attributes(named); path == absolute(p.Project, cmp.Or(named, xdgGitFile("attributes"))) && bytes.Contains(text, []byte("filter")) {
 		global = text
 		c = append(c, setting{"core.attributesfile", filtersTarget + "/attributes"})
 	}
 	if pairs == "" && global == nil {
 		return c, nil
 	}
-	s.layout.mount(Mount{Source: s.filtersFolder(), Target: filtersTarget})
+	layout.mount(Mount{Source: p.filtersFolder(), Target: filtersTarget})
 	if global != nil {
-		return c, saveFile(filepath.Join(s.filtersFolder(), "attributes"), global)
+		return c, saveFile(filepath.Join(p.filtersFolder(), "attributes"), global)
 	}
-	return c, os.MkdirAll(s.filtersFolder(), 0o700)
+	return c, os.MkdirAll(p.filtersFolder(), 0o700)
 }
 
 // mountStore mounts the host's LFS payloads, if there are any, and returns the store's
 // path in the box.
-func (s *syncer) mountStore(name string, f filters) filter.Store {
+func (f filters) mountStore(name string, layout *Layout) filter.Store {
 	target, store := filter.Store(lfsTarget), f.store()
 	if name != "." {
 		target = filter.Store(fmt.Sprintf("%s-%.6x", lfsTarget, sha256.Sum256([]byte(name))))
@@ -234,10 +234,10 @@ func (s *syncer) mountStore(name string, f filters) filter.Store {
 		return target
 	}
 	// A store outside .git may serve other projects too, so the box must be allowed to read it.
-	if within(string(store), f.host.common.path(".")) || s.mayRead(store.Objects()) {
-		s.layout.mount(Mount{Source: store.Objects(), Target: target.Objects()})
+	if within(string(store), f.host.common.path(".")) || f.p.mayRead(store.Objects()) {
+		layout.mount(Mount{Source: store.Objects(), Target: target.Objects()})
 	} else {
-		s.layout.notice("git in the box can't read the LFS store, so it checks out pointers: %v", outsideError(store))
+		layout.Notices.add("git in the box can't read the LFS store, so it checks out pointers: %v", outsideError(store))
 	}
 	return target
 }

@@ -4,7 +4,6 @@ package worktree
 
 import (
 	"bytes"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
@@ -160,18 +159,7 @@ func (f folder) replace(name string, content file, perm fs.FileMode) error {
 	if err := f.mkdir(filepath.Dir(name)); err != nil {
 		return err
 	}
-	temp := f.rel("tmp-" + rand.Text())
-	err := f.root.WriteFile(temp, content.data, perm)
-	if err == nil && !content.modified.IsZero() {
-		err = f.root.Chtimes(temp, content.modified, content.modified)
-	}
-	if err == nil {
-		err = f.root.Rename(temp, f.rel(name))
-	}
-	if err != nil {
-		_ = f.root.Remove(temp)
-	}
-	return err
+	return safefile.ReplaceIn(f.root, f.rel(name), bytes.NewReader(content.data), safefile.Options{Perm: perm, Modified: content.modified, TempPrefix: f.rel("tmp-")})
 }
 
 func (f folder) mkdir(name string) error { return f.root.MkdirAll(f.rel(name), 0o755) }

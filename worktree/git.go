@@ -19,6 +19,9 @@ const (
 	gitDeadline = 20 * time.Second
 	// bulkDeadline is for commands whose work grows with the size of the files.
 	bulkDeadline = 10 * time.Minute
+	// packDeadline stops a git that is blocked on a FIFO, which a running box can swap
+	// in for a file.
+	packDeadline = 2 * time.Minute
 	maxOutput    = 256 << 20
 )
 

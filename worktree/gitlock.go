@@ -3,6 +3,7 @@
 package worktree
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -13,6 +14,8 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"box/worktree/safefile"
 )
 
 const (
@@ -99,23 +102,8 @@ func (l *gitLock) replace(content file) error {
 	if content.data == nil {
 		return l.dir.remove(l.name)
 	}
-	root, draft := l.dir.root, l.dir.rel(l.name+draftSuffix)
-	_ = root.Remove(draft)
-	out, err := root.OpenFile(draft, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
-	if err != nil {
-		return err
-	}
-	_, err = out.Write(content.data)
-	if err = errors.Join(err, out.Close()); err == nil && !content.modified.IsZero() {
-		err = root.Chtimes(draft, content.modified, content.modified)
-	}
-	if err == nil {
-		err = root.Rename(draft, l.dir.rel(l.name))
-	}
-	if err != nil {
-		_ = root.Remove(draft)
-	}
-	return err
+	draft := l.dir.rel(l.name + draftSuffix)
+	return safefile.ReplaceIn(l.dir.root, l.dir.rel(l.name), bytes.NewReader(content.data), safefile.Options{Perm: 0o666, Modified: content.modified, Temp: draft})
 }
 
 func (l *gitLock) release() {

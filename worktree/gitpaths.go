@@ -29,8 +29,8 @@ func FindGitPaths(ctx context.Context, dir string, git Git, cache string) GitPat
 	}
 	// The result is only used to restrict access, so it is safe to follow a .git
 	// pointer anywhere.
-	p := protection{syncer: &syncer{Private: Private{Project: dir, Cache: cache, Git: git, Readable: []string{"/"}}, watch: watch{}}}
-	user := p.userSettings(ctx)
+	p := protection{dir: Private{Project: dir, Cache: cache, Git: git, Readable: []string{"/"}}, watch: watch{}, layout: &Layout{}}
+	user := p.dir.userSettings(ctx)
 	for path, s := range user.Watch {
 		if p.watch[path] = s; s.Content != "" {
 			p.seen.All = append(p.seen.All, path)
@@ -55,12 +55,12 @@ func FindGitPaths(ctx context.Context, dir string, git Git, cache string) GitPat
 // a project: a bare repository, a .git that is a symlink, and a work tree inside its
 // own git directory.
 func (p *protection) openAny() *repository {
-	ownPath := p.Project
-	p.watch.identity(p.dotGit())
-	if _, err := os.Lstat(p.dotGit()); err == nil {
-		ownPath = p.dotGit()
+	ownPath := p.dir.Project
+	p.watch.identity(p.dir.dotGit())
+	if _, err := os.Lstat(p.dir.dotGit()); err == nil {
+		ownPath = p.dir.dotGit()
 		p.seen.All = append(p.seen.All, ownPath)
-		if target, _ := p.followDotGit(p.watch); target != "" {
+		if target, _ := p.dir.followDotGit(p.watch); target != "" {
 			ownPath = target
 		}
 	}

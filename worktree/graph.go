@@ -39,9 +39,10 @@ func (s *scratch) between(ctx context.Context, tips, known []string) ([]string, 
 	return strings.Fields(out), err
 }
 
-// lacks lists the commits reachable from a but not from b. Either may be "".
-func (s *scratch) lacks(ctx context.Context, b, a string) ([]string, error) {
-	return s.between(ctx, []string{a}, []string{b})
+// rangeOf lists the commits of from..to: those reachable from to but not from from.
+// Either may be "".
+func (s *scratch) rangeOf(ctx context.Context, from, to string) ([]string, error) {
+	return s.between(ctx, []string{to}, []string{from})
 }
 
 // treeOf returns a tree-ish for commit. For "", an unborn branch, that is the empty tree.

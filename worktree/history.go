@@ -57,7 +57,7 @@ func (p Private) History(ctx context.Context) (History, error) {
 		return History{}, err
 	}
 	defer s.close()
-	if history.Commits, err = s.log(ctx, tip, head); err != nil {
+	if history.Commits, err = s.log(ctx, tip, []string{head}, "--topo-order"); err != nil {
 		return History{}, err
 	}
 	if history.Waiting = len(history.Commits) > 0; history.Waiting {
@@ -65,7 +65,7 @@ func (p Private) History(ctx context.Context) (History, error) {
 	}
 	if landed {
 		history.spans = append(history.spans, span{l.Base, head})
-		commits, err := s.log(ctx, head, l.Base)
+		commits, err := s.log(ctx, head, []string{l.Base}, "--topo-order")
 		history.Commits = append(history.Commits, commits...)
 		return history, err
 	}
@@ -77,11 +77,12 @@ func (p Private) History(ctx context.Context) (History, error) {
 	return history, nil
 }
 
-func (s *scratch) log(ctx context.Context, tip, known string) ([]Commit, error) {
+// log lists the commits reachable from tip but not from known. flags are for git log.
+func (s *scratch) log(ctx context.Context, tip string, known []string, flags ...string) ([]Commit, error) {
 	if tip == "" {
 		return nil, nil
 	}
-	out, err := s.run(ctx, revisions([]string{tip}, []string{known}), "log", "--topo-order", "-z", "--format=%H %s", "--stdin")
+	out, err := s.run(ctx, revisions([]string{tip}, known), slices.Concat([]string{"log"}, flags, []string{"-z", "--format=%H %s", "--stdin", "--"})...)
 	var commits []Commit
 	for _, line := range fields(out) {
 		id, subject, _ := strings.Cut(line, " ")

@@ -46,24 +46,24 @@ func (p Private) hookCopies() (copies []hookCopy) {
 
 // mountHookCopy mounts the box's copy over the hook folder at path. It reports false
 // if the folder can't be copied.
-func (s *syncer) mountHookCopy(path string) bool {
+func (p *protection) mountHookCopy(path string) bool {
 	info, err := os.Lstat(path)
 	// Don't copy a folder with a mount inside it. That mount covers something that the
 	// box must not see.
-	if err != nil || !info.IsDir() || slices.ContainsFunc(s.layout.Mounts, func(m Mount) bool { return within(m.Target, path) }) {
+	if err != nil || !info.IsDir() || slices.ContainsFunc(p.layout.Mounts, func(m Mount) bool { return within(m.Target, path) }) {
 		return false
 	}
-	c := s.hookCopy(strings.TrimPrefix(path, s.Project+"/"))
-	if _, err = readHooks(path, s.watch); err == nil {
+	c := p.dir.hookCopy(strings.TrimPrefix(path, p.dir.Project+"/"))
+	if _, err = readHooks(path, p.watch); err == nil {
 		err = c.create()
 	}
 	if err != nil {
-		s.layout.notice("the hook folder %s is read-only in the box, since it can't be copied: %v", c.folder, err)
+		p.layout.Notices.add("the hook folder %s is read-only in the box, since it can't be copied: %v", c.folder, err)
 		return false
 	}
-	s.watch.identity(c.path)
-	s.layout.mount(Mount{Source: c.path, Target: path, Writable: true})
-	s.layout.HookCopies = append(s.layout.HookCopies, path)
+	p.watch.identity(c.path)
+	p.layout.mount(Mount{Source: c.path, Target: path, Writable: true})
+	p.layout.HookCopies = append(p.layout.HookCopies, path)
 	return true
 }
 
@@ -109,14 +109,17 @@ func (s hookSides) differing() (edited, stale []string) {
 	return edited, stale
 }
 
-// refreshHookCopies brings the host's changes into the copies.
-func (s *syncer) refreshHookCopies(ctx context.Context) {
-	for _, c := range s.hookCopies() {
-		if err := s.refreshHookCopy(ctx, c, s.leftHead); err != nil && slices.Contains(s.layout.HookCopies, c.hostPath) {
-			s.retry = true
-			s.layout.notice("the box's copy of %s was not brought up to date: %v", c.folder, err)
+// refreshHookCopies brings the host's changes into the copies, and reports whether that
+// worked for all that are mounted. For left, see refreshHookCopy.
+func (p Private) refreshHookCopies(ctx context.Context, left string, layout *Layout) (ok bool) {
+	ok = true
+	for _, c := range p.hookCopies() {
+		if err := p.refreshHookCopy(ctx, c, left); err != nil && slices.Contains(layout.HookCopies, c.hostPath) {
+			ok = false
+			layout.Notices.add("the box's copy of %s was not brought up to date: %v", c.folder, err)
 		}
 	}
+	return ok
 }
 
 // refreshHookCopy updates the files that the box has not changed. left is the commit

@@ -91,12 +91,19 @@ func (p Private) MergeWithHooks(ctx context.Context, edits []HookEdit) (merged i
 		return 0, err
 	}
 	defer unlock()
-	if err := p.checkHookEdits(ctx, edits); err != nil {
+	if dirty, err := p.overwrittenHooks(ctx, edits); err != nil {
 		return 0, err
+	} else if len(dirty) > 0 {
+		return 0, &DirtyError{dirty}
 	}
 	if merged, err = p.Merge(ctx); err != nil {
 		return merged, err
 	}
+	return merged, p.writeHookEdits(ctx, edits)
+}
+
+// writeHookEdits writes edits to the project's hook folders.
+func (p Private) writeHookEdits(ctx context.Context, edits []HookEdit) (err error) {
 	for _, c := range p.hookCopies() {
 		files := map[string]HookFile{}
 		for _, e := range edits {
@@ -111,30 +118,26 @@ func (p Private) MergeWithHooks(ctx context.Context, edits []HookEdit) (merged i
 		// as their change. If this fails, the next Sync reports it.
 		_ = p.refreshHookCopy(ctx, c, "")
 	}
-	return merged, err
+	return err
 }
 
-// checkHookEdits fails if an edit would overwrite a file that the user has changed
-// since it was copied to the box, unless they have committed that change.
-func (p Private) checkHookEdits(ctx context.Context, edits []HookEdit) error {
-	var dirty []string
+// overwrittenHooks lists the edits that would overwrite a file that the user has changed
+// since it was copied to the box, and has not committed.
+func (p Private) overwrittenHooks(ctx context.Context, edits []HookEdit) (dirty []string, err error) {
 	for _, e := range edits {
 		if e.Host.digest() == e.base {
 			continue
 		}
 		head, err := p.hostHead(ctx)
 		if err != nil {
-			return err
+			return nil, err
 		}
 		name := strings.TrimPrefix(e.Path, e.folder+"/")
 		if e.Host.Mode != 0 && len(p.committedHooks(ctx, p.hookCopy(e.folder), map[string]HookFile{name: e.Host}, head, []string{name})) == 0 {
 			dirty = append(dirty, e.Path)
 		}
 	}
-	if len(dirty) > 0 {
-		return &DirtyError{dirty}
-	}
-	return nil
+	return dirty, nil
 }
 
 func (p Private) writeHookFolder(c hookCopy, files map[string]HookFile) error {

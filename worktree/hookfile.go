@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"path/filepath"
 )
 
@@ -116,13 +117,9 @@ func (f folder) writeHook(name string, h HookFile) error {
 
 // filesAt lists what a commit has at and below paths.
 func (s *scratch) filesAt(ctx context.Context, commit string, paths []string) (map[string]staged, error) {
-	files := map[string]staged{}
 	if commit == "" {
-		return files, nil
+		return nil, nil
 	}
 	out, err := s.run(ctx, "", append([]string{"ls-tree", "-r", "-z", commit, "--"}, paths...)...)
-	for _, e := range parseTree(out) {
-		files[e.Path] = staged{mode: e.Mode, id: e.ID}
-	}
-	return files, err
+	return maps.Collect(parseTree(out)), err
 }

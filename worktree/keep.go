@@ -16,8 +16,10 @@ import (
 const (
 	stashPrefix  = "stash/"
 	commitPrefix = "commits/"
-	shortID      = 12
 )
+
+// shortID is how many digits of an object id go into a name or a message.
+const shortID = 12
 
 // sideRefs returns the box's refs, stashes and detached commits that Collect has not
 // handled yet. A dropped stash has the value "".
@@ -92,9 +94,9 @@ func (c *collector) keepSide(ctx context.Context, side refs) error {
 		}
 	}
 	if len(news) > 3 {
-		c.news.notice("%d of the box's stashes, branches and tags are kept under %s/", len(news), c.namespace())
+		c.news.add("%d of the box's stashes, branches and tags are kept under %s/", len(news), c.namespace())
 	} else if len(news) > 0 {
-		c.news.notice("the box's other work is kept as %s", strings.Join(news, ", "))
+		c.news.add("the box's other work is kept as %s", strings.Join(news, ", "))
 	}
 	return nil
 }
@@ -122,7 +124,7 @@ func (c *collector) wait(ctx context.Context, why error) error {
 		return err
 	case len(own) == 0:
 		if !c.retry && c.state.refs.headRef() == c.host.refs.headRef() {
-			c.news.notice("your branch and staging were left as they are: %v", why)
+			c.news.add("your branch and staging were left as they are: %v", why)
 		}
 		return nil
 	}
@@ -139,7 +141,7 @@ func (c *collector) wait(ctx context.Context, why error) error {
 	if _, ok := errors.AsType[hookObstacle](why); ok && ref == c.branch() {
 		why = fmt.Errorf("%w; review and take them with: box merge %s", why, c.Name)
 	}
-	c.news.notice("the box's commits wait on %s: %v", short(ref), why)
+	c.news.add("the box's commits wait on %s: %v", short(ref), why)
 	return nil
 }
 
@@ -158,7 +160,7 @@ func (c *collector) replaceWaiting(ctx context.Context, head string) error {
 		if err != nil {
 			return err
 		}
-		c.news.notice("what waited on %s before is kept as %s", short(c.branch()), ref)
+		c.news.add("what waited on %s before is kept as %s", short(c.branch()), ref)
 	}
 	return c.host.setRef(ctx, c.branch(), head, "box: commits of "+c.Name)
 }

@@ -54,7 +54,7 @@ func (c *collector) land(ctx context.Context) error {
 		return err
 	}
 	if to != from {
-		added, err := q.lacks(ctx, from, to)
+		added, err := q.rangeOf(ctx, from, to)
 		if err != nil {
 			return err
 		}
@@ -84,7 +84,7 @@ func (c *collector) mayAdvance(ctx context.Context, from, to string, sameBranch 
 	case from != c.last.Refs.resolve(ref):
 		return obstacle(short(ref) + " moved on the host too")
 	}
-	replaced, err := c.quarantine.lacks(ctx, to, from)
+	replaced, err := c.quarantine.rangeOf(ctx, to, from)
 	switch {
 	case err != nil:
 		return err
@@ -152,9 +152,7 @@ func (c *collector) mergeIndex(ctx context.Context) (old index, next file, err e
 	if err := c.host.publish(q); err != nil {
 		return old, next, err
 	}
-	next, err = q.dir.readFile("index", maxTable)
-	// Keep the old mtime, so that git still rechecks the same racily clean entries.
-	next.modified = old.main.modified
+	next, err = q.editedIndex(old)
 	return old, next, err
 }
 

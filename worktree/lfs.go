@@ -29,7 +29,7 @@ func (p Private) newPayloads(ctx context.Context, box folder, host *repository) 
 	if len(all) == 0 {
 		return "", nil, err
 	}
-	store = p.filters(p.userSettings(ctx).Value, host).store()
+	store = p.filters(ctx, host).store()
 	return store, slices.DeleteFunc(all, func(oid string) bool {
 		_, has := store.Size(oid)
 		return has
@@ -77,7 +77,7 @@ func (c *collector) importPayloads(ctx context.Context) {
 		}
 	}
 	if refused != nil {
-		c.held.notice("an LFS payload stays in the box: %v", refused)
+		c.held.notices.add("an LFS payload stays in the box: %v", refused)
 	}
 }
 
@@ -93,6 +93,6 @@ func (c *collector) checkPayload(store filter.Store, path string, p filter.Point
 		return cmp.Or(c.held.payloads[p.OID], errors.New("it could not be read"))
 	}
 	// Neither side has the payload. Git allows that, for example after a fetch without payloads.
-	c.held.notice("the box gave %q an LFS pointer whose content neither it nor the project has", path)
+	c.held.notices.add("the box gave %q an LFS pointer whose content neither it nor the project has", path)
 	return nil
 }

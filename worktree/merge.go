@@ -54,7 +54,7 @@ func (p Private) Merge(ctx context.Context) (merged int, err error) {
 		return 0, err
 	}
 	defer s.close()
-	commits, err := s.lacks(ctx, head, tip)
+	commits, err := s.rangeOf(ctx, head, tip)
 	if err != nil || len(commits) == 0 {
 		return 0, err
 	}
@@ -92,13 +92,11 @@ func (p Private) Merge(ctx context.Context) (merged int, err error) {
 // mergeCommits returns a commit that contains both head and tip: tip itself for a
 // fast-forward, or else a new merge commit. It touches no file.
 func (s *scratch) mergeCommits(ctx context.Context, head, tip, message string) (string, error) {
-	if ahead, err := s.lacks(ctx, tip, head); err != nil || len(ahead) == 0 {
+	if ahead, err := s.rangeOf(ctx, tip, head); err != nil || len(ahead) == 0 {
 		return tip, err
 	}
 	// Run outside the project, because a box in place can write the project's .gitattributes.
-	bare := *s
-	bare.workTree = s.dir.path(".")
-	out, err := bare.run(ctx, "", "merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", head, tip)
+	out, err := s.in(s.dir.path(".")).run(ctx, "", "merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", head, tip)
 	result := fields(out)
 	switch {
 	case answeredNo(err) && len(result) > 0:

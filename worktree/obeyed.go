@@ -24,7 +24,7 @@ func (p Private) obeyedBy(ctx context.Context, host *repository) obeyedPaths {
 	if host == nil {
 		return nil
 	}
-	search := protection{syncer: &syncer{Private: p}}
+	search := protection{dir: p, layout: &Layout{}}
 	search.find(host, p.userSettings(ctx).Value)
 	return unique(search.obeyed)
 }
@@ -70,7 +70,7 @@ func (c *collector) checkCommittedHooks(ctx context.Context, changes []change, f
 
 // obeyedSteps lists the changes to obeyed paths in each commit of the range from..to.
 func (s *scratch) obeyedSteps(ctx context.Context, obeyed obeyedPaths, from, to string) ([]change, error) {
-	commits, err := s.lacks(ctx, from, to)
+	commits, err := s.rangeOf(ctx, from, to)
 	if err != nil {
 		return nil, err
 	}

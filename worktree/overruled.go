@@ -50,6 +50,6 @@ func (c *collector) keepOverruled(ctx context.Context, changes []change) error {
 		return err
 	}
 	ref := c.namespace() + "/staged/" + commit[:shortID]
-	c.news.notice("you and the box staged the same files, and yours stay; the box's are kept as %s", ref)
+	c.news.add("you and the box staged the same files, and yours stay; the box's are kept as %s", ref)
 	return c.host.setRef(ctx, ref, commit, "box: keep")
 }

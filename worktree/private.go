@@ -76,7 +76,7 @@ type Layout struct {
 	// caller may instead mount the real folder there, read-only.
 	HookCopies []string
 	// Notices tell the user what was left out or left behind.
-	Notices []string
+	Notices notices
 	// Identity changes when a mount's source or the host's .git is replaced. A
 	// container started under another Identity must not be reused. Its mounts still
 	// refer to the old files, so the real .git may be exposed.
@@ -89,8 +89,11 @@ func (l *Layout) mount(m Mount) {
 	}
 }
 
-func (l *Layout) notice(format string, args ...any) {
-	l.Notices = append(l.Notices, printable(fmt.Sprintf(format, args...)))
+// notices are messages for the user.
+type notices []string
+
+func (n *notices) add(format string, args ...any) {
+	*n = append(*n, printable(fmt.Sprintf(format, args...)))
 }
 
 // printable replaces unprintable characters, so that a repository's text can't control

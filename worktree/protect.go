@@ -14,7 +14,9 @@ const maxIncludes = 100
 
 // protection collects the paths in the project that the host's git runs or reads as config.
 type protection struct {
-	*syncer
+	dir    Private
+	watch  watch
+	layout *Layout
 	// mounting is false if the caller only wants the list of paths. No folder is created then.
 	mounting bool
 	// writable has an entry for each path that needs a mount: false for a protected
@@ -30,16 +32,16 @@ type protection struct {
 
 // protect gives the box a copy of each hook folder, and makes config includes,
 // linked hooks and the .git of submodules read-only.
-func (s *syncer) protect(host *repository, user config) {
-	p := protection{syncer: s, mounting: true}
+func protect(dir Private, host *repository, user config, w watch, layout *Layout) {
+	p := protection{dir: dir, watch: w, layout: layout, mounting: true}
 	p.find(host, user)
 	for _, path := range slices.Sorted(maps.Keys(p.writable)) {
 		// A path below a read-only mount or one of the box's own folders needs no mount.
-		if slices.ContainsFunc(s.layout.Mounts, func(m Mount) bool { return within(path, m.Target) && (!m.Writable || m.Source != m.Target) }) {
+		if slices.ContainsFunc(layout.Mounts, func(m Mount) bool { return within(path, m.Target) && (!m.Writable || m.Source != m.Target) }) {
 			continue
 		}
-		if !slices.Contains(p.hookFolders, path) || !s.mountHookCopy(path) {
-			s.layout.mount(Mount{Source: path, Target: path, Writable: p.writable[path]})
+		if !slices.Contains(p.hookFolders, path) || !p.mountHookCopy(path) {
+			layout.mount(Mount{Source: path, Target: path, Writable: p.writable[path]})
 		}
 	}
 }
@@ -48,12 +50,12 @@ func (p *protection) find(host *repository, user config) {
 	p.writable = map[string]bool{}
 	// Always protect .husky. In a fresh clone git runs nothing from it yet, but will
 	// after the user's next npm install.
-	husky := p.Project + "/.husky"
+	husky := p.dir.Project + "/.husky"
 	p.watch.identity(husky)
 	if info, err := os.Lstat(husky); err == nil && info.IsDir() {
 		p.hookFolder(husky)
 	}
-	p.repository(host, p.Project, user, 0)
+	p.repository(host, p.dir.Project, user, 0)
 }
 
 func (p *protection) repository(r *repository, top string, user config, depth int) {
@@ -81,7 +83,7 @@ func (p *protection) submodule(dir string, user config, depth int) {
 		return
 	}
 	p.readOnly(dir + "/.git")
-	inner := Private{Project: dir, Readable: append([]string{p.Project}, p.Readable...)}
+	inner := Private{Project: dir, Readable: append([]string{p.dir.Project}, p.dir.Readable...)}
 	if r, _ := inner.locateProject(p.watch); r != nil {
 		defer r.close()
 		p.repository(r, dir, user, depth+1)
@@ -116,15 +118,15 @@ func absolute(base, path string) string {
 
 func (p *protection) hooks(dir string) {
 	// Husky's hooks are in a folder named _, and run the scripts in its parent.
-	if filepath.Base(dir) == "_" && filepath.Dir(dir) != p.Project {
+	if filepath.Base(dir) == "_" && filepath.Dir(dir) != p.dir.Project {
 		dir = filepath.Dir(dir)
 	}
 	p.seen.HookFolders = append(p.seen.HookFolders, dir)
 	// Create a missing hook folder, so that it can be protected before the box makes
 	// its own. An empty folder does not show in git status.
-	if project, err := openFolder(p.Project, nil); err == nil {
+	if project, err := openFolder(p.dir.Project, nil); err == nil {
 		if p.mounting && p.exposed(dir) {
-			_ = project.mkdir(strings.TrimPrefix(dir, p.Project+"/")) // readOnly reports a failure
+			_ = project.mkdir(strings.TrimPrefix(dir, p.dir.Project+"/")) // readOnly reports a failure
 		}
 		project.close()
 	}
@@ -141,7 +143,7 @@ func (p *protection) obey(path string) (physical string) {
 	p.readOnly(path)
 	physical, _ = filepath.EvalSymlinks(path)
 	for _, name := range []string{path, physical} {
-		if rel, ok := strings.CutPrefix(name, p.Project+"/"); ok && !within(rel, ".git") {
+		if rel, ok := strings.CutPrefix(name, p.dir.Project+"/"); ok && !within(rel, ".git") {
 			p.obeyed = append(p.obeyed, rel)
 		}
 	}
@@ -175,7 +177,7 @@ func (p *protection) linkedHooks(dir string) {
 // ordinary work too, which must reach the project.
 func (p *protection) linkedHook(path string) {
 	dir := filepath.Dir(path)
-	if strings.HasPrefix(dir, p.Project+"/") && strings.Contains(strings.ToLower(filepath.Base(dir)), "hook") {
+	if strings.HasPrefix(dir, p.dir.Project+"/") && strings.Contains(strings.ToLower(filepath.Base(dir)), "hook") {
 		p.hookFolder(dir)
 	}
 	p.obey(path)
@@ -183,7 +185,7 @@ func (p *protection) linkedHook(path string) {
 
 // exposed reports whether a box could write path.
 func (p *protection) exposed(path string) bool {
-	return within(path, p.Project) && !slices.ContainsFunc(p.layout.Mounts, func(m Mount) bool { return within(path, m.Target) })
+	return within(path, p.dir.Project) && !slices.ContainsFunc(p.layout.Mounts, func(m Mount) bool { return within(path, m.Target) })
 }
 
 // readOnly marks path to be mounted read-only. It also marks the folders above it to
@@ -193,15 +195,15 @@ func (p *protection) readOnly(path string) {
 	p.seen.All = append(p.seen.All, path)
 	physical, err := filepath.EvalSymlinks(path)
 	info, _ := os.Stat(path)
-	usable := err == nil && info != nil && (info.IsDir() || info.Mode().IsRegular()) && physical != p.Project
+	usable := err == nil && info != nil && (info.IsDir() || info.Mode().IsRegular()) && physical != p.dir.Project
 	if p.exposed(path) && (!usable || physical != path) && !p.covered(path) {
-		p.layout.notice("your git obeys %s, which can't be made read-only: it is missing, a symlink or the project itself", path)
+		p.layout.Notices.add("your git obeys %s, which can't be made read-only: it is missing, a symlink or the project itself", path)
 	}
 	if !usable || !p.exposed(physical) {
 		return
 	}
 	p.writable[physical] = false
-	for dir := filepath.Dir(physical); dir != p.Project; dir = filepath.Dir(dir) {
+	for dir := filepath.Dir(physical); dir != p.dir.Project; dir = filepath.Dir(dir) {
 		if _, listed := p.writable[dir]; !listed {
 			p.writable[dir] = true
 		}
@@ -210,7 +212,7 @@ func (p *protection) readOnly(path string) {
 
 // covered reports whether path lies in a folder that is already read-only.
 func (p *protection) covered(path string) bool {
-	for dir := filepath.Dir(path); within(dir, p.Project) && dir != p.Project; dir = filepath.Dir(dir) {
+	for dir := filepath.Dir(path); within(dir, p.dir.Project) && dir != p.dir.Project; dir = filepath.Dir(dir) {
 		if writable, listed := p.writable[dir]; listed && !writable {
 			return true
 		}

@@ -3,12 +3,10 @@
 package worktree
 
 import (
-	"crypto/rand"
-	"errors"
-	"io"
-	"os"
 	"path/filepath"
 	"strings"
+
+	"box/worktree/safefile"
 )
 
 // publish copies the objects that git created in s to the host's repository.
@@ -46,18 +44,6 @@ func copyObject(from, to folder, name string) error {
 	if err := to.mkdir(filepath.Dir(name)); err != nil {
 		return err
 	}
-	// If an interruption leaves this file behind, git gc removes it because of its tmp_ prefix.
-	temp := to.rel("objects/tmp_" + rand.Text())
-	out, err := to.root.OpenFile(temp, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o444)
-	if err != nil {
-		return err
-	}
-	_, err = io.Copy(out, in)
-	if err = errors.Join(err, out.Close()); err == nil {
-		err = to.root.Rename(temp, to.rel(name))
-	}
-	if err != nil {
-		_ = to.root.Remove(temp)
-	}
-	return err
+	// If an interruption leaves the temporary file behind, git gc removes it because of its tmp_ prefix.
+	return safefile.ReplaceIn(to.root, to.rel(name), in, safefile.Options{Perm: 0o444, TempPrefix: to.rel("objects/tmp_")})
 }

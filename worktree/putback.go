@@ -73,13 +73,12 @@ func (p Private) putBack(ctx context.Context, s *scratch, old index, from, resul
 // compareFiles stages changes in a new index, and returns a scratch with that
 // index and the paths whose files differ from it.
 func (s *scratch) compareFiles(ctx context.Context, project folder, indexName string, changes []change) (*scratch, map[string]bool, error) {
-	aside := *s
-	aside.env = append(slices.Clone(s.env), "GIT_INDEX_FILE="+s.dir.path(indexName))
+	aside := s.withIndex(indexName)
 	if err := aside.stage(ctx, changes); err != nil {
 		return nil, nil, err
 	}
 	paths, err := aside.unlike(ctx, project, changes)
-	return &aside, setOf(paths), err
+	return aside, setOf(paths), err
 }
 
 // halfWritten reports whether a file holds only the beginning of its new contents in

@@ -11,14 +11,10 @@ import (
 	"math"
 	"os"
 	"strings"
-	"time"
 )
 
 const (
 	maxPack = 4 << 30
-	// packDeadline stops a git that is blocked on a FIFO, which a running box can swap
-	// in for a file.
-	packDeadline = 2 * time.Minute
 	packHeader   = 12
 )
 
@@ -97,7 +93,7 @@ func (c *collector) fetchStaged(ctx context.Context, changes []change) error {
 	if err != nil {
 		return err
 	}
-	types, err := c.quarantine.run(ctx, revisions(ids, nil), "cat-file", "--batch-check=%(objecttype)", "--buffer")
+	types, err := c.quarantine.types(ctx, ids)
 	if err == nil && types != strings.Repeat("blob\n", len(ids)) {
 		return errors.New("the box's index names something that is not a file")
 	}

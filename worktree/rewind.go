@@ -34,7 +34,7 @@ func (p Private) Position() Position {
 	if branch := r.branch(); branch != "" {
 		id, err := box.readLine(branch)
 		if err == nil && id == "" {
-			id, err = packedValue(box, branch)
+			id, _, err = cutPacked(box, branch)
 		}
 		if r[branch] = id; err != nil || id != "" && !isObjectID(id) {
 			return ""
@@ -43,14 +43,6 @@ func (p Private) Position() Position {
 	return positionOf(r)
 }
 
-func packedValue(dir folder, name string) (string, error) {
-	packed, err := dir.read("packed-refs", maxTable)
-	before, _, found := strings.Cut(string(packed), " "+name+"\n")
-	if !found {
-		return "", err
-	}
-	return before[strings.LastIndexByte(before, '\n')+1:], nil
-}
 
 // A Rewind moves a box's HEAD back from To to From. If the host's branch followed the
 // box to To, it moves back too.
@@ -125,7 +117,7 @@ func (r Rewind) with(ctx context.Context, use func(*rewinder) error) (err error)
 // if a filter may be holding From or To in the box.
 func (w *rewinder) openScratch(ctx context.Context) (*scratch, error) {
 	s, err := w.Box.hostScratch(w.host)
-	if err != nil || !w.Box.filters(w.Box.userSettings(ctx).Value, w.host.repository).screens() {
+	if err != nil || !w.Box.filters(ctx, w.host.repository).screens() {
 		return s, err
 	}
 	if w.held, err = s.missing(ctx, nonEmpty(w.From.commit(), w.To.commit())); err == nil && len(w.held) == 0 {
@@ -156,13 +148,7 @@ func (w *rewinder) made(ctx context.Context, from, to Position) ([]Commit, error
 	if ref := to.ref(); ref != from.ref() && ref != w.Box.branch() && ref != w.host.refs.headRef() {
 		known = append(known, w.host.refs.resolve(ref))
 	}
-	out, err := w.scratch.run(ctx, revisions([]string{to.commit()}, known), "log", "--first-parent", "--ignore-missing", "-z", "--format=%H %s", "--stdin", "--")
-	var commits []Commit
-	for _, line := range fields(out) {
-		id, subject, _ := strings.Cut(line, " ")
-		commits = append(commits, Commit{id, subject})
-	}
-	return commits, err
+	return w.scratch.log(ctx, to.commit(), known, "--first-parent", "--ignore-missing")
 }
 
 // Plan says what Apply would do, or fails with a [BuiltOnError]. Call Collect first.
@@ -277,13 +263,11 @@ func (w *rewinder) resetIndex(ctx context.Context, ix index, undone map[string]s
 	var trees [2]map[string]staged
 	paths := map[string]bool{}
 	for i, at := range []Position{w.From, w.To} {
-		out, err := s.run(ctx, "", "ls-tree", "-r", "-z", "--full-tree", at.commit())
-		if err != nil {
+		if trees[i], err = s.filesAt(ctx, at.commit(), nil); err != nil {
 			return err
 		}
-		trees[i] = map[string]staged{}
-		for _, e := range parseTree(out) {
-			trees[i][e.Path], paths[e.Path] = staged{mode: e.Mode, id: e.ID}, true
+		for path := range trees[i] {
+			paths[path] = true
 		}
 	}
 	for path := range undone {
@@ -305,11 +289,9 @@ func (w *rewinder) resetIndex(ctx context.Context, ix index, undone map[string]s
 	if err := errors.Join(ix.copyTo(s.dir), s.stage(ctx, changes)); err != nil {
 		return err
 	}
-	next, err := s.dir.readFile("index", maxTable)
+	next, err := s.editedIndex(ix)
 	if err != nil {
 		return err
 	}
-	// Keep the old mtime, so that git still rechecks the same racily clean entries.
-	next.modified = ix.main.modified
 	return w.box.writeFile("index", next)
 }

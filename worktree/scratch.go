@@ -25,12 +25,17 @@ type scratch struct {
 	alternates []byte
 }
 
-func (p Private) newScratch(c config) (*scratch, error) {
-	git, err := p.Git.find()
+// newScratch returns a scratch that can read no objects yet.
+func (p Private) newScratch(c config) (*scratch, error) { return makeScratch(p.Git, p.Dir, c) }
+
+// makeScratch creates a scratch with the config c. It lies in parent or, if that doesn't
+// exist, in the system's temporary folder.
+func makeScratch(finder Git, parent string, c config) (*scratch, error) {
+	git, err := finder.find()
 	if err != nil {
 		return nil, err
 	}
-	path, err := os.MkdirTemp(p.Dir, "scratch-")
+	path, err := os.MkdirTemp(parent, "scratch-")
 	if absent(err) {
 		path, err = os.MkdirTemp("", "box-scratch-")
 	}
@@ -179,4 +184,40 @@ func (p Private) boxScratch(c config, box folder, host *repository) (*scratch, e
 		return nil, err
 	}
 	return s, nil
+}
+
+// withIndex returns a copy of s that uses another index file, in the same scratch.
+func (s *scratch) withIndex(name string) *scratch {
+	other := *s
+	other.env = append(slices.Clone(s.env), "GIT_INDEX_FILE="+s.dir.path(name))
+	return &other
+}
+
+// in returns a copy of s with another work tree.
+func (s *scratch) in(workTree string) *scratch {
+	other := *s
+	other.workTree = workTree
+	return &other
+}
+
+// editedIndex returns the index of s, which git made by editing old. It keeps the mtime
+// of old, so that git still rechecks the same racily clean entries.
+func (s *scratch) editedIndex(old index) (file, error) {
+	next, err := s.dir.readFile("index", maxTable)
+	next.modified = old.main.modified
+	return next, err
+}
+
+// types returns the type of each object, one to a line.
+func (s *scratch) types(ctx context.Context, ids []string) (string, error) {
+	return s.run(ctx, revisions(ids, nil), "cat-file", "--batch-check=%(objecttype)", "--buffer")
+}
+
+// setFlag gives git update-index a flag, such as --skip-worktree, for each of paths.
+func (s *scratch) setFlag(ctx context.Context, flag string, paths []string) error {
+	if len(paths) == 0 {
+		return nil
+	}
+	_, err := s.run(ctx, strings.Join(paths, "\x00")+"\x00", "update-index", "-z", flag, "--stdin")
+	return err
 }

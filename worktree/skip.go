@@ -37,17 +37,13 @@ func (c *concealer) skip(ctx context.Context, name string, box folder, host *rep
 		return err
 	}
 	defer s.close()
-	err = ix.copyTo(s.dir)
-	for flag, files := range map[string][]string{"--skip-worktree": set, "--no-skip-worktree": unset} {
-		if err == nil && len(files) > 0 {
-			_, err = s.run(ctx, strings.Join(files, "\x00")+"\x00", "update-index", "-z", flag, "--stdin")
-		}
-	}
-	next, readErr := s.dir.readFile("index", maxTable)
-	if err := errors.Join(err, readErr); err != nil {
+	if err := errors.Join(ix.copyTo(s.dir), s.setFlag(ctx, "--skip-worktree", set), s.setFlag(ctx, "--no-skip-worktree", unset)); err != nil {
 		return err
 	}
-	next.modified = ix.main.modified // so git still rechecks the same racily clean entries
+	next, err := s.editedIndex(ix)
+	if err != nil {
+		return err
+	}
 	return box.writeFile("index", next)
 }
 

@@ -16,10 +16,17 @@ import (
 	"strings"
 )
 
+// The modes that git records.
 const (
-	modeTree    = 0o040000
-	modeGitlink = 0o160000
+	modeRegular    = 0o100644
+	modeExecutable = 0o100755
+	modeSymlink    = 0o120000
+	modeTree       = 0o040000
+	modeGitlink    = 0o160000
+)
 
+// The flags of an index entry.
+const (
 	flagStage        = 0x3000
 	flagOurs         = 0x2000
 	flagIntentToAdd  = 0x2000 << 16
@@ -103,7 +110,8 @@ func mergeStaging(base, host, box map[string]staged) []change {
 
 // stage applies changes to s's index. Git checks the paths.
 func (s *scratch) stage(ctx context.Context, changes []change) error {
-	var removed, added, skipped strings.Builder
+	var removed, added strings.Builder
+	var skipped []string
 	for _, c := range changes {
 		if c.to.mode == 0 || c.to.flags&flagIntentToAdd != 0 {
 			fmt.Fprintf(&removed, "0 %s\t%s\x00", strings.Repeat("0", 2*s.format.hashSize()), c.path)
@@ -111,12 +119,12 @@ func (s *scratch) stage(ctx context.Context, changes []change) error {
 		}
 		fmt.Fprintf(&added, "%o %s\t%s\x00", c.to.mode, c.to.id, c.path)
 		if c.to.flags&flagSkipWorktree != 0 {
-			skipped.WriteString(c.path + "\x00")
+			skipped = append(skipped, c.path)
 		}
 	}
 	_, err := s.run(ctx, removed.String()+added.String(), "update-index", "-z", "--index-info")
-	if err == nil && skipped.Len() > 0 {
-		_, err = s.run(ctx, skipped.String(), "update-index", "-z", "--skip-worktree", "--stdin")
+	if err == nil {
+		err = s.setFlag(ctx, "--skip-worktree", skipped)
 	}
 	if err != nil {
 		return err
@@ -136,9 +144,7 @@ func (s *scratch) intendToAdd(ctx context.Context, changes []change) error {
 	if paths == "" {
 		return nil
 	}
-	in := *s
-	in.workTree = s.dir.path("intended")
-	_, err := in.run(ctx, paths, "add", "--intent-to-add", "--force", "--pathspec-from-file=-", "--pathspec-file-nul")
+	_, err := s.in(s.dir.path("intended")).run(ctx, paths, "add", "--intent-to-add", "--force", "--pathspec-from-file=-", "--pathspec-file-nul")
 	return err
 }
 

@@ -124,8 +124,7 @@ func (s *scratch) stagePresent(ctx context.Context, head string, changes []chang
 	if err != nil || len(changes) == 0 {
 		return tree, err
 	}
-	aside := *s
-	aside.env = append(slices.Clone(s.env), "GIT_INDEX_FILE="+s.dir.path("aside"))
+	aside := s.withIndex("aside")
 	if _, err := aside.run(ctx, "", "read-tree", tree); err != nil {
 		return "", err
 	}

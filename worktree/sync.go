@@ -88,20 +88,20 @@ func (p Private) SyncAhead(ctx context.Context) (layout Layout, wait func() []st
 
 // finish makes the pins, and then caches the layout. It caches last, because a cached
 // layout tells the next Sync that there is nothing to do.
-func (s *syncer) finish(key string) (notices []string) {
+func (s *syncer) finish(key string) (late notices) {
 	for _, pin := range s.pins {
 		if err := pin(); err != nil {
 			s.retry = true
-			notices = append(notices, printable(fmt.Sprintf("a git gc on the host could take history from the box: %v", err)))
+			late.add("a git gc on the host could take history from the box: %v", err)
 		}
 	}
 	if s.retry {
 		key = ""
 	}
 	if err := saveJSON(s.layoutFile(), cached[Layout]{key, s.watch, s.layout}); err != nil {
-		notices = append(notices, printable(fmt.Sprintf("can't record the box's git mounts: %v", err)))
+		late.add("can't record the box's git mounts: %v", err)
 	}
-	return notices
+	return late
 }
 
 func (p Private) identify(mounts []Mount) string {
@@ -134,9 +134,9 @@ func (s *syncer) run(ctx context.Context) error {
 	if errors.Is(err, ErrSymlink) {
 		return err
 	} else if errors.Is(err, ErrDetached) {
-		s.layout.notice("the box has no history, since %v; join them again with: box restore %s", err, s.Name)
+		s.layout.Notices.add("the box has no history, since %v; join them again with: box restore %s", err, s.Name)
 	} else if err != nil {
-		s.layout.notice(".git was not followed, so the box has no history: %v", err)
+		s.layout.Notices.add(".git was not followed, so the box has no history: %v", err)
 	}
 	s.host = host
 	if host != nil && !s.Worktree && host.midOperation() {
@@ -201,7 +201,7 @@ func (s *syncer) forget(ctx context.Context) {
 	}
 	if w, err := s.gitWork(ctx); err != nil || w != (Work{}) {
 		s.retry = true
-		s.layout.notice("the box may hold commits, but the history that they build on is out of its reach")
+		s.layout.Notices.add("the box may hold commits, but the history that they build on is out of its reach")
 		return
 	}
 	box, err := openFolder(s.gitDir(), nil)
@@ -218,7 +218,7 @@ func (s *syncer) syncAll(ctx context.Context, host *repository) error {
 	maps.Copy(s.watch, user.Watch)
 	excludes := s.globalExcludes(user.Value, s.watch)
 	if !s.Worktree {
-		s.protect(host, user.Value)
+		protect(s.Private, host, user.Value, s.watch, &s.layout)
 	}
 	names, err := modules(host.own)
 	if err != nil {
@@ -232,13 +232,13 @@ func (s *syncer) syncAll(ctx context.Context, host *repository) error {
 		}
 		s.failed(name, err)
 	}
-	s.refreshHookCopies(ctx)
+	s.retry = !s.refreshHookCopies(ctx, s.leftHead, &s.layout) || s.retry
 	return nil
 }
 
 func (s *syncer) failed(name string, err error) {
 	if err != nil {
 		s.retry = true
-		s.layout.notice("the box's %s was not brought up to date: %v", filepath.Join(".git", name), err)
+		s.layout.Notices.add("the box's %s was not brought up to date: %v", filepath.Join(".git", name), err)
 	}
 }

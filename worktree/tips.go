@@ -95,9 +95,6 @@ func readReflog(dir folder, name string, visit func(from, to, message string)) e
 
 // without returns the ids that are not in known.
 func without(ids, known []string) []string {
-	set := make(map[string]bool, len(known))
-	for _, id := range known {
-		set[id] = true
-	}
+	set := setOf(known)
 	return slices.DeleteFunc(slices.Clone(ids), func(id string) bool { return set[id] })
 }

@@ -4,10 +4,12 @@ package worktree
 
 import (
 	"bufio"
+	"bytes"
 	"context"
 	"fmt"
 	"io"
 	"io/fs"
+	"iter"
 	"os"
 	"path/filepath"
 	"slices"
@@ -43,7 +45,11 @@ func (p Private) Tracked(ctx context.Context, commit string) (key string, load f
 	}
 	return commit, func() ([]Entry, error) {
 		listing, err := p.listTree(ctx, commit)
-		return parseTree(string(listing)), err
+		entries := make([]Entry, 0, bytes.Count(listing, []byte{0}))
+		for path, e := range parseTree(string(listing)) {
+			entries = append(entries, Entry{path, e.mode, e.id})
+		}
+		return entries, err
 	}, nil
 }
 
@@ -84,16 +90,18 @@ func (p Private) saveListing(commit string, listing []byte) {
 	_ = saveFile(filepath.Join(p.treesFolder(), commit), listing)
 }
 
-func parseTree(listing string) []Entry {
-	entries := make([]Entry, 0, strings.Count(listing, "\x00"))
-	for line := range strings.SplitSeq(listing, "\x00") {
-		if about, path, ok := strings.Cut(line, "\t"); ok {
+// parseTree reads the output of git ls-tree -r -z.
+func parseTree(listing string) iter.Seq2[string, staged] {
+	return func(yield func(string, staged) bool) {
+		for line := range strings.SplitSeq(listing, "\x00") {
+			about, path, ok := strings.Cut(line, "\t")
 			mode, rest, _ := strings.Cut(about, " ")
 			_, id, _ := strings.Cut(rest, " ")
-			entries = append(entries, Entry{path, parseStaged(mode, id).mode, id})
+			if ok && !yield(path, parseStaged(mode, id)) {
+				return
+			}
 		}
 	}
-	return entries
 }
 
 // Blobs streams the host's blobs to visit, in order. It skips those that the host

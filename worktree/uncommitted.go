@@ -74,9 +74,8 @@ func (p Private) uncommittedIn(ctx context.Context, files folder, name string, b
 			return 0, nil
 		}
 	}
-	user := p.userSettings(ctx).Value
-	filters := p.filters(user, host)
-	s, err := p.boxScratch(slices.Concat(baseConfig(c.format()), user.only(checkoutKeys...), c.only(checkoutKeys...), filters.hostConfig(false)), box, host)
+	filters := p.filters(ctx, host)
+	s, err := p.boxScratch(slices.Concat(baseConfig(c.format()), filters.user.only(checkoutKeys...), c.only(checkoutKeys...), filters.hostConfig(false)), box, host)
 	if err != nil {
 		return 0, err
 	}
@@ -146,23 +145,16 @@ func (s *scratch) status(ctx context.Context, ix index, head string) ([]string, 
 // exist, so that git status checks those files.
 func (s *scratch) distrust(ctx context.Context, ix index) error {
 	const assumeUnchanged = 0x8000
-	var assumed, skipped string
+	var assumed, skipped []string
 	for _, e := range ix.entries {
 		if e.flags&assumeUnchanged != 0 {
-			assumed += string(e.path) + "\x00"
+			assumed = append(assumed, string(e.path))
 		}
 		if e.flags&flagSkipWorktree != 0 {
 			if info, err := os.Lstat(filepath.Join(s.workTree, string(e.path))); err == nil && !info.IsDir() {
-				skipped += string(e.path) + "\x00"
+				skipped = append(skipped, string(e.path))
 			}
 		}
 	}
-	for flag, paths := range map[string]string{"--no-assume-unchanged": assumed, "--no-skip-worktree": skipped} {
-		if paths != "" {
-			if _, err := s.run(ctx, paths, "update-index", "-z", flag, "--stdin"); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
+	return errors.Join(s.setFlag(ctx, "--no-assume-unchanged", assumed), s.setFlag(ctx, "--no-skip-worktree", skipped))
 }

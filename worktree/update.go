@@ -21,9 +21,9 @@ func (s *syncer) syncRepository(ctx context.Context, name string, host *reposito
 	}
 	s.mountStores(&s.layout, stores)
 	for _, reason := range skipped {
-		s.layout.notice("an alternate of %s was not followed, so history may be missing: %v", filepath.Join(".git", name), reason)
+		s.layout.Notices.add("an alternate of %s was not followed, so history may be missing: %v", filepath.Join(".git", name), reason)
 	}
-	filters, err := s.mountFilters(ctx, name, host)
+	filters, err := s.mountFilters(ctx, name, host, &s.layout)
 	if err != nil {
 		return err
 	}
@@ -80,7 +80,7 @@ func (s *syncer) update(ctx context.Context, name string, box folder, host *repo
 		// either side changes.
 		maps.Copy(s.watch, watched.watch)
 		if fresh || !maps.Equal(last.Refs, now.Refs) {
-			s.layout.notice("%s changed on the host, but the box %s, so it was left as it is", filepath.Join(".git", name), reason)
+			s.layout.Notices.add("%s changed on the host, but the box %s, so it was left as it is", filepath.Join(".git", name), reason)
 		}
 		return nil
 	}

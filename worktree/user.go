@@ -156,3 +156,6 @@ func (p Private) globalExcludes(user config, w watch) []byte {
 	f, _ := readRegular(os.OpenFile, path, maxText)
 	return f.data
 }
+
+// incompleteKey is added to the user's settings when git could not read all of the config.
+const incompleteKey = "box.incomplete"

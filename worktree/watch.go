@@ -91,15 +91,20 @@ func loadCached[T any](path, key string) (cached[T], bool) {
 	return c, err == nil && c.Key == key && c.Watch.unchanged()
 }
 
-func loadJSON(path string, value any) error {
-	data, err := safefile.ReadFile(path, maxTable)
+// maxRecord bounds the size of a record that is read.
+const maxRecord = 512 << 20
+
+// loadJSON decodes the file at path into value.
+func loadJSON[T any](path string, value *T) error {
+	data, err := safefile.ReadFile(path, maxRecord)
 	if err != nil {
 		return err
 	}
 	return json.Unmarshal(data, value)
 }
 
-func saveJSON(path string, value any) error {
+// saveJSON atomically writes value to the file at path.
+func saveJSON[T any](path string, value T) error {
 	data, err := json.Marshal(value)
 	if err != nil {
 		return err

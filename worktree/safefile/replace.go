@@ -46,6 +46,9 @@ type Options struct {
 	// TempPrefix starts the path of the temporary file, which a killed process leaves
 	// behind. By default that is a hidden file in the same folder.
 	TempPrefix string
+	// Temp is the whole path of the temporary file, for a caller that holds a lock on it.
+	// Whatever is there is removed.
+	Temp string
 }
 
 // ReplaceIn writes content to a temporary file below root and renames it to name. So it
@@ -56,6 +59,10 @@ func ReplaceIn(root *os.Root, name string, content io.Reader, o Options) error {
 
 func replace(dir folder, name string, content io.Reader, o Options) error {
 	temp := cmp.Or(o.TempPrefix, filepath.Join(filepath.Dir(name), ".tmp-")) + rand.Text()
+	if o.Temp != "" {
+		temp = o.Temp
+		_ = dir.Remove(temp) // if it stays, the next call fails
+	}
 	f, err := dir.OpenFile(temp, os.O_WRONLY|os.O_CREATE|os.O_EXCL, cmp.Or(o.Perm, 0o600))
 	if err != nil {
 		return err
