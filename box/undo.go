@@ -158,7 +158,7 @@ func withUndo(ctx context.Context, name string, o UndoOptions, use func(context.
 			Restore: undo.Restore, Delete: undo.Delete, Skipped: skippedFiles(undo.Skipped), Redo: undo.Redo, Resumed: undo.Resumed,
 			Runs: pastRuns(undo.Runs), PassedOver: pastRuns(undo.PassedOver),
 		}
-		if err := plan.addCommits(locked, work.Rewind(l.Repo(), undo.Move), undo, o); err != nil {
+		if err := plan.addCommits(locked, l.Repo(), undo, o); err != nil {
 			return err
 		}
 		return use(locked, records, undo, plan)
@@ -166,11 +166,11 @@ func withUndo(ctx context.Context, name string, o UndoOptions, use func(context.
 }
 
 // addCommits plans the move of HEAD. Unless the user asked for that, the files go back without it if need be.
-func (p *UndoPlan) addCommits(ctx context.Context, r worktree.Rewind, undo *checkpoint.Undo, o UndoOptions) error {
+func (p *UndoPlan) addCommits(ctx context.Context, repo worktree.Private, undo *checkpoint.Undo, o UndoOptions) error {
 	if undo.Move == (checkpoint.Move{}) {
 		return nil
 	}
-	plan, err := r.Plan(ctx)
+	plan, err := work.Rewind(repo, undo.Move).Plan(ctx)
 	switch {
 	case !undo.Commits:
 		p.CommitsStay = err == nil && len(plan.Removed) > 0
@@ -179,7 +179,7 @@ func (p *UndoPlan) addCommits(ctx context.Context, r worktree.Rewind, undo *chec
 		p.KeptRef, p.Switch = plan.Kept, plan.Switch
 	case o.Commits && !undo.Resumed:
 		o.Commits = false
-		return hint.Errorf("use git revert, or take back only the files with: "+o.CommandLine(r.Box.Name), "can't take back the commits: %w", err)
+		return hint.Errorf("use git revert, or take back only the files with: "+o.CommandLine(repo.Name), "can't take back the commits: %w", err)
 	default:
 		undo.Commits = false
 		report.Reporter(o.Reporter).Tell(fmt.Sprintf("the commits stay as they are: %v", err))

@@ -10,7 +10,6 @@ import (
 
 	"box/box/internal/store"
 	"box/box/internal/work"
-	"box/worktree"
 	"box/worktree/checkpoint"
 )
 
@@ -82,10 +81,10 @@ func pastRuns(runs []checkpoint.Run) []PastRun {
 	return list
 }
 
-func commitsOf(commits []worktree.Commit) []Commit {
+func commitsOf[C ~struct{ ID, Subject string }](commits []C) []Commit {
 	list := []Commit{}
 	for _, c := range commits {
-		list = append(list, Commit{c.ID, c.Subject})
+		list = append(list, Commit(c))
 	}
 	return list
 }

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"box/worktree/internal/record"
 )
 
 const (
@@ -226,7 +228,7 @@ func TestIdleCommandNeedsNoGit(t *testing.T) {
 				t.Errorf("git ran after %q", script)
 			}
 		}
-		time.Sleep(2 * clockTick)
+		time.Sleep(2 * record.ClockTick)
 		f.collect()
 		start := time.Now()
 		f.collect()

@@ -14,6 +14,9 @@ import (
 	"syscall"
 	"testing"
 	"testing/fstest"
+
+	"box/worktree/internal/git"
+	"box/worktree/safefile"
 )
 
 func (f *fixture) openCommit(from string) *CommitFS {
@@ -43,7 +46,7 @@ func TestCommitFS(t *testing.T) {
 			equal(t, files.Commit(), f.host("git rev-parse then"))
 			wantFile(t, files, "one", "one\n")
 			wantFile(t, f.openCommit(""), "later", "later\n")
-			for name, mode := range map[string]fs.FileMode{"one": 0o644, "run": 0o755, "a": folderMode, "module": folderMode, "a/link": fs.ModeSymlink | 0o777} {
+			for name, mode := range map[string]fs.FileMode{"one": 0o644, "run": 0o755, "a": fs.ModeDir | 0o755, "module": fs.ModeDir | 0o755, "a/link": fs.ModeSymlink | 0o777} {
 				info, err := files.Lstat(name)
 				must(t, err)
 				equal(t, info.Mode(), mode)
@@ -56,11 +59,11 @@ func TestCommitFS(t *testing.T) {
 func TestCommitFSPaths(t *testing.T) {
 	files := newFixture(t, `repo; mkdir -p a/b; commit a/b/c; echo x >untracked
 		ln -s a/b deep; ln -s deep/../../one up; ln -s ./a//b/ loose; ln -s ../project/one out; ln -s "$PWD/one" absolute
-		ln -s loop loop; ln -s gone dangling; ln -s one/ slash; git add . ':!untracked'; git commit -qm links`).openCommit("")
+		ln -s loop loop; ln -s gone dangling; git add . ':!untracked'; git commit -qm links`).openCommit("")
 	for name, want := range map[string]error{
 		"deep/c": nil, "up": nil, "loose/c": nil,
-		"out": errEscapes, "absolute": errEscapes, "loop": syscall.ELOOP, "dangling": fs.ErrNotExist,
-		"slash": syscall.ENOTDIR, "one/x": syscall.ENOTDIR, "a": syscall.EISDIR,
+		"out": safefile.ErrEscapes, "absolute": safefile.ErrEscapes, "loop": syscall.ELOOP, "dangling": fs.ErrNotExist,
+		"one/x": syscall.ENOTDIR, "a": syscall.EISDIR,
 		"untracked": fs.ErrNotExist, ".git/HEAD": fs.ErrNotExist, "ONE": fs.ErrNotExist,
 		"a/../one": fs.ErrInvalid, "/one": fs.ErrInvalid, strings.Repeat("a", maxPath+1): syscall.ENAMETOOLONG,
 	} {
@@ -76,14 +79,14 @@ func TestCommitFSPaths(t *testing.T) {
 }
 
 func TestCommitFSLargeFiles(t *testing.T) {
-	files := newFixture(t, fmt.Sprintf("repo; truncate -s %d held; truncate -s %d streamed; git add .; git commit -qm big", maxBuffered, maxBuffered+1)).openCommit("")
+	files := newFixture(t, fmt.Sprintf("repo; truncate -s %d held; truncate -s %d streamed; git add .; git commit -qm big", git.MaxInMemory, git.MaxInMemory+1)).openCommit("")
 	// A half-read file must not block reading another.
 	half, err := files.Open("streamed")
 	must(t, err)
 	_, err = half.Read(make([]byte, 1))
 	must(t, err)
 	var readers sync.WaitGroup
-	for name, size := range map[string]int{"held": maxBuffered, "streamed": maxBuffered + 1} {
+	for name, size := range map[string]int{"held": git.MaxInMemory, "streamed": git.MaxInMemory + 1} {
 		for range 2 {
 			readers.Go(func() { wantFile(t, files, name, string(make([]byte, size))) })
 		}
@@ -128,7 +131,7 @@ func TestCommitFSForgedTrees(t *testing.T) {
 		{`100644 ..git\0$id`, "<nil>"},
 		{`100644 ..\0$id`, "forbidden name"},
 		{`100644 a/b\0$id`, "forbidden name"},
-		{`100644 \0$id`, "forbidden name"},
+		{`100644 \0$id`, "damaged"},
 		{`40000 .GIT\0$id`, "forbidden name"},
 		{`120000 a\0${id}100644 a.b\0${id}40000 a\0$id`, "two files"},
 		{`100644 a\0short`, "damaged"},

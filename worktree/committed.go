@@ -5,12 +5,18 @@ package worktree
 import (
 	"cmp"
 	"context"
-	"encoding/hex"
+	"errors"
 	"io"
-	"io/fs"
 	"slices"
 
-	"box/worktree/filter"
+	"github.com/go-git/go-git/v5/plumbing/filemode"
+
+	"box/worktree/internal/git"
+	"box/worktree/internal/gitfile"
+	"box/worktree/internal/hooks"
+	"box/worktree/internal/merge"
+	"box/worktree/internal/sets"
+	"box/worktree/internal/untrusted"
 	"box/worktree/risk"
 )
 
@@ -42,15 +48,15 @@ func (p Private) Committed(ctx context.Context, history History) ([]CommittedFil
 	if err != nil {
 		return nil, err
 	}
-	disk, err := openFolder(p.Files(), nil)
+	disk, err := untrusted.Open(p.Files(), nil)
 	if err != nil {
 		return nil, err
 	}
-	defer disk.close()
+	defer disk.Close()
 
-	host, _ := p.locateProject(nil)
-	defer host.close()
-	obeyed, edits := p.obeyedBy(ctx, host), p.HookEdits(ctx)
+	host, _ := p.project().Locate(nil)
+	defer host.Close()
+	obeyed, edits := hooks.ObeyedBy(ctx, p.dir(), host), p.HookEdits(ctx)
 	superseded, err := p.supersededHooks(ctx, obeyed, history)
 	if err != nil {
 		return nil, err
@@ -58,30 +64,30 @@ func (p Private) Committed(ctx context.Context, history History) ([]CommittedFil
 
 	files := make([]CommittedFile, len(changes))
 	for i, c := range changes {
-		f := CommittedFile{Path: c.path, Status: "modified"}
-		if c.from.mode == 0 {
+		f := CommittedFile{Path: c.Path, Status: "modified"}
+		if c.From.Mode == 0 {
 			f.Status = "added"
 		}
-		text := contents[c.to.id]
-		switch c.to.mode {
+		text := contents[c.To.ID]
+		switch c.To.Mode {
 		case 0:
-			f.Status, f.NotOnDisk = "deleted", disk.has(c.path)
-		case modeGitlink:
+			f.Status, f.NotOnDisk = "deleted", disk.Has(c.Path)
+		case filemode.Submodule:
 			f.Risk, f.NotOnDisk = "a submodule's commit: git submodule update checks it out", true
 		default:
-			f.Risk = risk.Reason(risk.File{Path: c.path, Mode: c.to.fileMode(), OldMode: c.from.fileMode(), Target: string(text), Old: contents[c.from.id], New: text})
-			f.NotOnDisk = !disk.holds(c.path, c.to)
+			f.Risk = risk.Reason(risk.File{Path: c.Path, Mode: c.To.FileMode(), OldMode: c.From.FileMode(), Target: string(text), Old: contents[c.From.ID], New: text})
+			f.NotOnDisk = !merge.OnDisk(disk, c.Path, c.To)
 		}
-		if len(obeyed.among([]change{c})) > 0 {
-			f.Risk = cmp.Or(f.Risk, obeyedRisk)
+		if len(obeyed.Among([]gitfile.Change{c})) > 0 {
+			f.Risk = cmp.Or(f.Risk, hooks.ObeyedRisk)
 		}
-		if slices.ContainsFunc(edits, func(e HookEdit) bool { return e.Path == c.path && e.Box.is(c.to) }) {
+		if slices.ContainsFunc(edits, func(e HookEdit) bool { return e.Path == c.Path && hooks.Matches(e.Box, c.To) }) {
 			f.NotOnDisk = false // the user is shown the box's copy
 		}
 		files[i] = f
 	}
 	for _, path := range superseded {
-		files = append(files, CommittedFile{Path: path, Status: "modified", Risk: obeyedRisk, Superseded: true})
+		files = append(files, CommittedFile{Path: path, Status: "modified", Risk: hooks.ObeyedRisk, Superseded: true})
 	}
 	return files, nil
 }
@@ -89,8 +95,8 @@ func (p Private) Committed(ctx context.Context, history History) ([]CommittedFil
 // A span is the commits that are reachable from tip but not from known.
 type span struct{ known, tip string }
 
-func (p Private) spanned(ctx context.Context, spans []span) (all []change, err error) {
-	_, s, done, err := p.openObjects(ctx)
+func (p Private) spanned(ctx context.Context, spans []span) (all []gitfile.Change, err error) {
+	_, s, done, err := p.project().OpenObjects(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -98,11 +104,11 @@ func (p Private) spanned(ctx context.Context, spans []span) (all []change, err e
 	for _, sp := range spans {
 		var base string
 		if sp.known != "" {
-			if base, err = s.line(ctx, "", "merge-base", sp.known, sp.tip); err != nil && !answeredNo(err) {
+			if base, err = s.Line(ctx, "", "merge-base", sp.known, sp.tip); err != nil && !git.AnsweredNo(err) {
 				return nil, err
 			}
 		}
-		changes, err := s.changes(ctx, base, sp.tip)
+		changes, err := s.Changes(ctx, base, sp.tip)
 		if err != nil {
 			return nil, err
 		}
@@ -111,20 +117,20 @@ func (p Private) spanned(ctx context.Context, spans []span) (all []change, err e
 	return all, nil
 }
 
-func (p Private) contentsToJudge(ctx context.Context, changes []change) (map[string][]byte, error) {
+func (p Private) contentsToJudge(ctx context.Context, changes []gitfile.Change) (map[string][]byte, error) {
 	var ids []string
 	for _, c := range changes {
-		if c.to.mode != modeSymlink && c.to.mode != modeExecutable && risk.ByName(c.path) == "" {
+		if c.To.Mode != filemode.Symlink && c.To.Mode != filemode.Executable && risk.ByName(c.Path) == "" {
 			continue
 		}
-		for _, side := range []staged{c.from, c.to} {
-			if side.mode != modeGitlink {
-				ids = append(ids, side.id)
+		for _, side := range []gitfile.Entry{c.From, c.To} {
+			if side.Mode != filemode.Submodule {
+				ids = append(ids, side.ID)
 			}
 		}
 	}
 	contents := map[string][]byte{}
-	if ids = unique(ids); len(ids) == 0 {
+	if ids = sets.Unique(ids); len(ids) == 0 {
 		return contents, nil
 	}
 	err := p.Blobs(ctx, ids, func(id string, size int64, r io.Reader) (err error) {
@@ -133,35 +139,35 @@ func (p Private) contentsToJudge(ctx context.Context, changes []change) (map[str
 		}
 		return err
 	})
-	if absent(err) {
+	if untrusted.Absent(err) {
 		err = nil // a partial clone lacks old versions; judge by name and mode alone
 	}
 	return contents, err
 }
 
-func (s staged) fileMode() fs.FileMode {
-	if s.mode == modeSymlink {
-		return fs.ModeSymlink
+// supersededHooks returns the obeyed paths for which some waiting commit has a version
+// that is in neither the last waiting commit nor the user's HEAD. The net changes
+// would not show that version.
+func (p Private) supersededHooks(ctx context.Context, obeyed hooks.ObeyedPaths, history History) (paths []string, err error) {
+	if len(obeyed) == 0 || !history.Waiting {
+		return nil, nil
 	}
-	return fs.FileMode(s.mode) & fs.ModePerm
-}
-
-// holds reports whether the file at name is known to match the blob, or the LFS
-// payload that the blob points to.
-func (f folder) holds(name string, blob staged) bool {
-	data, err := f.read(name, maxText)
-	if blob.mode == modeSymlink {
-		var target string
-		target, err = f.root.Readlink(f.rel(name))
-		data = []byte(target)
+	_, s, done, err := p.project().OpenObjects(ctx)
+	if err != nil {
+		return nil, err
 	}
-	return err == nil && data != nil && blob.hasContents(data) || blob.regular() && filter.PointsTo(blob.id, f.root, f.rel(name))
-}
-
-func (s staged) hasContents(data []byte) bool {
-	format := formatSHA1
-	if len(s.id) == 2*formatSHA256.hashSize() {
-		format = formatSHA256
+	defer done()
+	waiting := history.spans[0]
+	steps, err := hooks.ObeyedSteps(ctx, s, obeyed, waiting.known, waiting.tip)
+	if len(steps) == 0 {
+		return nil, err
 	}
-	return hex.EncodeToString(format.sum(frame("blob", data))) == s.id
+	inHead, headErr := s.FilesAt(ctx, waiting.known, obeyed)
+	inTip, tipErr := s.FilesAt(ctx, waiting.tip, obeyed)
+	for _, c := range steps {
+		if c.To.Flags = 0; c.To.Mode != 0 && c.To != inHead[c.Path] && c.To != inTip[c.Path] {
+			paths = append(paths, c.Path)
+		}
+	}
+	return sets.Unique(paths), errors.Join(err, headErr, tipErr)
 }

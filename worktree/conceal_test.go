@@ -5,6 +5,8 @@ package worktree
 import (
 	"strings"
 	"testing"
+
+	"box/worktree/internal/sets"
 )
 
 // conceal calls Sync and then Conceal, as a command does.
@@ -71,5 +73,5 @@ func TestInHistory(t *testing.T) {
 touch stashed; git stash -qu; touch staged untracked; git add staged`)
 	found, err := f.InHistory(t.Context(), []string{"one", "on", "dir", "gone", "stashed", "staged", "untracked", "t*"})
 	must(t, err)
-	equal(t, strings.Join(unique(found), " "), "dir gone one staged stashed")
+	equal(t, strings.Join(sets.Unique(found), " "), "dir gone one staged stashed")
 }

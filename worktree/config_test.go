@@ -4,47 +4,20 @@ package worktree
 
 import (
 	"os"
-	"slices"
 	"strings"
 	"testing"
+
+	"box/worktree/internal/gitfile"
 )
 
 func TestParseConfigAgreesWithGit(t *testing.T) {
 	const text = "# comment\n[Core]\n\tBare\n a = b  c ; comment\n[remote \"A.b\\\"c\"] url = \" x#\" y\\\nz\\n\r\n[old.Style]\nk=\n"
 	f := newFixture(t, "")
 	must(t, os.WriteFile(f.Project+"/config", []byte(text), 0o600))
-	c, err := parseConfig(text)
+	c, err := gitfile.ParseConfig(text)
 	must(t, err)
-	must(t, os.WriteFile(f.Project+"/again", c.text(), 0o600))
+	must(t, os.WriteFile(f.Project+"/again", c.Text(), 0o600))
 	equal(t, f.host("git config -lf again"), strings.Replace(f.host("git config -lf config"), "core.bare", "core.bare=true", 1))
-}
-
-func FuzzConfigRoundTrip(f *testing.F) {
-	f.Add("[remote \"a\"]\nurl = \"x\\n[core]\\nfsmonitor=y\"\n[user]name=b\\\\")
-	f.Fuzz(func(t *testing.T, text string) {
-		c, _ := parseConfig(text)
-		generated := boxConfig(c, true)
-		if again, err := parseConfig(string(generated.text())); err != nil || !slices.Equal(again, generated) {
-			t.Errorf("%q came back as %q, %v", generated, again, err)
-		}
-	})
-}
-
-func TestWithoutCredentials(t *testing.T) {
-	for _, tt := range []struct{ remote, want string }{
-		{"https://token@example.com/a", "https://example.com/a"},
-		{"https://u:p@example.com/a?token=x", "https://example.com/a"},
-		{"https://u:12/p@example.com/a", ""},
-		{"ssh://git:p@example.com/a", "ssh://git@example.com/a"},
-		{"git@example.com:a/b", "git@example.com:a/b"},
-		{"u:p@example.com:a", ""},
-		{"../up", "../up"},
-		{"ext::sh -c x", ""},
-	} {
-		if got, ok := withoutCredentials(tt.remote); ok != (tt.want != "") || ok && got != tt.want {
-			t.Errorf("withoutCredentials(%q) = %q, %v, want %q", tt.remote, got, ok, tt.want)
-		}
-	}
 }
 
 func TestUserConfig(t *testing.T) {

@@ -24,15 +24,17 @@
 //     other branches to the host. Commits "land" when the host's branch moves to them.
 //     Otherwise they "wait" on box/NAME for a merge, or are "held" in the box because
 //     they bypass one of the user's filters.
-//   - The seed records the state that the host and the box last agreed on. Comparing
+//   - The baseline records the state that the host and the box last agreed on. Comparing
 //     each side with it shows which side changed.
-//   - The ledger, a part of the seed, records what Collect has already done.
 //   - The pin is the ref refs/box/NAME/pin on the host. It keeps the objects that the
 //     box borrows reachable, so that git gc doesn't prune them.
 //   - A scratch is a temporary git directory with a config written by this package.
 //     Host git runs there, so it obeys no untrusted config or hook.
 //   - The quarantine is the scratch in which the box's objects are checked before they
 //     are copied to the host.
+//
+// This package is the API. The work is done in its internal packages, which
+// docs/architecture.md lists.
 //
 // # Limits
 //

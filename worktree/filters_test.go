@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"box/worktree/filter"
+	"box/worktree/internal/gitfile"
 )
 
 const filterRole = "filter"
@@ -88,7 +89,7 @@ func TestUnfilteredCommitsStayInTheBox(t *testing.T) {
 		} {
 			f.mounted("git reset -q --hard " + base + "; " + script)
 			held := f.wantHeld()
-			contains(t, held.Next, "git reset "+base[:shortID])
+			contains(t, held.Next, "git reset "+base[:gitfile.ShortID])
 			if n, err := f.Commits(t.Context()); n == 0 || err != nil {
 				t.Errorf("%s: the box has %d commits of its own, %v", script, n, err)
 			}
@@ -230,7 +231,7 @@ func TestHeldStagingStaysInAWorktree(t *testing.T) {
 func TestRewindOfHeldCommits(t *testing.T) {
 	eachKind(t, withSecret, func(t *testing.T, f *fixture) {
 		f.start()
-		r := Rewind{Box: f.Private, From: f.Position()}
+		r := f.Rewind(f.Position(), "")
 		f.mounted("commit good; echo plain >a.key; git commit -qam x")
 		_ = f.wantHeld()
 		r.To = f.Position()
@@ -241,7 +242,7 @@ func TestRewindOfHeldCommits(t *testing.T) {
 		equal(t, f.collect(), "")
 		equal(t, f.mounted("subjects -1; git diff --cached"), "key")
 
-		must(t, Rewind{f.Private, r.To, r.From}.Apply(t.Context(), nil))
+		must(t, f.Rewind(r.To, r.From).Apply(t.Context(), nil))
 		equal(t, f.mounted("subjects -1; git diff --cached"), "x")
 		_ = f.wantHeld()
 		equal(t, f.host("subjects -1 "+f.tip()), "key")

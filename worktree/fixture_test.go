@@ -111,7 +111,7 @@ func (f *fixture) box(script string) string {
 			objects = append(objects, m.Source)
 		}
 	}
-	return f.shell(script, "env", "GIT_DIR="+f.gitDir(), "GIT_WORK_TREE="+f.Project,
+	return f.shell(script, "env", "GIT_DIR="+f.dir().GitDir(), "GIT_WORK_TREE="+f.Project,
 		"GIT_ALTERNATE_OBJECT_DIRECTORIES="+strings.Join(objects, ":"))
 }
 

@@ -7,7 +7,10 @@ import (
 	"errors"
 	"maps"
 	"slices"
-	"strings"
+
+	"box/worktree/internal/baseline"
+	"box/worktree/internal/git"
+	"box/worktree/safefile"
 )
 
 // Commit is one commit of a box. Subject is the box's text, not escaped.
@@ -31,18 +34,19 @@ type History struct {
 
 // History describes the box's commits. It is empty if there is no repository.
 func (p Private) History(ctx context.Context) (History, error) {
-	h, err := p.openProject(ctx)
+	dir := p.dir()
+	h, err := dir.Project.Open(ctx)
 	if errors.Is(err, ErrNoRepository) && !p.Worktree {
 		return History{}, nil
 	} else if err != nil {
 		return History{}, err
 	}
-	defer h.close()
-	head, tip, l := h.head(), h.refs.resolve(p.branch()), p.loadSeeds()["."].Ledger
+	defer h.Close()
+	head, tip, l := h.Head(), h.Refs.Resolve(dir.Branch()), baseline.Load(dir)["."].Collected
 	landed := !p.Worktree && slices.Contains(l.Heads, head) && head != l.Base
 	var history History
-	for _, name := range slices.Sorted(maps.Keys(h.refs)) {
-		if within(name, p.namespace()) && name != p.pinRef() {
+	for _, name := range slices.Sorted(maps.Keys(h.Refs)) {
+		if safefile.Within(name, dir.Namespace()) && name != dir.PinRef() {
 			history.Kept = append(history.Kept, name)
 		}
 	}
@@ -52,41 +56,32 @@ func (p Private) History(ctx context.Context) (History, error) {
 	if !landed && (tip == "" || tip == head) {
 		return history, nil
 	}
-	s, err := p.hostScratch(h)
+	s, err := h.Scratch()
 	if err != nil {
 		return History{}, err
 	}
-	defer s.close()
-	if history.Commits, err = s.log(ctx, tip, []string{head}, "--topo-order"); err != nil {
+	defer s.Close()
+	add := func(sp span) error {
+		commits, err := s.Log(ctx, sp.tip, []string{sp.known}, "--topo-order")
+		for _, c := range commits {
+			history.Commits = append(history.Commits, Commit(c))
+		}
+		if len(commits) > 0 {
+			history.spans = append(history.spans, sp)
+		}
+		return err
+	}
+	if err := add(span{head, tip}); err != nil {
 		return History{}, err
 	}
-	if history.Waiting = len(history.Commits) > 0; history.Waiting {
-		history.spans = append(history.spans, span{head, tip})
-	}
-	if landed {
-		history.spans = append(history.spans, span{l.Base, head})
-		commits, err := s.log(ctx, head, []string{l.Base}, "--topo-order")
-		history.Commits = append(history.Commits, commits...)
+	if history.Waiting = len(history.Commits) > 0; landed {
+		err = add(span{l.Base, head})
 		return history, err
 	}
 	if p.Worktree && head != "" {
-		if history.Base, err = s.line(ctx, "", "merge-base", head, tip); !answeredNo(err) {
+		if history.Base, err = s.Line(ctx, "", "merge-base", head, tip); !git.AnsweredNo(err) {
 			return history, err
 		}
 	}
 	return history, nil
-}
-
-// log lists the commits reachable from tip but not from known. flags are for git log.
-func (s *scratch) log(ctx context.Context, tip string, known []string, flags ...string) ([]Commit, error) {
-	if tip == "" {
-		return nil, nil
-	}
-	out, err := s.run(ctx, revisions([]string{tip}, known), slices.Concat([]string{"log"}, flags, []string{"-z", "--format=%H %s", "--stdin", "--"})...)
-	var commits []Commit
-	for _, line := range fields(out) {
-		id, subject, _ := strings.Cut(line, " ")
-		commits = append(commits, Commit{id, subject})
-	}
-	return commits, err
 }

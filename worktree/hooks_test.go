@@ -8,6 +8,9 @@ import (
 	"os"
 	"strings"
 	"testing"
+
+	"box/worktree/internal/record"
+	"box/worktree/internal/repo"
 )
 
 // hookHelpers are shell functions that write hooks into the folder $H. A planted hook
@@ -314,8 +317,8 @@ func TestARefreshStaysInTheCopy(t *testing.T) {
 func TestALayoutFromBeforeHookCopiesIsNotUsed(t *testing.T) {
 	f := husky.newBox(t)
 	must(t, os.MkdirAll(f.Dir, 0o700))
-	key := fmt.Sprintf("%q %q %q %q", f.Project, f.Dir, f.Readable, userEnvironment())
-	must(t, saveJSON(f.layoutFile(), cached[Layout]{Key: key}))
+	key := fmt.Sprintf("%q %q %q %q", f.Project, f.Dir, f.Readable, repo.UserEnvironment())
+	must(t, record.Save(f.dir().LayoutFile(), record.Cached[Layout]{Key: key}))
 	f.sync()
 	equal(t, len(f.layout.HookCopies), 1)
 }

@@ -55,7 +55,7 @@ func TestUserSettingsAreShared(t *testing.T) {
 	// Only git follows an include, so the name shows where the answer came from.
 	must(t, os.WriteFile(f.home+"/included", []byte("[user]\nname = Grace\n"), 0o600))
 	f.host("git config --global include.path ~/included")
-	equal(t, other.userSettings(t.Context()).Value.get("user.name"), "Ada")
-	equal(t, f.userSettings(t.Context()).Value.get("user.name"), "Grace")
-	equal(t, other.userSettings(t.Context()).Value.get("user.name"), "Grace")
+	equal(t, other.project().UserSettings(t.Context()).Value.Get("user.name"), "Ada")
+	equal(t, f.project().UserSettings(t.Context()).Value.Get("user.name"), "Grace")
+	equal(t, other.project().UserSettings(t.Context()).Value.Get("user.name"), "Grace")
 }

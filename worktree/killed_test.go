@@ -6,32 +6,36 @@ import (
 	"errors"
 	"os"
 	"testing"
+
+	"box/worktree/internal/gitfile"
+	"box/worktree/internal/gitsync"
+	"box/worktree/internal/untrusted"
 )
 
 func TestOnlyLocksOfKilledBoxesAreBroken(t *testing.T) {
 	const locks = "find .git -name '*.lock' | sort | xargs"
 	f := newBox(t, "repo")
 	f.sync()
-	git, err := openFolder(f.dotGit(), nil)
+	git, err := untrusted.Open(f.project().DotGit(), nil)
 	must(t, err)
-	defer git.close()
-	for _, name := range []string{"index", "packed-refs", f.pinRef()} {
-		lock, err := git.lock(name)
+	defer git.Close()
+	for _, name := range []string{"index", "packed-refs", f.dir().PinRef()} {
+		lock, err := gitfile.TakeLock(git, name)
 		must(t, err)
-		must(t, lock.file.Close()) // as the kernel does when the process dies
+		must(t, lock.File.Close()) // as the kernel does when the process dies
 	}
-	live, err := git.lock("refs/heads/live")
+	live, err := gitfile.TakeLock(git, "refs/heads/live")
 	must(t, err)
-	defer live.release()
+	defer live.Release()
 	f.host("touch .git/HEAD.lock")
 
 	// Taking a lock breaks a stale one.
-	lock, err := git.lock("packed-refs")
+	lock, err := gitfile.TakeLock(git, "packed-refs")
 	must(t, err)
-	lock.release()
+	lock.Release()
 	equal(t, f.host(locks), ".git/HEAD.lock .git/index.lock .git/refs/box/b/pin.lock .git/refs/heads/live.lock")
 
-	must(t, os.WriteFile(f.heldFile(), nil, 0o600))
+	must(t, os.WriteFile(f.dir().HeldFile(), nil, 0o600))
 	f.collect()
 	equal(t, f.host(locks), ".git/HEAD.lock .git/refs/heads/live.lock")
 }
@@ -75,10 +79,10 @@ func TestKilledSeedingIsNoWork(t *testing.T) {
 	f.Name, f.Worktree = "b", true
 	must(t, f.AddWorktree(t.Context(), ""))
 	f.host("mkdir ../state/git")
-	box, err := openFolder(f.gitDir(), nil)
+	box, err := untrusted.Open(f.dir().GitDir(), nil)
 	must(t, err)
-	defer box.close()
-	_, err = initialize(box)
+	defer box.Close()
+	_, err = gitsync.Initialize(box)
 	must(t, err)
 	for want, script := range []string{"true", "touch ../state/files/new"} {
 		f.host(script)

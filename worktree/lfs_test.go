@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"box/worktree/filter"
+	"box/worktree/internal/filtering"
 )
 
 // withLFS sets up a project whose file "big" is in LFS. The branch "other" has another
@@ -59,7 +60,7 @@ func TestBadPayloadsStayInTheBox(t *testing.T) {
 	f := newBox(t, withLFS)
 	f.mounted("echo new >big; git commit -qam new")
 	f.host("echo new >../outside")
-	inBox := f.gitDir() + "/" + payload("new")
+	inBox := f.dir().GitDir() + "/" + payload("new")
 	for spoil, want := range map[string]string{
 		"echo bad >$p":               "does not match its SHA-256",
 		"ln -s $HOME/outside $p":     "not a regular file",
@@ -70,7 +71,7 @@ func TestBadPayloadsStayInTheBox(t *testing.T) {
 		contains(t, f.wantHeld().Reason, want)
 		equal(t, f.host("subjects; test -e .git/"+payload("new")+" || echo absent"), "big two one\nabsent")
 		_, err := f.Commits(t.Context())
-		equal(t, errors.Is(err, errPayloads), true)
+		equal(t, errors.Is(err, filtering.ErrPayloads), true)
 	}
 	f.host("rm " + inBox + "; echo new >" + inBox)
 	equal(t, f.collect(), "")

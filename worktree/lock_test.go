@@ -38,7 +38,7 @@ func TestWhatWaitsForTheProject(t *testing.T) {
 	collect := func() error { _, err := f.Collect(ctx); return err }
 	must(t, <-start(collect)) // Collect has nothing to bring back
 	must(t, <-start(func() error { _, err := f.Sync(ctx); return err }))
-	f.shell("git update-ref refs/heads/side HEAD~", "env", "GIT_DIR="+f.gitDir(), "GIT_OBJECT_DIRECTORY="+f.Project+"/.git/objects")
+	f.shell("git update-ref refs/heads/side HEAD~", "env", "GIT_DIR="+f.dir().GitDir(), "GIT_OBJECT_DIRECTORY="+f.Project+"/.git/objects")
 	for name, result := range map[string]chan error{
 		"Collect":     start(collect),
 		"Merge":       start(func() error { _, err := other("m").Merge(ctx); return err }),

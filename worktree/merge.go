@@ -5,106 +5,57 @@ package worktree
 import (
 	"context"
 	"errors"
-	"fmt"
-	"strings"
+
+	"box/worktree/internal/hooks"
+	"box/worktree/internal/merge"
+	"box/worktree/internal/rewind"
+	"box/worktree/internal/work"
 )
-
-// ConflictError means that both sides changed Paths. Nothing was touched.
-type ConflictError struct{ Paths []string }
-
-func (e *ConflictError) Error() string {
-	return "conflict: both sides changed " + printable(strings.Join(e.Paths, ", "))
-}
-
-// DirtyError means that a merge would overwrite the user's uncommitted work in
-// Paths. Nothing was touched.
-type DirtyError struct{ Paths []string }
-
-func (e *DirtyError) Error() string {
-	return "the project has uncommitted changes in " + printable(strings.Join(e.Paths, ", "))
-}
-
-// RaceError means that another git command held or changed the project during a
-// merge. The project is as that command left it.
-type RaceError struct{ Err error }
-
-func (e *RaceError) Error() string { return "merged nothing: " + e.Err.Error() }
-func (e *RaceError) Unwrap() error { return e.Err }
 
 // Merge merges box/NAME into the project's branch, and returns the number of commits
 // merged. It runs no hooks, and none of the project's filters or merge drivers. If it
 // fails, the project is unchanged. If it is killed, the next call finishes the merge.
 func (p Private) Merge(ctx context.Context) (merged int, err error) {
-	ctx, unlock, err := p.LockProject(ctx)
-	if err != nil {
-		return 0, err
-	}
-	defer unlock()
-	h, err := p.openProject(ctx)
-	if err != nil {
-		return 0, err
-	}
-	defer h.close()
-	head, tip := h.head(), h.refs.resolve(p.branch())
-	if tip == "" {
-		return 0, nil
-	}
-	s, err := p.filesScratch(ctx, h, p.Project)
-	if err != nil {
-		return 0, err
-	}
-	defer s.close()
-	commits, err := s.rangeOf(ctx, head, tip)
-	if err != nil || len(commits) == 0 {
-		return 0, err
-	}
-	old, err := readIndex(h.own, s.format)
-	if err != nil {
-		return 0, err
-	}
-	if h.midOperation() || old.conflicted() {
-		return 0, ErrMidOperation
-	}
-	result, err := s.mergeCommits(ctx, head, tip, fmt.Sprintf("Merge branch '%s'", short(p.branch())))
-	if err != nil {
-		return 0, err
-	}
-	from, err := p.prepareSwitch(ctx, h, s, old, p.obeyedBy(ctx, h.repository), head, result)
-	if err != nil {
-		return 0, err
-	}
-	if err := h.publish(s); err != nil {
-		return 0, err
-	}
-	if err := p.switchTo(ctx, h, s, old, from, result); errors.Is(err, errBusy) || errors.Is(err, errMoved) {
-		return 0, &RaceError{err}
-	} else if err != nil {
-		return 0, err
-	}
-	if !p.Worktree && result != tip {
-		if err := p.catchUp(context.WithoutCancel(ctx), h, s, old, tip, result); err != nil {
-			return len(commits), fmt.Errorf("merged, but some files are still as the box left them: %w", err)
-		}
-	}
-	return len(commits), nil
+	return p.MergeWithHooks(ctx, nil)
 }
 
-// mergeCommits returns a commit that contains both head and tip: tip itself for a
-// fast-forward, or else a new merge commit. It touches no file.
-func (s *scratch) mergeCommits(ctx context.Context, head, tip, message string) (string, error) {
-	if ahead, err := s.rangeOf(ctx, tip, head); err != nil || len(ahead) == 0 {
-		return tip, err
+// MergeWithHooks is like Merge, and then writes edits to the project's hook folders. If
+// an edit would overwrite uncommitted work, it changes nothing.
+func (p Private) MergeWithHooks(ctx context.Context, edits []HookEdit) (merged int, err error) {
+	merged, err = merge.WithHooks(ctx, p.dir(), edits)
+	if e, ok := errors.AsType[*merge.ConflictError](err); ok {
+		return merged, (*ConflictError)(e)
+	} else if e, ok := errors.AsType[*merge.DirtyError](err); ok {
+		return merged, (*DirtyError)(e)
 	}
-	// Run outside the project, because a box in place can write the project's .gitattributes.
-	out, err := s.in(s.dir.path(".")).run(ctx, "", "merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", head, tip)
-	result := fields(out)
-	switch {
-	case answeredNo(err) && len(result) > 0:
-		return "", &ConflictError{unique(result[1:])}
-	case err != nil:
-		return "", err
-	case len(result) == 0:
-		return "", errors.New("git merge-tree gave no tree")
-	}
-	return s.line(ctx, message+"\n", "commit-tree", "-p", head, "-p", tip, result[0])
+	return merged, err
 }
+
+// A HookEdit is a file that a box has changed in its copy of a hook folder.
+type HookEdit = hooks.Edit
+
+// HookEdits lists what the box has changed in its copies of hook folders.
+func (p Private) HookEdits(ctx context.Context) []HookEdit { return hooks.Edits(ctx, p.dir()) }
+
+// CheckFinished returns an [UnfinishedError] if git in the box is in the middle
+// of an operation, or has files with unresolved conflicts.
+func (p Private) CheckFinished() error { return work.CheckFinished(p.dir()) }
+
+// CommitAll commits a worktree's uncommitted work onto box/NAME as the user,
+// leaving out nested repositories. The box sees the commit at the next Sync.
+func (p Private) CommitAll(ctx context.Context, message string) error {
+	return merge.CommitAll(ctx, p.dir(), message)
+}
+
+type (
+	// A Position is where a box's HEAD is.
+	Position = rewind.Position
+	// A Rewind takes back the commits that a box made between two Positions.
+	Rewind = rewind.Rewind
+)
+
+// Position returns where the box's HEAD is, or "" if that can't be read. It starts no process.
+func (p Private) Position() Position { return rewind.Current(p.dir()) }
+
+// Rewind returns the Rewind that moves the box's HEAD back from to to from.
+func (p Private) Rewind(from, to Position) Rewind { return rewind.New(p.dir(), from, to) }

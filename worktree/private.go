@@ -3,34 +3,14 @@
 package worktree
 
 import (
-	"errors"
-	"fmt"
-	"path/filepath"
-	"slices"
-	"strings"
-	"unicode"
+	"context"
 
 	"box/worktree/filter"
+	"box/worktree/internal/git"
+	"box/worktree/internal/hooks"
+	"box/worktree/internal/private"
+	"box/worktree/internal/repo"
 )
-
-var (
-	// ErrNoRepository means that the project is not a git repository.
-	ErrNoRepository = errors.New("the project is not a git repository")
-	// ErrUnborn means that the project's branch has no commit to start from.
-	ErrUnborn = errors.New("the project has no commit yet")
-	// ErrUnknownRef means that a name leads to no commit.
-	ErrUnknownRef = errors.New("is not a branch, tag or commit of the project")
-	// ErrBranchNamedBox means that a branch named box is in the way of box/NAME.
-	ErrBranchNamedBox = errors.New("the project has a branch named box")
-	// ErrBranchTaken means that box/NAME exists.
-	ErrBranchTaken = errors.New("already exists")
-	// ErrMidOperation means that the user's checkout is in an unfinished state.
-	ErrMidOperation = errors.New("the project is in the middle of a merge, rebase or cherry-pick")
-)
-
-// ErrSymlink means that the project's .git or its objects folder is a symlink. A
-// container engine would follow it out of the project when mounting it.
-var ErrSymlink = errors.New("is a symlink")
 
 // Git returns the path of a host git that is safe to run. If it fails, this package
 // still does whatever needs no git.
@@ -60,81 +40,39 @@ type Private struct {
 	Filter func() (host, box filter.Program)
 }
 
-// Mount is a host path that the box must see at Target.
-type Mount struct {
-	Source, Target string
-	Writable       bool
+func (p Private) project() repo.Project {
+	return repo.Project{Path: p.Project, State: p.Dir, Cache: p.Cache, Git: git.Finder(p.Git), Readable: p.Readable}
 }
 
-// Layout is what a box needs for git to work in it.
-type Layout struct {
-	// Mounts lists parents before their children. One of them covers Project/.git. A
-	// writable mount whose Source equals its Target is only there to keep that folder
-	// from being renamed. The caller may make it read-only.
-	Mounts []Mount
-	// HookCopies lists the hook folders over which Mounts puts the box's own copy. The
-	// caller may instead mount the real folder there, read-only.
-	HookCopies []string
-	// Notices tell the user what was left out or left behind.
-	Notices notices
-	// Identity changes when a mount's source or the host's .git is replaced. A
-	// container started under another Identity must not be reused. Its mounts still
-	// refer to the old files, so the real .git may be exposed.
-	Identity string
-}
-
-func (l *Layout) mount(m Mount) {
-	if !slices.Contains(l.Mounts, m) {
-		l.Mounts = append(l.Mounts, m)
-	}
-}
-
-// notices are messages for the user.
-type notices []string
-
-func (n *notices) add(format string, args ...any) {
-	*n = append(*n, printable(fmt.Sprintf(format, args...)))
-}
-
-// printable replaces unprintable characters, so that a repository's text can't control
-// a terminal.
-func printable(s string) string {
-	return strings.Map(func(r rune) rune {
-		if !unicode.IsPrint(r) {
-			return '?'
-		}
-		return r
-	}, s)
+func (p Private) dir() private.Dir {
+	return private.Dir{Project: p.project(), Path: p.Dir, Name: p.Name, Worktree: p.Worktree, Filter: p.Filter}
 }
 
 // Files returns the folder to mount at Project.
-func (p Private) Files() string {
-	if p.Worktree {
-		return filepath.Join(p.Dir, "files")
-	}
-	return p.Project
+func (p Private) Files() string { return p.dir().Files() }
+
+// LockProject stops every other box process from changing the project's branches,
+// index and files, and this box's git directory, until unlock is called. The methods
+// of p take the same locks themselves, unless they are given the returned context.
+func (p Private) LockProject(ctx context.Context) (locked context.Context, unlock func(), err error) {
+	return p.dir().LockProject(ctx)
 }
 
-func (p Private) branch() string       { return "refs/heads/box/" + p.Name }
-func (p Private) namespace() string    { return "refs/box/" + p.Name }
-func (p Private) pinRef() string       { return p.namespace() + "/pin" }
-func (p Private) registration() string { return "worktrees/box-" + p.Name }
+// Unlock removes the lock files that a killed git left in the private directory. No
+// process may be running in the box.
+func (p Private) Unlock() { p.dir().RemoveGitLocks() }
 
-func (p Private) lockFile() string        { return filepath.Join(p.Dir, "lock") }
-func (p Private) pinsFile() string        { return filepath.Join(p.Dir, "pins.json") }
-func (p Private) collectedFile() string   { return filepath.Join(p.Dir, "collected.json") }
-func (p Private) reftableFile() string    { return filepath.Join(p.Dir, "reftable.json") }
-func (p Private) baseFolder() string      { return filepath.Join(p.Dir, "base") }
-func (p Private) treesFolder() string     { return filepath.Join(p.Dir, "trees") }
-func (p Private) dotGit() string          { return filepath.Join(p.Project, ".git") }
-func (p Private) gitDir() string          { return filepath.Join(p.Dir, "git") }
-func (p Private) hooksFolder() string     { return filepath.Join(p.Dir, "hooks") }
-func (p Private) hookBasesFolder() string { return filepath.Join(p.Dir, "hook-bases") }
-func (p Private) hooksToldFile() string   { return filepath.Join(p.Dir, "hooks-told.json") }
-func (p Private) pointerFile() string     { return filepath.Join(p.Dir, "pointer") }
-func (p Private) emptyFolder() string     { return filepath.Join(p.Dir, "empty") }
-func (p Private) parkedFolder() string    { return filepath.Join(p.Dir, "mountpoint") }
-func (p Private) seedsFile() string       { return filepath.Join(p.Dir, "seeds.json") }
-func (p Private) layoutFile() string      { return filepath.Join(p.Dir, "layout.json") }
-func (p Private) concealedFile() string   { return filepath.Join(p.Dir, "concealed.json") }
-func (p Private) concealedCache() string  { return filepath.Join(p.Dir, "concealed-last.json") }
+// UserConfig returns the text of the box's system gitconfig. It has the user's identity,
+// and rules that rewrite SSH remotes to HTTPS, for the project's remotes and for hosts.
+func (p Private) UserConfig(ctx context.Context, hosts []string) []byte {
+	return p.project().UserConfig(ctx, hosts)
+}
+
+// GitPaths lists the paths from which the host's git takes config or runs code.
+type GitPaths = hooks.GitPaths
+
+// FindGitPaths returns the GitPaths of the repository whose work tree or git directory
+// is dir. It changes nothing there, and caches the result in the folder cache.
+func FindGitPaths(ctx context.Context, dir string, program Git, cache string) GitPaths {
+	return hooks.FindGitPaths(ctx, dir, git.Finder(program), cache)
+}

@@ -11,7 +11,7 @@ import (
 func (f *fixture) rewindOf(script string) Rewind {
 	f.t.Helper()
 	f.sync()
-	r := Rewind{Box: f.Private, From: f.Position()}
+	r := f.Rewind(f.Position(), "")
 	f.run(script)
 	r.To = f.Position()
 	return r
@@ -42,7 +42,7 @@ func TestRewind(t *testing.T) {
 		equal(t, f.collect(), "")
 		equal(t, f.host("git reflog expire --expire=now --all; git gc -q --prune=now; subjects -1 "+plan.Kept), "three")
 
-		must(t, Rewind{f.Private, r.To, r.From}.Apply(t.Context(), nil))
+		must(t, f.Rewind(r.To, r.From).Apply(t.Context(), nil))
 		equal(t, f.host("subjects -1 "+f.tip()+"; git for-each-ref refs/box/b/undone"), "three")
 		equal(t, f.mounted("git status --porcelain"), "M  one\n?? late")
 	})
@@ -74,7 +74,7 @@ func TestRewindWaitingCommits(t *testing.T) {
 	for _, followed := range []bool{false, true} {
 		f := newBox(t, "repo")
 		f.sync()
-		r := Rewind{Box: f.Private, From: f.Position()}
+		r := f.Rewind(f.Position(), "")
 		f.mounted("commit four")
 		f.host("git commit -qm mine --allow-empty --only")
 		contains(t, f.collect(), "wait on box/b")
@@ -82,7 +82,7 @@ func TestRewindWaitingCommits(t *testing.T) {
 			f.sync()
 		}
 		must(t, r.Apply(t.Context(), nil))
-		equal(t, f.host("subjects; git branch --list 'box/*'; subjects -1 "+r.keptRef(r.To)), "mine two one\nfour")
+		equal(t, f.host("subjects; git branch --list 'box/*'; subjects -1 "+"refs/box/b/undone/"+string(r.To[:12])), "mine two one\nfour")
 		equal(t, f.mounted("subjects"), "mine two one")
 	}
 }

@@ -5,6 +5,8 @@ package worktree
 import (
 	"testing"
 	"time"
+
+	"box/worktree/internal/record"
 )
 
 func TestFollow(t *testing.T) {
@@ -71,16 +73,16 @@ func TestCommitsHoldTheBoxBack(t *testing.T) {
 func TestUnchangedNeedsNoGit(t *testing.T) {
 	f := newFixture(t, "repo")
 	f.box("git checkout -qb mine")
-	time.Sleep(2 * clockTick)
+	time.Sleep(2 * record.ClockTick)
 	f.sync()
 	f.gitRuns = 0
-	before, start := identityOf(f.layoutFile()), time.Now()
+	before, start := record.IdentityOf(f.dir().LayoutFile()), time.Now()
 	f.sync()
 	t.Log("Sync took", time.Since(start))
 	f.UserConfig(t.Context(), nil)
 	f.wantCommits(0)
 	equal(t, f.gitRuns, 0)
-	equal(t, identityOf(f.layoutFile()), before)
+	equal(t, record.IdentityOf(f.dir().LayoutFile()), before)
 
 	f.host("git branch new")
 	equal(t, f.box("git branch --list new"), "new")

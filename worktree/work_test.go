@@ -216,6 +216,6 @@ func TestDropIgnored(t *testing.T) {
 	f.run("touch junk.o kept.o; git add -f kept.o; git commit -qm kept; ln -s " + f.Project + " link.o; touch new")
 	must(t, f.DropIgnored(t.Context()))
 	equal(t, f.host("ls ../state/files | xargs; ls | xargs"), "kept.o new one two\none two")
-	must(t, os.RemoveAll(f.gitDir()))
+	must(t, os.RemoveAll(f.dir().GitDir()))
 	equal(t, f.HasStored(), false)
 }

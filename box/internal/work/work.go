@@ -50,7 +50,7 @@ func Collect(ctx context.Context, l *store.LockedBox, r report.Reporter) {
 
 // Rewind returns the move of HEAD that takes back a run's commits.
 func Rewind(repo worktree.Private, m checkpoint.Move) worktree.Rewind {
-	return worktree.Rewind{Box: repo, From: worktree.Position(m.From), To: worktree.Position(m.To)}
+	return repo.Rewind(worktree.Position(m.From), worktree.Position(m.To))
 }
 
 // IsStranded reports whether the box may have commits that only box restore can bring to the project.

@@ -1,0 +1,42 @@
+//go:build linux
+
+package gitfile
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"golang.org/x/sys/unix"
+
+	"box/worktree/internal/untrusted"
+)
+
+// ReadReflog calls visit for each entry of a reflog, oldest first.
+func ReadReflog(dir untrusted.Folder, name string, visit func(from, to, message string)) error {
+	data, err := dir.Read(name, untrusted.MaxTable)
+	for line := range strings.Lines(string(data)) {
+		from, rest, _ := strings.Cut(line, " ")
+		to, rest, _ := strings.Cut(rest, " ")
+		_, message, _ := strings.Cut(rest, "\t")
+		if !IsObjectID(from) || !IsObjectID(to) {
+			return errors.New(name + " is damaged")
+		}
+		visit(from, to, message)
+	}
+	return err
+}
+
+// AppendReflog adds entry to a ref's reflog. It ignores failures, because the ref has
+// already moved.
+func AppendReflog(dir untrusted.Folder, name, entry string) {
+	name = "logs/" + name
+	if info, err := dir.Lstat(name); err == nil && !info.Mode().IsRegular() || dir.Mkdir(filepath.Dir(name)) != nil {
+		return
+	}
+	if log, err := dir.Root.OpenFile(dir.Rel(name), os.O_WRONLY|os.O_APPEND|os.O_CREATE|unix.O_NONBLOCK, 0o666); err == nil {
+		_, _ = log.WriteString(entry)
+		log.Close()
+	}
+}

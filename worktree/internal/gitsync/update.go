@@ -1,0 +1,156 @@
+//go:build linux
+
+package gitsync
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"path/filepath"
+
+	"box/worktree/internal/baseline"
+	"box/worktree/internal/filtering"
+	"box/worktree/internal/gitfile"
+	"box/worktree/internal/private"
+	"box/worktree/internal/record"
+	"box/worktree/internal/repo"
+	"box/worktree/internal/sets"
+	"box/worktree/internal/untrusted"
+	"box/worktree/internal/work"
+)
+
+// syncRepository brings the private directory, or one submodule's, up to date.
+func (s *syncer) syncRepository(ctx context.Context, name string, host *repo.Repository, excludes []byte) error {
+	if host == nil {
+		return errors.New("the repository vanished")
+	}
+	stores, skipped, err := s.dir.Project.Stores(host)
+	if err != nil {
+		return err
+	}
+	mountStores(s.dir, &s.layout, stores)
+	for _, reason := range skipped {
+		s.layout.Notices.Add("an alternate of %s was not followed, so history may be missing: %v", filepath.Join(".git", name), reason)
+	}
+	filters, err := filtering.Mount(ctx, s.dir, name, host, &s.layout)
+	if err != nil {
+		return err
+	}
+	now, err := takeSnapshot(ctx, s.dir, host, name != ".", stores, excludes, filters)
+	if err != nil {
+		return err
+	}
+	s.pins = append(s.pins, func() error { return s.pinSnapshot(ctx, name, host, now) })
+	root, err := untrusted.Open(s.dir.GitDir(), nil)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	box := root.Sub(name)
+	// Watch a file in the box's .git, so that the next Sync notices if the box deletes it.
+	defer s.watch.AddContent(box.Path(gitfile.AlternatesFile))
+	return s.update(ctx, name, box, host, now)
+}
+
+func (s *syncer) update(ctx context.Context, name string, box untrusted.Folder, host *repo.Repository, now snapshot) error {
+	last := s.baselines[name]
+	fresh := last.Refs == nil || last.Config.Format() != now.Config.Format() || !box.Has(gitfile.AlternatesFile)
+	if !fresh {
+		if err := followSettings(box, last, now); err != nil {
+			return err
+		}
+		last.Config, last.Files = now.Config, now.Files
+		s.baselines[name] = last
+		if last.SameHistory(now.Baseline) {
+			return nil
+		}
+	}
+	watched := box
+	watched.Watch = record.Watch{}
+	state, err := private.ReadState(watched)
+	if err != nil {
+		return err
+	}
+	if last, _, err = baseline.Verify(ctx, s.dir, name, box, host, last); err != nil {
+		return err
+	}
+	if !last.SameHistory(s.baselines[name]) || len(last.Borrowed) != len(s.baselines[name].Borrowed) {
+		s.baselines[name] = last
+		if err := s.dir.CollectAgain(); err != nil {
+			return err
+		}
+	}
+	reason, err := s.reasonToHold(ctx, name, watched, state, host, last, fresh)
+	if err != nil {
+		return err
+	}
+	if reason != "" {
+		// Watch the box's files too, so that the cached decision lasts only until
+		// either side changes.
+		maps.Copy(s.watch, watched.Watch)
+		if fresh || !maps.Equal(last.Refs, now.Refs) {
+			s.layout.Notices.Add("%s changed on the host, but the box %s, so it was left as it is", filepath.Join(".git", name), reason)
+		}
+		return nil
+	}
+	if fresh {
+		last, state = baseline.Baseline{Collected: last.Collected}, private.State{}
+		last.Collected.Kept, last.Collected.Seen = nil, ""
+		delete(s.baselines, name)
+		if state.Refs, err = Initialize(box); err != nil {
+			return err
+		}
+		if err := followSettings(box, last, now); err != nil {
+			return err
+		}
+	}
+	if err := followHistory(box, state.Refs, last, now); err != nil {
+		return err
+	}
+	now.Borrowed = sets.Without(state.Tips, now.Refs.Tips())
+	now.Collected = last.Collected
+	s.baselines[name] = now.Baseline
+	if name != "." {
+		return nil
+	}
+	after, err := private.ReadState(box)
+	if err != nil {
+		return err
+	}
+	if head := state.Refs.Resolve("HEAD"); head != after.Refs.Resolve("HEAD") {
+		s.leftHead = head
+	}
+	now.Collected.Release(state.Refs, after.Refs)
+	return baseline.SaveIndex(s.dir, now.index)
+}
+
+// reasonToHold says why Sync must leave the box as it is, or returns "". With fresh,
+// Sync would empty the git directory, so unknown files in it are a reason too.
+func (s *syncer) reasonToHold(ctx context.Context, name string, box untrusted.Folder, state private.State, host *repo.Repository, last baseline.Baseline, fresh bool) (string, error) {
+	var w work.Work
+	if err := work.Inspect(&w, box, "modules"); err != nil {
+		return "", err
+	}
+	switch {
+	case w.Operation != "":
+		return "is in the middle of a " + w.Operation, nil
+	case w.Unknown != "" && fresh:
+		return "has " + w.Unknown, nil
+	}
+	err := work.AddCounts(ctx, &w, s.dir, name, box, state, host, last)
+	switch {
+	case w.Commits > 0:
+		return "has commits of its own", err
+	case w.Files > 0:
+		return "has staged changes that exist nowhere else", err
+	}
+	return "", err
+}
+
+func (s *syncer) pinSnapshot(ctx context.Context, name string, host *repo.Repository, now snapshot) error {
+	h, err := s.dir.Project.Read(ctx, host)
+	if err != nil {
+		return err
+	}
+	return baseline.Pin(ctx, s.dir, name, h, now.Refs.Tips(), &now.index)
+}

@@ -1,0 +1,60 @@
+//go:build linux
+
+package repo
+
+import (
+	"bufio"
+	"context"
+	"fmt"
+	"io"
+	"io/fs"
+	"slices"
+
+	"box/worktree/internal/git"
+	"box/worktree/internal/gitfile"
+)
+
+// Blobs streams the host's blobs to visit, in order. It skips those that the host
+// lacks, as a partial clone may, and then returns an error that wraps
+// [fs.ErrNotExist].
+func (p Project) Blobs(ctx context.Context, ids []string, visit func(id string, size int64, r io.Reader) error) error {
+	if len(ids) == 0 {
+		return nil
+	}
+	if i := slices.IndexFunc(ids, func(id string) bool { return !gitfile.IsObjectID(id) }); i >= 0 {
+		return fmt.Errorf("%q is not an object id", ids[i])
+	}
+	_, s, done, err := p.OpenObjects(ctx)
+	if err != nil {
+		return err
+	}
+	defer done()
+	r := s.Stream(ctx, git.Revisions(ids, nil), "cat-file", "--batch", "--buffer")
+	defer r.Close()
+	return readBatch(bufio.NewReader(r), ids, visit)
+}
+
+func readBatch(r *bufio.Reader, ids []string, visit func(string, int64, io.Reader) error) error {
+	var missing error
+	for _, id := range ids {
+		header, err := r.ReadString('\n')
+		if err != nil {
+			return err
+		}
+		var size int64
+		if _, err := fmt.Sscanf(header, id+" blob %d\n", &size); err != nil {
+			if missing = fmt.Errorf("blob %s: %w", id, fs.ErrNotExist); header == id+" missing\n" {
+				continue
+			}
+			return missing
+		}
+		body := &io.LimitedReader{R: r, N: size}
+		if err := visit(id, size, body); err != nil {
+			return err
+		}
+		if _, err := io.CopyN(io.Discard, r, body.N+1); err != nil {
+			return err
+		}
+	}
+	return missing
+}
