@@ -16,9 +16,6 @@ import (
 	"box/worktree/internal/linked"
 )
 
-// maxPath is the kernel's limit. It also ends the walk of a forged tree that contains itself.
-const maxPath = 4096
-
 // CommitFS is the files of one commit, read from the project's objects as they
 // are asked for. It is safe for concurrent use.
 //

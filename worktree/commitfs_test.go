@@ -16,6 +16,7 @@ import (
 	"testing/fstest"
 
 	"box/worktree/internal/git"
+	"box/worktree/internal/gitfile"
 	"box/worktree/safefile"
 )
 
@@ -65,7 +66,7 @@ func TestCommitFSPaths(t *testing.T) {
 		"out": safefile.ErrEscapes, "absolute": safefile.ErrEscapes, "loop": syscall.ELOOP, "dangling": fs.ErrNotExist,
 		"one/x": syscall.ENOTDIR, "a": syscall.EISDIR,
 		"untracked": fs.ErrNotExist, ".git/HEAD": fs.ErrNotExist, "ONE": fs.ErrNotExist,
-		"a/../one": fs.ErrInvalid, "/one": fs.ErrInvalid, strings.Repeat("a", maxPath+1): syscall.ENAMETOOLONG,
+		"a/../one": fs.ErrInvalid, "/one": fs.ErrInvalid, strings.Repeat("a", gitfile.MaxPath+1): syscall.ENAMETOOLONG,
 	} {
 		if _, err := fs.ReadFile(files, name); !errors.Is(err, want) {
 			t.Errorf("reading %.20s gave %.80v, want %v", name, err, want)

@@ -14,6 +14,7 @@ import (
 	"github.com/go-git/go-git/v5/plumbing/filemode"
 
 	"box/worktree/internal/git"
+	"box/worktree/internal/gitfile"
 	"box/worktree/risk"
 	"box/worktree/safefile"
 )
@@ -28,7 +29,7 @@ func (c *CommitFS) lookUp(name string, follow bool) (commitInfo, error) {
 		return commitInfo{}, c.ctx.Err()
 	case !fs.ValidPath(name):
 		return commitInfo{}, fs.ErrInvalid
-	case len(name) > maxPath:
+	case len(name) > gitfile.MaxPath: // this also ends the walk of a forged tree that contains itself
 		return commitInfo{}, syscall.ENAMETOOLONG
 	}
 	last := "."
@@ -78,7 +79,7 @@ func (c *CommitFS) target(link commitInfo) (string, error) {
 		return "", err
 	}
 	defer blob.Close()
-	target, err := safefile.ReadAll(blob, maxPath)
+	target, err := safefile.ReadAll(blob, gitfile.MaxPath)
 	return string(target), err
 }
 

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"box/box/fuzztest"
+	"box/worktree/safefile"
 )
 
 // FuzzRecords gives each input a valid checksum, so that it reaches the decoder.
@@ -34,7 +35,7 @@ func FuzzRecords(f *testing.F) {
 	f.Fuzz(func(t *testing.T, body []byte) {
 		e := append(*newEncoder(0), body...)
 		record := e.finish()
-		readsBack(t, s.path(manifestFile), record, s.readManifest, func(m *manifest) error { return writeFile(s.path(manifestFile), m.encode()) })
+		readsBack(t, s.path(manifestFile), record, s.readManifest, func(m *manifest) error { return safefile.Replace(s.path(manifestFile), m.encode()) })
 		readsBack(t, s.path(journalFile), record, s.readJournal, s.writeJournal)
 		readsBack(t, s.path(historyFile), record, s.readHistory, s.writeHistory)
 	})

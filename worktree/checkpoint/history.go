@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"time"
 
+	"box/worktree/internal/record"
 	"box/worktree/safefile"
 )
 
@@ -173,7 +174,7 @@ func (s Store) writeStep(number int, st step) error {
 		w.text(g.Path)
 		w.length(int(g.Kind))
 	}
-	return writeFile(s.path(s.stepFile(number)), w.finish())
+	return record.SaveFile(s.path(s.stepFile(number)), w.finish())
 }
 
 // readStep reads a run's step. It returns an empty step if the file is gone, as it is
@@ -215,7 +216,7 @@ func (s Store) writeHistory(h *history) error {
 			w.length(int(o.size))
 		}
 	}
-	return writeFile(s.path(historyFile), w.finish())
+	return record.SaveFile(s.path(historyFile), w.finish())
 }
 
 func (s Store) readHistory() (*history, error) {

@@ -8,6 +8,8 @@ import (
 	"os"
 	"strings"
 	"testing"
+
+	"box/worktree/internal/record"
 )
 
 const pytest = `mkdir -p .pytest_cache/v; printf '# made by pytest\n*\n' >.pytest_cache/.gitignore; date +%N >.pytest_cache/v/nodeids`
@@ -222,7 +224,7 @@ func TestStepOfTheFirstRelease(t *testing.T) {
 		j.Last, err = p.readStep(1)
 		p.must(errors.Join(err, p.writeJournal(j), os.Remove(p.path(historyFile)), os.RemoveAll(p.path(stepsDir))))
 		if killed {
-			p.must(writeFile(p.path(undoingFile), j.Last.name()))
+			p.must(record.SaveFile(p.path(undoingFile), j.Last.name()))
 			p.sh("printf 1 >a")
 		}
 		p.run(pytest)

@@ -6,6 +6,8 @@ import (
 	"context"
 	"maps"
 	"slices"
+
+	"box/worktree/internal/record"
 )
 
 // maxLedgers is how many epochs keep their ledgers. An earlier epoch can come back, as
@@ -121,5 +123,5 @@ func (s Store) writeJournal(j *journal) error {
 		w.text(path)
 		w.version(v)
 	}
-	return writeFile(s.path(journalFile), w.finish())
+	return record.SaveFile(s.path(journalFile), w.finish())
 }

@@ -12,6 +12,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"box/worktree/internal/record"
 	"box/worktree/safefile"
 )
 
@@ -60,7 +61,7 @@ func (s Store) put(i id, data []byte) error {
 	if info, err := os.Lstat(name); err == nil && info.Size() == int64(len(data)) {
 		return nil
 	}
-	return writeFile(name, data)
+	return record.SaveFile(name, data)
 }
 
 // contents calls visit once for each id that the store or the repository has

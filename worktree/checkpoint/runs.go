@@ -14,6 +14,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"box/worktree/internal/record"
 	"box/worktree/safefile"
 )
 
@@ -111,7 +112,7 @@ func (s Store) closeRun(r *run) error {
 	if err != nil {
 		return err
 	}
-	return writeFile(s.path(runsFile), data)
+	return record.SaveFile(s.path(runsFile), data)
 }
 
 // putRun appends r if back is 0, or overwrites the last run if back is 1. It returns

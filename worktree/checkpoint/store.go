@@ -31,6 +31,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"box/worktree/internal/record"
 )
 
 // Limits on what is recorded. A change to a file past a size limit is still
@@ -199,7 +201,7 @@ func (s Store) record(ctx context.Context, r *run, trust bool) (files int, err e
 		if !sc.dirty.Load() {
 			return nil
 		}
-		return writeFile(s.path(manifestFile), sc.next.encode())
+		return record.SaveFile(s.path(manifestFile), sc.next.encode())
 	}
 	if len(deltas) == 0 && !news {
 		return sc.next.count(), saveManifest()
@@ -236,25 +238,4 @@ func (s Store) record(ctx context.Context, r *run, trust bool) (files int, err e
 // reported once, and doesn't block the box forever.
 func (s Store) damaged(name string) error {
 	return errors.Join(fmt.Errorf("%s: %w", s.path(name), errDamaged), os.Rename(s.path(name), s.path(name+".damaged")))
-}
-
-// writeFile replaces a file atomically, and makes its folder if need be.
-func writeFile(name string, data []byte) error {
-	f, err := os.CreateTemp(filepath.Dir(name), "tmp")
-	if errors.Is(err, os.ErrNotExist) {
-		if err = os.MkdirAll(filepath.Dir(name), 0o700); err == nil {
-			f, err = os.CreateTemp(filepath.Dir(name), "tmp")
-		}
-	}
-	if err != nil {
-		return err
-	}
-	_, err = f.Write(data)
-	if err = errors.Join(err, f.Close()); err == nil {
-		err = os.Rename(f.Name(), name)
-	}
-	if err != nil {
-		_ = os.Remove(f.Name())
-	}
-	return err
 }

@@ -15,6 +15,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"box/worktree/internal/record"
 	"box/worktree/safefile"
 )
 
@@ -74,7 +75,7 @@ func (s Store) listCommit(ctx context.Context, name string) ([]byte, error) {
 	if known, _ := os.ReadDir(s.path(trackedDir)); len(known) >= maxCommits {
 		_ = os.RemoveAll(s.path(trackedDir)) // only a cache
 	}
-	return list, writeFile(file, list)
+	return list, record.SaveFile(file, list)
 }
 
 func parseLine(line []byte) (path string, v version) {

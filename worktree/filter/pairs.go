@@ -173,7 +173,7 @@ func (p *Pairs) read(project string, e Staged, mayGuess bool, room *int64) (*pai
 	}
 	sum, err := pointerTo(in)
 	if err == nil && copied {
-		err = replaceFile(filepath.Join(p.dir, sum.OID), content.Bytes())
+		err = safefile.Replace(filepath.Join(p.dir, sum.OID), content.Bytes())
 	}
 	return &pair{e.Filter, e.Path, e.Blob, sum.OID, sum.Size, guessed}, err
 }
@@ -238,13 +238,5 @@ func (p *Pairs) save() error {
 			}
 		}
 	}
-	return errors.Join(err, replaceFile(filepath.Join(p.dir, pairsFile), data))
-}
-
-func replaceFile(name string, data []byte) error {
-	_ = os.Remove(name + ".new") // an interruption may have left it
-	if err := os.WriteFile(name+".new", data, 0o600); err != nil {
-		return err
-	}
-	return os.Rename(name+".new", name)
+	return errors.Join(err, safefile.Replace(filepath.Join(p.dir, pairsFile), data))
 }

@@ -166,8 +166,5 @@ func save(list string, points []Point) error {
 	if err != nil {
 		return err
 	}
-	if err := os.WriteFile(list+".new", text, 0o600); err != nil {
-		return err
-	}
-	return os.Rename(list+".new", list)
+	return safefile.Replace(list, text)
 }

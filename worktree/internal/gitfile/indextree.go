@@ -9,15 +9,16 @@ import (
 	"slices"
 
 	"github.com/go-git/go-git/v5/plumbing/filemode"
-
-	"golang.org/x/sys/unix"
 )
+
+// MaxPath is the longest path that Linux accepts.
+const MaxPath = 4096
 
 // Lists reports whether the index has exactly the files of tree. It hashes the entries
 // itself, so a forged index can't fool it.
 func (ix Index) Lists(tree string, format Format) bool {
 	odd := func(e IndexEntry) bool {
-		return len(e.Path) > unix.PathMax || !slices.Contains([]filemode.FileMode{filemode.Regular, filemode.Executable, filemode.Symlink, filemode.Submodule}, e.GitMode())
+		return len(e.Path) > MaxPath || !slices.Contains([]filemode.FileMode{filemode.Regular, filemode.Executable, filemode.Symlink, filemode.Submodule}, e.GitMode())
 	}
 	return tree != "" && !slices.ContainsFunc(ix.Entries, odd) && hex.EncodeToString(hashTree(ix.Entries, 0, format)) == tree
 }

@@ -7,8 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-
-	"golang.org/x/sys/unix"
+	"syscall"
 
 	"box/worktree/internal/untrusted"
 )
@@ -35,7 +34,7 @@ func AppendReflog(dir untrusted.Folder, name, entry string) {
 	if info, err := dir.Lstat(name); err == nil && !info.Mode().IsRegular() || dir.Mkdir(filepath.Dir(name)) != nil {
 		return
 	}
-	if log, err := dir.Root.OpenFile(dir.Rel(name), os.O_WRONLY|os.O_APPEND|os.O_CREATE|unix.O_NONBLOCK, 0o666); err == nil {
+	if log, err := dir.Root.OpenFile(dir.Rel(name), os.O_WRONLY|os.O_APPEND|os.O_CREATE|syscall.O_NONBLOCK, 0o666); err == nil {
 		_, _ = log.WriteString(entry)
 		log.Close()
 	}
