@@ -1,6 +1,9 @@
 //go:build linux
 
 // Package boxtest has the helpers that the unit tests of package box and its stages share.
+//
+// With [NewMachine], a test can open whole boxes through the public API, with no container
+// engine. Such a box has the real proxy, but isolates nothing.
 package boxtest
 
 import (
@@ -15,7 +18,7 @@ import (
 	"box/box/internal/report"
 )
 
-// NewHost gives the test a home of its own, with an empty project named shop in it. No engine is installed there.
+// NewHost gives the test a home of its own, with an empty project named shop in it.
 func NewHost(t *testing.T) (h *host.Host, project string) {
 	t.Helper()
 	home := disk.Resolve(t.TempDir())
@@ -23,9 +26,11 @@ func NewHost(t *testing.T) (h *host.Host, project string) {
 	for _, name := range []string{"XDG_STATE_HOME", "XDG_CONFIG_HOME", "XDG_CACHE_HOME", "BOX_ENGINE", "BOX_IMAGE"} {
 		t.Setenv(name, "")
 	}
+	for _, name := range []string{"DOCKER_HOST", "CONTAINER_HOST"} {
+		t.Setenv(name, "unix://"+home+"/no-engine") // in case a test forgets the context from Install
+	}
 	h, err := host.New(func(*host.Host) []string { return nil })
 	Must(t, err)
-	Install(h)
 	project = filepath.Join(home, "shop")
 	Must(t, os.Mkdir(project, 0o700))
 	return h, project

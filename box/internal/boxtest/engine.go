@@ -15,13 +15,23 @@ import (
 
 	"box/box/internal/digest"
 	"box/box/internal/engine"
+	"box/box/internal/guest"
 	"box/box/internal/host"
 )
 
-// An Engine keeps containers and images in memory, and runs nothing. It tests what box
-// asks of an engine and how it takes failures. Only a real engine can test isolation.
+// An Engine keeps containers and images in memory. It tests what box asks of
+// an engine and how box takes failures. Only a real engine can test isolation.
 type Engine struct {
 	Name string
+	// Rootful makes it an engine that runs as root.
+	Rootful bool
+	// Guest, if set, handles each command in a box. Then a box's two containers
+	// run as goroutines until they are stopped. Otherwise every container exits at once.
+	Guest func(*Process) guest.Exit
+	// Unenforced makes each guest say that its cgroup has no limits.
+	Unenforced bool
+	// OnBuild, if set, is called for each build, and may fail it.
+	OnBuild func(engine.BuildJob) error
 	// Fail, if set, is called with each call's name and its container or image, and may return an error for it.
 	Fail func(call, subject string) error
 	// Print, if set, returns what a container writes.
@@ -37,23 +47,30 @@ type Engine struct {
 	// Specs holds the containers that exist, by id. Calls lists what was asked, as "CALL SUBJECT".
 	Specs map[string]engine.Spec
 	Calls []string
+	// started holds the containers that run as goroutines, by id.
+	started map[string]*container
 }
 
 // NewEngine returns an empty engine.
 func NewEngine(name string) *Engine {
-	return &Engine{Name: name, Local: map[string]engine.Image{}, Remote: map[string]engine.Image{}, Specs: map[string]engine.Spec{}}
+	return &Engine{
+		Name: name, Local: map[string]engine.Image{}, Remote: map[string]engine.Image{},
+		Specs: map[string]engine.Spec{}, started: map[string]*container{},
+	}
 }
 
-// Install makes these the only engines on the host.
-func Install(h *host.Host, engines ...*Engine) {
-	h.Connect = func(_ context.Context, name string) (engine.Engine, error) {
+// Install returns a context under which these are the only engines.
+func Install(ctx context.Context, engines ...*Engine) context.Context {
+	return host.WithEngines(ctx, func(name string) (engine.Engine, error) {
 		for _, e := range engines {
-			if e.Name == name {
+			if e.Name == name && name == engine.Bubblewrap {
+				return struct{ engine.Engine }{e}, e.call("connect", name, nil) // it has no images
+			} else if e.Name == name {
 				return e, e.call("connect", name, nil)
 			}
 		}
 		return nil, engine.ErrNotInstalled
-	}
+	})
 }
 
 // call logs a call, and runs do unless Fail stops it.
@@ -86,7 +103,7 @@ func (e *Engine) Count(prefix string) (n int) {
 
 // Info implements [engine.Engine].
 func (e *Engine) Info() engine.Info {
-	return engine.Info{Name: e.Name, Version: "5.0", Rootless: true, UID: 1000, GID: 1000}
+	return engine.Info{Name: e.Name, Version: "5.0", Rootless: !e.Rootful, UID: 1000, GID: 1000}
 }
 
 // Create implements [engine.Engine].
@@ -99,11 +116,26 @@ func (e *Engine) Create(_ context.Context, spec engine.Spec) (id string, err err
 }
 
 // Start implements [engine.Engine].
-func (e *Engine) Start(_ context.Context, id string) error { return e.call("start", id, nil) }
+func (e *Engine) Start(_ context.Context, id string) error {
+	return e.call("start", id, func() {
+		if e.Guest != nil {
+			e.started[id] = e.run(e.Specs[id])
+		}
+	})
+}
 
 // Wait implements [engine.Engine].
-func (e *Engine) Wait(_ context.Context, id string) (int, error) {
-	return e.Status, e.call("wait", id, nil)
+func (e *Engine) Wait(ctx context.Context, id string) (int, error) {
+	var c *container
+	err := e.call("wait", id, func() { c = e.started[id] })
+	if c != nil {
+		select {
+		case <-c.done:
+		case <-ctx.Done():
+			return 0, ctx.Err()
+		}
+	}
+	return e.Status, err
 }
 
 // Output implements [engine.Engine].
@@ -118,12 +150,24 @@ func (e *Engine) Output(_ context.Context, id string) (text string, err error) {
 
 // Stop implements [engine.Engine].
 func (e *Engine) Stop(_ context.Context, id string, _ time.Duration) error {
-	return e.call("stop", id, nil)
+	return e.call("stop", id, func() { e.started[id].stop() })
 }
 
 // Remove implements [engine.Engine].
 func (e *Engine) Remove(_ context.Context, id string) error {
-	return e.call("remove", id, func() { delete(e.Specs, id) })
+	return e.call("remove", id, func() {
+		e.started[id].stop()
+		delete(e.Specs, id)
+	})
+}
+
+// Crash ends every container, as a reboot would.
+func (e *Engine) Crash() {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	for _, c := range e.started {
+		c.stop()
+	}
 }
 
 // List implements [engine.Engine].
@@ -182,6 +226,11 @@ func (e *Engine) Import(_ context.Context, tag string, _ io.Reader) error {
 
 // Build implements [engine.ImageEngine].
 func (e *Engine) Build(_ context.Context, job engine.BuildJob) error {
+	if e.OnBuild != nil {
+		if err := e.OnBuild(job); err != nil {
+			return err
+		}
+	}
 	return e.call("build", job.Tag, func() { e.Local[job.Tag] = engine.Image{ID: digest.Of(job.Tag)} })
 }
 

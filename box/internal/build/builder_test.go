@@ -109,12 +109,11 @@ func TestSymlinkOnTheWayToAMountPoint(t *testing.T) {
 func TestPrune(t *testing.T) {
 	h, project := boxtest.NewHost(t)
 	e := boxtest.NewEngine("docker")
-	boxtest.Install(h, e)
 	for _, tag := range []string{image.BaseTag(), "localhost/box-image-x:used", "localhost/box-image-x:unused", "theirs"} {
 		e.Local[tag] = engine.Image{ID: "id of " + tag}
 	}
 	boxtest.Write(t, store.Box{Host: h, Name: "a"}.File(store.RecordFile), `{"format": 1, "project": "`+project+`", "images": ["id of localhost/box-image-x:used"]}`)
-	n, freed, err := Prune(t.Context(), h, report.Reporter{})
+	n, freed, err := Prune(boxtest.Install(t.Context(), e), h, report.Reporter{})
 	if _, kept := e.Local["localhost/box-image-x:unused"]; n != 1 || freed != 100 || err != nil || kept {
 		t.Errorf("removed %d images and %d bytes (%v), and kept %v", n, freed, err, e.Local)
 	}

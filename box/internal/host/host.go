@@ -5,7 +5,6 @@
 package host
 
 import (
-	"context"
 	"os"
 	"os/user"
 	"path/filepath"
@@ -13,7 +12,6 @@ import (
 	"sync"
 
 	"box/box/internal/disk"
-	"box/box/internal/engine"
 	"box/box/internal/hint"
 	"box/box/internal/userenv"
 )
@@ -22,8 +20,6 @@ import (
 type Host struct {
 	Home                          string
 	StateDir, ConfigDir, CacheDir string
-	// Connect reaches a container engine by name. Tests replace it.
-	Connect func(ctx context.Context, name string) (engine.Engine, error)
 
 	// project is the one that the current command is for. It may have no box yet.
 	project string
@@ -52,7 +48,7 @@ func New(writable func(*Host) []string) (*Host, error) {
 		ConfigDir: xdg("XDG_CONFIG_HOME", ".config"),
 		CacheDir:  xdg("XDG_CACHE_HOME", ".cache"),
 	}
-	h.ofBoxes, h.Connect, h.boxWritable = writable, h.connect, sync.OnceValue(h.findBoxWritable)
+	h.ofBoxes, h.boxWritable = writable, sync.OnceValue(h.findBoxWritable)
 	return h, nil
 }
 
@@ -60,7 +56,7 @@ func New(writable func(*Host) []string) (*Host, error) {
 // A client that has been open for a while needs it, since boxes may have been made meanwhile.
 func (h *Host) Renewed() *Host {
 	fresh := *h
-	fresh.Connect, fresh.boxWritable = fresh.connect, sync.OnceValue(fresh.findBoxWritable)
+	fresh.boxWritable = sync.OnceValue(fresh.findBoxWritable)
 	return &fresh
 }
 

@@ -27,7 +27,19 @@ const connectTimeout = 90 * time.Second
 // so that a sandbox can still be found after its box is gone.
 const sandboxesFolder = ".bwrap"
 
-func (h *Host) connect(ctx context.Context, name string) (engine.Engine, error) {
+type enginesKey struct{}
+
+// WithEngines returns a context under which [Host.Connect] calls connect, and reaches no real engine.
+// It is for tests. A context carries it because each call of package box makes its own Host.
+func WithEngines(ctx context.Context, connect func(name string) (engine.Engine, error)) context.Context {
+	return context.WithValue(ctx, enginesKey{}, connect)
+}
+
+// Connect reaches a container engine by name.
+func (h *Host) Connect(ctx context.Context, name string) (engine.Engine, error) {
+	if connect, ok := ctx.Value(enginesKey{}).(func(string) (engine.Engine, error)); ok {
+		return connect(name)
+	}
 	ctx, cancel := context.WithTimeout(ctx, connectTimeout)
 	defer cancel()
 	_, root := image.Empty()

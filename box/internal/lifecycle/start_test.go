@@ -25,9 +25,8 @@ func enterOn(t *testing.T, e *boxtest.Engine, in settings.Input) (store.Box, err
 	t.Setenv("PATH", "") // no package tools to ask
 	p, err := newPlan(t.Context(), Options{Input: in})
 	boxtest.Must(t, err)
-	boxtest.Install(p.request.Host, e)
 	s := &Session{plan: p, reporter: in.Reporter}
-	err = s.enter(t.Context())
+	err = s.enter(boxtest.Install(t.Context(), e))
 	return s.Box, err
 }
 

@@ -50,13 +50,13 @@ func TestOnBestEngine(t *testing.T) {
 		if tt.docker {
 			engines = append(engines, boxtest.NewEngine("docker"))
 		}
-		if boxtest.Install(h, engines...); tt.worked {
+		if tt.worked {
 			markWorking(h, "podman")
 		}
 		synctest.Test(t, func(t *testing.T) {
 			var got string
 			l := &store.LockedBox{Box: store.Box{Host: h}, Record: &store.Record{}}
-			err := OnBestEngine(t.Context(), l, tt.chosen, report.Reporter{}, func(e engine.Engine) error {
+			err := OnBestEngine(boxtest.Install(t.Context(), engines...), l, tt.chosen, report.Reporter{}, func(e engine.Engine) error {
 				got = e.Info().Name
 				return nil
 			})
@@ -73,12 +73,12 @@ func TestOnBestEngine(t *testing.T) {
 func TestFallbackIsRememberedAndToldOnce(t *testing.T) {
 	h, _ := boxtest.NewHost(t)
 	podman := failing("podman", "connect", fs.ErrPermission)
-	boxtest.Install(h, podman, boxtest.NewEngine("bwrap"))
+	ctx := boxtest.Install(t.Context(), podman, boxtest.NewEngine("bwrap"))
 	l := &store.LockedBox{Box: store.Box{Host: h}, Record: &store.Record{}}
 	var said string
 	start := func(wantTries int) {
 		t.Helper()
-		boxtest.Must(t, OnBestEngine(t.Context(), l, "", boxtest.Listen(&said), func(engine.Engine) error { return nil }))
+		boxtest.Must(t, OnBestEngine(ctx, l, "", boxtest.Listen(&said), func(engine.Engine) error { return nil }))
 		if got := podman.Count("connect"); got != wantTries || strings.Count(said, fellBack) != 1 {
 			t.Errorf("podman was tried %d times, want %d; box said %q", got, wantTries, said)
 		}

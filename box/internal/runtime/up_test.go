@@ -85,12 +85,11 @@ func TestReuse(t *testing.T) {
 func TestRemoveOrphans(t *testing.T) {
 	h, _ := boxtest.NewHost(t)
 	e := boxtest.NewEngine("docker")
-	boxtest.Install(h, e)
 	for _, b := range []store.Box{{Host: h, Name: "here"}, {Host: h, Name: "gone"}, {Host: h, Name: ".probe"}, {Host: &host.Host{StateDir: "/other"}, Name: "theirs"}} {
 		e.Specs[b.Name] = engine.Spec{Labels: b.Labels()}
 	}
 	boxtest.Must(t, store.Box{Host: h, Name: "here"}.MakeFolders())
-	boxtest.Must(t, RemoveOrphans(t.Context(), h))
+	boxtest.Must(t, RemoveOrphans(boxtest.Install(t.Context(), e), h))
 	if got := slices.Sorted(maps.Keys(e.Specs)); !slices.Equal(got, []string{"here", "theirs"}) {
 		t.Errorf("%q are left", got)
 	}
