@@ -143,3 +143,28 @@ func TestCommitFSForgedTrees(t *testing.T) {
 		contains(t, fmt.Sprint(err), tt.want)
 	}
 }
+
+// go-git and git must give the same files. A git that has stopped working shows which of them did.
+func TestCommitFSReaders(t *testing.T) {
+	const files = "mkdir a; commit a/b; ln -s a link; git add link; git commit -qm link; "
+	for _, tt := range []struct {
+		name, script string
+		needsGit     bool
+	}{
+		{"loose", "repo; " + files, false},
+		{"packed", "repo; " + files + "git gc -q", false},
+		{"sha256", "repo --object-format=sha256; " + files, true},
+		{"alternates", "repo; " + files + "mv .git/objects store; mkdir -p .git/objects/info; echo $PWD/store >.git/objects/info/alternates", true},
+	} {
+		t.Run(tt.name, func(t *testing.T) {
+			f := newFixture(t, tt.script+"\nln -s $(command -v git) ~/git")
+			f.Git = func() (string, error) { return f.home + "/git", nil }
+			withGit, withoutGit := f.openCommit(""), f.openCommit("")
+			wantFile(t, withGit, "link/b", "a/b\n")
+			must(t, os.Remove(f.home+"/git"))
+			got, err := fs.ReadFile(withoutGit, "link/b")
+			equal(t, err != nil, tt.needsGit)
+			equal(t, string(got) == "a/b\n", !tt.needsGit)
+		})
+	}
+}

@@ -30,14 +30,16 @@ type Baseline struct {
 	Collected Progress `json:"ledger"`
 }
 
-// File returns the path of the file that holds the baselines.
-func File(p private.Dir) string { return filepath.Join(p.Path, "seeds.json") }
+func file(p private.Dir) string { return filepath.Join(p.Path, "seeds.json") }
+
+// Save replaces all baselines of the box.
+func Save(p private.Dir, baselines map[string]Baseline) error { return record.Save(file(p), baselines) }
 
 // Load returns the baselines, keyed by the names from [gitfile.Modules]. Losing them is safe:
 // more of the box's commits then count as its own.
 func Load(p private.Dir) map[string]Baseline {
 	var baselines map[string]Baseline
-	if record.Load(File(p), &baselines) != nil || baselines == nil {
+	if record.Load(file(p), &baselines) != nil || baselines == nil {
 		return map[string]Baseline{}
 	}
 	return baselines

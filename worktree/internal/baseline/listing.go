@@ -40,8 +40,8 @@ func ListTree(ctx context.Context, p private.Dir, commit string) ([]byte, error)
 	if _, noDir := os.Stat(p.Path); err != nil || noDir != nil {
 		return []byte(out), err
 	}
-	// Don't recreate a lost pin here. verify relies on its absence to detect a
-	// replaced repository, so only callers of verify may recreate it. A failure to pin
+	// Don't recreate a lost pin here. Verify relies on its absence to detect a
+	// replaced repository, so only callers of Verify may recreate it. A failure to pin
 	// is ignored, because Sync reports it.
 	if lost := h.Refs[p.PinRef()] == "" && LoadPins(p)["."].Commit != ""; !lost && Pin(ctx, p, ".", h, []string{commit}, nil) == nil {
 		saveListing(p, commit, []byte(out))

@@ -32,14 +32,16 @@ type PinRecord struct {
 	Staged  string   `json:"staged"`
 }
 
-// PinsFile returns the path of the file that holds the pin records.
-func PinsFile(p private.Dir) string { return filepath.Join(p.Path, "pins.json") }
+func pinsFile(p private.Dir) string { return filepath.Join(p.Path, "pins.json") }
+
+// SavePins replaces all pin records of the box.
+func SavePins(p private.Dir, all map[string]PinRecord) error { return record.Save(pinsFile(p), all) }
 
 // LoadPins returns the pins by module. Losing the file is safe: the old pin then
 // becomes a parent of the next one.
 func LoadPins(p private.Dir) map[string]PinRecord {
 	var all map[string]PinRecord
-	if record.Load(PinsFile(p), &all) != nil || all == nil {
+	if record.Load(pinsFile(p), &all) != nil || all == nil {
 		return map[string]PinRecord{}
 	}
 	return all
@@ -56,7 +58,7 @@ func Pin(ctx context.Context, p private.Dir, module string, h *repo.Checkout, ti
 	held := all[module]
 	if current := h.Refs[p.PinRef()]; current != held.Commit {
 		// The pin ref was lost or changed. Don't pin its old tips again, because
-		// verify would take that as proof that the host has them.
+		// Verify would take that as proof that the host has them.
 		tips, held = sets.Unique(tips, []string{current}), PinRecord{}
 	}
 	tips = sets.Without(sets.Unique(tips), held.Tips)
@@ -98,7 +100,7 @@ func Pin(ctx context.Context, p private.Dir, module string, h *repo.Checkout, ti
 		saveListing(p, h.Head(), ix.Listing())
 	}
 	all[module] = held
-	return record.Save(PinsFile(p), all)
+	return SavePins(p, all)
 }
 
 // addTips adds tips to the pin. If head is one of them, it returns the tree of head.

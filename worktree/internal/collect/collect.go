@@ -157,7 +157,7 @@ func (c *collector) moved() bool {
 
 func (c *collector) save() error {
 	c.baselines["."] = c.last
-	return record.Save(baseline.File(c.dir), c.baselines)
+	return baseline.Save(c.dir, c.baselines)
 }
 
 // midRebase reports whether HEAD is detached by an unfinished operation, such as a

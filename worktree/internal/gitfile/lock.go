@@ -22,7 +22,8 @@ import (
 const (
 	lockPoll     = time.Millisecond
 	lockPatience = 2 * time.Second
-	LockSuffix   = ".lock"
+	// LockSuffix ends the name of every lock file.
+	LockSuffix = ".lock"
 	// draftSuffix names the temporary file that holds a locked file's new contents.
 	// Git ignores a name that ends in .lock, and the ~ keeps it apart from the lock of
 	// any ref.

@@ -3,7 +3,7 @@
 package gitfile
 
 import (
-	"crypto/sha1"
+	"crypto/sha1" //nolint:gosec // Git names objects by it.
 	"crypto/sha256"
 	"encoding/binary"
 	"fmt"

@@ -137,7 +137,7 @@ func (s *syncer) run(ctx context.Context) error {
 	} else if err := s.syncAll(ctx, host); err != nil {
 		return err
 	}
-	return errors.Join(record.Save(baseline.File(s.dir), s.baselines), ctx.Err())
+	return errors.Join(baseline.Save(s.dir, s.baselines), ctx.Err())
 }
 
 // cover mounts the private directory over every path where the box would see the

@@ -37,7 +37,7 @@ func StartingPoint(ctx context.Context, p private.Dir, h *repo.Checkout, from st
 	case p.Name != "" && (h.Refs[p.Branch()] != "" || h.Refs.InTheWay(p.Branch()) != "" || h.Repo.Common.Has(p.Registration())):
 		return "", fmt.Errorf("the branch %s %w", gitfile.ShortName(p.Branch()), repo.ErrBranchTaken)
 	case from != "":
-		return resolveRevision(ctx, p, h, from)
+		return resolveRevision(ctx, h, from)
 	case h.Head() == "":
 		return "", repo.ErrUnborn
 	case h.Repo.MidOperation():
@@ -46,7 +46,7 @@ func StartingPoint(ctx context.Context, p private.Dir, h *repo.Checkout, from st
 	return h.Head(), nil
 }
 
-func resolveRevision(ctx context.Context, p private.Dir, h *repo.Checkout, from string) (string, error) {
+func resolveRevision(ctx context.Context, h *repo.Checkout, from string) (string, error) {
 	s, err := h.Scratch()
 	if err != nil {
 		return "", err

@@ -13,7 +13,6 @@ import (
 	"box/worktree/internal/git"
 	"box/worktree/internal/gitfile"
 	"box/worktree/internal/private"
-	"box/worktree/internal/record"
 	"box/worktree/internal/repo"
 	"box/worktree/internal/untrusted"
 )
@@ -51,7 +50,7 @@ func Reattach(ctx context.Context, p private.Dir) error {
 	if baselines["."], _, err = baseline.Verify(ctx, p, ".", box, h.Repo, baselines["."]); err != nil {
 		return err
 	}
-	return record.Save(baseline.File(p), baselines)
+	return baseline.Save(p, baselines)
 }
 
 // Detached reports whether the project's repository has lost the box's pin, its
@@ -103,16 +102,16 @@ func registerAgain(ctx context.Context, p private.Dir, h *repo.Checkout, box unt
 	}
 	last.Staged, last.Collected = ix.Staged, baseline.Progress{}
 	baselines["."] = last
-	if err := errors.Join(baseline.SaveIndex(p, ix), record.Save(baseline.File(p), baselines)); err != nil {
+	if err := errors.Join(baseline.SaveIndex(p, ix), baseline.Save(p, baselines)); err != nil {
 		return err
 	}
-	// The baseline has been verified without the old pin. Forget that pin, or verify would
+	// The baseline has been verified without the old pin. Forget that pin, or Verify would
 	// see it as lost and distrust the baseline again.
 	pins := baseline.LoadPins(p)
 	if h.Refs[p.PinRef()] == "" {
 		delete(pins, ".")
 	}
-	return record.Save(baseline.PinsFile(p), pins)
+	return baseline.SavePins(p, pins)
 }
 
 // renameBranch moves a box that is on the branch old to box/NAME.

@@ -23,6 +23,7 @@ func (h *Checkout) Identity(ctx context.Context) Identity {
 	}
 }
 
+// Environment returns the variables that make git use this identity.
 func (who Identity) Environment() []string {
 	return []string{
 		"GIT_AUTHOR_NAME=" + who.name, "GIT_AUTHOR_EMAIL=" + who.email,

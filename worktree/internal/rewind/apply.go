@@ -14,7 +14,6 @@ import (
 	"box/worktree/internal/filtering"
 	"box/worktree/internal/gitfile"
 	"box/worktree/internal/private"
-	"box/worktree/internal/record"
 )
 
 // Apply rewinds the box's own git directory, as git reset would, and then calls
@@ -101,7 +100,7 @@ func (w *rewinder) rewindWaiting(ctx context.Context) error {
 	baselines := baseline.Load(w.dir)
 	w.last.Collected.Waiting = tip
 	baselines["."] = w.last
-	return record.Save(baseline.File(w.dir), baselines)
+	return baseline.Save(w.dir, baselines)
 }
 
 // resetIndex stages From's version of each file whose staged version matches To or
