@@ -20,6 +20,9 @@ const smallFileSize = 1 << 20
 
 // load reads and records a file whose stamps have changed.
 func (sc *scan) load(d folder, path, name string, st *unix.Stat_t, old entry) entry {
+	if sc.stampsOnly {
+		return entry{name, unread(st), stampOf(st)}
+	}
 	e := entry{name, version{Mode: st.Mode, Inode: st.Ino}, stampOf(st)}
 	if !e.isBlob() {
 		return e

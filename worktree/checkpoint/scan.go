@@ -29,6 +29,7 @@ type scan struct {
 	prev, next *manifest
 	first      bool // there was no record
 	trustAll   bool // the user has committed since the ignore rules were frozen
+	stampsOnly bool // for a Survey: apply no ignore rules, and read no file
 	started    int64
 
 	dirty            atomic.Bool  // next differs from prev
@@ -63,17 +64,23 @@ func (s Store) scan(ctx context.Context, opts scanOptions) (*scan, error) {
 	renewed := sc.trustAll || sc.next.excludes != prev.excludes
 	sc.dirty.Store(renewed)
 
-	top, err := s.openTop()
+	err = sc.run(ctx, place{rules: (*ignoreRules)(nil).with("", sc.next.excludes), renewed: renewed})
+	return sc, errors.Join(err, sc.head.err)
+}
+
+// run walks the whole tree, starting at its top.
+func (sc *scan) run(ctx context.Context, at place) error {
+	top, err := sc.store.openTop()
 	if err != nil {
-		return nil, err
+		return err
 	}
 	defer top.close()
 	sc.ctx, sc.fail = context.WithCancelCause(ctx)
 	defer sc.fail(nil)
 	sc.slots, sc.disobeyed = make(chan struct{}, min(2*runtime.GOMAXPROCS(0), 8)), map[string]string{}
-	err = sc.walk(top, place{rules: (*ignoreRules)(nil).with("", sc.next.excludes), renewed: renewed})
+	err = sc.walk(top, at)
 	sc.wg.Wait()
-	return sc, errors.Join(err, context.Cause(sc.ctx), sc.head.err)
+	return errors.Join(err, context.Cause(sc.ctx))
 }
 
 // spawn runs f, in the background if a slot is free.

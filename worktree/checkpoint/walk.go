@@ -33,7 +33,7 @@ func (sc *scan) walk(d folder, at place) error {
 		return err
 	}
 	sc.listed.Add(int64(len(names)))
-	if at.ignored == "" {
+	if at.ignored == "" && !sc.stampsOnly {
 		at = sc.freeze(d, at, names)
 	}
 	sc.hunt.repository(d, at.dir, at.ignored, names, false)
@@ -48,7 +48,7 @@ func (sc *scan) walk(d folder, at place) error {
 		if sc.ctx.Err() != nil {
 			return nil
 		}
-		if risk.IsGitDir(name) {
+		if risk.IsGitDir(name) && (!sc.stampsOnly || at.dir+name == ".git") {
 			continue
 		}
 		if err := d.stat(name, &st); err == unix.ENOENT || err == nil && standin.Is(&st) {
@@ -162,7 +162,9 @@ func (sc *scan) carry(dir string) {
 		return
 	}
 	sc.next.dirs[dir] = entries
-	sc.carry(dir + ".git/")
+	if !sc.stampsOnly { // a survey has .git among its entries
+		sc.carry(dir + ".git/")
+	}
 	for _, e := range entries {
 		if e.isDir() {
 			sc.carry(dir + e.name + "/")
