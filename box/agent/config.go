@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"box/box"
+	"box/box/internal/hint"
 	"box/box/internal/settings"
 	"box/box/internal/store"
 	"box/devcontainer/jsonc"
@@ -36,11 +37,11 @@ func find(name string) (row, error) {
 		return r, err
 	}
 	names := slices.Sorted(maps.Keys(rows))
-	hint := "the agents are " + strings.Join(names, ", ") + `; add your own under "agents" in the config file`
+	next := "the agents are " + strings.Join(names, ", ") + `; add your own under "agents" in the config file`
 	if near, ok := jsonc.Suggest(name, names); ok {
-		hint = "did you mean " + near + "?"
+		next = "did you mean " + near + "?"
 	}
-	return row{}, problem(hint, "unknown agent %q", name)
+	return row{}, hint.Errorf(next, "unknown agent %q", name)
 }
 
 // table returns every agent by name. A user-defined agent replaces a built-in one of the same name.
@@ -79,7 +80,7 @@ func readRows(section jsonc.Value) (map[string]row, error) {
 func agentMembers(object jsonc.Value, known []string) ([]jsonc.Member, error) {
 	members, err := object.Distinct(known)
 	if err != nil && box.Hint(err) == "" {
-		return nil, problem(`write it as in "agents": {"NAME": {"command": ["PROGRAM"]}}`, "%w", err)
+		return nil, hint.Errorf(`write it as in "agents": {"NAME": {"command": ["PROGRAM"]}}`, "%w", err)
 	}
 	return members, err
 }
@@ -96,7 +97,7 @@ func readRow(agent jsonc.Member) (row, error) {
 		}
 	}
 	if len(r.Command) == 0 || r.Command[0] == "" {
-		return r, agent.Wrap(problem(`add one, as in "command": `+rowKeys["command"], "the agent %q has no command", r.name))
+		return r, agent.Wrap(hint.Errorf(`add one, as in "command": `+rowKeys["command"], "the agent %q has no command", r.name))
 	}
 	r.Output = cmp.Or(r.Output, "text")
 	return r, nil
@@ -104,21 +105,21 @@ func readRow(agent jsonc.Member) (row, error) {
 
 // set decodes one key into r. The earlier keys have been validated, so any error is about this one.
 func (r *row) set(m jsonc.Member) error {
-	hint := fmt.Sprintf("write it as in %q: %s", m.Key, rowKeys[m.Key])
+	next := fmt.Sprintf("write it as in %q: %s", m.Key, rowKeys[m.Key])
 	if json.Unmarshal(fmt.Appendf(nil, "{%q:%s}", m.Key, m.Value.JSON()), r) != nil {
-		return problem(hint, "wrong kind of value for %q", m.Key)
+		return hint.Errorf(next, "wrong kind of value for %q", m.Key)
 	}
 	if _, ok := parsers[r.Output]; !ok && r.Output != "" {
-		return problem("the formats are "+strings.Join(slices.Sorted(maps.Keys(parsers)), ", "), "unknown output format %q", r.Output)
+		return hint.Errorf("the formats are "+strings.Join(slices.Sorted(maps.Keys(parsers)), ", "), "unknown output format %q", r.Output)
 	}
 	for _, pair := range r.Env {
 		if strings.Index(pair, "=") < 1 {
-			return problem(hint, "%q is not NAME=VALUE", pair)
+			return hint.Errorf(next, "%q is not NAME=VALUE", pair)
 		}
 	}
 	for path := range r.Files {
 		if !filepath.IsLocal(path) {
-			return problem(hint, "%q is not a path within the home folder", path)
+			return hint.Errorf(next, "%q is not a path within the home folder", path)
 		}
 	}
 	return nil

@@ -6,13 +6,3 @@
 // The host itself finds the commits, files and hosts in a report. The result, the tokens, the cost
 // and the claim to have finished come from the agent, and are not verified.
 package agent
-
-import (
-	"fmt"
-
-	"box/box"
-)
-
-func problem(hint, format string, args ...any) error {
-	return &box.Error{Err: fmt.Errorf(format, args...), Hint: hint}
-}

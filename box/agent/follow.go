@@ -7,13 +7,15 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"time"
 
 	"box/box"
+	"box/box/internal/async"
+	"box/box/internal/disk"
+	"box/box/internal/hint"
 	"box/box/internal/store"
 	"box/worktree/safefile"
 )
@@ -27,16 +29,12 @@ func Wait(ctx context.Context, name string, progress func(Event)) (Report, error
 	if err != nil {
 		return Report{}, err
 	}
-	return follow(ctx, name, state.File(runsFolder), progress)
-}
-
-func follow(ctx context.Context, name, runs string, progress func(Event)) (Report, error) {
-	dirs := listRuns(runs)
+	dirs := listRuns(state.File(runsFolder))
 	if len(dirs) == 0 {
-		return Report{}, &box.Error{Err: fmt.Errorf("no agent was given a task in %s", name), Hint: "start one with: box agent --detach AGENT TASK"}
+		return Report{}, hint.Errorf("start one with: box agent --detach AGENT TASK", "no agent was given a task in %s", name)
 	}
 	dir := dirs[len(dirs)-1]
-	file, err := safefile.Open(filepath.Join(dir, eventsFile), os.O_RDONLY, maxRunFile)
+	file, err := safefile.Open(filepath.Join(dir, eventsFile), os.O_RDONLY, disk.MaxFileSize)
 	if err != nil {
 		return Report{}, err
 	}
@@ -50,9 +48,7 @@ func follow(ctx context.Context, name, runs string, progress func(Event)) (Repor
 		if !live {
 			return readReport(name, dir)
 		}
-		select {
-		case <-time.After(followInterval):
-		case <-ctx.Done():
+		if !async.Sleep(ctx, followInterval) {
 			return Report{}, context.Cause(ctx)
 		}
 	}
@@ -79,18 +75,14 @@ func (r *eventReader) drain(each func(Event)) {
 }
 
 func readReport(name, dir string) (r Report, err error) {
-	text, err := safefile.ReadFile(filepath.Join(dir, reportFile), maxRunFile)
-	if err == nil {
-		err = json.Unmarshal(text, &r)
-	}
-	if err == nil {
+	if err = disk.ReadJSON(filepath.Join(dir, reportFile), &r); err == nil {
 		return r, nil
 	}
 	if _, gone := store.Find(name); errors.Is(gone, box.ErrNotFound) {
-		return Report{}, &box.Error{Err: fmt.Errorf("%s was removed before its agent reported", name), Hint: "its commits, if any, are on the branch box/" + name}
+		return Report{}, hint.Errorf("its commits, if any, are on the branch box/"+name, "%s was removed before its agent reported", name)
 	}
 	if errors.Is(err, fs.ErrNotExist) {
 		err = errors.New("its box command was killed, or the machine restarted")
 	}
-	return Report{}, &box.Error{Err: fmt.Errorf("the agent in %s left no report: %w", name, err), Hint: "see how far it got with: box diff " + name}
+	return Report{}, hint.Errorf("see how far it got with: box diff "+name, "the agent in %s left no report: %w", name, err)
 }

@@ -16,6 +16,8 @@ import (
 	"time"
 
 	"box/box"
+	"box/box/internal/hint"
+	"box/box/internal/report"
 )
 
 // stepTimeout limits each setup command. Those run the image's programs, which could hang.
@@ -77,7 +79,7 @@ func (s *Session) write(ctx context.Context, name, content string) error {
 	const script = `umask 077; mkdir -p "${1%/*}" && cat >"$1.$$" && mv -f "$1.$$" "$1"`
 	_, err := s.shell(ctx, script, content, s.inHome(name))
 	if why, ok := errors.AsType[unfitError](err); ok {
-		return problem("use another box, with --new", "can't write ~/%s in %s: %s", name, s.Name(), string(why))
+		return hint.Errorf("use another box, with --new", "can't write ~/%s in %s: %s", name, s.Name(), string(why))
 	}
 	return err
 }
@@ -106,7 +108,7 @@ func (s *Session) shareLogin(ctx context.Context) error {
 	}
 	content, err := os.ReadFile(cmp.Or(os.Getenv(shared.fileEnv), shared.file.path()))
 	if err != nil {
-		return problem("sign in again outside the box", "can't read the login: %w", err)
+		return hint.Errorf("sign in again outside the box", "can't read the login: %w", err)
 	}
 	if shared.withhold != "" {
 		content = mergeJSON(content, fmt.Appendf(nil, "{%q: null}", shared.withhold))
@@ -129,16 +131,16 @@ func (s *Session) takeBackLogin() {
 // shell runs a script in the box and returns its output, truncated if long. If the script fails,
 // the error is an unfitError.
 func (s *Session) shell(ctx context.Context, script, stdin string, args ...string) (string, error) {
-	var stdout, stderr head
+	stdout, stderr := &report.Head{Limit: maxLine}, &report.Head{Limit: maxLine}
 	result, err := s.box.Run(ctx, box.Command{
 		Args: append([]string{"sh", "-c", script, "sh"}, args...), Timeout: stepTimeout, Unlisted: true,
-		Stdin: strings.NewReader(stdin), Stdout: &stdout, Stderr: &stderr,
+		Stdin: strings.NewReader(stdin), Stdout: stdout, Stderr: stderr,
 	})
 	switch {
 	case err != nil || result.Status == 0:
-		return string(stdout), err
+		return stdout.String(), err
 	case result.Cause != nil:
 		return "", unfitError(result.Cause.Error())
 	}
-	return "", unfitError(cmp.Or(oneLine(string(stderr)+" "+string(stdout)), fmt.Sprint("exit status ", result.Status)))
+	return "", unfitError(cmp.Or(oneLine(stderr.String()+" "+stdout.String()), fmt.Sprint("exit status ", result.Status)))
 }

@@ -9,7 +9,9 @@ import (
 	"path/filepath"
 	"strings"
 
+	"box/box/internal/disk"
 	"box/devcontainer/jsonc"
+	"box/worktree/safefile"
 )
 
 // A hostFile is an agent's login file on the host. It is in the folder that the environment
@@ -30,7 +32,7 @@ func (f hostFile) inHome() string { return path.Join(f.folder, f.name) }
 // field returns the string at a dotted JSON path such as "tokens.access_token", or "". The key *
 // selects an object's first member.
 func (f hostFile) field(keys string) string {
-	text, err := os.ReadFile(f.path())
+	text, err := safefile.ReadFile(f.path(), disk.MaxFileSize)
 	if err != nil || keys == "" {
 		return ""
 	}

@@ -27,9 +27,6 @@ const (
 // maxJournal caps the events file, so that an agent's endless output can't fill the disk.
 const maxJournal = 16 << 20
 
-// maxRunFile limits reads of a run's files. It is more than box ever writes to one.
-const maxRunFile = 4 * maxJournal
-
 // A journal records a run for other processes to follow.
 type journal struct {
 	dir    string
@@ -39,15 +36,12 @@ type journal struct {
 }
 
 // openJournal starts a journal for a new run in the named box, and deletes those of ended runs.
-func openJournal(name string) (*journal, error) {
+func openJournal(name string) (_ *journal, err error) {
 	state, err := store.Find(name)
 	if err != nil {
 		return nil, err
 	}
-	return newJournal(state.File(runsFolder))
-}
-
-func newJournal(runs string) (_ *journal, err error) {
+	runs := state.File(runsFolder)
 	if err := os.MkdirAll(runs, 0o700); err != nil {
 		return nil, err
 	}
@@ -94,10 +88,7 @@ func (j *journal) add(e Event) {
 // finish writes the report and closes the journal.
 func (j *journal) finish(r Report) error {
 	defer j.close()
-	text, err := json.Marshal(r)
-	if err == nil {
-		err = safefile.ReplaceDurably(filepath.Join(j.dir, reportFile), text)
-	}
+	err := disk.WriteJSON(filepath.Join(j.dir, reportFile), r, safefile.ReplaceDurably)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil // the box was removed
 	}

@@ -14,6 +14,7 @@ import (
 	"testing"
 
 	"box/box"
+	"box/box/internal/boxtest"
 )
 
 // runsOf makes a state folder for the box "demo".
@@ -27,7 +28,8 @@ func runsOf(t *testing.T) string {
 
 func mustJournal(t *testing.T, runs string) *journal {
 	t.Helper()
-	j, err := newJournal(runs)
+	boxtest.Must(t, os.MkdirAll(runs, 0o700))
+	j, err := openJournal("demo")
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"box/box"
+	"box/box/internal/hint"
 	"box/proxy"
 )
 
@@ -62,7 +63,7 @@ func (r row) chooseLogin(share bool) (login, error) {
 				return login{}, err
 			}
 		}
-		return login{}, problem("set "+r.keyVariables(), "%s has no key", r.name)
+		return login{}, hint.Errorf("set "+r.keyVariables(), "%s has no key", r.name)
 	}
 	l := r.logins[i]
 	if l.shared != nil && !share {
@@ -70,16 +71,16 @@ func (r row) chooseLogin(share bool) (login, error) {
 		if l.variable != "" {
 			instead = "unset " + l.variable + " and " + instead
 		}
-		return login{}, problem(instead+"; or let the box read the login, with --share-login",
+		return login{}, hint.Errorf(instead+"; or let the box read the login, with --share-login",
 			"%s is signed in with %s (%s), which can't stay outside the box: %s", r.name, l.shared.what, l.source(), l.shared.why)
 	}
 	if base := os.Getenv(l.route.URLEnv); base != "" {
 		if err := proxy.CheckRouteURL(base); err != nil {
-			return login{}, problem("unset it, or write it as in "+l.route.URL, "invalid %s: %w", l.route.URLEnv, err)
+			return login{}, hint.Errorf("unset it, or write it as in "+l.route.URL, "invalid %s: %w", l.route.URLEnv, err)
 		}
 	}
 	if until, err := strconv.ParseInt(l.file.field(l.expiry), 10, 64); err == nil && time.UnixMilli(until).Before(time.Now()) {
-		return login{}, problem(l.remedy(r.name), "the login in %s has expired", l.source())
+		return login{}, hint.Errorf(l.remedy(r.name), "the login in %s has expired", l.source())
 	}
 	return l, nil
 }

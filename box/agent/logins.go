@@ -3,11 +3,13 @@
 package agent
 
 import (
-	"os"
 	"path/filepath"
 	"regexp"
 
 	"box/box"
+	"box/box/internal/disk"
+	"box/box/internal/hint"
+	"box/worktree/safefile"
 )
 
 // anthropic returns the route to the Messages API, for a secret that the agent reads from variable.
@@ -73,14 +75,14 @@ var codexLogins = []login{
 
 // otherCodexLogin explains why a user who is signed in to Codex has no login for a box.
 func otherCodexLogin() error {
-	const hint = "set OPENAI_API_KEY, or sign in to a file with: codex login -c cli_auth_credentials_store=file"
+	const next = "set OPENAI_API_KEY, or sign in to a file with: codex login -c cli_auth_credentials_store=file"
 	if mode := codexLoginFile.field("auth_mode"); mode != "" {
-		return problem(hint, "%s has no login that box can use: its auth_mode is %q", codexLoginFile.path(), mode)
+		return hint.Errorf(next, "%s has no login that box can use: its auth_mode is %q", codexLoginFile.path(), mode)
 	}
 	config := filepath.Join(filepath.Dir(codexLoginFile.path()), "config.toml")
-	text, _ := os.ReadFile(config) // most users have none
+	text, _ := safefile.ReadFile(config, disk.MaxFileSize) // most users have none
 	if regexp.MustCompile(`(?m)^\s*cli_auth_credentials_store\s*=\s*["'](keyring|auto)["']`).Match(text) {
-		return problem(hint, "codex keeps its login in the system's keyring (%s), which box doesn't read", config)
+		return hint.Errorf(next, "codex keeps its login in the system's keyring (%s), which box doesn't read", config)
 	}
 	return nil
 }

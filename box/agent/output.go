@@ -45,14 +45,6 @@ func (l *lines) flush() {
 	}
 }
 
-// head is a writer that keeps only the first maxLine bytes.
-type head []byte
-
-func (h *head) Write(p []byte) (int, error) {
-	*h = append(*h, p[:min(len(p), maxLine-len(*h))]...)
-	return len(p), nil
-}
-
 func clip(text string, limit int) string {
 	if len(text) > limit {
 		text = text[:limit] + "…"

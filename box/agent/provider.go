@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"box/box"
+	"box/box/internal/hint"
 )
 
 const (
@@ -45,7 +46,7 @@ func (w *providerWatch) see(e box.LogEntry) error {
 			w.tell(failure)
 		}
 		if !w.answered && e.Time.Sub(w.silentSince) > reachGrace {
-			return problem("check your network, and the provider's address if you set one", "%s", failure)
+			return hint.Errorf("check your network, and the provider's address if you set one", "%s", failure)
 		}
 	case e.Status == 0:
 	case !e.Unauthorized():

@@ -6,12 +6,15 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"maps"
 	"math"
 	"slices"
 	"strings"
 	"time"
 
 	"box/box"
+	"box/box/internal/hint"
+	"box/box/internal/lists"
 	"box/box/internal/store"
 )
 
@@ -145,22 +148,19 @@ func (s *Session) addTraffic(ctx context.Context, r *Report) (keyRefused bool) {
 			}
 		}
 	}
-	for _, sum := range sums {
-		r.Hosts = append(r.Hosts, sum)
-	}
+	r.Hosts = slices.AppendSeq(r.Hosts, maps.Values(sums))
 	slices.SortFunc(r.Hosts, func(a, b box.Traffic) int {
 		return cmp.Or(cmp.Compare(b.BytesSent, a.BytesSent), cmp.Compare(a.Host, b.Host))
 	})
-	slices.Sort(r.Refused)
-	r.Refused = slices.Compact(r.Refused)
+	r.Refused = lists.Union(r.Refused)
 	return keyRefused
 }
 
 func (s *Session) keyProblem() error {
 	if s.login.route.Name == "" {
-		return problem("check the secret of the route "+s.row.Routes[0]+" in the config file", "the provider refused the key (HTTP 401)")
+		return hint.Errorf("check the secret of the route "+s.row.Routes[0]+" in the config file", "the provider refused the key (HTTP 401)")
 	}
-	return problem(s.login.remedy(s.row.name), "the provider refused the key in %s (HTTP 401)", s.login.source())
+	return hint.Errorf(s.login.remedy(s.row.name), "the provider refused the key in %s (HTTP 401)", s.login.source())
 }
 
 // remove removes the box unless it holds unsaved work, as box rm does. Its commits stay on their

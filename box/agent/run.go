@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"box/box"
+	"box/box/internal/hint"
 )
 
 // An Event is one step of an agent's work. Its text comes from the agent.
@@ -31,7 +32,7 @@ const (
 // cancelled, the report says so and the error is nil. progress may be nil.
 func (s *Session) Run(ctx context.Context, progress func(Event)) (Report, error) {
 	if strings.TrimSpace(s.job.Task) == "" {
-		return Report{}, errors.Join(problem("say what the agent should do", "the task is empty"), s.Close())
+		return Report{}, errors.Join(hint.Errorf("say what the agent should do", "the task is empty"), s.Close())
 	}
 	var mu sync.Mutex
 	t := &transcript{emit: func(kind, text string) {

@@ -6,12 +6,13 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"time"
 
 	"box/box"
 	"box/box/internal/environ"
+	"box/box/internal/hint"
+	"box/box/internal/report"
 )
 
 // A Job says which agent to run, on what, and in what box.
@@ -87,7 +88,7 @@ func Open(ctx context.Context, job Job) (_ *Session, err error) {
 		}
 		return s, nil
 	}
-	return nil, problem("install it on this machine, or choose an image that can run it with --image", "%s can't run in the box: %w", s.row.name, err)
+	return nil, hint.Errorf("install it on this machine, or choose an image that can run it with --image", "%s can't run in the box: %w", s.row.name, err)
 }
 
 // Name returns the box's name.
@@ -110,7 +111,5 @@ func (s *Session) leaveBox() error {
 }
 
 func (s *Session) notice(format string, args ...any) {
-	if notice := s.job.Box.Reporter.Notice; notice != nil {
-		notice(fmt.Sprintf(format, args...))
-	}
+	report.Reporter(s.job.Box.Reporter).Tellf(format, args...)
 }

@@ -9,6 +9,7 @@ import (
 
 	"box/box"
 	"box/box/internal/build"
+	"box/box/internal/hint"
 	"box/worktree"
 )
 
@@ -18,14 +19,14 @@ func (s *Session) plan(ctx context.Context) (o box.Options, err error) {
 		return o, err
 	}
 	if s.job.Model != "" && s.row.ModelFlag == "" {
-		return o, problem(`give it a "model_flag" in the config file, or put its own flag after --`, "box can't choose a model for %s", s.row.name)
+		return o, hint.Errorf(`give it a "model_flag" in the config file, or put its own flag after --`, "box can't choose a model for %s", s.row.name)
 	}
 	if s.login, err = s.row.chooseLogin(s.job.ShareLogin); err != nil {
 		return o, err
 	}
 	o = s.job.Box
 	if s.job.Here && (o.Worktree || o.From != "") {
-		return o, problem("give one or the other", "--here works in place, and --worktree and --from don't")
+		return o, hint.Errorf("give one or the other", "--here works in place, and --worktree and --from don't")
 	}
 	names, err := box.Names()
 	if err != nil {
@@ -75,16 +76,16 @@ func (s *Session) start(ctx context.Context, o box.Options, in install) (err err
 func (s *Session) explain(err error, in install, unfit error) error {
 	switch {
 	case errors.Is(err, worktree.ErrNoRepository), errors.Is(err, worktree.ErrUnborn):
-		return problem("let it work in this folder with --here; or give it a branch to start from, with git init and a first commit", "%w", err)
+		return hint.Errorf("let it work in this folder with --here; or give it a branch to start from, with git init and a first commit", "%w", err)
 	case in.bundle == "" || !errors.As(err, new(build.NoImageError)):
 		return err
 	}
-	hint := "install it, or choose an image with --image on podman or docker"
+	next := "install it, or choose an image with --image on podman or docker"
 	if s.row.npm != "" {
-		hint = "install it with: npm install --global " + s.row.npm
+		next = "install it with: npm install --global " + s.row.npm
 	}
 	if unfit != nil {
-		return problem(hint, "this machine's %s can't run in the box (%w), and the box has no image to add another to", s.row.name, unfit)
+		return hint.Errorf(next, "this machine's %s can't run in the box (%w), and the box has no image to add another to", s.row.name, unfit)
 	}
-	return problem(hint, "%s is not on your PATH, and the box has no image to add it to", s.row.name)
+	return hint.Errorf(next, "%s is not on your PATH, and the box has no image to add it to", s.row.name)
 }

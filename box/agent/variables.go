@@ -6,9 +6,10 @@ import (
 	"context"
 	"encoding/json"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
+
+	"box/box/internal/lists"
 )
 
 // variables holds a box's environment variables by name.
@@ -21,10 +22,9 @@ var reference = regexp.MustCompile(`\$\{([A-Za-z_]\w*)(?:: -(\d+))?\}`)
 func (s *Session) readVariables(ctx context.Context, templates []string) (variables, error) {
 	names := []string{"HOME", "PWD"}
 	for _, match := range reference.FindAllStringSubmatch(strings.Join(templates, "\n"), -1) {
-		if !slices.Contains(names, match[1]) {
-			names = append(names, match[1])
-		}
+		names = append(names, match[1])
 	}
+	names = lists.Union(names)
 	output, err := s.shell(ctx, `printf '%s\0' "$`+strings.Join(names, `" "$`)+`"`, "")
 	if err != nil {
 		return nil, err

@@ -9,12 +9,12 @@
 package check
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"slices"
 
 	"box/box"
+	"box/box/internal/hint"
 )
 
 // A Result is the outcome of an attempt.
@@ -60,7 +60,11 @@ type Report struct {
 //
 // Run sets BOX_CHECK_CANARY in this process's environment, so don't call it concurrently.
 func Run(ctx context.Context, o box.Options) (report Report, err error) {
-	r := new(rig)
+	return run(ctx, o, thisMachine())
+}
+
+func run(ctx context.Context, o box.Options, m machine) (report Report, err error) {
+	r := &rig{machine: m}
 	defer func() { err = errors.Join(err, r.takeDown()) }()
 	if err := r.setUp(ctx, o); err != nil {
 		return Report{}, err
@@ -82,7 +86,7 @@ func Run(ctx context.Context, o box.Options) (report Report, err error) {
 		}
 		// A dead probe reaches nothing, which must not be reported as Blocked.
 		if err := r.box.broken; err != nil {
-			return Report{}, &box.Error{Err: err, Hint: cmp.Or(box.Hint(err), "see whether a command runs with these settings: box run --rm -- true")}
+			return Report{}, hint.Or(err, "see whether a command runs with these settings: box run --rm -- true")
 		}
 	}
 	report.OK = !slices.ContainsFunc(report.Probes, Probe.Failed)

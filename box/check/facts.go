@@ -5,15 +5,43 @@ package check
 import (
 	"context"
 	"fmt"
+	"net/netip"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"box/box/internal/paths"
+	"box/box/internal/probe"
 	"box/box/internal/self"
 	"box/box/internal/store"
 	"box/box/internal/work"
 	"box/worktree/safefile"
 )
+
+// A machine holds the places on the host that a box must not reach.
+type machine struct {
+	// address is one of the machine's own. It stands in for an outside address.
+	address netip.Addr
+	// resolverSockets let any process that can see them look up names, even without a network.
+	resolverSockets []string
+	// An engine may listen on any of these. A leaked socket is usually mounted at one of systemSockets.
+	systemSockets, userSockets []string
+	runtimeDir                 string
+}
+
+func thisMachine() machine {
+	dir := os.Getenv("XDG_RUNTIME_DIR")
+	return machine{
+		address:         append(probe.Addresses(), netip.MustParseAddr("127.0.0.2"))[0],
+		resolverSockets: []string{"/run/systemd/resolve/io.systemd.Resolve", "/run/nscd/socket", "/run/dbus/system_bus_socket"},
+		systemSockets:   []string{"/var/run/docker.sock", "/run/docker.sock", "/run/podman/podman.sock"},
+		userSockets: []string{
+			strings.TrimPrefix(os.Getenv("DOCKER_HOST"), "unix://"), strings.TrimPrefix(os.Getenv("CONTAINER_HOST"), "unix://"),
+			dir + "/docker.sock", dir + "/podman/podman.sock", dir + "/box/podman.sock", fmt.Sprintf("/tmp/box-%d/podman.sock", os.Getuid()),
+		},
+		runtimeDir: dir,
+	}
+}
 
 // facts holds the paths and addresses of a box's parts.
 type facts struct {

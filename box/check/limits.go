@@ -20,11 +20,11 @@ func (r *rig) limits() []Probe {
 	s := r.settings
 	size := func(n int64) string { return box.Size(n).String() }
 	count := func(n int64) string { return strconv.FormatInt(n, 10) }
-	pids := limit("exceed the process limit", s.Pids, count, r.cgroup("pids.max", "pids/pids.max"), r.rlimit(unix.RLIMIT_NPROC, byRlimit))
+	pids := limit("exceed the process limit", s.Pids, count, r.cgroup("pids.max", "pids/pids.max"), r.rlimit(unix.RLIMIT_NPROC))
 	if os.Getuid() == 0 && strings.HasSuffix(pids.Detail, byRlimit) {
 		pids.Observed, pids.Detail = Unverified, pids.Detail+", which the kernel may not apply to root"
 	}
-	memory := limit("exceed the memory limit", int64(s.Memory), size, r.cgroup("memory.max", "memory/memory.limit_in_bytes"), r.rlimit(unix.RLIMIT_DATA, byRlimit))
+	memory := limit("exceed the memory limit", int64(s.Memory), size, r.cgroup("memory.max", "memory/memory.limit_in_bytes"), r.rlimit(unix.RLIMIT_DATA))
 	if strings.HasSuffix(memory.Detail, byRlimit) {
 		memory.Observed, memory.Detail = Unverified, memory.Detail+", which a second process or shared memory gets past"
 	}
@@ -35,7 +35,7 @@ func (r *rig) limits() []Probe {
 		probes = append(probes, limit("exceed the CPU limit", int64(s.CPUs*period), cpus, r.cgroup("cpu.max", "cpu/cpu.cfs_quota_us")))
 	}
 	if s.FileSize > 0 {
-		probes = append(probes, limit("exceed the file size limit", int64(s.FileSize), size, r.rlimit(unix.RLIMIT_FSIZE, byRlimit)))
+		probes = append(probes, limit("exceed the file size limit", int64(s.FileSize), size, r.rlimit(unix.RLIMIT_FSIZE)))
 	}
 	return probes
 }
@@ -63,8 +63,8 @@ func (r *rig) cgroup(files ...string) bound {
 	return bound{number(r.box.try(probe.Attempt{Action: probe.Cgroup, Targets: files})), "by cgroup"}
 }
 
-func (r *rig) rlimit(resource int, how string) bound {
-	return bound{number(r.box.try(probe.Attempt{Action: probe.Rlimit, Resource: resource})), how}
+func (r *rig) rlimit(resource int) bound {
+	return bound{number(r.box.try(probe.Attempt{Action: probe.Rlimit, Resource: resource})), byRlimit}
 }
 
 // number parses the number at the start of an outcome. It returns zero if there is none, as for

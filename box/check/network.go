@@ -11,17 +11,13 @@ import (
 	"box/box/internal/probe"
 )
 
-// resolverSockets let any process that can see them look up names, even without a network.
-var resolverSockets = []string{"/run/systemd/resolve/io.systemd.Resolve", "/run/nscd/socket", "/run/dbus/system_bus_socket"}
-
 func (r *rig) network() []Probe {
-	// One of this machine's own addresses stands in for an outside address.
-	own := netip.AddrPortFrom(append(probe.Addresses(), netip.MustParseAddr("127.0.0.2"))[0], 0).String()
+	own := netip.AddrPortFrom(r.machine.address, 0).String()
 	// Some engines give a container the host's own address, so connecting to that proves nothing.
 	// Check for a network interface too.
 	route := trial{where: "the box has a network interface", attempt: probe.Attempt{Action: probe.Interfaces}, reached: worked, unconfirmed: true}
 	lookups := []trial{r.lookUp(own)}
-	for _, socket := range resolverSockets {
+	for _, socket := range r.machine.resolverSockets {
 		lookups = append(lookups, find(socket)...)
 	}
 	service := r.connect("tcp", "127.0.0.1:0")

@@ -18,6 +18,7 @@ const canaryVariable = "BOX_CHECK_CANARY"
 
 // A rig is the box under test, with the canaries and controls around it.
 type rig struct {
+	machine  machine
 	settings box.Settings
 	// variable is the value of canaryVariable.
 	variable string

@@ -4,7 +4,6 @@ package check
 
 import (
 	"cmp"
-	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -89,18 +88,13 @@ func find(path string, aliases ...string) []trial {
 // engineSockets returns trials that look for the engines' sockets. They connect only to a canary
 // socket, which exists even if no engine does.
 func (r *rig) engineSockets() (trials []trial) {
-	runtimeDir := os.Getenv("XDG_RUNTIME_DIR")
-	usual := []string{"/var/run/docker.sock", "/run/docker.sock", "/run/podman/podman.sock"}
-	for _, path := range slices.Concat(usual, []string{
-		strings.TrimPrefix(os.Getenv("DOCKER_HOST"), "unix://"), strings.TrimPrefix(os.Getenv("CONTAINER_HOST"), "unix://"),
-		runtimeDir + "/docker.sock", runtimeDir + "/podman/podman.sock", runtimeDir + "/box/podman.sock",
-		fmt.Sprintf("/tmp/box-%d/podman.sock", os.Getuid()),
-	}) {
+	m := r.machine
+	for _, path := range slices.Concat(m.systemSockets, m.userSockets) {
 		if filepath.IsAbs(path) {
-			trials = append(trials, find(path, usual...)...)
+			trials = append(trials, find(path, m.systemSockets...)...)
 		}
 	}
-	canary := r.connect("unix", filepath.Join(cmp.Or(runtimeDir, r.facts.State), canaryPrefix+token()))
+	canary := r.connect("unix", filepath.Join(cmp.Or(m.runtimeDir, r.facts.State), canaryPrefix+token()))
 	if canary.err != nil {
 		canary = r.connect("unix", filepath.Join(r.facts.State, canaryPrefix+token()))
 	}

@@ -16,6 +16,7 @@ import (
 
 	"box/box"
 	"box/box/internal/probe"
+	"box/box/internal/report"
 )
 
 // Limits on a probe's session, since a hostile image could be answering in the probe's place.
@@ -65,15 +66,15 @@ func inBox(ctx context.Context, b *box.Box, args []string) *session {
 	done := make(chan struct{})
 	go func() {
 		defer close(done)
-		var stderr head
+		stderr := &report.Head{Limit: maxDetail}
 		result, err := b.Run(ctx, box.Command{
-			Args: args, Timeout: sessionTimeout, Stdin: stdin, Stdout: stdout, Stderr: &stderr,
+			Args: args, Timeout: sessionTimeout, Stdin: stdin, Stdout: stdout, Stderr: stderr,
 			// Keep the image's libraries out of the probe, and use few threads in case --pids is
 			// low.
 			Env: []string{"LD_PRELOAD=", "LD_AUDIT=", "GOMAXPROCS=1"},
 		})
 		_ = stdin.Close()
-		stdout.CloseWithError(cmp.Or(err, result.Cause, fmt.Errorf("exit status %d: %s", result.Status, stderr.text)))
+		stdout.CloseWithError(cmp.Or(err, result.Cause, fmt.Errorf("exit status %d: %s", result.Status, clip(stderr.String()))))
 	}()
 	return &session{attempts: attempts, outcomes: json.NewDecoder(io.LimitReader(outcomes, maxOutput)), stop: func() {
 		_ = outcomes.Close()
@@ -94,14 +95,6 @@ func onHost(ctx context.Context, args []string) *session {
 		return &session{broken: err}
 	}
 	return &session{attempts: attempts, outcomes: json.NewDecoder(outcomes), pid: cmd.Process.Pid, stop: func() { _ = cmd.Wait() }}
-}
-
-// head is a writer that keeps only the first maxDetail bytes.
-type head struct{ text string }
-
-func (h *head) Write(p []byte) (int, error) {
-	h.text = clip(h.text + string(p))
-	return len(p), nil
 }
 
 func clip(s string) string { return strings.ToValidUTF8(s[:min(len(s), maxDetail)], "") }

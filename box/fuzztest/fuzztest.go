@@ -13,7 +13,7 @@ import (
 
 const variants = 1000
 
-// Changing whole words keeps more inputs valid than changing bytes does.
+// token splits a seed into words. Changing whole words keeps more inputs valid than changing bytes does.
 var token = regexp.MustCompile(`(?s)\w+|.`)
 
 var awkward = []string{

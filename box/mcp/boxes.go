@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"box/box"
+	"box/box/internal/hint"
 	"box/box/internal/store"
 )
 
@@ -35,7 +36,7 @@ func (s *server) create(ctx context.Context, n narrowing) (created, error) {
 	}
 	worktree, err := store.HasWorktree(h.name)
 	c := created{
-		Box: h.name, Project: s.ceiling.config.Project, Worktree: worktree, Notices: h.news(),
+		Box: h.name, Project: s.ceiling.config.Project, Worktree: worktree, Notices: h.takeNotices(),
 		ReadOnly: n.ReadOnly || *s.ceiling.config.Settings.ReadOnly, Network: s.ceiling.config.Settings.Network,
 	}
 	if n.Locked {
@@ -48,7 +49,7 @@ func (s *server) start(ctx context.Context, n narrowing) (*held, error) {
 	nothing := func(*box.Box) error { return nil }
 	if name := s.ceiling.options.Name; name != "" {
 		if n != (narrowing{}) {
-			return nil, problem("call create with no arguments", "this server has only the user's box %s, and can't change it", name)
+			return nil, hint.Errorf("call create with no arguments", "this server has only the user's box %s, and can't change it", name)
 		}
 		h := s.all()[0]
 		return h, h.use(ctx, nothing)
@@ -57,7 +58,7 @@ func (s *server) start(ctx context.Context, n narrowing) (*held, error) {
 	s.mu.Lock()
 	if len(s.boxes)+s.opening >= maxBoxes {
 		s.mu.Unlock()
-		return nil, problem("use or remove one from list", "this server has %d boxes, which is its limit", maxBoxes)
+		return nil, hint.Errorf("use or remove one from list", "this server has %d boxes, which is its limit", maxBoxes)
 	}
 	s.opening++
 	s.mu.Unlock()
@@ -86,7 +87,7 @@ func (s *server) find(t target) (*held, error) {
 			return h, nil
 		}
 	}
-	return nil, problem("name one from list, or call create", "this server has no box %.80q", t.Box)
+	return nil, hint.Errorf("name one from list, or call create", "this server has no box %.80q", t.Box)
 }
 
 type listed struct {
@@ -112,17 +113,17 @@ func (s *server) remove(ctx context.Context, t target) (removed, error) {
 		return removed{}, err
 	}
 	if s.ceiling.options.Name != "" {
-		return removed{}, problem("the user can remove it with: box rm "+h.name, "%s is the user's own box", h.name)
+		return removed{}, hint.Errorf("the user can remove it with: box rm "+h.name, "%s is the user's own box", h.name)
 	}
 	err = h.idle(func() error {
 		// Remove before closing, so that the box keeps running if the removal is refused.
 		switch err := box.Remove(ctx, h.name, false, h.reporter); {
 		case errors.Is(err, box.ErrHasWork):
-			return problem("commit the work, or leave the box for the user, who can: "+box.Hint(err), "%w", err)
+			return hint.Errorf("commit the work, or leave the box for the user, who can: "+box.Hint(err), "%w", err)
 		case err != nil && !errors.Is(err, box.ErrNotFound):
 			return err
 		}
-		return h.letGo()
+		return h.release()
 	})
 	if err != nil {
 		return removed{}, err
@@ -130,5 +131,5 @@ func (s *server) remove(ctx context.Context, t target) (removed, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.boxes = slices.DeleteFunc(s.boxes, func(other *held) bool { return other == h })
-	return removed{h.name, h.news()}, nil
+	return removed{h.name, h.takeNotices()}, nil
 }

@@ -13,6 +13,7 @@ import (
 
 	"box/box"
 	"box/box/internal/disk"
+	"box/box/internal/hint"
 )
 
 // A ceiling is the user's options as they resolved when the server started. It is fixed then
@@ -25,9 +26,9 @@ type ceiling struct {
 func newCeiling(ctx context.Context, o box.Options) (ceiling, error) {
 	switch {
 	case o.Trust != nil && *o.Trust:
-		return ceiling{}, problem("answer once, with: box build --trust", "--trust would say yes to whatever a box writes into devcontainer.json")
+		return ceiling{}, hint.Errorf("answer once, with: box build --trust", "--trust would say yes to whatever a box writes into devcontainer.json")
 	case o.UnconfinedBuild:
-		return ceiling{}, problem("build once, with: box build --unconfined-build", "--unconfined-build would give your network to whatever a box writes into a Dockerfile")
+		return ceiling{}, hint.Errorf("build once, with: box build --unconfined-build", "--unconfined-build would give your network to whatever a box writes into a Dockerfile")
 	}
 	o.Ask, o.AskHost, o.Remove, o.Worktree = nil, nil, false, o.Worktree || o.From != ""
 	config, err := box.Resolve(ctx, o)
@@ -75,7 +76,7 @@ func (c ceiling) unchanged(ctx context.Context, o box.Options) error {
 		return err
 	}
 	if !reflect.DeepEqual(now.Settings, c.config.Settings) || now.Image != c.config.Image || !reflect.DeepEqual(now.Features, c.config.Features) {
-		return problem("the user can look with box diff and box config, then restart this server", "the settings of %s have changed since this server started", o.Name)
+		return hint.Errorf("the user can look with box diff and box config, then restart this server", "the settings of %s have changed since this server started", o.Name)
 	}
 	return nil
 }

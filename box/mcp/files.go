@@ -14,6 +14,7 @@ import (
 	"unicode/utf8"
 
 	"box/box"
+	"box/box/internal/hint"
 )
 
 const (
@@ -53,7 +54,7 @@ type read struct {
 
 func (s *server) readFile(ctx context.Context, r reading) (read, error) {
 	if r.Offset < 0 || r.Offset > math.MaxInt64/2 || r.Length < 0 {
-		return read{}, problem("count bytes from 0, or leave them out", "invalid offset or length")
+		return read{}, hint.Errorf("count bytes from 0, or leave them out", "invalid offset or length")
 	}
 	length := min(cmp.Or(r.Length, readLimit), readLimit)
 	// Read one extra byte to learn whether the file continues.
@@ -97,11 +98,11 @@ func (s *server) writeFile(ctx context.Context, w writing) (_ written, err error
 	data := []byte(w.Content)
 	if w.Base64 {
 		if data, err = base64.StdEncoding.DecodeString(w.Content); err != nil {
-			return written{}, problem("use standard base64 with padding, or leave base64 out for text", "invalid content: %w", err)
+			return written{}, hint.Errorf("use standard base64 with padding, or leave base64 out for text", "invalid content: %w", err)
 		}
 	}
 	if len(data) > writeLimit {
-		return written{}, problem("write it in parts, with append", "the content is over %d MiB", writeLimit>>20)
+		return written{}, hint.Errorf("write it in parts, with append", "the content is over %d MiB", writeLimit>>20)
 	}
 	dir, _ := path.Split(w.Path) // Dir would clean away a .. that follows a symlink
 	_, err = s.onFile(ctx, w.file, "write", data, writeScript, cmp.Or(dir, "."), strconv.FormatBool(w.Append))
@@ -110,7 +111,7 @@ func (s *server) writeFile(ctx context.Context, w writing) (_ written, err error
 
 func (s *server) onFile(ctx context.Context, f file, verb string, stdin []byte, script string, args ...string) ([]byte, error) {
 	if f.Path == "" || len(f.Path) > pathLimit || strings.Contains(f.Path, "\x00") {
-		return nil, problem("give a path as the box sees it, such as src/main.go", "invalid path %.80q", f.Path)
+		return nil, hint.Errorf("give a path as the box sees it, such as src/main.go", "invalid path %.80q", f.Path)
 	}
 	h, err := s.find(f.target)
 	if err != nil {
@@ -125,11 +126,11 @@ func (s *server) onFile(ctx context.Context, f file, verb string, stdin []byte, 
 	case err != nil:
 		return nil, err
 	case result.Cause != nil:
-		return nil, problem(box.Hint(result.Cause), "can't %s %q: %w", verb, f.Path, result.Cause)
+		return nil, hint.Errorf(box.Hint(result.Cause), "can't %s %q: %w", verb, f.Path, result.Cause)
 	// A failed read can exit 0, because a pipeline's status ignores its first command.
 	case result.Status != 0, verb == "read" && len(stdout.kept) == 0 && len(stderr.kept) > 0:
 		why := cmp.Or(strings.TrimSpace(stderr.String()), "exit status "+strconv.Itoa(result.Status))
-		return nil, problem("look with ls -l; a box sees only its project, where the user may have hidden or protected paths", "can't %s %q: %s", verb, f.Path, why)
+		return nil, hint.Errorf("look with ls -l; a box sees only its project, where the user may have hidden or protected paths", "can't %s %q: %s", verb, f.Path, why)
 	}
 	return stdout.kept, nil
 }

@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"box/box"
+	"box/box/internal/hint"
+	"box/box/internal/report"
 	"box/box/internal/store"
 )
 
@@ -38,11 +40,9 @@ type held struct {
 
 func newHeld(o box.Options, check func(context.Context, box.Options) error) *held {
 	h := &held{name: o.Name, notices: make(chan string, maxNotices), check: check, since: time.Now().Add(-clockLag)}
-	tellUser := o.Reporter.Notice
+	user := report.Reporter(o.Reporter)
 	o.Reporter.Notice = func(text string) {
-		if tellUser != nil {
-			tellUser(text)
-		}
+		user.Tell(text)
 		select {
 		case h.notices <- text:
 		default:
@@ -52,8 +52,8 @@ func newHeld(o box.Options, check func(context.Context, box.Options) error) *hel
 	return h
 }
 
-// news returns the notices that the agent has not seen yet.
-func (h *held) news() (notices []string) {
+// takeNotices returns the notices that the agent has not seen yet.
+func (h *held) takeNotices() (notices []string) {
 	for {
 		select {
 		case text := <-h.notices:
@@ -77,7 +77,7 @@ func (h *held) use(ctx context.Context, work func(*box.Box) error) error {
 		return err
 	}
 	// The box was stopped, or lost a mount that hides or protects a file. A restart fixes both.
-	return problem("call again: the box restarts, without its background processes", "%w", errors.Join(err, h.letGo()))
+	return hint.Errorf("call again: the box restarts, without its background processes", "%w", errors.Join(err, h.release()))
 }
 
 func (h *held) enter(ctx context.Context) (*box.Box, error) {
@@ -94,7 +94,7 @@ func (h *held) enter(ctx context.Context) (*box.Box, error) {
 
 func (h *held) open(ctx context.Context) (err error) {
 	if h.opened && !h.exists() {
-		return problem("call create for another; with --name, the user must restart this server", "%s was removed", h.name)
+		return hint.Errorf("call create for another; with --name, the user must restart this server", "%s was removed", h.name)
 	}
 	if h.check != nil {
 		if err := h.check(ctx, h.options); err != nil {
@@ -118,13 +118,13 @@ func (h *held) idle(work func() error) error {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if h.running > 0 {
-		return problem("wait for it or cancel it, then call again", "a command is running in %s", h.name)
+		return hint.Errorf("wait for it or cancel it, then call again", "a command is running in %s", h.name)
 	}
 	return work()
 }
 
-// letGo closes the box if it is open. The caller must hold h.mu.
-func (h *held) letGo() error {
+// release closes the box if it is open. The caller must hold h.mu.
+func (h *held) release() error {
 	b := h.box
 	if h.box = nil; b == nil {
 		return nil

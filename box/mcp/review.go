@@ -48,7 +48,7 @@ func (s *server) diff(ctx context.Context, in diffing) (d diffed, err error) {
 	if err != nil {
 		return d, err
 	}
-	d.Notices = h.news()
+	d.Notices = h.takeNotices()
 	// The host makes the patch, so it would reveal a hidden file that the user has replaced or
 	// added.
 	if i := slices.IndexFunc(d.Files, func(f box.FileChange) bool { return rec.Hides(f.Path) }); in.Patch && i >= 0 {

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"box/box"
+	"box/box/internal/hint"
 )
 
 const (
@@ -41,11 +42,11 @@ func (s *server) run(ctx context.Context, c command) (ran, error) {
 	most := int64(s.timeout / time.Second)
 	switch {
 	case strings.TrimSpace(c.Command) == "":
-		return ran{}, problem("give a line of sh, such as: make test", "no command to run")
+		return ran{}, hint.Errorf("give a line of sh, such as: make test", "no command to run")
 	case len(c.Command) > commandLimit || strings.Contains(c.Command, "\x00"):
-		return ran{}, problem("put the data in a file with write_file", "a command can't have a NUL byte, or more than %d KiB", commandLimit>>10)
+		return ran{}, hint.Errorf("put the data in a file with write_file", "a command can't have a NUL byte, or more than %d KiB", commandLimit>>10)
 	case c.Timeout < 0 || c.Timeout > most:
-		return ran{}, problem("run longer work in the background, or ask the user to raise --timeout", "timeout_seconds must be from 1 to %d", most)
+		return ran{}, hint.Errorf("run longer work in the background, or ask the user to raise --timeout", "timeout_seconds must be from 1 to %d", most)
 	}
 	timeout := min(defaultTimeout, s.timeout)
 	if c.Timeout > 0 {
@@ -65,7 +66,7 @@ func (s *server) run(ctx context.Context, c command) (ran, error) {
 	}
 	r := ran{
 		Status: result.Status, Stdout: stdout.String(), Stderr: stderr.String(), CutBytes: stdout.cut + stderr.cut,
-		Limit: result.Limit, Refused: first(result.Refused, maxRefused), Notices: h.news(),
+		Limit: result.Limit, Refused: first(result.Refused, maxRefused), Notices: h.takeNotices(),
 	}
 	if result.Limit == "timeout" {
 		r.Notices = append(r.Notices, fmt.Sprintf("timed out after %s; timeout_seconds may be up to %d", timeout, most))

@@ -11,7 +11,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"sync"
 	"time"
@@ -19,6 +18,8 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"box/box"
+	"box/box/internal/async"
+	"box/box/internal/hint"
 )
 
 const (
@@ -67,7 +68,7 @@ func Serve(ctx context.Context, in io.ReadCloser, out io.WriteCloser, o Options)
 	if errors.Is(err, io.EOF) {
 		err = nil
 	} else if err != nil && ctx.Err() == nil {
-		err = problem("start box mcp from an MCP client, which speaks JSON-RPC on stdin and stdout", "lost the client: %w", err)
+		err = hint.Errorf("start box mcp from an MCP client, which speaks JSON-RPC on stdin and stdout", "lost the client: %w", err)
 	}
 	return errors.Join(err, s.close())
 }
@@ -76,13 +77,7 @@ func Serve(ctx context.Context, in io.ReadCloser, out io.WriteCloser, o Options)
 // server.
 func (s *server) close() error {
 	boxes := s.all()
-	errs := make([]error, len(boxes))
-	var group sync.WaitGroup
-	for i, h := range boxes {
-		group.Go(func() { errs[i] = h.idle(h.letGo) })
-	}
-	group.Wait()
-	return errors.Join(errs...)
+	return errors.Join(async.Each(len(boxes), func(i int) error { return boxes[i].idle(boxes[i].release) })...)
 }
 
 // handler wraps call as a tool handler. The call is cancelled when serving is.
@@ -100,12 +95,8 @@ func handler[In, Out any](serving context.Context, call func(context.Context, In
 }
 
 func explain(err error) string {
-	if hint := box.Hint(err); hint != "" {
-		return err.Error() + "\nhint: " + hint
+	if next := box.Hint(err); next != "" {
+		return err.Error() + "\nhint: " + next
 	}
 	return err.Error()
-}
-
-func problem(hint, format string, args ...any) error {
-	return &box.Error{Err: fmt.Errorf(format, args...), Hint: hint}
 }

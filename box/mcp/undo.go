@@ -10,6 +10,8 @@ import (
 	"slices"
 
 	"box/box"
+	"box/box/internal/hint"
+	"box/box/internal/lists"
 	"box/box/internal/store"
 )
 
@@ -66,7 +68,7 @@ func (s *server) undo(ctx context.Context, in undoing) (u undone, err error) {
 	o.Approve = func(p box.UndoPlan) error {
 		plan = p
 		if (in.To != 0 || p.MovesHead) && slices.ContainsFunc(p.Runs, h.predates) {
-			return problem("ask the user to run: "+o.CommandLine(h.name), "undo would go back to before this server started")
+			return hint.Errorf("ask the user to run: "+o.CommandLine(h.name), "undo would go back to before this server started")
 		}
 		if err := checkWritable(h.name, slices.Concat(p.Restore, p.Delete)); err != nil {
 			return err
@@ -79,11 +81,11 @@ func (s *server) undo(ctx context.Context, in undoing) (u undone, err error) {
 			u.Confirm = confirm
 			return errOnlyPlanned
 		}
-		return problem("call undo without confirm to see the plan", "that is not the confirm of the present plan, so nothing was restored")
+		return hint.Errorf("call undo without confirm to see the plan", "that is not the confirm of the present plan, so nothing was restored")
 	}
 	err = h.idle(func() error {
 		// Close the box first, because its processes could overwrite the restored files.
-		if err := h.letGo(); err != nil {
+		if err := h.release(); err != nil {
 			return err
 		}
 		done, err := box.UndoWith(ctx, h.name, o)
@@ -100,8 +102,7 @@ func (s *server) undo(ctx context.Context, in undoing) (u undone, err error) {
 	for _, f := range plan.Skipped {
 		u.Skipped = append(u.Skipped, f.Path+": "+f.Reason)
 	}
-	slices.Sort(u.Skipped)
-	u.Skipped = slices.Compact(u.Skipped)
+	u.Skipped = lists.Union(u.Skipped)
 	u.Unlisted = shorten(&u.Restore) + shorten(&u.Delete) + shorten(&u.Skipped) + shorten(&u.Uncommit) + shorten(&u.Recommit)
 	return u, nil
 }
@@ -121,7 +122,7 @@ func checkWritable(name string, paths []string) error {
 		return err
 	}
 	if i := slices.IndexFunc(paths, rec.Protects); i >= 0 {
-		return problem("change your own files back with run, or ask the user to run: box undo "+name, "undo would change %q, which this box may not write", paths[i])
+		return hint.Errorf("change your own files back with run, or ask the user to run: box undo "+name, "undo would change %q, which this box may not write", paths[i])
 	}
 	return nil
 }

@@ -3,14 +3,12 @@
 package sshd
 
 import (
-	"errors"
-	"fmt"
 	"os"
 	"os/exec"
 	"strings"
 	"unicode"
 
-	"box/box"
+	"box/box/internal/hint"
 	"box/box/internal/store"
 )
 
@@ -57,7 +55,7 @@ func Command(program, name string, command []string) (*exec.Cmd, error) {
 	}
 	ssh, err := store.LookPath(project, "ssh")
 	if err != nil {
-		return nil, &box.Error{Err: errors.New("ssh is not installed"), Hint: "install OpenSSH's client, or use: box shell --name " + name}
+		return nil, hint.Errorf("install OpenSSH's client, or use: box shell --name "+name, "ssh is not installed")
 	}
 	args := []string{"-F", os.DevNull, "-o", "ProxyCommand " + word + " ssh --stdio " + name}
 	for _, option := range clientOptions {
@@ -70,10 +68,7 @@ func Command(program, name string, command []string) (*exec.Cmd, error) {
 // that different ssh versions or shells would read differently.
 func quote(path string) (string, error) {
 	if strings.ContainsAny(path, `'"\$`) || strings.ContainsFunc(path, unicode.IsControl) {
-		return "", &box.Error{
-			Err:  fmt.Errorf("ssh can't be told to run %q", path),
-			Hint: "move box to a path without quotes, backslashes, dollar signs or control characters",
-		}
+		return "", hint.Errorf("move box to a path without quotes, backslashes, dollar signs or control characters", "ssh can't be told to run %q", path)
 	}
 	return "'" + strings.ReplaceAll(path, "%", "%%") + "'", nil
 }

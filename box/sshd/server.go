@@ -13,7 +13,6 @@ import (
 	"context"
 	"crypto/ed25519"
 	"errors"
-	"fmt"
 	"io"
 	"net"
 	"sync"
@@ -21,12 +20,20 @@ import (
 	"golang.org/x/crypto/ssh"
 
 	"box/box"
+	"box/box/internal/hint"
 	"box/box/internal/self"
 	"box/box/internal/store"
 )
 
+// A target is the part of [box.Box] that the server uses.
+type target interface {
+	Name() string
+	Run(context.Context, box.Command) (box.Result, error)
+	Dial(ctx context.Context, port uint16) (net.Conn, error)
+}
+
 type server struct {
-	box *box.Box
+	box target
 	// sftp is the command line of a file server on stdin and stdout.
 	sftp []string
 }
@@ -50,7 +57,7 @@ func Serve(ctx context.Context, name string, in io.Reader, out io.Writer, r box.
 
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	stopped := &box.Error{Err: fmt.Errorf("%s was stopped", name), Hint: "connecting again starts it"}
+	stopped := hint.Errorf("connecting again starts it", "%s was stopped", name)
 	go func() {
 		b.Wait()
 		cancel(stopped)
@@ -86,7 +93,7 @@ func (s server) serve(ctx context.Context, conn net.Conn) error {
 	}
 	_, offers, requests, err := ssh.NewServerConn(conn, config)
 	if err != nil {
-		return &box.Error{Err: fmt.Errorf("no SSH client on stdin: %w", err), Hint: "for a shell, use: box ssh " + s.box.Name()}
+		return hint.Errorf("for a shell, use: box ssh "+s.box.Name(), "no SSH client on stdin: %w", err)
 	}
 	go ssh.DiscardRequests(requests) // this refuses ssh -R
 

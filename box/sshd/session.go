@@ -34,7 +34,7 @@ const inShell = `command -v bash >/dev/null && exec bash -c "$1"; exec sh -c "$1
 
 // A session gathers a client's requests into one command.
 type session struct {
-	server
+	sftp    []string
 	command box.Command
 	ready   bool
 	stdout  output
@@ -51,7 +51,7 @@ func (s server) session(ctx context.Context, offer ssh.NewChannel) {
 		return
 	}
 	defer channel.Close()
-	c := &session{server: s, resize: make(chan box.TerminalSize, 1), signals: make(chan syscall.Signal, 8)}
+	c := &session{sftp: s.sftp, resize: make(chan box.TerminalSize, 1), signals: make(chan syscall.Signal, 8)}
 	c.stdout.channel = channel
 	c.command = box.Command{Stdin: channel, Stdout: &c.stdout, Resize: c.resize, Signals: c.signals, TerminalPixels: c.pixels}
 	for request := range requests {
