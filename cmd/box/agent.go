@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"strings"
 	"syscall"
@@ -15,6 +14,7 @@ import (
 
 	"box/box"
 	"box/box/agent"
+	"box/worktree/safefile"
 )
 
 func newAgent(signals *signalRouter) *cobra.Command {
@@ -55,12 +55,12 @@ signal, and 1 for any other failure.`,
 	flags.BoolVar(&a.asJSON, "json", false, "print the report as JSON")
 	flags.BoolVar(&a.job.RepoSettings, "repo-settings", false, "apply the repository's hooks, MCP servers and extensions for the agent")
 	flags.BoolVar(&a.job.ShareLogin, "share-login", false, "let the box read a login that can't stay outside")
-	a.addFlags(cmd)
+	a.common.addFlags(cmd)
 	return cmd
 }
 
 type agentRunner struct {
-	runner
+	common runner
 	job    agent.Job
 	asJSON bool
 	detach bool
@@ -86,9 +86,9 @@ func (a *agentRunner) readArgs(cmd *cobra.Command, args []string) (err error) {
 		return usage("put the task in quotes, and the agent's own arguments after --", "unexpected argument %q", args[2])
 	case a.detach && len(args) == 1:
 		return usage("give a task, or - to read it from stdin", "an agent can't be interactive in the background")
-	case a.detach && a.options.Remove:
+	case a.detach && a.common.options.Remove:
 		return usage("remove the box after box wait, with box rm", "--rm would remove the report before anyone has read it")
-	case a.job.Here && (a.options.Worktree || a.options.From != ""):
+	case a.job.Here && (a.common.options.Worktree || a.common.options.From != ""):
 		return usage("give one or the other", "--here works in place, and --worktree and --from don't")
 	}
 	if a.job.Agent = args[0]; len(args) == 2 {
@@ -101,43 +101,45 @@ func (a *agentRunner) readArgs(cmd *cobra.Command, args []string) (err error) {
 	return nil
 }
 
+// readTask returns the task, which it reads from stdin if the argument is "-".
 func readTask(ctx context.Context, task string) (string, error) {
 	const most = 8 << 20
 	if task == "-" {
 		if isTerminal(os.Stdin) {
 			say("type the task, and end it with Ctrl-D")
 		}
-		var text []byte
+		// Read in the background, because a signal can't interrupt a read of stdin.
 		done := make(chan error, 1)
 		go func() {
-			var err error
-			text, err = io.ReadAll(io.LimitReader(os.Stdin, most+1))
+			text, err := safefile.ReadAll(os.Stdin, most)
+			task = string(text)
 			done <- err
 		}()
 		select {
 		case <-ctx.Done():
 			return "", context.Cause(ctx)
 		case err := <-done:
-			if task = string(text); err != nil {
+			if errors.Is(err, safefile.ErrTooLarge) {
+				return "", usage("put the material in the project, and name its file in the task", "the task is over %d MiB", most>>20)
+			} else if err != nil {
 				return "", err
 			}
 		}
 	}
-	switch {
-	case strings.TrimSpace(task) == "":
+	if strings.TrimSpace(task) == "" {
 		return "", usage("say what the agent should do, or leave the task out to talk to it", "the task is empty")
-	case len(task) > most:
-		return "", usage("put the material in the project, and name its file in the task", "the task is over %d MiB", most>>20)
 	}
 	return task, nil
 }
 
 func (a *agentRunner) run(ctx context.Context, signals *signalRouter) error {
-	receipt, err := openReport(a.report)
+	receipt, err := openReport(a.common.report)
 	if err != nil {
 		return err
 	}
-	s, err := a.open(ctx)
+	job := a.job
+	job.Box, job.Timeout = a.common.boxOptions(), a.common.timeout
+	s, err := agent.Open(ctx, job)
 	if err != nil {
 		return errors.Join(err, receipt.write(box.Receipt{}, err))
 	}
@@ -155,13 +157,6 @@ func (a *agentRunner) run(ctx context.Context, signals *signalRouter) error {
 		return err
 	}
 	return printed
-}
-
-func (a *agentRunner) open(ctx context.Context) (*agent.Session, error) {
-	job := a.job
-	job.Box, job.Timeout = a.options, a.timeout
-	job.Box.SetupTimeout, job.Box.Record = a.timeout, a.report != ""
-	return agent.Open(ctx, job)
 }
 
 func (a *agentRunner) leave(name string) (err error) {

@@ -34,12 +34,8 @@ func indented(text string) string {
 }
 
 // printAgentReport prints a report, and returns a non-zero exit status as an error.
-func printAgentReport(r agent.Report, asJSON bool) (err error) {
-	if asJSON {
-		err = printJSON(r, "  ")
-	} else {
-		err = printAgentSections(r)
-	}
+func printAgentReport(r agent.Report, asJSON bool) error {
+	err := show(r, asJSON, printAgentSections)
 	if r.Error != "" {
 		say("error: %s did not finish: %s", r.Agent, strings.ReplaceAll(r.Error, "\n", "; "))
 	}
@@ -56,21 +52,14 @@ func printAgentSections(r agent.Report) error {
 	fmt.Println(escape(agentSummary(r)))
 	fmt.Print(indented(r.Result))
 
-	commits, files := plural(len(r.Commits), "commit"), plural(len(r.Files), "changed file")
+	commits, files := plural(len(r.Commits), "commit"), filesTitle(r.Files)
 	if r.Branch != "" {
 		commits += " on " + r.Branch
-	}
-	if marked := len(markedFiles(r.Files)); marked > 0 {
-		files += fmt.Sprintf(", %d of which may run on the host (!)", marked)
 	}
 	if r.Uncommitted > 0 {
 		files += fmt.Sprintf("; %d not committed, which box merge offers to commit", r.Uncommitted)
 	}
-	hosts := section{title: plural(len(r.Hosts), "host") + " reached"}
-	for _, h := range r.Hosts {
-		hosts.rows = append(hosts.rows, []string{h.Host, "sent " + byteCount(h.BytesSent), "received " + byteCount(h.BytesReceived)})
-	}
-	sections := []section{{commits, commitRows(r.Commits)}, {files, fileRows(r.Files)}, hosts}
+	sections := []section{{commits, commitRows(r.Commits)}, {files, fileRows(r.Files)}, {plural(len(r.Hosts), "host") + " reached", hostRows(r.Hosts)}}
 	if len(r.Refused) > 0 {
 		sections = append(sections, section{plural(len(r.Refused), "host") + " refused", column(r.Refused)})
 	}

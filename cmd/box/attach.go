@@ -3,6 +3,8 @@
 package main
 
 import (
+	"context"
+
 	"github.com/spf13/cobra"
 
 	"box/box/agent"
@@ -32,17 +34,11 @@ func newWait() *cobra.Command {
 
 func awaitAgent(progress func(agent.Event), cmd *cobra.Command) *cobra.Command {
 	asJSON := cmd.Flags().Bool("json", false, "print the report as JSON")
-	cmd.Args, cmd.ValidArgsFunction = atMost(1), completeNames(1)
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		name, err := nameOrLastUsed(args)
-		if err != nil {
-			return err
-		}
-		report, err := agent.Wait(cmd.Context(), name, progress)
+	return onOneBox(cmd, func(ctx context.Context, name string) error {
+		report, err := agent.Wait(ctx, name, progress)
 		if err != nil {
 			return err
 		}
 		return printAgentReport(report, *asJSON)
-	}
-	return cmd
+	})
 }

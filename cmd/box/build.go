@@ -23,8 +23,6 @@ the base image; after that has failed to build, boxes use --image host until thi
   box build --refresh
   box build --package ffmpeg --bundle data
   box build --build-arg BASE_IMAGE=mirror.example.com/ubuntu:24.04`,
-		Args:              atMost(0),
-		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			image, err := box.Build(cmd.Context(), o, how)
 			if err == nil {

@@ -27,22 +27,15 @@ The exit status is 1 if an attempt got through, or one that must work did not.`,
   box check --engine docker --network open
   box check --name shop-1 --json`,
 		DisableFlagsInUseLine: true,
-		Args:                  atMost(0),
-		ValidArgsFunction:     cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			report, err := check.Run(cmd.Context(), o)
 			if err != nil {
 				return err
 			}
-			if asJSON {
-				err = printJSON(report, "  ")
-			} else {
-				err = printCheck(report)
+			if err := show(report, asJSON, printCheck); err != nil || report.OK {
+				return err
 			}
-			if err == nil && !report.OK {
-				err = exitStatus(statusFailure)
-			}
-			return err
+			return exitStatus(statusFailure)
 		},
 	}
 	addBoxFlags(cmd, &o)

@@ -24,17 +24,12 @@ func newConfig() *cobra.Command {
 		Example: `  box config
   box config --name shop-1
   box config --network locked --json`,
-		Args:              atMost(0),
-		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			config, err := box.Resolve(cmd.Context(), o)
 			if err != nil {
 				return err
 			}
-			if asJSON {
-				return printJSON(config, "  ")
-			}
-			return printConfig(config)
+			return show(config, asJSON, printConfig)
 		},
 	}
 	addBoxFlags(cmd, &o)

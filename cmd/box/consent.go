@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"strconv"
 
 	"github.com/charmbracelet/huh"
 	"github.com/spf13/cobra"
@@ -15,7 +16,14 @@ import (
 
 // addConsentFlag adds --trust. If there is a terminal, it also lets box ask the user for consent.
 func addConsentFlag(cmd *cobra.Command, o *box.Options) {
-	addSwitch(cmd, &o.Trust, "trust", "say yes to what the project's devcontainer.json asks for; =false says no")
+	cmd.Flags().BoolFunc("trust", "say yes to what the project's devcontainer.json asks for; =false says no", func(value string) error {
+		yes, err := strconv.ParseBool(value)
+		if err != nil {
+			return usage("write --trust or --trust=false", "not true or false")
+		}
+		o.Trust = &yes
+		return nil
+	})
 	if canAsk() {
 		o.Ask, o.AskHost = askConsent, askHost
 	}

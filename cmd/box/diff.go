@@ -3,7 +3,9 @@
 package main
 
 import (
+	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -13,7 +15,7 @@ import (
 
 func newDiff() *cobra.Command {
 	var full, asJSON bool
-	cmd := &cobra.Command{
+	cmd := onOneBox(&cobra.Command{
 		Use:   "diff [NAME]",
 		Short: "Show what a box changed, and what of it may run on the host",
 		Long: `Show a box's commits, the files that it changed, and the hosts that it reached.
@@ -22,57 +24,55 @@ last-used box.`,
 		Example: `  box diff
   box diff shop-2 --full
   box diff shop-2 --full | git apply`,
-		Args:              atMost(1),
-		ValidArgsFunction: completeNames(1),
-		RunE: func(cmd *cobra.Command, args []string) error {
+		PreRunE: func(_ *cobra.Command, _ []string) error {
 			if full && asJSON {
 				return usage("give one or the other", "both --full and --json")
 			}
-			name, err := nameOrLastUsed(args)
-			if err != nil {
-				return err
-			}
-			if full {
-				return showPatch(cmd.Context(), name)
-			}
-			changes, err := box.Diff(cmd.Context(), name, reporter())
-			switch {
-			case err != nil:
-				return err
-			case asJSON:
-				return printJSON(changes, "  ")
-			}
-			return printChanges(changes)
+			return nil
 		},
-	}
+	}, func(ctx context.Context, name string) error {
+		if full {
+			return showPatch(ctx, name)
+		}
+		changes, err := box.Diff(ctx, name, reporter())
+		if err != nil {
+			return err
+		}
+		return show(changes, asJSON, printChanges)
+	})
 	cmd.Flags().BoolVar(&full, "full", false, "print a patch")
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
 	return cmd
 }
 
 func printChanges(c box.Changes) error {
-	var hosts [][]string
 	var sent int64
 	for _, h := range c.Hosts {
-		hosts = append(hosts, []string{h.Host, "sent " + byteCount(h.BytesSent), "received " + byteCount(h.BytesReceived)})
 		sent += h.BytesSent
-	}
-	files := plural(len(c.Files), "changed file")
-	if marked := len(markedFiles(c.Files)); marked > 0 {
-		files += fmt.Sprintf(", %d of which may run on the host (!)", marked)
 	}
 	sections := []section{{commitsTitle(c), commitRows(c.Commits)}}
 	if len(c.Refs) > 0 {
-		other := section{title: "other work, not shown below; see it with git log"}
-		for _, ref := range c.Refs {
-			other.rows = append(other.rows, []string{ref})
-		}
-		sections = append(sections, other)
+		sections = append(sections, section{"other work, not shown below; see it with git log", column(c.Refs)})
 	}
 	return printSections(append(sections,
-		section{files, fileRows(c.Files)},
-		section{plural(len(hosts), "host") + " contacted, " + byteCount(sent) + " sent", hosts},
+		section{filesTitle(c.Files), fileRows(c.Files)},
+		section{plural(len(c.Hosts), "host") + " contacted, " + byteCount(sent) + " sent", hostRows(c.Hosts)},
 	)...)
+}
+
+func filesTitle(files []box.FileChange) string {
+	title := plural(len(files), "changed file")
+	if marked := len(markedFiles(files)); marked > 0 {
+		title += fmt.Sprintf(", %d of which may run on the host (!)", marked)
+	}
+	return title
+}
+
+func hostRows(hosts []box.Traffic) (rows [][]string) {
+	for _, h := range hosts {
+		rows = append(rows, []string{h.Host, "sent " + byteCount(h.BytesSent), "received " + byteCount(h.BytesReceived)})
+	}
+	return rows
 }
 
 func commitsTitle(c box.Changes) string {
@@ -83,21 +83,18 @@ func commitsTitle(c box.Changes) string {
 	return title
 }
 
+func shortID(c box.Commit) string { return fmt.Sprintf("%.10s", c.ID) }
+
 func commitRows(commits []box.Commit) (rows [][]string) {
-	const shortID = 10
 	for _, c := range commits {
-		rows = append(rows, []string{c.ID[:min(len(c.ID), shortID)], c.Subject})
+		rows = append(rows, []string{shortID(c), c.Subject})
 	}
 	return rows
 }
 
-func markedFiles(files []box.FileChange) (marked []box.FileChange) {
-	for _, f := range files {
-		if f.Risk != "" {
-			marked = append(marked, f)
-		}
-	}
-	return marked
+// markedFiles returns the files that may run on the host.
+func markedFiles(files []box.FileChange) []box.FileChange {
+	return slices.DeleteFunc(slices.Clone(files), func(f box.FileChange) bool { return f.Risk == "" })
 }
 
 func fileRows(files []box.FileChange) (rows [][]string) {

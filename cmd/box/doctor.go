@@ -17,8 +17,6 @@ func newDoctor() *cobra.Command {
 		Short: "Check this machine, and name the command that fixes each problem",
 		Example: `  box doctor
   box doctor --engine docker`,
-		Args:              atMost(0),
-		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			diagnosis, err := box.Doctor(cmd.Context(), chosen.Engine)
 			if err != nil {

@@ -3,11 +3,11 @@
 package main
 
 import (
+	"context"
 	"encoding"
 	"fmt"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -72,28 +72,8 @@ func (r repeatable) Set(value string) error { return r(value) }
 func (repeatable) String() string           { return "" }
 func (repeatable) Type() string             { return "stringArray" }
 
-// addSwitch adds a flag with three states: on, off as --name=false, or unset so that other settings
-// decide.
-func addSwitch(cmd *cobra.Command, target **bool, name, help string) {
-	cmd.Flags().BoolFunc(name, help, func(value string) error {
-		on, err := strconv.ParseBool(value)
-		if err != nil {
-			return usage("write --"+name+" or --"+name+"=false", "not true or false")
-		}
-		*target = &on
-		return nil
-	})
-}
-
 func text(target encoding.TextUnmarshaler) func(string) error {
 	return func(value string) error { return target.UnmarshalText([]byte(value)) }
-}
-
-func commaList(target *[]string) func(string) error {
-	return func(value string) error {
-		*target = append(*target, strings.Split(value, ",")...)
-		return nil
-	}
 }
 
 func addEnvFlag(cmd *cobra.Command, o *box.Options) {
@@ -101,7 +81,10 @@ func addEnvFlag(cmd *cobra.Command, o *box.Options) {
 }
 
 func addRouteFlag(cmd *cobra.Command, o *box.Options) {
-	cmd.Flags().Func("route", "use the credential route with this `name` in your config file; repeatable", commaList(&o.UseRoutes))
+	cmd.Flags().Func("route", "use the credential route with this `name` in your config file; repeatable", func(value string) error {
+		o.UseRoutes = append(o.UseRoutes, strings.Split(value, ",")...)
+		return nil
+	})
 	complete(cmd, "route", func(cmd *cobra.Command, _ []string, _ string) ([]cobra.Completion, cobra.ShellCompDirective) {
 		config, _ := box.Resolve(cmd.Context(), box.Options{Settings: box.Settings{Devcontainer: box.NoDevcontainer}})
 		return slices.Sorted(maps.Keys(config.Routes)), cobra.ShellCompDirectiveNoFileComp
@@ -139,6 +122,19 @@ func completeNames(limit int) cobra.CompletionFunc {
 			return len(args) == limit || !strings.HasPrefix(name, prefix) || slices.Contains(args, name)
 		}), cobra.ShellCompDirectiveNoFileComp
 	}
+}
+
+// onOneBox makes cmd take an optional NAME, and call run with the name of the box.
+func onOneBox(cmd *cobra.Command, run func(ctx context.Context, name string) error) *cobra.Command {
+	cmd.Args, cmd.ValidArgsFunction = atMost(1), completeNames(1)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		name, err := nameOrLastUsed(args)
+		if err != nil {
+			return err
+		}
+		return run(cmd.Context(), name)
+	}
+	return cmd
 }
 
 // nameOrLastUsed returns the first of args, or the project's last-used box.

@@ -17,8 +17,16 @@ func addGroup(root *cobra.Command, name string, commands ...*cobra.Command) {
 	root.AddGroup(&cobra.Group{ID: name, Title: name + " Commands:"})
 	for _, cmd := range commands {
 		cmd.GroupID = name
-		root.AddCommand(cmd)
+		addCommand(root, cmd)
 	}
+}
+
+// addCommand adds cmd to root. A command that doesn't describe its arguments takes none.
+func addCommand(root, cmd *cobra.Command) {
+	if cmd.Args == nil && cmd.ValidArgsFunction == nil {
+		cmd.Args, cmd.ValidArgsFunction = atMost(0), cobra.NoFileCompletions
+	}
+	root.AddCommand(cmd)
 }
 
 // maxUngrouped is how many flags a command may have before its help groups them.

@@ -3,6 +3,7 @@
 package main
 
 import (
+	"context"
 	"fmt"
 	"net"
 	"strconv"
@@ -17,33 +18,26 @@ import (
 
 func newLog() *cobra.Command {
 	var follow, asJSON bool
-	cmd := &cobra.Command{
+	cmd := onOneBox(&cobra.Command{
 		Use:     "log [NAME]",
 		Aliases: []string{"logs"},
 		Short:   "Show where a box connected, and what it was refused",
 		Example: `  box log
   box log shop-1 --follow
   box log shop-1 --json | jq -r 'select(.decision == "refused") | .host'`,
-		Args:              atMost(1),
-		ValidArgsFunction: completeNames(1),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			name, err := nameOrLastUsed(args)
+	}, func(ctx context.Context, name string) error {
+		for entry, err := range box.Log(ctx, name, follow) {
+			if err == nil && asJSON {
+				err = printJSON(entry, "")
+			} else if err == nil {
+				_, err = fmt.Println(formatEntry(entry))
+			}
 			if err != nil {
 				return err
 			}
-			for entry, err := range box.Log(cmd.Context(), name, follow) {
-				if err == nil && asJSON {
-					err = printJSON(entry, "")
-				} else if err == nil {
-					_, err = fmt.Println(formatEntry(entry))
-				}
-				if err != nil {
-					return err
-				}
-			}
-			return nil
-		},
-	}
+		}
+		return nil
+	})
 	cmd.Flags().BoolVarP(&follow, "follow", "f", false, "wait for more")
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON, one object a line")
 	return cmd

@@ -19,8 +19,6 @@ func newLs() *cobra.Command {
 		Short:   "List boxes",
 		Example: `  box ls
   box ls --json | jq -r '.[] | select(.commits > 0) | .name'`,
-		Args:              atMost(0),
-		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			list, err := box.List(cmd.Context(), reporter())
 			switch {

@@ -99,7 +99,7 @@ yours, and whose only way out is a proxy with an allowlist.`,
 	addGroup(root, "Network", newAllow(), newLog())
 	addGroup(root, "Management", newLs(), newStop(), newRm(), newRestore(), newPrune())
 	addGroup(root, "Setup", newConfig(), newBuild(), newCheck(), newDoctor())
-	root.AddCommand(newVersion())
+	addCommand(root, newVersion())
 	groupFlagsInHelp(root)
 	root.InitDefaultCompletionCmd()
 	if completion, _, err := root.Find([]string{"completion"}); err == nil {

@@ -25,8 +25,6 @@ The flags are the most that a box gets: no tool widens them. The tools reach onl
 the boxes that they made or, with --name, only that one.`,
 		Example: `  claude mcp add box -- box mcp
   claude mcp add box -- box mcp --worktree --network locked --hide .env`,
-		Args:              atMost(0),
-		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			// Catch SIGPIPE, so that a vanished client causes a write error and the boxes are still
 			// closed.

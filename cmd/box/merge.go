@@ -3,6 +3,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -14,7 +15,7 @@ import (
 func newMerge() *cobra.Command {
 	var yes bool
 	var message string
-	cmd := &cobra.Command{
+	cmd := onOneBox(&cobra.Command{
 		Use:   "merge [NAME]",
 		Short: "Merge a box's work into your branch",
 		Long: `Show a box's commits and the files that may run on the host, ask, and merge the
@@ -23,19 +24,9 @@ first. Git hooks that the box changed reach the project only this way.
 A conflict changes nothing.`,
 		Example: `  box merge shop-2
   box merge shop-2 --yes --message 'Fix the flaky test'`,
-		Args:              atMost(1),
-		ValidArgsFunction: completeNames(1),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			name, err := nameOrLastUsed(args)
-			if err != nil {
-				return err
-			}
-			if message == "" {
-				message = "Work from the box " + name
-			}
-			return merge(cmd.Context(), name, message, yes)
-		},
-	}
+	}, func(ctx context.Context, name string) error {
+		return merge(ctx, name, cmp.Or(message, "Work from the box "+name), yes)
+	})
 	cmd.Flags().BoolVarP(&yes, "yes", "y", false, "don't ask, and commit uncommitted work too")
 	cmd.Flags().StringVarP(&message, "message", "m", "", "the message for that commit")
 	return cmd

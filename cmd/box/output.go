@@ -43,6 +43,14 @@ func reporter() box.Reporter {
 	return box.Reporter{Notice: func(text string) { say("%s", text) }, Progress: progress.update}
 }
 
+// show prints a command's result as JSON, or else with asText.
+func show[T any](result T, asJSON bool, asText func(T) error) error {
+	if asJSON {
+		return printJSON(result, "  ")
+	}
+	return asText(result)
+}
+
 func printJSON[T any](v T, indent string) error {
 	text, err := formatJSON(v, indent)
 	if err == nil {

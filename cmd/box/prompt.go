@@ -11,7 +11,7 @@ import (
 	"github.com/charmbracelet/huh"
 
 	"box/box"
-	_ "box/cmd/box/internal/background" // see there
+	_ "box/cmd/box/internal/background" // its comment says why
 )
 
 func canAsk() bool { return isTerminal(os.Stdin) && isTerminal(os.Stderr) && !inBackground() }
@@ -28,17 +28,13 @@ func ask(ctx context.Context, field huh.Field) error {
 // happen. Without a terminal, it also suggests unattended, a command that doesn't ask.
 func confirm(ctx context.Context, question, outcome, unattended string) error {
 	if !canAsk() {
-		return cannotAsk(outcome, unattended)
+		return &box.Error{Err: errors.New(outcome + ": there is no terminal to ask on"), Hint: "go ahead with: " + unattended}
 	}
 	var yes bool
 	if err := ask(ctx, huh.NewConfirm().Title(question).Value(&yes)); err != nil || yes {
 		return err
 	}
 	return declined(outcome)
-}
-
-func cannotAsk(outcome, unattended string) error {
-	return &box.Error{Err: errors.New(outcome + ": there is no terminal to ask on"), Hint: "go ahead with: " + unattended}
 }
 
 func declined(outcome string) error {

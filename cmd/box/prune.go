@@ -22,8 +22,6 @@ The base image and images that were pulled stay.
 It also deletes what is kept of removed boxes, so box restore can't bring them back.`,
 		Example: `  box prune
   box rm --all && box prune`,
-		Args:              atMost(0),
-		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			pruned, err := box.Prune(cmd.Context(), reporter())
 			if pruned.RemovedBoxes > 0 && !asJSON {

@@ -3,7 +3,6 @@
 package main
 
 import (
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"os"
@@ -12,6 +11,7 @@ import (
 	"strings"
 
 	"box/box"
+	"box/worktree/safefile"
 )
 
 // A report is the file that --report names. Its folder is opened before the box runs, because the
@@ -82,15 +82,7 @@ func (r report) replace(text string) error {
 	if openedErr != nil || nowErr != nil || !os.SameFile(opened, now) {
 		return errors.New("its folder was moved or replaced")
 	}
-	draft := ".box-report-" + rand.Text()
-	err := r.folder.WriteFile(draft, []byte(text), 0o666)
-	if err == nil {
-		err = r.folder.Rename(draft, filepath.Base(r.path))
-	}
-	if err != nil {
-		_ = r.folder.Remove(draft)
-	}
-	return err
+	return safefile.ReplaceIn(r.folder, filepath.Base(r.path), strings.NewReader(text), safefile.Options{Perm: 0o666})
 }
 
 func appendTo(device, text string) error {

@@ -69,6 +69,13 @@ func (r *runner) addFlags(cmd *cobra.Command) {
 	flags.Func("timeout", "end the command after this `duration`, as in 30s or 5m", text((*box.Duration)(&r.timeout)))
 }
 
+// boxOptions returns the options, with those that --timeout and --report imply.
+func (r *runner) boxOptions() box.Options {
+	o := r.options
+	o.SetupTimeout, o.Record = r.timeout, r.report != ""
+	return o
+}
+
 func (r *runner) run(ctx context.Context, signals *signalRouter, args []string) error {
 	report, err := openReport(r.report)
 	if err != nil {
@@ -87,8 +94,7 @@ func (r *runner) runInBox(ctx context.Context, signals *signalRouter, args []str
 			return box.Receipt{}, 0, err
 		}
 	}
-	r.options.SetupTimeout, r.options.Record = r.timeout, r.report != ""
-	b, err := box.Open(ctx, r.options)
+	b, err := box.Open(ctx, r.boxOptions())
 	if err != nil {
 		return box.Receipt{}, 0, err
 	}

@@ -98,6 +98,7 @@ func serveSSH(ctx context.Context, name string, signals *signalRouter) error {
 	return sshd.Serve(ctx, name, os.Stdin, os.Stdout, reporter())
 }
 
+// becomeSSH replaces this process with ssh.
 func becomeSSH(name string, command []string) error {
 	program, err := os.Executable()
 	if err != nil {

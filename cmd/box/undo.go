@@ -15,7 +15,7 @@ import (
 func newUndo() *cobra.Command {
 	var o box.UndoOptions
 	var yes, list, asJSON bool
-	cmd := &cobra.Command{
+	cmd := onOneBox(&cobra.Command{
 		Use:   "undo [NAME]",
 		Short: "Take back the last run that changed files, or go back further",
 		Long: `Restore the files to what they were before the box's last run that changed any.
@@ -33,9 +33,7 @@ and mounts outside the project.`,
   box undo --list
   box undo --to 3
   box undo shop-1 --commits --yes`,
-		Args:              atMost(1),
-		ValidArgsFunction: completeNames(1),
-		RunE: func(cmd *cobra.Command, args []string) error {
+		PreRunE: func(cmd *cobra.Command, _ []string) error {
 			switch to := cmd.Flags().Changed("to"); {
 			case list && (to || o.Commits):
 				return usage("look first with: box undo --list", "--list takes nothing back, so it can't go with --to or --commits")
@@ -44,16 +42,14 @@ and mounts outside the project.`,
 			case to && o.To < 1:
 				return usage("see the numbers with: box undo --list", "--to takes the number of a run, and those start at 1")
 			}
-			name, err := nameOrLastUsed(args)
-			if err != nil {
-				return err
-			}
-			if list {
-				return listRuns(cmd.Context(), name, asJSON)
-			}
-			return undo(cmd.Context(), name, o, yes)
+			return nil
 		},
-	}
+	}, func(ctx context.Context, name string) error {
+		if list {
+			return listRuns(ctx, name, asJSON)
+		}
+		return undo(ctx, name, o, yes)
+	})
 	cmd.Flags().BoolVarP(&yes, "yes", "y", false, "don't ask")
 	cmd.Flags().BoolVar(&list, "list", false, "list the runs that can be taken back")
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print the list as JSON")
@@ -146,10 +142,10 @@ func printUndo(p box.UndoPlan) error {
 		rows = append(rows, []string{"delete", path})
 	}
 	for _, c := range p.RemoveCommits {
-		rows = append(rows, []string{"uncommit", fmt.Sprintf("%.10s", c.ID), c.Subject})
+		rows = append(rows, []string{"uncommit", shortID(c), c.Subject})
 	}
 	for _, c := range p.RestoreCommits {
-		rows = append(rows, []string{"recommit", fmt.Sprintf("%.10s", c.ID), c.Subject})
+		rows = append(rows, []string{"recommit", shortID(c), c.Subject})
 	}
 	if p.Switch != "" {
 		rows = append(rows, []string{"switch", p.Switch, "in the box"})

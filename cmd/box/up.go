@@ -19,8 +19,6 @@ func newUp() *cobra.Command {
 		Long:  "Start a box and print its name. It runs, with whatever commands leave running in it, until box stop.",
 		Example: `  box up
   name=$(box up --new --network locked) && box run --name "$name" -- make test`,
-		Args:              atMost(0),
-		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			b, err := box.Open(cmd.Context(), o)
 			if err != nil {

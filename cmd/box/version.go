@@ -13,11 +13,9 @@ import (
 
 func newVersion() *cobra.Command {
 	return &cobra.Command{
-		Use:               "version",
-		Short:             "Print box's version",
-		Example:           "  box version",
-		Args:              atMost(0),
-		ValidArgsFunction: cobra.NoFileCompletions,
+		Use:     "version",
+		Short:   "Print box's version",
+		Example: "  box version",
 		RunE: func(*cobra.Command, []string) error {
 			_, err := fmt.Println("box", version())
 			return err
