@@ -14,7 +14,7 @@ import (
 	"box/proxy"
 )
 
-// Scope is which boxes a grant is for.
+// A Scope says which boxes a host is allowed for.
 type Scope int
 
 // The scopes.
@@ -23,8 +23,8 @@ const (
 	WholeProject       // every box of the project, also those made later
 )
 
-// Allow lets a box reach hosts, at once if it is running. It takes them as the
-// Domains of [Settings] do, and returns them as they were stored. With [WholeProject],
+// Allow lets a box reach hosts. A running box can do so at once. The hosts are written as in
+// [Settings.Domains], and are returned in the form in which they were stored. With [WholeProject],
 // an empty name means the project of the current folder, which may have no box yet.
 func Allow(ctx context.Context, name string, scope Scope, names ...string) ([]string, error) {
 	rules, err := settings.CleanHosts(names)
@@ -43,7 +43,7 @@ func Allow(ctx context.Context, name string, scope Scope, names ...string) ([]st
 	return rules, editGrants(ctx, name, scope, egress.Adding(rules...))
 }
 
-// Disallow takes back what [Allow] or a box's own settings added. Connections
+// Disallow removes hosts that [Allow] or the box's own settings added. Connections
 // that are open stay open. It fails if a host is still allowed from elsewhere.
 func Disallow(ctx context.Context, name string, scope Scope, names ...string) ([]string, error) {
 	rules, err := settings.CleanHosts(names)

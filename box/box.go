@@ -10,7 +10,7 @@ import (
 	"box/box/internal/self"
 )
 
-// A Box is a running box, held open. It is safe for concurrent use.
+// A Box is an open connection to a running box. It is safe for concurrent use.
 type Box struct {
 	session *lifecycle.Session
 	// recorder is nil unless a receipt is wanted.
@@ -24,9 +24,9 @@ func Init() {
 	roles.Play()
 }
 
-// Open starts or joins the box that o means, and runs the lifecycle commands
-// that are due. If it fails before those, it leaves no box that it made. It
-// joins a running box without any call to an engine.
+// Open starts or joins the box that o selects, and runs the lifecycle commands
+// that are due. If it fails before those commands, it removes the box that it
+// created. Joining a running box needs no call to an engine.
 func Open(ctx context.Context, o Options) (*Box, error) {
 	ctx, _ = o.Reporter.start(ctx)
 	session, err := lifecycle.Open(ctx, o.convert())
@@ -47,13 +47,13 @@ func Open(ctx context.Context, o Options) (*Box, error) {
 // Name returns the box's name.
 func (b *Box) Name() string { return b.session.Box.Name }
 
-// Keep makes the box run on after Close, until [Stop].
+// Keep leaves the box running after Close, until [Stop].
 func (b *Box) Keep(ctx context.Context) error { return b.session.Keep(ctx) }
 
 // Wait returns when the box has been stopped, or b has been closed.
 func (b *Box) Wait() { b.session.Wait() }
 
-// Close lets go of the box. If nobody else uses it, every process in it has
-// ended when Close returns, its commits are back, and its containers stop a few seconds later.
-// A Run that is under way ends with [ErrClosed]. Another Close returns what the first did.
+// Close releases the box and brings its commits back to the project. If no other client
+// uses the box, Close ends every process in it, and its containers stop a few seconds later.
+// A Run in progress returns [ErrClosed]. A second Close returns the same result as the first.
 func (b *Box) Close() error { return b.session.Close() }

@@ -35,14 +35,14 @@ type Config struct {
 	// Setup holds the file's lifecycle commands. The image and Features may add more.
 	Setup []SetupCommand `json:"setup"`
 
-	// Granted is what the repository asks for and gets, and Withheld the rest.
+	// Granted lists the repository's wishes that the user has granted, and Withheld lists the others.
 	Granted     []Wish    `json:"granted"`
 	Withheld    []Wish    `json:"withheld"`
 	Ignored     []Omitted `json:"ignored"`
 	Unsupported []Omitted `json:"unsupported"`
 }
 
-// A SetupCommand is one lifecycle command, whose steps run side by side.
+// A SetupCommand is one lifecycle command, whose steps run in parallel.
 type SetupCommand struct {
 	// Stage is its key in devcontainer.json, and From the file that has it.
 	Stage string      `json:"stage"`
@@ -62,8 +62,8 @@ type Omitted struct {
 	Reason string `json:"reason"`
 }
 
-// Resolve returns the settings that o leads to. It starts nothing, asks and
-// remembers nothing, and needs no engine.
+// Resolve returns the settings that a box opened with o would get. It needs no
+// engine, asks no questions, and saves nothing.
 func Resolve(ctx context.Context, o Options) (Config, error) {
 	in := o.convert().Input
 	in.DryRun, in.Ask = true, nil
@@ -98,6 +98,7 @@ func Resolve(ctx context.Context, o Options) (Config, error) {
 	return c, nil
 }
 
+// withoutImages adjusts c for an engine that has only the host's tools.
 func (c *Config) withoutImages(r *settings.Request) {
 	c.Image, c.Origins["image"] = image.Host, c.Origins["engine"]
 	if notice := r.NoImageNotice(); notice != "" {
@@ -105,6 +106,7 @@ func (c *Config) withoutImages(r *settings.Request) {
 	}
 }
 
+// describe adds what the project's devcontainer.json says.
 func (c *Config) describe(r *settings.Request, unsupported []devcontainer.Omitted) {
 	if r.UsesRepositoryImage() {
 		c.Origins["image"] = []string{r.Dev.Config.File}

@@ -16,7 +16,7 @@ func (w Wish) String() string { return settings.Wish(w).String() }
 
 // A HostQuestion is about a connection that waits for [Options.AskHost].
 type HostQuestion struct {
-	// Host is as [Allow] takes it. Untrusted code chose it.
+	// Host is in the form that [Allow] takes. Untrusted code chose it.
 	Host string
 	// Task is what box is doing, such as "building Dockerfile". It may hold the repository's text.
 	Task string

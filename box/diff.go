@@ -19,7 +19,7 @@ import (
 	"box/worktree/checkpoint"
 )
 
-// Changes is what a box has done. All its text is the box's own.
+// Changes is what a box has done. Its text comes from the box, and is untrusted.
 type Changes struct {
 	Name    string       `json:"name"`
 	Commits []Commit     `json:"commits"`
@@ -46,7 +46,7 @@ type FileChange struct {
 	Deleted int `json:"deleted"`
 	// Risk says why the file may run on the host later, or is empty.
 	Risk string `json:"risk"`
-	// Ignored means that git ignores the file, which is listed for its risk alone.
+	// Ignored means that git ignores the file. It is listed only because it has a risk.
 	Ignored bool `json:"ignored"`
 	// Mount is the writable mount that holds the file, if one does. Path is then
 	// absolute, and neither [Merge] nor [Undo] touches the file.
@@ -60,9 +60,9 @@ type Traffic struct {
 	BytesReceived int64  `json:"bytes_received"`
 }
 
-// Diff returns what a box has done, running or not. In place, that is what its
-// commands changed since the last commit made on the host. For a worktree, it
-// is what the project's branch lacks. Changes in writable mounts come last.
+// Diff returns what a box has done. The box need not be running. For a box that works in the
+// project's folder, that is what its commands changed since the last commit made on the host.
+// For a box with a worktree, it is what the project's branch lacks. Changes in writable mounts come last.
 func Diff(ctx context.Context, name string, r Reporter) (c Changes, err error) {
 	ctx, reporter := r.start(ctx)
 	err = work.WithCommits(ctx, name, reporter, func(l *store.LockedBox) error {
@@ -77,8 +77,8 @@ func Diff(ctx context.Context, name string, r Reporter) (c Changes, err error) {
 	return c, err
 }
 
-// Patch writes the files of [Diff] as a patch that git apply takes. Those in
-// mounts follow in a form that git apply passes over. The box is locked
+// Patch writes the files of [Diff] as a patch for git apply. Files in
+// mounts come last, in a form that git apply skips. The box is locked
 // meanwhile, so w should not block.
 func Patch(ctx context.Context, name string, w io.Writer, r Reporter) error {
 	ctx, reporter := r.start(ctx)
@@ -120,10 +120,7 @@ func changes(ctx context.Context, l *store.LockedBox) (Changes, error) {
 	if err != nil {
 		return Changes{}, err
 	}
-	c := Changes{Name: l.Box.Name, Commits: []Commit{}, Files: []FileChange{}, Hosts: traffic(entries), Waiting: history.Waiting, Refs: lists.Union(history.Kept)}
-	for _, commit := range history.Commits {
-		c.Commits = append(c.Commits, Commit{commit.ID, commit.Subject})
-	}
+	c := Changes{Name: l.Box.Name, Commits: commitsOf(history.Commits), Files: []FileChange{}, Hosts: traffic(entries), Waiting: history.Waiting, Refs: lists.Union(history.Kept)}
 	for _, f := range files {
 		c.Files = append(c.Files, fileChange(f))
 	}
@@ -143,7 +140,8 @@ func fileChange(c checkpoint.Change) FileChange {
 	return FileChange{Path: c.Path, Status: c.Status, Added: c.Added, Deleted: c.Deleted, Risk: c.Risk, Ignored: c.Ignored}
 }
 
-// withCommitted adds what a merge or a checkout would bring, but the files on disk don't show.
+// withCommitted adds the changes that are only in commits. The files on disk don't show
+// them, but a merge or a checkout would bring them.
 func withCommitted(files []FileChange, committed []worktree.CommittedFile, waiting bool) []FileChange {
 	index := map[string]int{}
 	for i, f := range files {
@@ -167,7 +165,7 @@ func withCommitted(files []FileChange, committed []worktree.CommittedFile, waiti
 	return files
 }
 
-// traffic puts the hosts that got the most first.
+// traffic sums up the allowed connections by host. The host that was sent the most comes first.
 func traffic(entries []proxy.Entry) []Traffic {
 	hosts := []Traffic{}
 	index := map[string]int{}

@@ -42,8 +42,8 @@ type Diagnosis struct {
 	Engine string
 }
 
-// Doctor checks this machine, and starts a container on each engine. If one is
-// chosen, here or in the user's settings, it checks only that.
+// Doctor checks this machine, and starts a container on each engine. If chosen or the
+// user's settings name an engine, it checks only that one.
 func Doctor(ctx context.Context, chosen string) (Diagnosis, error) {
 	h, err := store.NewHost()
 	if err != nil {
@@ -52,7 +52,7 @@ func Doctor(ctx context.Context, chosen string) (Diagnosis, error) {
 	if _, err := settings.Clean(settings.Settings{Engine: chosen}, "", ""); err != nil {
 		return Diagnosis{}, err
 	}
-	runtime.ForgetFaults(h) // the next box goes by what is found now
+	runtime.ForgetFaults(h) // so that the next box tries every engine again
 	var d Diagnosis
 	r, settingsErr := store.Resolve(ctx, settings.Input{Dir: "/", Flags: settings.Settings{Engine: chosen, Devcontainer: NoDevcontainer}})
 	if settingsErr != nil {
@@ -63,7 +63,7 @@ func Doctor(ctx context.Context, chosen string) (Diagnosis, error) {
 	if _, err := h.LookPath("git"); err != nil {
 		d.add("git", Warning, "not installed, so boxes get no git identity", h.System().Install("git"))
 	}
-	stuck := false
+	stuck := false // an engine failed in a way that keeps box from trying the next one
 	for _, name := range engine.Names() {
 		if chosen == "" || chosen == name {
 			err := d.examine(ctx, h, name, chosen == name)

@@ -41,14 +41,14 @@ func (e *Error) As(target any) bool { return hint.AsTwin(e, target) }
 // which the proxy refused hosts. It has what a caller needs to try again.
 type RefusedError struct {
 	Err error
-	// Hosts are as [Allow] takes them. Omitted counts those past the first 200.
+	// Hosts are in the form that [Allow] takes. Omitted counts those past the first 200.
 	Hosts   []string
 	Omitted int
-	// Box, if set, is the box to try again in: the same options would lead to another.
+	// Box, if set, names the box to try again in. The same options would create another box.
 	Box string
-	// Running means that Box stays up, so it takes the hosts from [Allow] and not from its settings.
+	// Running means that Box is still running, so the hosts must be added with [Allow], not in its settings.
 	Running bool
-	// Advice holds other ways on, a sentence each.
+	// Advice lists other things that the user can try, one sentence each.
 	Advice []string
 }
 
@@ -64,16 +64,16 @@ func (e *RefusedError) Hint() string { return (*hint.RefusedError)(e).Hint() }
 // Hint returns the next step after an error of this package's, or "".
 func Hint(err error) string { return hint.Of(err) }
 
-// A Reporter hears what the user should know. Its functions may be nil, and may
+// A Reporter receives notices and progress for the user. Its functions may be nil, and may
 // be called from several goroutines.
 type Reporter struct {
 	// Notice gets one line, such as that a limit is not enforced.
 	Notice func(text string)
-	// Progress gets the latest detail of work that may be long, and an empty task when that is over.
+	// Progress gets a task that may take long, with its latest detail. An empty task means that it is over.
 	Progress func(task, detail string)
 }
 
-// start begins a call of the API. Under the context that it returns, a long wait for a lock becomes a notice.
+// start begins a call of the API. With the context that it returns, a long wait for a lock becomes a notice.
 func (r Reporter) start(ctx context.Context) (context.Context, report.Reporter) {
 	return report.Reporter(r).WatchLocks(ctx), report.Reporter(r)
 }

@@ -24,17 +24,13 @@ func hookChange(e worktree.HookEdit) FileChange {
 		return FileChange{Path: e.Path, Status: "modified", Added: -1, Deleted: -1, Risk: fmt.Sprintf("the box's copy of these git hooks can't be compared: %v", e.Err)}
 	}
 	c := hookPair(e).Change()
-	risk := cmp.Or(c.Risk, "git runs it as a hook") + " (changed only in the box so far)"
-	return FileChange{Path: c.Path, Status: c.Status, Added: c.Added, Deleted: c.Deleted, Risk: risk}
+	c.Risk = cmp.Or(c.Risk, "git runs it as a hook") + " (changed only in the box so far)"
+	return fileChange(c)
 }
 
-func uncommittedHooks(edits []worktree.HookEdit) []worktree.HookEdit {
-	return slices.DeleteFunc(edits, func(e worktree.HookEdit) bool { return e.Committed })
-}
-
-// mergeableHooks are the edits that no commit would bring.
+// mergeableHooks returns the box's readable hook edits that are in no commit.
 func mergeableHooks(ctx context.Context, l *store.LockedBox) []worktree.HookEdit {
-	return slices.DeleteFunc(uncommittedHooks(l.Repo().HookEdits(ctx)), func(e worktree.HookEdit) bool { return e.Err != nil })
+	return slices.DeleteFunc(l.Repo().HookEdits(ctx), func(e worktree.HookEdit) bool { return e.Committed || e.Err != nil })
 }
 
 func hookPaths(edits []worktree.HookEdit) (paths []string) {
@@ -50,7 +46,13 @@ func tellNotUndone(ctx context.Context, name string, r report.Reporter) error {
 		if paths := hookPaths(l.Repo().HookEdits(ctx)); len(paths) > 0 {
 			r.Tell("box undo does not cover the box's own copy of your git hooks, where it changed " + report.SomeOf(paths))
 		}
-		tellMountsNotUndone(ctx, l, r)
+		var mounted []string
+		for _, f := range mountChanges(ctx, l, report.Reporter{}) {
+			mounted = append(mounted, f.Path)
+		}
+		if len(mounted) > 0 {
+			r.Tell("box undo does not cover writable mounts, where the box changed " + report.SomeOf(mounted))
+		}
 		return nil
 	})
 }

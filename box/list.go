@@ -21,7 +21,7 @@ import (
 // State is what a box is doing.
 type State string
 
-// The states. A box whose empty containers wait for a next command is Stopped.
+// The states. A box counts as Stopped while its idle containers wait for another command.
 const (
 	Starting State = "starting" // which includes building its image
 	Running  State = "running"
@@ -38,8 +38,8 @@ type Info struct {
 	LastUsed time.Time `json:"last_used,omitzero"`
 	Branch   string    `json:"branch"`
 	Worktree bool      `json:"worktree"`
-	// Commits and ChangedFiles count what [Diff] shows, less the files that are ignored or only in a commit.
-	// Each is -1 if it can't be told.
+	// Commits and ChangedFiles count what [Diff] shows, without the files that are ignored or only in a commit.
+	// Each is -1 if it is unknown.
 	Commits      int `json:"commits"`
 	ChangedFiles int `json:"changed_files"`
 }

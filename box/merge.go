@@ -22,10 +22,11 @@ type MergePreview struct {
 	Changes
 	// Uncommitted counts the files in the box's worktree that no commit has yet, or is -1.
 	Uncommitted int
-	// Hooks lists the git hooks that a box in place has changed in its own copy, and not committed.
+	// Hooks lists the git hooks that the box has changed and not committed. A box that works in the
+	// project's folder has its own copy of the hooks.
 	Hooks []string
 
-	// contents sums up those files.
+	// contents is a hash of the patch, with which Merge detects later edits.
 	contents  [sha256.Size]byte
 	hookEdits []worktree.HookEdit
 }
@@ -40,13 +41,12 @@ func PreviewMerge(ctx context.Context, name string, r Reporter) (p MergePreview,
 	return p, err
 }
 
-// withAllWork is work.WithCommits for a merge, which must not pass off a part of the work as the whole.
+// withAllWork is like work.WithCommits, but fails unless all of the box's commits came back.
+// Otherwise a merge would bring only part of the work, and look complete.
 func withAllWork(ctx context.Context, name string, r report.Reporter, use func(*store.LockedBox) error) error {
 	return work.WithProject(ctx, name, func(l *store.LockedBox) error {
 		notices, err := l.Repo().Collect(ctx)
-		for _, notice := range notices {
-			r.Tell(notice)
-		}
+		r.Tell(notices...)
 		if held, ok := errors.AsType[*worktree.FilterError](err); ok {
 			return hint.Errorf(held.Next, "can't merge %s: %w", name, err)
 		} else if err != nil {

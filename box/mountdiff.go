@@ -20,7 +20,7 @@ func DiffMounts(ctx context.Context, name string, r Reporter) (files []FileChang
 	return files, err
 }
 
-// mountChanges lists what the box changed in its writable mounts, and says where that is not the whole.
+// mountChanges lists what the box changed in its writable mounts, and reports where the list may be incomplete.
 func mountChanges(ctx context.Context, l *store.LockedBox, reporter report.Reporter) (files []FileChange) {
 	reports, err := work.MountLog(l).Changes(ctx)
 	for _, r := range reports {
@@ -37,15 +37,4 @@ func mountChanges(ctx context.Context, l *store.LockedBox, reporter report.Repor
 		reporter.Tell("the list may lack changes in " + err.Error())
 	}
 	return files
-}
-
-// tellMountsNotUndone names the changes that box undo leaves as they are.
-func tellMountsNotUndone(ctx context.Context, l *store.LockedBox, r report.Reporter) {
-	var paths []string
-	for _, f := range mountChanges(ctx, l, report.Reporter{}) {
-		paths = append(paths, f.Path)
-	}
-	if len(paths) > 0 {
-		r.Tell("box undo does not cover writable mounts, where the box changed " + report.SomeOf(paths))
-	}
 }

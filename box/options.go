@@ -12,7 +12,7 @@ import (
 	"box/box/internal/settings"
 )
 
-// Options say which box to use and how to shape it.
+// Options select a box and configure it.
 type Options struct {
 	// Dir is where commands start, and what the project is found from. By
 	// default it is the current folder.
@@ -29,15 +29,15 @@ type Options struct {
 	// From is the commit that the worktree starts at. It implies Worktree.
 	From string
 
-	// Settings are stronger than the environment, the repository and the config file.
+	// Settings override the environment, the repository and the config file.
 	Settings Settings
-	// SettingsFile holds box's own keys or srt's. It comes just under the environment.
+	// SettingsFile is a file of settings, in box's format or srt's. Only Settings and the environment override it.
 	SettingsFile string
 
-	// Trust, if set, answers all that the repository asks for, and is remembered.
+	// Trust, if set, grants or refuses all of the repository's wishes. The answer is remembered.
 	Trust *bool
-	// Ask gets what the repository's file asks for and nobody has answered yet.
-	// Its answer is remembered. If it is nil, the box goes without.
+	// Ask is called with the repository's wishes that the user has not answered yet.
+	// Its answer is remembered. If Ask is nil, those wishes are not granted.
 	Ask func(ctx context.Context, file string, wishes []Wish) (yes bool, err error)
 	// AskHost is called when an image build or a lifecycle command wants a host that
 	// is not allowed, while that connection waits. Calls come one at a time, and must

@@ -11,7 +11,7 @@ import (
 	"box/box/internal/store"
 )
 
-// A Port leads from the host's loopback to a server on a box's.
+// A Port forwards a port on the host's loopback to a server in a box.
 type Port struct {
 	// Host is the number on the host, where zero picks a free one.
 	Host uint16

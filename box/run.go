@@ -11,7 +11,9 @@ import (
 	"golang.org/x/sys/unix"
 
 	"box/box/internal/guest"
+	"box/box/internal/hint"
 	"box/box/internal/lifecycle"
+	"box/box/internal/screen"
 )
 
 // StatusTimeout is the exit status of a command that ran out of time.
@@ -33,14 +35,15 @@ type Command struct {
 	// A nil Stdout discards. If Stderr is nil or the same writer, both outputs go to Stdout, in order.
 	Stdout, Stderr io.Writer
 
-	// Terminal, if set, is the first size of a terminal. It is stdin and stdout, unless it is shared.
+	// Terminal, if set, gives the command a terminal of this initial size. The terminal is
+	// the command's stdin and stdout, unless SharedTerminal is set.
 	Terminal *TerminalSize
 	Resize   <-chan TerminalSize
-	// TerminalModes, if set, are its first modes.
+	// TerminalModes, if set, are the terminal's initial modes.
 	TerminalModes *unix.Termios
-	// TerminalPixels, if set, is asked for its size in pixels at the start and at each Resize.
+	// TerminalPixels, if set, returns the terminal's size in pixels. It is called at the start and at each Resize.
 	TerminalPixels func() (width, height uint16)
-	// SharedTerminal, if set, says which streams it is, and takes over its input and output.
+	// SharedTerminal, if set, says which streams are the terminal, and carries the terminal's input and output.
 	SharedTerminal *SharedTerminal
 	// Signals are passed on to the command.
 	Signals <-chan syscall.Signal
@@ -57,7 +60,7 @@ type SharedTerminal = struct {
 	// Keys may be read once more after the command has ended.
 	Keys   io.Reader
 	Screen io.Writer
-	// Use is told what the command needs of the real terminal, ahead of the output that depends on it.
+	// Use is called when the command needs the real terminal in another mode, before any output that depends on that mode.
 	Use func(TerminalUse)
 }
 
@@ -75,17 +78,17 @@ type TerminalUse = struct {
 type Result struct {
 	// Status is the command's, 128+N for a signal, [StatusTimeout], or 126 or 127 as in a shell.
 	Status int
-	// Cause is nil unless box knows more of a failure than the status says, such as the limit behind it.
+	// Cause explains a failure if box knows more than the status says, such as the limit that caused it.
 	Cause error
 	// Limit is the key of the setting that the command ran into, "timeout", or empty.
 	Limit string
-	// Refused lists the hosts that the proxy refused meanwhile, and that [Allow] can open.
+	// Refused lists the hosts that the proxy refused meanwhile, and that [Allow] can add.
 	Refused []string
 }
 
 // Run runs a command and waits for it. A command that fails is not an error.
-// If ctx ends first, so does the command, and the error is its cause. A Write
-// that is still blocked some seconds after that is left behind.
+// If ctx ends first, Run ends the command and returns the context's cause. It waits
+// only a few seconds for a Write that is blocked at that point.
 func (b *Box) Run(ctx context.Context, cmd Command) (Result, error) {
 	result, err := b.session.Run(ctx, lifecycle.Command{Timeout: cmd.Timeout, Unlisted: cmd.Unlisted, Guest: guest.Command{
 		Args: cmd.Args, Env: cmd.Env, Measure: b.recorder != nil,
@@ -97,4 +100,14 @@ func (b *Box) Run(ctx context.Context, cmd Command) (Result, error) {
 		b.recorder.note(cmd.Args, result)
 	}
 	return Result{Status: result.Status, Cause: result.Cause, Limit: result.Limit, Refused: result.Refused}, err
+}
+
+// Screen returns an error, naming the rule, if a command line deletes, kills, or
+// uses disks, privileges, the network or eval. It guards against accidents only.
+// The security boundary is the box itself.
+func Screen(args []string) error {
+	if err := screen.Check(args); err != nil {
+		return hint.Errorf("run it without --screen if you mean it", "nothing was run: %w", err)
+	}
+	return nil
 }

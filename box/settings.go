@@ -18,7 +18,8 @@ const (
 	NetworkOpen   Network = "open"   // any public host
 )
 
-// Settings shape a box. A zero field is left to the next source, and lists add up.
+// Settings configure a box. A zero field takes its value from the next source, such as the
+// config file. The lists of all sources are combined.
 type Settings struct {
 	// Engine is "podman", "docker" or "bwrap". By default it is the first that works.
 	Engine string `json:"engine"`
@@ -42,8 +43,8 @@ type Settings struct {
 	FileSize Size     `json:"file_size,omitzero"`
 	Upload   Size     `json:"upload,omitzero"`
 
-	// ReadOnly closes the project to writing, except for what Write opens. Protect
-	// closes paths, and Hide makes them unreadable. All three hold paths or
+	// ReadOnly makes the project read-only, except for the paths in Write. Protect makes
+	// paths read-only, and Hide makes them unreadable. The three lists hold paths or
 	// globs, in which ** is any depth.
 	ReadOnly *bool    `json:"read_only"`
 	Write    []string `json:"write"`

@@ -36,8 +36,8 @@ type UndoPlan struct {
 	Redo bool
 	// Resumed means that the plan finishes an undo that was cut short.
 	Resumed bool
-	// Runs are those to take back, and PassedOver the later ones that stay,
-	// which only wrote caches or only committed. Both have the newest first.
+	// Runs are the runs to take back. PassedOver are later runs that stay, because
+	// they only wrote caches or only committed. Both lists have the newest first.
 	Runs, PassedOver []PastRun
 	// RemoveCommits leave the branch, and RestoreCommits return to it.
 	RemoveCommits, RestoreCommits []Commit
@@ -54,8 +54,8 @@ type UndoPlan struct {
 // A SkippedFile is one that an undo leaves as it is.
 type SkippedFile struct{ Path, Reason string }
 
-// Undo is [UndoWith] for the last run. It returns the files that it skipped in
-// the end, beyond those of the plan.
+// Undo is [UndoWith] for the last run. It returns the files that it had to skip
+// although the plan included them.
 func Undo(ctx context.Context, name string, approve func(UndoPlan) error, r Reporter) (late []SkippedFile, err error) {
 	var planned int
 	done, err := UndoWith(ctx, name, UndoOptions{Reporter: r, Approve: func(p UndoPlan) error {
@@ -65,9 +65,9 @@ func Undo(ctx context.Context, name string, approve func(UndoPlan) error, r Repo
 	return done.Skipped[min(planned, len(done.Skipped)):], err
 }
 
-// UndoWith takes back runs of a box, and returns what it did: the plan, with the
-// files that it could not take back after all moved to the end of Skipped. It
-// leaves ignored files alone, and can itself be undone.
+// UndoWith takes back runs of a box, and returns the plan that it carried out. A planned
+// file that it could not take back is moved to the end of Skipped. It leaves ignored
+// files alone, and can itself be undone.
 func UndoWith(ctx context.Context, name string, o UndoOptions) (done UndoPlan, err error) {
 	ctx, reporter := o.Reporter.start(ctx)
 	reporter = reporter.WithoutRepeats() // the plan is made twice
@@ -132,6 +132,7 @@ func (p UndoPlan) without(late []checkpoint.Skip) UndoPlan {
 	return p
 }
 
+// withUndo locks the box and its project, makes the plan, and calls use with it.
 func withUndo(ctx context.Context, name string, o UndoOptions, use func(context.Context, checkpoint.Store, *checkpoint.Undo, UndoPlan) error) error {
 	return work.WithCommits(ctx, name, report.Reporter(o.Reporter), func(l *store.LockedBox) error {
 		if l.Box.HasClient() {
@@ -142,7 +143,7 @@ func withUndo(ctx context.Context, name string, o UndoOptions, use func(context.
 			return err
 		}
 		if l.Box.Busy() {
-			// What it has running may write again.
+			// The box's background processes may write again, so start a new run afterwards.
 			defer func() { _ = records.Begin(context.WithoutCancel(ctx)) }()
 		}
 		locked, unlock, err := l.Repo().LockProject(ctx)
@@ -165,7 +166,8 @@ func withUndo(ctx context.Context, name string, o UndoOptions, use func(context.
 	})
 }
 
-// addCommits plans the move of HEAD. Unless the user asked for that, the files go back without it if need be.
+// addCommits plans the move of HEAD. If HEAD can't be moved, only the files are taken back,
+// unless the user asked for the commits too.
 func (p *UndoPlan) addCommits(ctx context.Context, repo worktree.Private, undo *checkpoint.Undo, o UndoOptions) error {
 	if undo.Move == (checkpoint.Move{}) {
 		return nil

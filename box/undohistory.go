@@ -13,7 +13,7 @@ import (
 	"box/worktree/checkpoint"
 )
 
-// A PastRun is a run, or an undo, that changed files or made commits. All its text is the box's own.
+// A PastRun is a run, or an undo, that changed files or made commits. Its text comes from the box, and is untrusted.
 type PastRun struct {
 	// Number counts up in each box, and is what [UndoOptions.To] takes.
 	Number int       `json:"number"`

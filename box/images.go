@@ -27,12 +27,12 @@ func RemoveLeftovers(ctx context.Context) error {
 type Pruned struct {
 	Images int   `json:"images"`
 	Bytes  int64 `json:"bytes"`
-	// RemovedBoxes counts those that [Restore] can no longer bring back. Bytes leaves them out.
+	// RemovedBoxes counts the removed boxes that [Restore] can no longer bring back. Bytes does not include them.
 	RemovedBoxes int `json:"removed_boxes"`
 }
 
-// Prune removes the images that box built and no box uses, what is kept of
-// removed boxes, and what [RemoveLeftovers] does. The base image and all pulled images stay.
+// Prune deletes the images that box built and no box uses, and what is kept of
+// removed boxes. It also calls [RemoveLeftovers]. The base image and all pulled images stay.
 func Prune(ctx context.Context, r Reporter) (pruned Pruned, err error) {
 	ctx, reporter := r.start(ctx)
 	h, err := store.NewHost()
@@ -50,4 +50,18 @@ func Prune(ctx context.Context, r Reporter) (pruned Pruned, err error) {
 	}
 	pruned.Images, pruned.Bytes, err = build.Prune(ctx, h, reporter)
 	return pruned, err
+}
+
+// BuildOptions say how [Build] builds.
+type BuildOptions struct {
+	// Args are NAME=VALUE for the base image's Containerfile. With any, that image is built again.
+	Args []string
+	// Refresh pulls images and Features again, and runs every step again.
+	Refresh bool
+}
+
+// Build builds or pulls the image that o selects, so that a box starts at once and offline. It returns the image's name.
+func Build(ctx context.Context, o Options, how BuildOptions) (name string, err error) {
+	ctx, _ = o.Reporter.start(ctx)
+	return lifecycle.Prebuild(ctx, o.convert(), how.Args, how.Refresh)
 }
