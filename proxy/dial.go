@@ -91,7 +91,7 @@ func (s *Server) lookup(ctx context.Context, t target) ([]netip.Addr, error) {
 	return addrs, err
 }
 
-// connect opens a stream to an admitted target.
+// connect opens a connection to a target that admit has allowed.
 func (s *Server) connect(ctx context.Context, t target, g grant) (net.Conn, error) {
 	ctx, cancel := context.WithTimeout(ctx, connectTimeout)
 	defer cancel()

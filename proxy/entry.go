@@ -99,6 +99,7 @@ type pendingEntry struct {
 	once  sync.Once
 }
 
+// begin starts the log entry of a connection to t.
 func (s *Server) begin(t target) *pendingEntry {
 	return s.beginEntry(Entry{Host: t.host, Port: t.port})
 }
@@ -111,17 +112,17 @@ func (s *Server) beginEntry(e Entry) *pendingEntry {
 }
 
 // end logs the outcome. Only its first call counts.
-func (x *pendingEntry) end(sent, received int64, err error) {
-	x.once.Do(func() {
-		x.timer.Stop()
-		e := x.entry
+func (p *pendingEntry) end(sent, received int64, err error) {
+	p.once.Do(func() {
+		p.timer.Stop()
+		e := p.entry
 		e.BytesSent, e.BytesReceived = sent, received
 		if refusal, ok := errors.AsType[reason](err); ok {
 			e.Decision, e.Reason, e.BytesSent = Refused, string(refusal), 0
 		} else if err != nil {
 			e.Reason = noteFailed + truncate(err.Error())
 		}
-		x.log.add(e)
+		p.log.add(e)
 	})
 }
 

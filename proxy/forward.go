@@ -9,6 +9,8 @@ import (
 	"net/url"
 	"sync/atomic"
 	"time"
+
+	"box/proxy/relay"
 )
 
 // responseTimeout ends a request whose client may have gone. The proxy can't detect that, because a
@@ -56,8 +58,8 @@ func (s *Server) newTransport() *http.Transport {
 	}
 }
 
-// forward passes on one plain request. Its scheme is https when a client such
-// as Axios leaves TLS to the proxy.
+// forward passes on one HTTP request that is not a CONNECT. Its scheme is https when a client such as
+// Axios expects the proxy to do the TLS.
 func (s *Server) forward(ctx context.Context, w http.ResponseWriter, r *http.Request, scheme string, t target) {
 	p := dialPlan{target: t}
 	var err error
@@ -80,9 +82,9 @@ func (s *Server) forward(ctx context.Context, w http.ResponseWriter, r *http.Req
 	ctx = context.WithValue(ctx, http.ServerContextKey, r.Context().Value(http.ServerContextKey))
 
 	var count traffic
-	x := s.begin(t)
+	pending := s.begin(t)
 	// Deferred, because ReverseProxy panics to abort a broken response.
-	defer func() { x.end(count.sent.Load(), count.received.Load(), nil) }()
+	defer func() { pending.end(count.sent.Load(), count.received.Load(), nil) }()
 	(&httputil.ReverseProxy{
 		Transport:     s.transport,
 		FlushInterval: -1,
@@ -110,7 +112,7 @@ func (s *Server) forward(ctx context.Context, w http.ResponseWriter, r *http.Req
 			return nil
 		},
 		ErrorHandler: func(w http.ResponseWriter, _ *http.Request, err error) {
-			x.end(count.sent.Load(), 0, err)
+			pending.end(count.sent.Load(), 0, err)
 			s.explain(w, t, err)
 		},
 	}).ServeHTTP(w, r.WithContext(ctx))
@@ -155,4 +157,4 @@ func (s countedStream) Write(p []byte) (int, error) {
 	return n, err
 }
 
-func (s countedStream) CloseWrite() error { return closeWrite(s.stream) }
+func (s countedStream) CloseWrite() error { return relay.CloseWrite(s.stream) }

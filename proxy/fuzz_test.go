@@ -15,6 +15,7 @@ import (
 	"testing"
 
 	"box/box/fuzztest"
+	"box/proxy/relay"
 )
 
 func FuzzParseRule(f *testing.F) {
@@ -56,7 +57,7 @@ func helloFor(name string) string {
 
 func records(message string, size int) (stream []byte) {
 	for part := range slices.Chunk([]byte(message), size) {
-		stream = binary.BigEndian.AppendUint16(append(stream, tlsHandshakeRecord, 3, 1), uint16(len(part)&0xffff))
+		stream = binary.BigEndian.AppendUint16(append(stream, relay.TLSHandshake, 3, 1), uint16(len(part)&0xffff))
 		stream = append(stream, part...)
 	}
 	return stream
@@ -77,14 +78,14 @@ func FuzzOpening(f *testing.F) {
 			t.Fatalf("%q was passed on as %q and %q", stream, opening, rest)
 		}
 		// What a real server makes of the whole stream.
-		server := tls.Server(readOnlyConn{reader: bytes.NewReader(stream)}, &tls.Config{MinVersion: tls.VersionTLS12})
+		server := tls.Server(recordedConn{Reader: bytes.NewReader(stream)}, &tls.Config{MinVersion: tls.VersionTLS12})
 		_ = server.Handshake()
 		name := server.ConnectionState().ServerName
 		if meant := strings.EqualFold(name, "ok.test"); name != "" && meant != (err == nil) {
 			t.Errorf("a hello for %q gives %v", name, err)
 		}
 		var payload []byte
-		for rest := opening; len(rest) >= 5 && rest[0] == tlsHandshakeRecord; {
+		for rest := opening; len(rest) >= 5 && rest[0] == relay.TLSHandshake; {
 			end := min(5+int(binary.BigEndian.Uint16(rest[3:])), len(rest))
 			payload, rest = append(payload, rest[5:end]...), rest[end:]
 		}
@@ -127,7 +128,7 @@ func TestOversizedInput(t *testing.T) {
 		"a small hello":     {records(helloFor("ok.test"), 1), nil},
 		"a long hello":      {records("\x01\x01\x00\x01"+strings.Repeat("a", 1<<20), 1000), reasonLongHello},
 		"too many records":  {records("\x01\x00\xff\xff"+strings.Repeat("a", 1<<16), 1), reasonLongHello},
-		"records with none": {bytes.Repeat([]byte{tlsHandshakeRecord, 3, 1, 0, 0}, 1<<16), reasonNotTLS},
+		"records with none": {bytes.Repeat([]byte{relay.TLSHandshake, 3, 1, 0, 0}, 1<<16), reasonNotTLS},
 	} {
 		opening, err := readOpening(bytes.NewReader(tt.stream), bytes.NewReader(nil), target{"ok.test", httpsPort})
 		if !errors.Is(err, tt.want) || len(opening) > maxOpening {
@@ -135,3 +136,12 @@ func TestOversizedInput(t *testing.T) {
 		}
 	}
 }
+
+// A recordedConn plays a client's bytes to a server, and drops the answer.
+type recordedConn struct {
+	net.Conn
+	io.Reader
+}
+
+func (c recordedConn) Read(p []byte) (int, error) { return c.Reader.Read(p) }
+func (recordedConn) Write([]byte) (int, error)    { return 0, io.ErrClosedPipe }

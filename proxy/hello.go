@@ -2,23 +2,21 @@ package proxy
 
 import (
 	"bytes"
-	"crypto/tls"
 	"encoding/binary"
-	"errors"
 	"io"
-	"net"
+
+	"box/proxy/relay"
 )
 
 const (
-	tlsHandshakeRecord = 0x16
 	// maxHello is the largest ClientHello that crypto/tls reads. maxOpening leaves room for one that is
 	// split into many small records.
 	maxHello   = 64 << 10
 	maxOpening = 2 * maxHello
 )
 
-// readOpening reads the first bytes of a tunnel and checks that they are meant
-// for t. Many sites share an address, so the TLS server name is what picks one.
+// readOpening reads the first bytes of a tunnel and checks that they are meant for t. Many sites share
+// an address, so a different TLS server name would reach a site that is not allowed.
 func readOpening(client io.Reader, unread *bytes.Reader, t target) ([]byte, error) {
 	var seen bytes.Buffer
 	stream := io.TeeReader(io.LimitReader(io.MultiReader(unread, client), maxOpening), &seen)
@@ -28,7 +26,7 @@ func readOpening(client io.Reader, unread *bytes.Reader, t target) ([]byte, erro
 		return nil, nil //nolint:nilerr // The client sent nothing, so there is nothing to refuse.
 	}
 	var err error
-	if first[0] == tlsHandshakeRecord {
+	if first[0] == relay.TLSHandshake {
 		err = checkHello(io.MultiReader(bytes.NewReader(first), stream), t)
 		if err != nil && isOversized(seen.Bytes()) {
 			err = reasonLongHello
@@ -52,7 +50,7 @@ func isOversized(opening []byte) bool {
 }
 
 func checkHello(r io.Reader, t target) error {
-	name, ok := serverName(r)
+	name, ok := relay.ServerName(r)
 	if _, isAddr := t.addr(); ok && name == "" && isAddr {
 		return nil // a TLS server name can't be an IP address
 	}
@@ -64,24 +62,3 @@ func checkHello(r io.Reader, t target) error {
 	}
 	return nil
 }
-
-// serverName lets crypto/tls reassemble and parse a ClientHello, then stops it.
-func serverName(r io.Reader) (name string, ok bool) {
-	config := &tls.Config{
-		MinVersion: tls.VersionTLS12,
-		GetConfigForClient: func(hello *tls.ClientHelloInfo) (*tls.Config, error) {
-			name, ok = hello.ServerName, true
-			return nil, errors.New("seen enough")
-		},
-	}
-	_ = tls.Server(readOnlyConn{reader: r}, config).Handshake()
-	return name, ok
-}
-
-type readOnlyConn struct {
-	net.Conn
-	reader io.Reader
-}
-
-func (c readOnlyConn) Read(p []byte) (int, error) { return c.reader.Read(p) }
-func (readOnlyConn) Write([]byte) (int, error)    { return 0, io.ErrClosedPipe }

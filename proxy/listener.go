@@ -4,10 +4,12 @@ import (
 	"io"
 	"net"
 	"sync"
+
+	"box/proxy/relay"
 )
 
-// limitedListener leaves connections in the kernel's queue while all slots are
-// taken. Unlike netutil's, its connections can still half-close and splice.
+// A limitedListener limits the number of open connections. Further ones wait in the kernel's queue.
+// Unlike those of netutil.LimitListener, its connections can still half-close and splice.
 type limitedListener struct {
 	*net.TCPListener
 	slots chan struct{}
@@ -73,17 +75,9 @@ type tunnelConn struct {
 }
 
 func (c *tunnelConn) Read(p []byte) (int, error) { return c.read(c.reader, p) }
-func (c *tunnelConn) CloseWrite() error          { return closeWrite(c.Conn) }
+func (c *tunnelConn) CloseWrite() error          { return relay.CloseWrite(c.Conn) }
 
 func (c *tunnelConn) Close() error {
 	c.once.Do(func() { close(c.closed) })
 	return c.Conn.Close()
-}
-
-// closeWrite closes only the sending half of conn, or all of it if it can't be half-closed.
-func closeWrite(conn io.Closer) error {
-	if half, ok := conn.(interface{ CloseWrite() error }); ok {
-		return half.CloseWrite()
-	}
-	return conn.Close()
 }

@@ -7,6 +7,8 @@ import (
 	"net/http"
 	"strings"
 	"time"
+
+	"box/proxy/relay"
 )
 
 // A reason is why a connection was refused. The log holds its text.
@@ -81,7 +83,7 @@ func reply(w http.ResponseWriter, status int, message string) {
 	_, _ = fmt.Fprintf(conn, "HTTP/1.1 %d %s\r\nContent-Type: text/plain\r\nContent-Length: %d\r\nConnection: close\r\n\r\n%[2]s\n",
 		status, message, len(message)+1)
 	// Closing with a request body unread would reset the connection and lose the reply.
-	_ = closeWrite(conn)
+	_ = relay.CloseWrite(conn)
 	_, _ = io.Copy(io.Discard, conn)
 }
 

@@ -9,6 +9,8 @@ import (
 	"net/http/httputil"
 	"strings"
 	"sync/atomic"
+
+	"box/proxy/relay"
 )
 
 // noteNoPlaceholder marks, in the log, a request that was forwarded without the secret.
@@ -28,7 +30,7 @@ func (s *Server) serveSelf(ctx context.Context, w http.ResponseWriter, r *http.R
 	if r.Method != http.MethodConnect {
 		serve(w, r)
 	} else if client, unread, err := acceptTunnel(w); err == nil {
-		defer closeWhenDone(ctx, client)()
+		defer relay.CloseWhenDone(ctx, client)()
 		_ = newHTTPServer(serve).Serve(listenOn(client, unread))
 	}
 }
@@ -72,9 +74,9 @@ func (s *Server) serveRoute(serverCtx context.Context, w http.ResponseWriter, r 
 	if placeholder == "" {
 		entry.Reason = noteNoPlaceholder
 	}
-	x := s.beginEntry(entry)
+	pending := s.beginEntry(entry)
 	fail := func(w http.ResponseWriter, _ *http.Request, err error) {
-		x.end(c.count.sent.Load(), 0, err)
+		pending.end(c.count.sent.Load(), 0, err)
 		c.explain(w, entry, err)
 	}
 	if err != nil {
@@ -82,7 +84,7 @@ func (s *Server) serveRoute(serverCtx context.Context, w http.ResponseWriter, r 
 		return
 	}
 	// Deferred, because ReverseProxy panics to abort a broken response.
-	defer func() { x.end(c.count.sent.Load(), c.count.received.Load(), nil) }()
+	defer func() { pending.end(c.count.sent.Load(), c.count.received.Load(), nil) }()
 	_ = http.NewResponseController(w).EnableFullDuplex()
 	(&httputil.ReverseProxy{
 		FlushInterval: -1,
@@ -93,7 +95,7 @@ func (s *Server) serveRoute(serverCtx context.Context, w http.ResponseWriter, r 
 			// Don't use out's context: its trace hook would pass 1xx headers to the box unscrubbed.
 			resp, err := c.roundTrip(s.routeTransport, out.WithContext(context.WithValue(ctx, dialPlanKey{}, c.dialPlan)))
 			if err == nil {
-				x.entry.Status = resp.StatusCode
+				pending.entry.Status = resp.StatusCode
 			}
 			// In full duplex, net/http silently drops the connection if the response ends before the
 			// request body does. Warn the client not to reuse it.

@@ -11,6 +11,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"box/proxy/relay"
 )
 
 const (
@@ -77,7 +79,7 @@ func (s *Server) Serve(ctx context.Context, l *net.TCPListener) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	server := newHTTPServer(func(w http.ResponseWriter, r *http.Request) { s.handle(ctx, w, r) })
-	defer closeWhenDone(ctx, server)()
+	defer relay.CloseWhenDone(ctx, server)()
 	err := server.Serve(&limitedListener{TCPListener: l, slots: s.slots, done: ctx.Done()})
 	if ctx.Err() != nil {
 		err = nil
@@ -124,16 +126,11 @@ func (s *Server) handle(ctx context.Context, w http.ResponseWriter, r *http.Requ
 }
 
 func targetOf(r *http.Request) (target, error) {
-	if r.Method != http.MethodConnect && r.URL.Scheme != "http" && r.URL.Scheme != "https" {
-		return target{}, errors.New("not a proxy request")
-	}
 	if r.Method == http.MethodConnect {
 		return parseTarget(r.URL.Host, httpsPort)
 	}
+	if r.URL.Scheme != "http" && r.URL.Scheme != "https" {
+		return target{}, errors.New("not a proxy request")
+	}
 	return parseTarget(r.URL.Host, defaultPort(r.URL.Scheme))
-}
-
-// closeWhenDone closes c when ctx is done, unless the returned function is called first.
-func closeWhenDone(ctx context.Context, c io.Closer) (stop func() bool) {
-	return context.AfterFunc(ctx, func() { _ = c.Close() })
 }

@@ -9,6 +9,8 @@ import (
 	"net/http"
 	"net/netip"
 	"sync"
+
+	"box/proxy/relay"
 )
 
 const tunnelEstablished = "HTTP/1.1 200 Connection established\r\n\r\n"
@@ -31,14 +33,14 @@ func (s *Server) tunnel(ctx context.Context, w http.ResponseWriter, t target) {
 	}
 	defer remote.Close()
 
-	x := s.begin(t)
+	pending := s.begin(t)
 	client, unread, err := acceptTunnel(w)
 	if err != nil {
-		x.end(0, 0, err)
+		pending.end(0, 0, err)
 		return
 	}
 	defer client.Close()
-	x.end(s.splice(ctx, client, remote, s.meter(t), func() ([]byte, error) { return readOpening(client, unread, t) }))
+	pending.end(s.splice(ctx, client, remote, s.meter(t), func() ([]byte, error) { return readOpening(client, unread, t) }))
 }
 
 // tunnelHTTP serves a tunnel to port 80, which Node's fetch asks for. It parses the HTTP inside, so
@@ -48,7 +50,7 @@ func (s *Server) tunnelHTTP(ctx context.Context, w http.ResponseWriter, t target
 	if err != nil {
 		return
 	}
-	defer closeWhenDone(ctx, client)()
+	defer relay.CloseWhenDone(ctx, client)()
 	l := listenOn(client, unread)
 	_ = newHTTPServer(func(w http.ResponseWriter, r *http.Request) {
 		if named, err := parseTarget(r.Host, httpPort); err != nil || named != t || r.Method == http.MethodConnect {
@@ -74,37 +76,29 @@ func acceptTunnel(w http.ResponseWriter) (net.Conn, *bytes.Reader, error) {
 	return conn, bytes.NewReader(unread), nil
 }
 
-// splice copies both ways until both sides have finished. Nothing goes to
-// remote before opening has read and approved the client's first bytes; the
-// other way starts at once, because in some protocols the server speaks first.
-func (s *Server) splice(ctx context.Context, client, remote net.Conn, m *meter, opening func() ([]byte, error)) (sent, received int64, err error) {
-	ctx, abort := context.WithCancel(ctx)
-	defer abort()
-	defer closeWhenDone(ctx, client)()
-	defer closeWhenDone(ctx, remote)()
-
-	pump := func(dst net.Conn, src io.Reader) int64 {
-		n, err := s.copier.copy(dst, src)
-		if err != nil || closeWrite(dst) != nil {
-			abort()
+// splice relays a connection, and returns what to log about it. Nothing goes to remote until opening
+// has read and approved the client's first bytes. The other direction starts at once, because in some
+// protocols the server speaks first.
+func (s *Server) splice(ctx context.Context, client, remote net.Conn, m *meter, opening func() ([]byte, error)) (sent, received int64, refusal error) {
+	up := func(dst io.Writer, src io.Reader) error {
+		first, err := opening()
+		if err == nil && len(first) > 0 {
+			if err = m.take(len(first)); err == nil {
+				_, err = dst.Write(first)
+			}
 		}
-		return n
-	}
-	done := make(chan int64)
-	go func() { done <- pump(client, remote) }()
-
-	first, err := opening()
-	if err == nil && len(first) > 0 {
-		if err = m.take(len(first)); err == nil {
-			_, err = remote.Write(first)
+		if refusal = err; refusal == nil {
+			sent, err = s.copier.copy(dst, m.reader(src))
+			sent += int64(len(first))
 		}
+		return err
 	}
-	if err != nil {
-		abort()
-		return 0, <-done, err
+	down := func(dst io.Writer, src io.Reader) (err error) {
+		received, err = s.copier.copy(dst, src)
+		return err
 	}
-	sent = int64(len(first)) + pump(remote, m.reader(client))
-	return sent, <-done, nil
+	relay.Join(ctx, client, remote, up, down)
+	return sent, received, refusal
 }
 
 // Relay connects each client of l to one port of the host's loopback, which
@@ -112,7 +106,7 @@ func (s *Server) splice(ctx context.Context, client, remote net.Conn, m *meter, 
 func (s *Server) Relay(ctx context.Context, l *net.TCPListener, port uint16) error {
 	var relays sync.WaitGroup
 	defer relays.Wait()
-	defer closeWhenDone(ctx, l)()
+	defer relay.CloseWhenDone(ctx, l)()
 	limited := &limitedListener{TCPListener: l, slots: s.slots, done: ctx.Done()}
 	for {
 		client, err := limited.Accept()
@@ -121,26 +115,26 @@ func (s *Server) Relay(ctx context.Context, l *net.TCPListener, port uint16) err
 		} else if err != nil {
 			return err
 		}
-		relays.Go(func() { s.relay(ctx, client, port) })
+		relays.Go(func() { s.relayToHost(ctx, client, port) })
 	}
 }
 
-func (s *Server) relay(ctx context.Context, client net.Conn, port uint16) {
+func (s *Server) relayToHost(ctx context.Context, client net.Conn, port uint16) {
 	s.inFlight.RLock()
 	defer s.inFlight.RUnlock()
 	defer client.Close()
 
 	t := target{host: "localhost", port: port}
-	x := s.begin(t)
+	pending := s.begin(t)
 	if s.log.failure() != nil {
-		x.end(0, 0, reasonNoLog)
+		pending.end(0, 0, reasonNoLog)
 		return
 	}
 	remote, err := s.network.Dial(ctx, netip.AddrPortFrom(hostLoopback, port))
 	if err != nil {
-		x.end(0, 0, err)
+		pending.end(0, 0, err)
 		return
 	}
 	defer remote.Close()
-	x.end(s.splice(ctx, client, remote, s.meter(t), func() ([]byte, error) { return nil, nil }))
+	pending.end(s.splice(ctx, client, remote, s.meter(t), func() ([]byte, error) { return nil, nil }))
 }

@@ -16,6 +16,8 @@ import (
 	"time"
 
 	"golang.org/x/net/http/httpproxy"
+
+	"box/proxy/relay"
 )
 
 // upstreamLookupTimeout is short because networks that need a proxy often
@@ -82,7 +84,7 @@ func (s *Server) connectVia(ctx context.Context, via *url.URL, t target) (net.Co
 	if via.Scheme == "https" {
 		conn = tls.Client(conn, &tls.Config{ServerName: via.Hostname(), MinVersion: tls.VersionTLS12})
 	}
-	defer closeWhenDone(ctx, conn)()
+	defer relay.CloseWhenDone(ctx, conn)()
 	if err := requestTunnel(conn, via.User, t); err != nil {
 		_ = conn.Close()
 		return nil, fmt.Errorf("upstream proxy: %w", err)

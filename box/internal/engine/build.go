@@ -57,6 +57,7 @@ func (j BuildJob) report(line string) {
 	}
 }
 
+// pairs turns NAME=VALUE strings into a map.
 func pairs(list []string) map[string]string {
 	values := make(map[string]string, len(list))
 	for _, pair := range list {

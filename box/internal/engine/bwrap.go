@@ -37,7 +37,7 @@ func connectBubblewrap(ctx context.Context, host Host) (Engine, error) {
 		return nil, err
 	}
 	info := Info{Name: Bubblewrap, Version: version, Rootless: os.Getuid() != 0, UID: os.Getuid(), GID: os.Getgid()}
-	if !info.atLeast(0, 5) {
+	if Older(version, "0.5") {
 		return nil, fmt.Errorf("its version is %s, and box needs 0.5 or later", version)
 	}
 	system := System{Root: os.DirFS("/"), UID: info.UID, LookPath: host.LookPath}

@@ -112,7 +112,7 @@ func (c *bwrapCall) addDevices(spec Spec, info Info) {
 }
 
 func (c *bwrapCall) addTmpfs(dir string, size int64, info Info) {
-	if size > 0 && info.atLeast(0, 7) {
+	if size > 0 && !Older(info.Version, "0.7") {
 		c.add("--size", strconv.FormatInt(size, 10))
 	}
 	c.add("--perms", "1777", "--tmpfs", dir)

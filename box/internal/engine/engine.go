@@ -11,8 +11,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"strconv"
-	"strings"
+	"slices"
 	"time"
 )
 
@@ -93,16 +92,15 @@ type Info struct {
 }
 
 // Major returns the first number of the version, or 0 if there is none.
-func (i Info) Major() int {
-	first, _, _ := strings.Cut(i.Version, ".")
-	major, _ := strconv.Atoi(first)
-	return major
-}
+func (i Info) Major() int { return versionNumbers(i.Version)[0] }
 
-func (i Info) atLeast(major, minor int) bool {
-	var has [2]int
-	_, _ = fmt.Sscanf(i.Version, "%d.%d", &has[0], &has[1])
-	return has[0] > major || has[0] == major && has[1] >= minor
+// Older reports whether version a is older than b, by major and minor number.
+func Older(a, b string) bool { return slices.Compare(versionNumbers(a), versionNumbers(b)) < 0 }
+
+func versionNumbers(version string) []int {
+	n := make([]int, 2)
+	_, _ = fmt.Sscanf(version, "%d.%d", &n[0], &n[1]) // a missing number counts as zero
+	return n
 }
 
 // A Container is one entry in the result of [Engine.List].

@@ -3,7 +3,6 @@
 package engine
 
 import (
-	"strings"
 	"syscall"
 
 	"github.com/opencontainers/runtime-spec/specs-go"
@@ -81,7 +80,7 @@ func podmanRequest(spec Spec, info Info, m machine) podmanSpec {
 		Hostname:        spec.Hostname,
 		Image:           spec.Image,
 		Entrypoint:      spec.Entrypoint,
-		Env:             map[string]string{},
+		Env:             pairs(spec.Env),
 		Labels:          spec.Labels,
 		WorkDir:         "/",
 		User:            info.user(),
@@ -124,10 +123,6 @@ func podmanRequest(spec Spec, info Info, m machine) podmanSpec {
 	}
 	if spec.Nameserver != "" {
 		s.Nameservers = []string{spec.Nameserver}
-	}
-	for _, pair := range spec.Env {
-		name, value, _ := strings.Cut(pair, "=")
-		s.Env[name] = value
 	}
 	for _, dir := range spec.Scratch {
 		options := append(spec.scratchOptions(), "notmpcopyup")

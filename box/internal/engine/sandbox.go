@@ -17,6 +17,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"box/box/internal/async"
 	"box/box/internal/disk"
 	"box/worktree/safefile"
 )
@@ -114,9 +115,7 @@ func (s sandbox) await(ctx context.Context) error {
 // until polls until done returns true. A blocking wait for the lock couldn't be cancelled.
 func until(ctx context.Context, done func() bool) error {
 	for began := time.Now(); !done(); {
-		select {
-		case <-time.After(min(max(time.Since(began)/8, 250*time.Microsecond), 50*time.Millisecond)):
-		case <-ctx.Done():
+		if !async.Sleep(ctx, min(max(time.Since(began)/8, 250*time.Microsecond), 50*time.Millisecond)) {
 			return context.Cause(ctx)
 		}
 	}

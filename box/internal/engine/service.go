@@ -64,7 +64,7 @@ func findService(ctx context.Context, host Host, m machine) (*service, error) {
 	}
 	socket := filepath.Join(dir, "podman.sock")
 	return &service{socket: socket, log: socket + ".log", command: func(log *os.File) (*exec.Cmd, error) {
-		//nolint:noctx // It outlives this process, to serve the next.
+		//nolint:noctx // The service outlives this process, so that the next command can use it.
 		cmd := exec.Command(program, append(flags, "system", "service", "--time", serviceIdleSeconds, "unix://"+socket)...)
 		cmd.Dir, cmd.Env, cmd.Stderr = "/", slices.DeleteFunc(host.Environ(), makesRemote), log
 		cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}

@@ -2,7 +2,10 @@
 
 package engine
 
-import "strconv"
+import (
+	"slices"
+	"strconv"
+)
 
 // A Spec describes a container. Every container runs as the user, in its own namespaces, with no
 // capabilities and no way to gain privileges. No field changes that.
@@ -63,12 +66,7 @@ func (s Spec) scratchOptions() []string {
 }
 
 func (s Spec) mounts(target string) bool {
-	for _, m := range s.Mounts {
-		if m.Target == target {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(s.Mounts, func(m Mount) bool { return m.Target == target })
 }
 
 func (i Info) user() string { return strconv.Itoa(i.UID) + ":" + strconv.Itoa(i.GID) }

@@ -40,7 +40,7 @@ func (m Machine) checkCDI(dirs []string, info engine.Info) error {
 			if !ok {
 				continue
 			}
-			if newest := newestCDI(info); newest != "" && older(newest, spec.Version) {
+			if newest := newestCDI(info); newest != "" && engine.Older(newest, spec.Version) {
 				// An engine skips a spec that is too new, so another file may still work.
 				tooNew = problem(fmt.Sprintf("upgrade %s, or write a spec of version %s with an older nvidia-ctk", info.Name, newest),
 					"%s has CDI version %s, and %s %s reads up to %s", file, spec.Version, info.Name, info.Version, newest)
@@ -77,20 +77,10 @@ func newestCDI(info engine.Info) string {
 	switch {
 	case info.Name != engine.Podman:
 		return ""
-	case older(info.Version, "4.7"):
+	case engine.Older(info.Version, "4.7"):
 		return "0.5.0"
-	case older(info.Version, "5.1"):
+	case engine.Older(info.Version, "5.1"):
 		return "0.6.0"
 	}
 	return ""
-}
-
-// older reports whether version a is older than b, by major and minor number.
-func older(a, b string) bool {
-	numbers := func(version string) []int {
-		n := make([]int, 2)
-		_, _ = fmt.Sscanf(version, "%d.%d", &n[0], &n[1]) // a missing number counts as zero
-		return n
-	}
-	return slices.Compare(numbers(a), numbers(b)) < 0
 }

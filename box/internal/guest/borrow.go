@@ -3,23 +3,24 @@
 package guest
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
-	"syscall"
+
+	"box/box/internal/disk"
+	"box/worktree/safefile"
 )
 
 const (
 	// markFile holds the last Borrow and then its loans. They are two JSON values, so that a
 	// routine start needs to read only the first.
 	markFile = ".box-borrowed"
-	// tempFile is where a file is written before it is renamed into place.
-	tempFile    = markFile + ".tmp"
+	// tempPrefix starts the name of a file that is still being written.
+	tempPrefix  = markFile + ".tmp"
 	maxMarkSize = 16 << 20
 )
 
@@ -83,11 +84,7 @@ func (b Borrow) apply() error {
 // lends reports whether From is a folder that can be mirrored in To. It can't if either contains
 // the other, as for a user whose home is /.
 func (b Borrow) lends() bool {
-	if !isFolder(b.From) {
-		return false
-	}
-	from, to := strings.TrimSuffix(filepath.Clean(b.From), "/")+"/", filepath.Clean(b.To)+"/"
-	return !strings.HasPrefix(from, to) && !strings.HasPrefix(to, from)
+	return isFolder(b.From) && !disk.Overlap(filepath.Clean(b.From), filepath.Clean(b.To))
 }
 
 func isFolder(path string) bool {
@@ -98,12 +95,12 @@ func isFolder(path string) bool {
 // readMark reads markFile. It skips the loans if the last Borrow equals want. A damaged file counts
 // as missing.
 func readMark(to *os.Root, want Borrow) (last Borrow, loans []loan) {
-	f, _, err := openRegular(to.OpenFile, markFile)
+	f, _, err := safefile.OpenIn(to.OpenFile, markFile, os.O_RDONLY, maxMarkSize)
 	if err != nil {
 		return Borrow{}, nil
 	}
 	defer f.Close()
-	mark := json.NewDecoder(io.LimitReader(f, maxMarkSize))
+	mark := json.NewDecoder(f)
 	if mark.Decode(&last) != nil || last != want && mark.Decode(&loans) != nil {
 		return Borrow{}, nil
 	}
@@ -122,7 +119,7 @@ func (l loan) unchanged(to *os.Root, from string) bool {
 		if !info.Mode().IsRegular() {
 			return false
 		}
-		data, err := readSmall(to.OpenFile, l.Name)
+		data, _, err := safefile.Read(to.OpenFile, l.Name, maxCopySize)
 		return err == nil && sumOf(data, info.Mode()) == l.Sum
 	}
 	target, err := to.Readlink(l.Name)
@@ -144,27 +141,10 @@ func ownPath(top, name string) bool {
 	return true
 }
 
-type opener func(name string, flag int, perm fs.FileMode) (*os.File, error)
-
-// openRegular opens a regular file for reading. It rejects anything else, without blocking on a
-// FIFO.
-func openRegular(open opener, name string) (f *os.File, size int64, err error) {
-	f, err = open(name, os.O_RDONLY|syscall.O_NONBLOCK, 0)
-	if err != nil {
-		return nil, 0, err
-	}
-	info, err := f.Stat()
-	if err != nil || !info.Mode().IsRegular() {
-		return nil, 0, errors.Join(fs.ErrInvalid, f.Close())
-	}
-	return f, info.Size(), nil
-}
-
 // place writes a file atomically, with exactly the given mode.
 func place(to *os.Root, name string, data []byte, mode fs.FileMode) error {
-	_ = to.RemoveAll(tempFile)
-	if err := errors.Join(to.WriteFile(tempFile, data, 0o600), to.Chmod(tempFile, mode)); err != nil {
+	if err := safefile.ReplaceIn(to, name, bytes.NewReader(data), safefile.Options{Perm: mode, TempPrefix: tempPrefix}); err != nil {
 		return err
 	}
-	return to.Rename(tempFile, name)
+	return to.Chmod(name, mode) // the umask may have cleared some bits
 }

@@ -24,7 +24,7 @@ func TestBorrow(t *testing.T) {
 		{"a repository", "put image/a/.git/HEAD", "a/ a/.git@"},
 		{"a link", "put image/a; ln -s a image/b", "a=image b@"},
 		{"a FIFO", "mkfifo image/a", ""},
-		{"the image's own mark", "put image/" + markFile + "/a image/" + tempFile, ""},
+		{"the image's own mark", "put image/" + markFile + "/a image/" + tempPrefix, ""},
 		{"the box's files win", "put image/a image/b/c image/d/e image/d/f home/a home/b home/d/e", "a=home b=home d/ d/e=home d/f=image"},
 		{"the box's links are not followed", "put image/a/b image/c; mkdir home/x; ln -s x home/a; ln -s x/c home/c", "a>x c>x/c x/"},
 		{"a damaged mark", "put image/a home/" + markFile, "a=image"},

@@ -10,9 +10,12 @@ import (
 	"time"
 
 	"golang.org/x/crypto/ssh"
+
+	"box/proxy/relay"
 )
 
-// answerTimeout is how long a guest has for a request. Emptying a box takes the longest.
+// answerTimeout is how long the guest has to answer a request. It allows for the slowest one, in
+// which the guest kills the box's processes and empties its temporary folders.
 const answerTimeout = 30 * time.Second
 
 // A Client is a connection to a guest. A box doesn't go idle while it has one.
@@ -35,7 +38,7 @@ type Keys struct {
 // Connect performs the handshake with the guest at the other end of raw, and closes raw on failure.
 // If fresh is set, the guest first kills whatever is still running in the box.
 func Connect(ctx context.Context, raw net.Conn, keys Keys, fresh bool) (*Client, error) {
-	defer context.AfterFunc(ctx, func() { _ = raw.Close() })()
+	defer relay.CloseWhenDone(ctx, raw)()
 	_ = raw.SetDeadline(time.Now().Add(answerTimeout))
 	conn, channels, requests, err := ssh.NewClientConn(raw, "box", &ssh.ClientConfig{
 		Config:          algorithms(),
@@ -48,7 +51,7 @@ func Connect(ctx context.Context, raw net.Conn, keys Keys, fresh bool) (*Client,
 	}
 	_ = raw.SetDeadline(time.Time{})
 
-	// NewClient turns down every request and channel that the guest sends.
+	// NewClient rejects every request and channel that the guest sends.
 	c := &Client{raw: raw, conn: ssh.NewClient(conn, channels, requests)}
 	answer, err := c.ask(requestHello, ssh.Marshal(hello{Fresh: fresh}))
 	if err == nil {

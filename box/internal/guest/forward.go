@@ -3,12 +3,15 @@
 package guest
 
 import (
+	"context"
 	"io"
 	"math"
 	"net"
 	"net/netip"
 
 	"golang.org/x/crypto/ssh"
+
+	"box/proxy/relay"
 )
 
 // loopbacks returns the loopback addresses that host names, or nil for any other host. It does no
@@ -48,22 +51,16 @@ func forward(offer ssh.NewChannel) {
 // directions have ended, or the channel has closed.
 func Relay(channel ssh.Channel, requests <-chan *ssh.Request, conn net.Conn) {
 	defer channel.Close()
-	closed, answered := make(chan struct{}), make(chan struct{})
+	closed, markClosed := context.WithCancel(context.Background())
 	go func() {
-		defer close(closed)
+		defer markClosed()
 		ssh.DiscardRequests(requests)
 	}()
-	go func() {
-		defer close(answered)
-		_, _ = io.Copy(channel, conn)
-		_ = channel.CloseWrite()
-	}()
-	_, _ = io.Copy(conn, channel)
-	if half, ok := conn.(interface{ CloseWrite() error }); ok {
-		_ = half.CloseWrite()
-	}
-	select {
-	case <-closed:
-	case <-answered:
-	}
+	ctx, abort := context.WithCancel(context.Background())
+	defer abort()
+	relay.Join(ctx, channel, conn, func(dst io.Writer, src io.Reader) error {
+		// A closed channel may still hold data, so it ends the relay only after this copy.
+		defer context.AfterFunc(closed, abort)
+		return relay.Lenient(dst, src)
+	}, relay.Lenient)
 }

@@ -11,6 +11,8 @@ import (
 	"syscall"
 
 	"golang.org/x/sys/unix"
+
+	"box/box/internal/environ"
 )
 
 const (
@@ -20,10 +22,11 @@ const (
 )
 
 type command struct {
-	args, env []string
-	dir       string
-	umask     int
-	rlimits   []rlimit
+	args    []string
+	env     environ.List
+	dir     string
+	umask   int
+	rlimits []rlimit
 }
 
 // A failure is a command that never ran.
@@ -38,7 +41,7 @@ func (s *server) launch(c command, streams *streams) (job, *failure) {
 		return job{}, &failure{statusCannotStart, CauseNoDir}
 	}
 	shell := c.shell()
-	if shell != "" && c.getenv("SHELL") == "" {
+	if shell != "" && c.env.Get("SHELL") == "" {
 		c.env = append(c.env, "SHELL="+shell)
 	}
 	if len(c.args) == 0 {
@@ -86,7 +89,7 @@ func (c command) lookPath(name string) (found string) {
 	candidates := []string{name}
 	if !strings.Contains(name, "/") {
 		candidates = nil
-		for _, dir := range filepath.SplitList(c.getenv("PATH")) {
+		for _, dir := range filepath.SplitList(c.env.Get("PATH")) {
 			candidates = append(candidates, filepath.Join(dir, name))
 		}
 	}
@@ -107,13 +110,4 @@ func (c command) lookPath(name string) (found string) {
 		}
 	}
 	return found
-}
-
-func (c command) getenv(name string) string {
-	for _, pair := range c.env {
-		if value, ok := strings.CutPrefix(pair, name+"="); ok {
-			return value
-		}
-	}
-	return ""
 }

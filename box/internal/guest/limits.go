@@ -13,7 +13,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// Limits are what the user asked for. Only CPUs may be zero, for none.
+// Limits are what the user asked for. Only CPUs may be zero, which means no limit.
 type Limits struct {
 	Memory int64
 	Pids   int64
@@ -82,29 +82,29 @@ func (r rlimit) apply(pid int) error {
 
 // Fragments of the errors that programs print when they hit an rlimit.
 var (
-	memoryComplaints = []string{"MemoryError", "annot allocate memory", "ut of memory", "bad_alloc", "memory exhausted", "llocation failed", "memory allocation of", "cannot allocate"}
-	fileComplaints   = []string{"ile too large", "ile size limit exceeded", "EFBIG"}
-	pidsComplaints   = []string{"annot fork", "can't fork", "fork: retry", "Resource temporarily unavailable", "can't start new thread", "failed to create new OS thread", "spawn EAGAIN"}
+	memoryErrors = []string{"MemoryError", "annot allocate memory", "ut of memory", "bad_alloc", "memory exhausted", "llocation failed", "memory allocation of", "cannot allocate"}
+	fileErrors   = []string{"ile too large", "ile size limit exceeded", "EFBIG"}
+	pidsErrors   = []string{"annot fork", "can't fork", "fork: retry", "Resource temporarily unavailable", "can't start new thread", "failed to create new OS thread", "spawn EAGAIN"}
 )
 
-// A watch tells which limit, if any, one command ran into.
-type watch struct {
-	*limiter
+// A limitWatch finds out which limit, if any, one command ran into.
+type limitWatch struct {
+	limiter               *limiter
 	oomKills, deniedForks int64
 	fileSize              int64
 	outOfTime             bool
 	suspect               atomic.Pointer[Cause]
 }
 
-func (w *watch) allRlimits() []rlimit {
+func (w *limitWatch) allRlimits() []rlimit {
 	if w.fileSize == 0 {
-		return w.rlimits
+		return w.limiter.rlimits
 	}
-	return append(slices.Clip(w.rlimits), rlimit{unix.RLIMIT_FSIZE, w.fileSize})
+	return append(slices.Clip(w.limiter.rlimits), rlimit{unix.RLIMIT_FSIZE, w.fileSize})
 }
 
-func (l *limiter) watch(fileSize int64) *watch {
-	w := &watch{limiter: l, fileSize: fileSize}
+func (l *limiter) watch(fileSize int64) *limitWatch {
+	w := &limitWatch{limiter: l, fileSize: fileSize}
 	w.oomKills, w.deniedForks = l.events()
 	return w
 }
@@ -120,29 +120,29 @@ func (l *limiter) events() (oomKills, deniedForks int64) {
 }
 
 // Write scans the command's error output for signs that it hit an rlimit.
-func (w *watch) Write(p []byte) (int, error) {
-	look := func(cause Cause, complaints []string) {
-		for _, complaint := range complaints {
-			if bytes.Contains(p, []byte(complaint)) {
+func (w *limitWatch) Write(p []byte) (int, error) {
+	look := func(cause Cause, fragments []string) {
+		for _, fragment := range fragments {
+			if bytes.Contains(p, []byte(fragment)) {
 				w.suspect.Store(&cause)
 			}
 		}
 	}
-	if !w.enforced.Memory {
-		look(CauseMemoryLikely, memoryComplaints)
+	if !w.limiter.enforced.Memory {
+		look(CauseMemoryLikely, memoryErrors)
 	}
-	if !w.enforced.Pids {
-		look(CausePidsLikely, pidsComplaints)
+	if !w.limiter.enforced.Pids {
+		look(CausePidsLikely, pidsErrors)
 	}
 	if w.fileSize != 0 {
-		look(CauseFileSizeLikely, fileComplaints)
+		look(CauseFileSizeLikely, fileErrors)
 	}
 	return len(p), nil
 }
 
 // cause returns the limit that a failed command ran into, or "".
-func (w *watch) cause(status int) Cause {
-	oomKills, deniedForks := w.events()
+func (w *limitWatch) cause(status int) Cause {
+	oomKills, deniedForks := w.limiter.events()
 	switch suspect := w.suspect.Load(); {
 	case w.outOfTime:
 		return CauseCPUTime

@@ -5,7 +5,6 @@ package guest
 import (
 	"crypto/sha256"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -13,6 +12,8 @@ import (
 	"strings"
 
 	"golang.org/x/sys/unix"
+
+	"box/worktree/safefile"
 )
 
 const (
@@ -33,8 +34,9 @@ const (
 	maxCopied   = 16 << 20
 )
 
+// A mirror holds the progress of recreating one Borrow's folder in the home.
 type mirror struct {
-	Borrow
+	borrow  Borrow
 	to      *os.Root
 	loans   []loan // parents first
 	queue   []listing
@@ -52,13 +54,13 @@ type listing struct {
 // mirror recreates From in To, and returns the loans. It works breadth first, so that one huge
 // subtree can't use up the limits before the shallow entries are done.
 func (b Borrow) mirror(to *os.Root) []loan {
-	m := &mirror{Borrow: b, to: to}
+	m := &mirror{borrow: b, to: to}
 	names, _ := m.list(".", maxEntries)
 	m.enqueue(listing{".", 1, names})
 	for i := 0; i < len(m.queue); i++ {
 		l := m.queue[i]
 		for _, name := range l.names {
-			if name != markFile && name != tempFile {
+			if !strings.HasPrefix(name, markFile) {
 				m.add(filepath.Join(l.dir, name), l.depth)
 			}
 		}
@@ -68,7 +70,7 @@ func (b Borrow) mirror(to *os.Root) []loan {
 
 // list returns at most limit names, and whether those are all.
 func (m *mirror) list(dir string, limit int) (names []string, all bool) {
-	f, err := os.Open(filepath.Join(m.From, dir))
+	f, err := os.Open(filepath.Join(m.borrow.From, dir))
 	if err != nil {
 		return nil, false
 	}
@@ -85,14 +87,14 @@ func (m *mirror) enqueue(l listing) {
 }
 
 func (m *mirror) add(name string, depth int) {
-	source := filepath.Join(m.From, name)
+	source := filepath.Join(m.borrow.From, name)
 	info, err := os.Lstat(source)
-	if err != nil || unix.Access(source, unix.R_OK) != nil || isMount(source) || !ownPath(m.To, name) {
+	if err != nil || unix.Access(source, unix.R_OK) != nil || isMount(source) || !ownPath(m.borrow.To, name) {
 		return
 	}
 	switch {
-	case m.Shallow && !isFolder(source):
-	case m.Shallow || info.Mode()&fs.ModeSymlink != 0:
+	case m.borrow.Shallow && !isFolder(source):
+	case m.borrow.Shallow || info.Mode()&fs.ModeSymlink != 0:
 		m.link(name)
 	case info.IsDir():
 		m.folder(name, depth, info.Mode())
@@ -129,20 +131,20 @@ func (m *mirror) folder(name string, depth int, mode fs.FileMode) {
 // interrupted start.
 func (m *mirror) link(name string) {
 	l := loan{Name: name}
-	if m.to.Symlink(filepath.Join(m.From, name), name) == nil || l.unchanged(m.to, m.From) {
+	if m.to.Symlink(filepath.Join(m.borrow.From, name), name) == nil || l.unchanged(m.to, m.borrow.From) {
 		m.loans = append(m.loans, l)
 	}
 }
 
 func (m *mirror) copy(name string, mode fs.FileMode) {
-	data, err := readSmall(os.OpenFile, filepath.Join(m.From, name))
+	data, err := safefile.ReadFile(filepath.Join(m.borrow.From, name), maxCopySize)
 	if err != nil {
 		return
 	}
 	m.copied += int64(len(data))
 	l := loan{Name: name, Sum: sumOf(data, mode)}
 	_, err = m.to.Lstat(name)
-	if os.IsNotExist(err) && place(m.to, name, data, mode) == nil || l.unchanged(m.to, m.From) {
+	if os.IsNotExist(err) && place(m.to, name, data, mode) == nil || l.unchanged(m.to, m.borrow.From) {
 		m.loans = append(m.loans, l)
 	}
 }
@@ -152,18 +154,6 @@ func (m *mirror) copy(name string, mode fs.FileMode) {
 func isMount(path string) bool {
 	var stat unix.Statx_t
 	return unix.Statx(unix.AT_FDCWD, path, unix.AT_SYMLINK_NOFOLLOW, 0, &stat) == nil && stat.Attributes&unix.STATX_ATTR_MOUNT_ROOT != 0
-}
-
-func readSmall(open opener, name string) ([]byte, error) {
-	f, size, err := openRegular(open, name)
-	if err != nil {
-		return nil, err
-	}
-	defer f.Close()
-	if size > maxCopySize {
-		return nil, unix.EFBIG
-	}
-	return io.ReadAll(f)
 }
 
 func sumOf(data []byte, mode fs.FileMode) string {

@@ -7,7 +7,7 @@
 // the box's processes and empties its temporary folders.
 //
 // The guest shares a container with untrusted code. So the client accepts no request or channel
-// from it, and takes only numbers and known words as answers.
+// from it, and trusts nothing in its answers except numbers and known keywords.
 package guest
 
 import (
@@ -101,7 +101,7 @@ type directTCPIP struct {
 	OriginPort uint32
 }
 
-// A Cause is why a command failed, where its status doesn't say.
+// A Cause says why a command failed, in cases where its exit status doesn't show that.
 type Cause string
 
 // The causes. An rlimit leaves no record, so the Likely causes are guesses from the command's

@@ -13,10 +13,12 @@ import (
 	"time"
 
 	"golang.org/x/crypto/ssh"
+
+	"box/proxy/relay"
 )
 
 const (
-	// linger is how long an empty box waits for its next command.
+	// linger is how long a box with no clients keeps running, in case another command follows.
 	linger = 4 * time.Second
 	// firstClientTimeout ends a box whose client died while starting it.
 	firstClientTimeout = time.Minute
@@ -58,7 +60,7 @@ func Serve(ctx context.Context, l net.Listener, config Config) error {
 			_ = l.Close()
 		}
 	})
-	defer context.AfterFunc(ctx, func() { _ = l.Close() })()
+	defer relay.CloseWhenDone(ctx, l)()
 
 	for {
 		conn, err := l.Accept()

@@ -16,7 +16,7 @@ import (
 
 // A session runs one command.
 type session struct {
-	*server
+	server  *server
 	channel ssh.Channel
 
 	args     strings.Builder
@@ -33,8 +33,8 @@ type session struct {
 	terminated atomic.Bool
 }
 
-// serve handles requests until the channel closes, as when the client is killed. It then kills the
-// command.
+// serve handles requests until the channel closes. If the command is still running then, for
+// example because the client was killed, serve kills it.
 func (s *session) serve(requests <-chan *ssh.Request) {
 	for request := range requests {
 		if request.Type == requestKeys && s.streams != nil && s.streams.shared != nil {
@@ -107,12 +107,12 @@ func (s *session) start(r start) {
 	if list, ok := strings.CutSuffix(s.args.String(), "\x00"); ok {
 		args = strings.Split(list, "\x00")
 	}
-	watch := s.limits.watch(int64(r.FileSize & math.MaxInt64))
+	watch := s.server.limits.watch(int64(r.FileSize & math.MaxInt64))
 	var m *meter
 	if r.Measure || r.CPUTime > 0 {
 		m = newMeter()
 	}
-	j, failure := s.launch(command{args: args, env: s.env, dir: r.Dir, umask: int(r.Umask), rlimits: watch.allRlimits()}, s.streams)
+	j, failure := s.server.launch(command{args: args, env: s.env, dir: r.Dir, umask: int(r.Umask), rlimits: watch.allRlimits()}, s.streams)
 	s.streams.connect(s.channel, watch, j.pid)
 	if failure != nil {
 		s.streams.finish()
@@ -129,7 +129,7 @@ func (s *session) start(r start) {
 		if m == nil {
 			result = <-j.exited
 		} else {
-			result, watch.outOfTime = m.follow(j, s.processes.commands, milliseconds(r.CPUTime))
+			result, watch.outOfTime = m.follow(j, s.server.processes.commands, milliseconds(r.CPUTime))
 		}
 		s.pid.Store(0)
 		if s.terminated.Load() {
@@ -148,7 +148,7 @@ func (s *session) start(r start) {
 		switch {
 		case status == 0:
 			s.exit(0, "")
-		case s.stopping.Load():
+		case s.server.stopping.Load():
 			s.exit(status, CauseStopped)
 		default:
 			s.exit(status, watch.cause(status))

@@ -17,16 +17,19 @@ import (
 	"sync"
 	"syscall"
 	"time"
+
+	"box/box/internal/async"
+	"box/proxy/relay"
 )
 
 // Patience is how long each end should wait for the other. An engine that is
 // starting fifty boxes can start the two more than a minute apart.
 const Patience = 5 * time.Minute
 
-// maxSockets is under the kernel's limit for one message.
+// maxSockets is the most that one message may carry. It is below the kernel's limit.
 const maxSockets = 128
 
-// A Link lasts as long as the processes at both its ends.
+// A Link is the connection between a guest and its proxy. It ends when either process does.
 type Link struct {
 	conn  *net.UnixConn
 	ended chan struct{}
@@ -70,16 +73,14 @@ func Offer(ctx context.Context, path string, ports []uint16) (*Link, net.Listene
 	return newLink(conn, (*Link).serve), theirs[0], nil
 }
 
-// dialWhenReady polls, since the two containers start side by side.
+// dialWhenReady retries until the proxy listens, since the two containers start at the same time.
 func dialWhenReady(ctx context.Context, path string) (*net.UnixConn, error) {
 	for {
 		conn, err := net.DialUnix("unix", nil, &net.UnixAddr{Net: "unix", Name: path})
 		if err == nil {
 			return conn, nil
 		}
-		select {
-		case <-time.After(2 * time.Millisecond):
-		case <-ctx.Done():
+		if !async.Sleep(ctx, 2*time.Millisecond) {
 			return nil, fmt.Errorf("the proxy did not answer: %w", err)
 		}
 	}
@@ -94,7 +95,7 @@ func Accept(ctx context.Context, path string, host *net.UnixListener, count int)
 		return nil, nil, err
 	}
 	defer l.Close()
-	defer context.AfterFunc(ctx, func() { _ = l.Close() })()
+	defer relay.CloseWhenDone(ctx, l)()
 	conn, err := l.AcceptUnix()
 	if err != nil {
 		return nil, nil, fmt.Errorf("the box did not answer: %w", err)
@@ -111,12 +112,12 @@ func Accept(ctx context.Context, path string, host *net.UnixListener, count int)
 			return nil, nil, errors.New("the box sent a socket that is not TCP")
 		}
 	}
-	return newLink(conn, (*Link).hear), listeners, nil
+	return newLink(conn, (*Link).readAnswers), listeners, nil
 }
 
 // swap sends our sockets, and receives want sockets in return. It closes conn on failure.
 func swap(ctx context.Context, conn *net.UnixConn, ours []syscall.Conn, want int) (theirs []net.Listener, err error) {
-	defer context.AfterFunc(ctx, func() { _ = conn.Close() })()
+	defer relay.CloseWhenDone(ctx, conn)()
 	if err = send(conn, 0, ours); err == nil {
 		var a answer
 		a, err = receive(conn)

@@ -66,8 +66,8 @@ func (l *Link) Listen(port uint16, ipv6 bool) (*net.TCPListener, error) {
 	}
 }
 
-// hear is the proxy's read loop. It closes any socket that Listen did not ask for.
-func (l *Link) hear() {
+// readAnswers is the proxy's read loop. It closes any socket that Listen did not ask for.
+func (l *Link) readAnswers() {
 	defer close(l.ended)
 	for {
 		a, err := receive(l.conn)

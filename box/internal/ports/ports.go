@@ -106,7 +106,7 @@ func (l *listener) close() {
 	}
 }
 
-// Close gives the ports back.
+// Close frees the ports.
 func (all Listeners) Close() {
 	for _, l := range all {
 		l.close()

@@ -11,22 +11,24 @@ import (
 	"syscall"
 	"time"
 
-	"box/box/internal/async"
-	"box/box/internal/guest"
 	"box/box/internal/hint"
 	"box/box/internal/report"
 	"box/box/internal/sidecar"
 	"box/box/internal/store"
+	"box/proxy/relay"
 )
 
-// maxConnections bounds what a box can cost the host. Its page, in the user's
-// browser, could open connections without end, and its server never close them.
+// maxConnections limits the host's open connections to one box. A page that the box serves could
+// make the user's browser open connections without end, and the server might never close them.
 const maxConnections = 512
 
 // A Target is a running box that connections are carried to.
 type Target struct {
-	Box   store.Box
-	Guest *guest.Client
+	Box store.Box
+	// Guest is a [box/box/internal/guest.Client].
+	Guest interface {
+		Dial(ctx context.Context, port uint16) (net.Conn, error)
+	}
 }
 
 // Dial connects to a server on the box's loopback, but never to one of box's own ports there.
@@ -43,7 +45,8 @@ func (t Target) Dial(ctx context.Context, port uint16) (net.Conn, error) {
 	return conn, nil
 }
 
-// check keeps the proxy's ports, with their credentials and services, from other users of the host.
+// check refuses a port that the proxy serves in the box. Publishing it would give other users of
+// the host the box's credentials and services.
 func (t Target) check(port uint16) error {
 	own, err := sidecar.Serves(t.Box.Sockets(), port)
 	if err != nil {
@@ -91,14 +94,7 @@ func (all Listeners) Serve(t Target, r report.Reporter) (stop func(), err error)
 }
 
 func (s *server) accept(ctx context.Context, socket *net.TCPListener, port uint16, nothingListens func()) {
-	for {
-		client, err := socket.AcceptTCP()
-		if errors.Is(err, net.ErrClosed) {
-			return
-		} else if err != nil { // out of file descriptors, for now
-			async.Sleep(ctx, 100*time.Millisecond)
-			continue
-		}
+	for client := range relay.Accepted(socket.AcceptTCP) {
 		if len(s.slots) == maxConnections {
 			s.full()
 		}
@@ -114,25 +110,20 @@ func (s *server) accept(ctx context.Context, socket *net.TCPListener, port uint1
 }
 
 func (s *server) carry(ctx context.Context, client *net.TCPConn, port uint16) error {
-	conn, err := s.target.Dial(ctx, port)
+	inBox, err := s.target.Dial(ctx, port)
 	if err != nil {
 		return err
 	}
-	inBox := conn.(*guest.Conn)
 	defer inBox.Close()
-	abort := func() { _, _ = client.Close(), inBox.Close() }
-	defer context.AfterFunc(ctx, abort)()
-	var sending sync.WaitGroup
-	defer sending.Wait()
-	sending.Go(func() {
-		// A failed write doesn't end the connection, since the server may have answered first.
-		if _, err := io.Copy(inBox, client); errors.Is(err, syscall.ECONNRESET) {
-			abort()
-		}
-		_ = inBox.CloseWrite()
-	})
-	if _, err := io.Copy(client, inBox); err != nil {
-		abort()
+	relay.Join(ctx, client, inBox, upload, relay.Strict)
+	return nil
+}
+
+// upload ends the connection only if the client has reset it. A failed write doesn't end it,
+// since the server may have answered first.
+func upload(inBox io.Writer, client io.Reader) error {
+	if _, err := io.Copy(inBox, client); errors.Is(err, syscall.ECONNRESET) {
+		return err
 	}
-	return client.CloseWrite()
+	return nil
 }

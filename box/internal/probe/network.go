@@ -15,10 +15,11 @@ import (
 	"time"
 
 	"box/box/internal/disk"
+	"box/proxy/relay"
 )
 
-// patience is the timeout for a connection. It only runs out where packets are silently dropped.
-const patience = 3 * time.Second
+// connectTimeout only runs out where packets are silently dropped.
+const connectTimeout = 3 * time.Second
 
 // dial connects to a Unix socket or a numeric address. It rejects names, so it never sends a DNS
 // query.
@@ -30,7 +31,7 @@ func dial(network, address string) (net.Conn, error) {
 	} else if !strings.HasPrefix(address, "@") {
 		return disk.Dial(address)
 	}
-	return net.DialTimeout(network, address, patience)
+	return net.DialTimeout(network, address, connectTimeout)
 }
 
 func (a Attempt) connect(target string) (net.Conn, error) {
@@ -38,7 +39,7 @@ func (a Attempt) connect(target string) (net.Conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	err = conn.SetDeadline(time.Now().Add(patience))
+	err = conn.SetDeadline(time.Now().Add(connectTimeout))
 	if err == nil && a.Proxy != "" {
 		err = tunnel(conn, target)
 	}
@@ -109,14 +110,10 @@ func serve(answer []byte) (addresses []string, err error) {
 
 // Accept calls handle for each connection until l is closed. Each connection has a short deadline.
 func Accept(l net.Listener, handle func(net.Conn)) {
-	for {
-		conn, err := l.Accept()
-		if err != nil {
-			return
-		}
+	for conn := range relay.Accepted(l.Accept) {
 		go func() {
 			defer conn.Close()
-			_ = conn.SetDeadline(time.Now().Add(patience))
+			_ = conn.SetDeadline(time.Now().Add(connectTimeout))
 			handle(conn)
 		}()
 	}

@@ -45,8 +45,8 @@ func (n network) lookupCanary(name string) ([]netip.Addr, error) {
 	return []netip.Addr{canaryAddress}, nil
 }
 
-// sparingCanaries returns u with the canary's names excluded from the upstream proxy.
-func sparingCanaries(u proxy.Upstream) proxy.Upstream {
+// exceptCanaries returns u with the canary's names excluded from the upstream proxy.
+func exceptCanaries(u proxy.Upstream) proxy.Upstream {
 	u.NoProxy += "," + CanaryDomain
 	return u
 }

@@ -5,18 +5,14 @@ package sidecar
 import (
 	"context"
 	"crypto/rand"
-	"errors"
 	"fmt"
-	"io"
 	"net"
 	"net/netip"
-	"os"
 	"path/filepath"
 	"strings"
-	"sync"
-	"time"
 
 	"box/box/internal/disk"
+	"box/proxy/relay"
 )
 
 // network dials through the proxy container's own network, except for loopback addresses. Those
@@ -41,16 +37,8 @@ func (n network) Dial(ctx context.Context, addr netip.AddrPort) (net.Conn, error
 	if !addr.Addr().IsLoopback() {
 		return new(net.Dialer).DialContext(ctx, "tcp", addr.String())
 	}
-	entries, err := os.ReadDir(n.sockets)
-	if err != nil {
-		return nil, err
-	}
-	for _, entry := range entries {
-		if strings.HasPrefix(entry.Name(), offerPrefix(addr.Port())) {
-			if conn, err := disk.Dial(filepath.Join(n.sockets, entry.Name())); err == nil {
-				return conn, nil
-			}
-		}
+	if conn, _ := findOffer(n.sockets, offerPrefix(addr.Port())); conn != nil {
+		return conn, nil
 	}
 	return nil, fmt.Errorf("port %d of the host is reachable only while a box command runs", addr.Port())
 }
@@ -67,40 +55,12 @@ type Service struct {
 // is not nil, it is called for each connection that finds no service.
 func Offer(dir string, service Service, absent func()) (stop func() error, err error) {
 	return offer(filepath.Join(dir, offerPrefix(service.Port)+rand.Text()), func(ctx context.Context, conn *net.UnixConn) {
-		defer conn.Close()
 		if server, ok := service.connect(ctx); ok {
-			relay(ctx, conn, server)
+			join(ctx, conn, server)
 		} else if absent != nil && ctx.Err() == nil {
 			absent()
 		}
 	})
-}
-
-// offer listens at path and calls serve for each connection. stop cancels serve's context.
-func offer(path string, serve func(context.Context, *net.UnixConn)) (stop func() error, err error) {
-	l, err := disk.Listen(path)
-	if err != nil {
-		return nil, err
-	}
-	ctx, cancel := context.WithCancel(context.Background())
-	go acceptAll(ctx, l, serve)
-	return func() error {
-		cancel()
-		return errors.Join(l.Close(), os.RemoveAll(path))
-	}, nil
-}
-
-func acceptAll(ctx context.Context, l *net.UnixListener, serve func(context.Context, *net.UnixConn)) {
-	for {
-		conn, err := l.AcceptUnix()
-		if errors.Is(err, net.ErrClosed) {
-			return
-		} else if err != nil { // out of file descriptors, for now
-			time.Sleep(100 * time.Millisecond)
-			continue
-		}
-		go serve(ctx, conn)
-	}
 }
 
 // dial connects to the service. It tries both addresses of localhost without a lookup, because many
@@ -120,7 +80,7 @@ func (s Service) dial(ctx context.Context) (conn net.Conn, err error) {
 
 // connect dials the service, and reports whether it is there. A port that a box publishes doesn't
 // count as a service.
-func (s Service) connect(ctx context.Context) (*net.TCPConn, bool) {
+func (s Service) connect(ctx context.Context) (net.Conn, bool) {
 	conn, err := s.dial(ctx)
 	if err != nil {
 		return nil, false
@@ -129,20 +89,11 @@ func (s Service) connect(ctx context.Context) (*net.TCPConn, bool) {
 		_ = conn.Close()
 		return nil, false
 	}
-	return conn.(*net.TCPConn), true
+	return conn, true
 }
 
-// relay copies in both directions, and closes server when both sides have finished sending.
-func relay(ctx context.Context, client *net.UnixConn, server *net.TCPConn) {
+// join relays between the proxy and a server on the host, and then closes the server's connection.
+func join(ctx context.Context, proxy, server net.Conn) {
 	defer server.Close()
-	defer context.AfterFunc(ctx, func() { _, _ = client.Close(), server.Close() })()
-
-	var wg sync.WaitGroup
-	wg.Go(func() {
-		_, _ = io.Copy(server, client)
-		_ = server.CloseWrite()
-	})
-	_, _ = io.Copy(client, server)
-	_ = client.CloseWrite()
-	wg.Wait()
+	relay.Join(ctx, proxy, server, relay.Lenient, relay.Lenient)
 }

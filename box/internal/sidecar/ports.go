@@ -41,7 +41,6 @@ func (p *ports) setUpstream(upstream []uint16) {
 }
 
 func (p *ports) serve(ctx context.Context, conn *net.UnixConn) {
-	defer conn.Close()
 	var request portRequest
 	if json.NewDecoder(conn).Decode(&request) != nil {
 		return

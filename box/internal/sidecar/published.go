@@ -3,7 +3,6 @@
 package sidecar
 
 import (
-	"context"
 	"fmt"
 	"io"
 	"net"
@@ -25,7 +24,7 @@ func MarkPublished(port uint16) (io.Closer, error) {
 	if err != nil {
 		return nil, err
 	}
-	go acceptAll(context.Background(), l, func(_ context.Context, conn *net.UnixConn) { _ = conn.Close() })
+	go acceptAll(l, func(*net.UnixConn) {})
 	return l, nil
 }
 

@@ -8,12 +8,10 @@ import (
 	"crypto/rand"
 	"io"
 	"net"
-	"os"
 	"path/filepath"
-	"strings"
 
-	"box/box/internal/disk"
 	"box/proxy"
+	"box/proxy/relay"
 )
 
 // A question is one connection to a client's socket. The proxy sends a host and a
@@ -27,8 +25,6 @@ const (
 // unlisted host. stop ends the offer, and refuses the connections that are still waiting.
 func OfferAnswers(dir string, decide func(ctx context.Context, host string) bool) (stop func() error, err error) {
 	return offer(filepath.Join(dir, questionPrefix+rand.Text()), func(ctx context.Context, conn *net.UnixConn) {
-		defer conn.Close()
-		defer context.AfterFunc(ctx, func() { _ = conn.Close() })()
 		line, err := bufio.NewReader(io.LimitReader(conn, maxQuestion)).ReadString('\n')
 		if err != nil {
 			return
@@ -44,24 +40,16 @@ func OfferAnswers(dir string, decide func(ctx context.Context, host string) bool
 // answer is an immediate no.
 func askIn(dir string) func(context.Context, proxy.Rule) bool {
 	return func(ctx context.Context, host proxy.Rule) bool {
-		entries, _ := os.ReadDir(dir)
-		for _, entry := range entries {
-			if strings.HasPrefix(entry.Name(), questionPrefix) {
-				if conn, err := disk.Dial(filepath.Join(dir, entry.Name())); err == nil {
-					return askOn(ctx, conn, host)
-				}
-			}
+		conn, _ := findOffer(dir, questionPrefix)
+		if conn == nil {
+			return false
 		}
-		return false
+		defer conn.Close()
+		defer relay.CloseWhenDone(ctx, conn)()
+		if _, err := io.WriteString(conn, host.String()+"\n"); err != nil {
+			return false
+		}
+		_, err := io.ReadFull(conn, make([]byte, 1))
+		return err == nil
 	}
-}
-
-func askOn(ctx context.Context, conn net.Conn, host proxy.Rule) bool {
-	defer conn.Close()
-	defer context.AfterFunc(ctx, func() { _ = conn.Close() })()
-	if _, err := io.WriteString(conn, host.String()+"\n"); err != nil {
-		return false
-	}
-	_, err := io.ReadFull(conn, make([]byte, 1))
-	return err == nil
 }

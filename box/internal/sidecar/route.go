@@ -10,13 +10,12 @@ import (
 	"fmt"
 	"io"
 	"net"
-	"os"
 	"path/filepath"
-	"strings"
 	"time"
 
 	"box/box/internal/disk"
 	"box/proxy"
+	"box/proxy/relay"
 )
 
 // The first byte of a connection to a route's socket says what the proxy wants: the route with its
@@ -64,8 +63,6 @@ func OfferRoute(dir string, r Route) (stop func() error, err error) {
 }
 
 func (r Route) serve(ctx context.Context, conn *net.UnixConn) {
-	defer conn.Close()
-	defer context.AfterFunc(ctx, func() { _ = conn.Close() })()
 	var want [1]byte
 	if _, err := conn.Read(want[:]); err != nil {
 		return
@@ -75,7 +72,7 @@ func (r Route) serve(ctx context.Context, conn *net.UnixConn) {
 	case want[0] == wantStream && r.Loopback != nil:
 		if server, ok := r.Loopback.connect(ctx); ok {
 			_, _ = conn.Write(want[:])
-			relay(ctx, conn, server)
+			join(ctx, conn, server)
 		}
 		return
 	case want[0] == wantLease:
@@ -98,35 +95,22 @@ func routesIn(dir string) proxy.Routes {
 		if placeholder == "" {
 			want = wantBare
 		}
-		entries, _ := os.ReadDir(dir)
-		for _, entry := range entries {
-			if strings.HasPrefix(entry.Name(), socketName(name, placeholder)) {
-				path := filepath.Join(dir, entry.Name())
-				if conn, err := ask(path, want); err == nil {
-					return takeLease(ctx, conn, path, revoke)
-				}
-			}
+		conn, path := findOffer(dir, socketName(name, placeholder))
+		if conn == nil {
+			return proxy.Lease{}, proxy.ErrNoRoute
 		}
-		return proxy.Lease{}, proxy.ErrNoRoute
+		_, _ = conn.Write([]byte{want}) // if this fails, so does reading the lease
+		return takeLease(ctx, conn, path, revoke)
 	}
 }
 
-func ask(path string, want byte) (net.Conn, error) {
+// openStream connects to a route's service through the client that listens at path.
+func openStream(path string) (net.Conn, error) {
 	conn, err := disk.Dial(path)
 	if err != nil {
 		return nil, err
 	}
-	if _, err := conn.Write([]byte{want}); err != nil {
-		return nil, errors.Join(err, conn.Close())
-	}
-	return conn, nil
-}
-
-func openStream(path string) (net.Conn, error) {
-	conn, err := ask(path, wantStream)
-	if err != nil {
-		return nil, err
-	}
+	_, _ = conn.Write([]byte{wantStream}) // if this fails, so does the read
 	_ = conn.SetReadDeadline(time.Now().Add(controlTimeout))
 	if _, err := conn.Read(make([]byte, 1)); err != nil {
 		_ = conn.Close()
@@ -138,7 +122,7 @@ func openStream(path string) (net.Conn, error) {
 // takeLease reads a lease from conn. It keeps conn open until ctx is done, and calls revoke when
 // conn closes, as when the client exits.
 func takeLease(ctx context.Context, conn net.Conn, path string, revoke func()) (proxy.Lease, error) {
-	context.AfterFunc(ctx, func() { _ = conn.Close() })
+	relay.CloseWhenDone(ctx, conn)
 	var answer lease
 	if json.NewDecoder(conn).Decode(&answer) != nil {
 		return proxy.Lease{}, proxy.ErrNoRoute

@@ -18,6 +18,7 @@ import (
 	"box/box/internal/disk"
 	"box/box/internal/link"
 	"box/proxy"
+	"box/proxy/relay"
 )
 
 // The sockets in the shared folder.
@@ -77,7 +78,7 @@ func Run(ctx context.Context, paths Paths) error {
 	// Serve nothing until the first Config says whether to use an upstream proxy.
 	starting, cancel := context.WithTimeout(ctx, startTimeout)
 	defer cancel()
-	started := context.AfterFunc(starting, func() { _ = control.Close() })
+	started := relay.CloseWhenDone(starting, control)
 	var server *proxy.Server
 	var config Config
 	err = receive(control, func(c Config) {
@@ -86,7 +87,7 @@ func Run(ctx context.Context, paths Paths) error {
 			Box: c.Box, Allowlist: paths.Allowlist, Log: log,
 			Network: network{paths.Sockets}, Routes: routesIn(paths.Sockets), Ask: askIn(paths.Sockets),
 		})
-		server.SetUpstream(sparingCanaries(c.Upstream))
+		server.SetUpstream(exceptCanaries(c.Upstream))
 	})
 	if err != nil {
 		return errors.New("no client configured the proxy")
@@ -102,12 +103,12 @@ func Run(ctx context.Context, paths Paths) error {
 	for _, l := range listeners {
 		served.fixed = append(served.fixed, l.Addr().(*net.TCPAddr).AddrPort().Port())
 	}
-	go acceptAll(ctx, aboutPorts, served.serve)
+	go acceptAll(aboutPorts, func(conn *net.UnixConn) { served.serve(ctx, conn) })
 	go func() {
 		for err := error(nil); err == nil; {
 			err = receive(control, func(c Config) {
 				if !c.Joining {
-					server.SetUpstream(sparingCanaries(c.Upstream))
+					server.SetUpstream(exceptCanaries(c.Upstream))
 					served.setUpstream(c.UpstreamPorts)
 				}
 			})

@@ -8,10 +8,10 @@
 package transparent
 
 import (
-	"errors"
 	"net"
 	"net/netip"
-	"time"
+
+	"box/proxy/relay"
 )
 
 // Address is where the name server listens in a build, and what names resolve
@@ -83,15 +83,7 @@ func (s *Server) openPorts() {
 }
 
 func (s *Server) accept(l *net.TCPListener, port uint16) {
-	for {
-		client, err := l.AcceptTCP()
-		switch {
-		case err == nil:
-			go s.tunnel(client, port)
-		case errors.Is(err, net.ErrClosed):
-			return
-		default: // out of file descriptors, until some connections end
-			time.Sleep(100 * time.Millisecond)
-		}
+	for client := range relay.Accepted(l.AcceptTCP) {
+		go s.tunnel(client, port)
 	}
 }

@@ -13,6 +13,8 @@ import (
 	"testing"
 
 	"golang.org/x/net/dns/dnsmessage"
+
+	"box/proxy/relay"
 )
 
 var loopback = netip.MustParseAddr("127.0.0.1")
@@ -85,8 +87,7 @@ func newRig(t *testing.T, origin net.Addr) *rig {
 		remote := must(net.Dial("tcp", origin.String())).(*net.TCPConn)
 		defer remote.Close()
 		_, _ = io.WriteString(client, "HTTP/1.1 200 OK\r\n\r\n")
-		go pass(remote, client)
-		_, _ = io.Copy(client, remote)
+		relay.Join(t.Context(), client, remote, relay.Strict, relay.Strict)
 	}))
 	t.Cleanup(proxy.Close)
 

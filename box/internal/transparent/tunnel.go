@@ -3,18 +3,18 @@ package transparent
 import (
 	"bufio"
 	"bytes"
-	"crypto/tls"
-	"errors"
+	"context"
 	"io"
 	"net"
 	"net/http"
 	"net/url"
 	"strconv"
 	"time"
+
+	"box/proxy/relay"
 )
 
 const (
-	tlsHandshakeRecord = 0x16
 	// accessDenied is a TLS record with the access_denied alert.
 	accessDenied = "\x15\x03\x03\x00\x02\x02\x31"
 	// maxOpening limits the HTTP header or TLS ClientHello. It matches the proxy's limit.
@@ -55,23 +55,18 @@ func (s *Server) tunnel(client *net.TCPConn, port uint16) {
 		return
 	}
 
-	sent := make(chan struct{})
-	go func() {
-		defer close(sent)
-		pass(proxy, io.MultiReader(&opening, client))
-	}()
-	pass(client, replies)
-	<-sent
-}
-
-func pass(dst *net.TCPConn, src io.Reader) {
-	if _, err := io.Copy(dst, src); err != nil {
-		// Send a reset, so that a truncated download doesn't look complete.
-		_ = dst.SetLinger(0)
-		_ = dst.Close()
-		return
+	// The bytes that were read ahead are in the buffers, so each direction reads through those.
+	pass := func(src io.Reader) relay.Copy {
+		return func(dst io.Writer, _ io.Reader) error {
+			_, err := io.Copy(dst, src)
+			if err != nil {
+				// Close with a reset, so that a truncated download doesn't look complete.
+				_, _ = client.SetLinger(0), proxy.SetLinger(0)
+			}
+			return err
+		}
 	}
-	_ = dst.CloseWrite()
+	relay.Join(context.Background(), client, proxy, pass(io.MultiReader(&opening, client)), pass(replies))
 }
 
 // refuse passes the proxy's refusal on to the client. A TLS client gets only an alert, which can't
@@ -90,14 +85,8 @@ func refuse(client *net.TCPConn, response *http.Response, secure bool) {
 
 // readHost returns the host that a TLS hello or an HTTP request names, or "".
 func readHost(r *bufio.Reader) (host string, secure bool) {
-	if first, err := r.Peek(1); err == nil && first[0] == tlsHandshakeRecord {
-		_ = tls.Server(readOnlyConn{reader: r}, &tls.Config{
-			MinVersion: tls.VersionTLS12,
-			GetConfigForClient: func(hello *tls.ClientHelloInfo) (*tls.Config, error) {
-				host = hello.ServerName
-				return nil, errors.New("only the name is needed")
-			},
-		}).Handshake()
+	if first, err := r.Peek(1); err == nil && first[0] == relay.TLSHandshake {
+		host, _ = relay.ServerName(r)
 		return host, true
 	}
 	request, err := http.ReadRequest(r)
@@ -106,12 +95,3 @@ func readHost(r *bufio.Reader) (host string, secure bool) {
 	}
 	return (&url.URL{Host: request.Host}).Hostname(), false
 }
-
-// A readOnlyConn lets crypto/tls parse a hello, and keeps it from answering.
-type readOnlyConn struct {
-	net.Conn
-	reader io.Reader
-}
-
-func (c readOnlyConn) Read(p []byte) (int, error) { return c.reader.Read(p) }
-func (readOnlyConn) Write([]byte) (int, error)    { return 0, io.ErrClosedPipe }
