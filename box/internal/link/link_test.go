@@ -126,7 +126,7 @@ func TestListen(t *testing.T) {
 		conn, err := l.AcceptUnix()
 		must(t, err)
 		t.Cleanup(func() { _, _ = guest.Close(), conn.Close() })
-		return newLink(conn, (*Link).hear), guest
+		return newLink(conn, (*Link).readAnswers), guest
 	}
 
 	proxy, wrong := pair()

@@ -45,7 +45,8 @@ func freePort(t *testing.T) uint16 {
 func startBox(t *testing.T) (Target, uint16) {
 	t.Helper()
 	t.Chdir(t.TempDir()) // the link's path must be short
-	b := store.Box{Name: "shop-1", Dir: t.TempDir()}
+	h, _ := boxtest.NewHost(t)
+	b := store.Box{Host: h, Name: "shop-1"}
 	boxtest.Write(t, b.Sockets()+"/log", "")
 	done := make(chan error, 1)
 	go func() {
@@ -123,8 +124,8 @@ func TestTheProxysPortsAreNeverPublished(t *testing.T) {
 
 	_, err = target.Dial(t.Context(), own)
 	boxtest.WantHint(t, err, "is box's own")
-	target.Box.Dir = t.TempDir()
-	boxtest.WantHint(t, target.check(hostPort), "can't ask the proxy of shop-1")
+	target.Box.Name = "stopped"
+	boxtest.WantHint(t, target.check(hostPort), "can't ask the proxy of stopped")
 }
 
 func TestHostPortThatTheBoxUses(t *testing.T) {
