@@ -5,6 +5,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"box/worktree/safefile"
 )
 
 // A rootDir is a machine's root folder: "/", or a temporary folder in tests. Its methods take and
@@ -39,9 +41,7 @@ func (t rootDir) isFolder(path string) bool {
 
 // within reports whether path is one of the folders or lies beneath one.
 func within(path string, folders []string) bool {
-	return slices.ContainsFunc(folders, func(folder string) bool {
-		return path == folder || strings.HasPrefix(path, folder+"/")
-	})
+	return slices.ContainsFunc(folders, func(folder string) bool { return safefile.Within(path, folder) })
 }
 
 // outermost sorts paths and drops those that another one covers.

@@ -87,6 +87,6 @@ func (s *stage) addInput(name string, mode chmod) (input, error) {
 	if !fs.ValidPath(in.pattern) {
 		return in, refuse("move it into the build's context, or widen the context", "%.200q is outside the build's context", name)
 	}
-	s.plan.inputs = append(s.plan.inputs, in)
+	s.eval.plan.inputs = append(s.eval.plan.inputs, in)
 	return in, nil
 }

@@ -13,7 +13,7 @@ const defaultPath = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bi
 
 // An evaluator evaluates the stages that a target needs, dependencies first.
 type evaluator struct {
-	*Recipe
+	recipe *Recipe
 	// pin looks up a base image. It is nil in the first pass, made by Load before any image is known.
 	pin     func(ref string) (Base, error)
 	globals *scope
@@ -23,7 +23,7 @@ type evaluator struct {
 }
 
 func evaluate(r *Recipe, pin func(string) (Base, error)) (*plan, error) {
-	e := &evaluator{Recipe: r, pin: pin, globals: newGlobals(r.outline.escape), reached: map[int]*stage{}}
+	e := &evaluator{recipe: r, pin: pin, globals: newGlobals(r.outline.escape), reached: map[int]*stage{}}
 	for _, in := range r.outline.globals {
 		if err := e.declare(e.globals, in, func(string) error { return nil }); err != nil {
 			return nil, in.at.wrap(err)
@@ -59,8 +59,8 @@ func (e *evaluator) stage(index int) (*stage, error) {
 		return s, nil
 	}
 	e.reached[index] = nil
-	section := e.outline.stages[index]
-	s := &stage{evaluator: e, at: section.from.at, shell: []string{"/bin/sh", "-c"}}
+	section := e.recipe.outline.stages[index]
+	s := &stage{eval: e, at: section.from.at, shell: []string{"/bin/sh", "-c"}}
 	s.scope = e.globals.with(map[string]variable{"PATH": {value: defaultPath, provisional: true}})
 	parent, err := s.start(index, section.from)
 	if err != nil {
@@ -81,15 +81,15 @@ func (e *evaluator) stage(index int) (*stage, error) {
 
 // start copies the state of the image or stage named in FROM, and returns the engine's name for it.
 func (s *stage) start(index int, from instruction) (string, error) {
-	if err := s.checkPlatform(from.flags); err != nil {
+	if err := s.eval.checkPlatform(from.flags); err != nil {
 		return "", err
 	}
-	ref, err := s.globals.expand(from.words[0])
+	ref, err := s.eval.globals.expand(from.words[0])
 	if err != nil {
 		return "", err
 	}
-	if earlier := s.outline.find(ref, index); earlier >= 0 {
-		parent, err := s.stage(earlier)
+	if earlier := s.eval.recipe.outline.find(ref, index); earlier >= 0 {
+		parent, err := s.eval.stage(earlier)
 		if err != nil {
 			return "", err
 		}
@@ -98,7 +98,7 @@ func (s *stage) start(index int, from instruction) (string, error) {
 	if ref == "scratch" {
 		return ref, nil
 	}
-	base, err := s.image(ref)
+	base, err := s.eval.image(ref)
 	if err != nil {
 		return "", err
 	}
@@ -139,9 +139,9 @@ func (e *evaluator) resolveFrom(word string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	index := e.outline.find(ref, len(e.outline.stages))
+	index := e.recipe.outline.find(ref, len(e.recipe.outline.stages))
 	if number, err := strconv.Atoi(ref); err == nil && index < 0 {
-		if index = number; index < 0 || index >= len(e.outline.stages) {
+		if index = number; index < 0 || index >= len(e.recipe.outline.stages) {
 			return "", fmt.Errorf("there is no stage %d", number)
 		}
 	}

@@ -64,13 +64,13 @@ func (t transfer) download(source string) (*extraFile, error) {
 
 // copyExtra always writes COPY, because ADD would unpack a downloaded archive.
 func (s *stage) copyExtra(t transfer, file extraFile) error {
-	folder := fmt.Sprintf("extra/%d/", len(s.plan.extras))
+	folder := fmt.Sprintf("extra/%d/", len(s.eval.plan.extras))
 	base := path.Base(path.Join("/", file.name))
 	if base == "/" || strings.ContainsRune(base, 0) {
 		base = "__unnamed__" // as BuildKit calls it
 	}
 	file.at, file.name, file.mode = s.at, folder+base, t.chmod.apply(file.mode)
-	s.plan.extras = append(s.plan.extras, file)
+	s.eval.plan.extras = append(s.eval.plan.extras, file)
 	if !bareWord().MatchString(base) {
 		base = "*" // the name could be read as a pattern, and the folder holds nothing else
 	}

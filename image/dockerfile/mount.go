@@ -70,7 +70,7 @@ func (s *stage) bindOrTmpfs(m mount) (string, error) {
 		switch option.name {
 		case "from":
 			if option.value != "" {
-				from, err = s.resolveFrom(option.value)
+				from, err = s.eval.resolveFrom(option.value)
 			}
 		case "source", "src":
 			source, err = s.scope.expand(option.value)

@@ -101,8 +101,8 @@ type need struct {
 }
 
 func (s *stage) need(feature string, lacking ...Builder) {
-	if !slices.ContainsFunc(s.plan.needs, func(n need) bool { return n.feature == feature }) {
-		s.plan.needs = append(s.plan.needs, need{s.at, feature, lacking})
+	if !slices.ContainsFunc(s.eval.plan.needs, func(n need) bool { return n.feature == feature }) {
+		s.eval.plan.needs = append(s.eval.plan.needs, need{s.at, feature, lacking})
 	}
 }
 

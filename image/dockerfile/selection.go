@@ -6,11 +6,13 @@ import (
 	"io/fs"
 	"path"
 	"strings"
+
+	"box/worktree/safefile"
 )
 
 // A selection is the part of the context that a build uses.
 type selection struct {
-	*tree
+	tree  *tree
 	rules ignoreRules
 	// entries are keyed by their path in the archive.
 	entries map[string]entry
@@ -46,7 +48,7 @@ func isPattern(name string) bool { return strings.ContainsAny(name, `*?[`) }
 
 // include adds the files that an input matches, and reports whether there were any.
 func (s *selection) include(in input) (found bool, err error) {
-	names, err := s.glob(in.pattern)
+	names, err := s.tree.glob(in.pattern)
 	if err != nil {
 		return false, err
 	}
@@ -59,13 +61,13 @@ func (s *selection) include(in input) (found bool, err error) {
 	}
 	if !found && !isPattern(in.pattern) {
 		return false, refuse("check the build's context and its .dockerignore; .git is always left out",
-			"%.200q is not in the context %q", in.pattern, s.root)
+			"%.200q is not in the context %q", in.pattern, s.tree.root)
 	}
 	return found, nil
 }
 
 func (s *selection) includePath(in input, name string) (bool, error) {
-	end, visited, err := s.resolve(name)
+	end, visited, err := s.tree.resolve(name)
 	for _, n := range visited {
 		if n.isLink() {
 			if ignored, err := s.rules.ignores(n.name); ignored || err != nil {
@@ -76,7 +78,7 @@ func (s *selection) includePath(in input, name string) (bool, error) {
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 		return false, nil
-	case errors.Is(err, errOutside):
+	case errors.Is(err, safefile.ErrEscapes):
 		return false, refuse("put the file itself in the context, or list the link in .dockerignore",
 			"%.200q is a link that leaves the build's context", name)
 	case err != nil:
@@ -99,12 +101,12 @@ func (s *selection) walk(in input, n node) (found bool, err error) {
 	}
 	found = !ignored
 	if n.info.IsDir() && (found || s.rules.mayReinclude(n.name)) {
-		children, err := fs.ReadDir(s.files, path.Join(s.root, n.name))
+		children, err := fs.ReadDir(s.tree.files, path.Join(s.tree.root, n.name))
 		if err != nil {
 			return false, refuse("list it in .dockerignore", "%w", err)
 		}
 		for _, child := range children {
-			below, err := s.lstat(path.Join(n.name, child.Name()))
+			below, err := s.tree.lstat(path.Join(n.name, child.Name()))
 			if errors.Is(err, fs.ErrNotExist) {
 				continue
 			} else if err != nil {

@@ -8,7 +8,7 @@ import (
 
 // A stage is the state of one FROM section, and the steps written for it so far.
 type stage struct {
-	*evaluator
+	eval *evaluator
 	name string
 	// at is the position of the current instruction.
 	at    position
@@ -30,7 +30,7 @@ func (s *stage) do(in instruction) error {
 	}
 	s.scope.readProvisional = false
 	err := s.dispatch(in)
-	if s.pin == nil && s.scope.readProvisional && !errors.Is(err, errTooBig) {
+	if s.eval.pin == nil && s.scope.readProvisional && !errors.Is(err, errTooBig) {
 		return nil // Bind evaluates the step again with the image's variables
 	}
 	return in.at.wrap(err)
@@ -46,7 +46,7 @@ func (s *stage) resolveFromFlags(in instruction) error {
 		}
 		for _, option := range options {
 			if option.name == "from" && option.value != "" {
-				if _, err := s.resolveFrom(option.value); err != nil {
+				if _, err := s.eval.resolveFrom(option.value); err != nil {
 					return err
 				}
 			}
@@ -70,7 +70,7 @@ func (s *stage) dispatch(in instruction) error {
 	}
 	switch in.keyword {
 	case "ARG":
-		return s.declare(s.scope, in, s.emitArg)
+		return s.eval.declare(s.scope, in, s.emitArg)
 	case "ENV", "LABEL":
 		return s.assign(in)
 	case "CMD", "ENTRYPOINT":

@@ -20,7 +20,7 @@ func (s *stage) readFlags(in instruction) (t transfer, err error) {
 		switch {
 		case f.name == "link": // it changes only how layers are cached
 		case f.name == "from" && t.keyword == "COPY":
-			t.from, err = s.resolveFrom(f.value)
+			t.from, err = s.eval.resolveFrom(f.value)
 		case f.name == "chown":
 			if t.chown, err = s.scope.expand(f.value); err == nil && !owner().MatchString(t.chown) {
 				err = fmt.Errorf("invalid --chown=%.80q: want USER or USER:GROUP", t.chown)

@@ -7,12 +7,12 @@ import (
 	"io/fs"
 	"path"
 	"strings"
+	"syscall"
+
+	"box/worktree/safefile"
 )
 
-const (
-	maxLinks    = 40
-	maxTextFile = 1 << 20
-)
+const maxTextFile = 1 << 20
 
 // A tree is a folder whose symlinks this package resolves itself, instead of the file system. It looks
 // up each name only once, so the files that were checked are the ones that get packed.
@@ -53,40 +53,29 @@ func (t *tree) lstat(name string) (n node, err error) {
 	return n, nil
 }
 
-var errOutside = errors.New("it leads outside")
-
 // resolve follows name's symlinks as the kernel would. It also returns each symlink and folder that it
 // passed through, because the archive must contain those too.
 func (t *tree) resolve(name string) (end node, visited []node, err error) {
 	if path.IsAbs(name) {
-		return end, nil, errOutside
+		return end, nil, safefile.ErrEscapes
 	}
-	end, err = t.lstat(".")
-	links := 0
-	for rest := strings.Split(name, "/"); err == nil && len(rest) > 0; {
-		if !end.info.IsDir() {
-			return end, visited, fs.ErrNotExist
+	resolved, err := safefile.Resolve(name, func(element string) (string, error) {
+		if last := len(visited) - 1; last >= 0 && !visited[last].isLink() && !visited[last].info.IsDir() {
+			return "", fs.ErrNotExist
 		}
-		next := path.Join(end.name, rest[0])
-		if rest = rest[1:]; next == ".." {
-			return end, visited, errOutside
+		n, err := t.lstat(element)
+		if err != nil {
+			return "", err
 		}
-		var n node
-		if n, err = t.lstat(next); err != nil {
-			break
+		if visited = append(visited, n); path.IsAbs(n.target) {
+			return "", safefile.ErrEscapes
 		}
-		visited = append(visited, n)
-		switch {
-		case !n.isLink():
-			end = n
-		case path.IsAbs(n.target):
-			err = errOutside
-		case links == maxLinks:
-			err = errors.New("too many links")
-		default:
-			links++
-			rest = append(strings.Split(n.target, "/"), rest...)
-		}
+		return n.target, nil
+	})
+	if err == nil {
+		end, err = t.lstat(resolved)
+	} else if errors.Is(err, syscall.ELOOP) {
+		err = errors.New("too many links")
 	}
 	return end, visited, err
 }
@@ -114,7 +103,7 @@ func (t *tree) copyTo(w io.Writer, n node) error {
 func (t *tree) readText(name string) (string, error) {
 	n, _, err := t.resolve(name)
 	switch {
-	case errors.Is(err, errOutside):
+	case errors.Is(err, safefile.ErrEscapes):
 		return "", refuse("put the file itself in the project", "the file is outside the project")
 	case errors.Is(err, fs.ErrNotExist):
 		return "", fs.ErrNotExist
@@ -139,7 +128,7 @@ func (t *tree) readText(name string) (string, error) {
 func openContext(source Source) (*tree, error) {
 	n, _, err := newTree(source.Files, ".").resolve(source.Context)
 	switch {
-	case errors.Is(err, errOutside):
+	case errors.Is(err, safefile.ErrEscapes):
 		return nil, refuse("use a folder in the project", "the context %q is outside the project", source.Context)
 	case errors.Is(err, fs.ErrNotExist) || err == nil && !n.info.IsDir():
 		return nil, refuse("use a folder in the project", "the context %q is not a folder", source.Context)

@@ -17,7 +17,7 @@ func checkName(name string) error {
 
 // buildArg returns the value of an argument in [Source].Args.
 func (e *evaluator) buildArg(name string) (string, bool) {
-	for _, pair := range slices.Backward(e.source.Args) {
+	for _, pair := range slices.Backward(e.recipe.source.Args) {
 		if value, ok := strings.CutPrefix(pair, name+"="); ok {
 			return value, true
 		}

@@ -92,3 +92,56 @@ func TestCancelEndsADownload(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+// The registry answers /v2/ and serves the manifest to anyone, and wants a token only for the archive.
+func TestChallengeForOnePart(t *testing.T) {
+	layer := packFeature(t, "{}")
+	server := serve(t, httptest.NewServer, func(w http.ResponseWriter, r *http.Request) {
+		switch {
+		case r.URL.Path == "/token":
+			_, _ = w.Write([]byte(`{"token": "open"}`))
+		case !strings.Contains(r.URL.Path, "/blobs/"):
+			_, _ = w.Write(manifestFor(layerType, layer))
+		case r.Header.Get("Authorization") != "Bearer open":
+			w.Header().Set("WWW-Authenticate", `Bearer realm="http://`+r.Host+`/token"`)
+			w.WriteHeader(http.StatusUnauthorized)
+		default:
+			_, _ = w.Write(layer)
+		}
+	})
+	_, err := newStore(t).Resolve(t.Context(), Request{Features: wanted(server.Listener.Addr().String() + "/a")})
+	wantError(t, err, "")
+}
+
+func TestErrorsNeverQuoteTheRegistry(t *testing.T) {
+	const said = "its-own-words"
+	server := serve(t, httptest.NewServer, func(w http.ResponseWriter, r *http.Request) {
+		switch repository, _, _ := strings.Cut(strings.TrimPrefix(r.URL.Path, "/v2/"), "/"); repository {
+		case "failing":
+			w.WriteHeader(http.StatusServiceUnavailable)
+		case "no-realm":
+			w.Header().Set("WWW-Authenticate", `Bearer service="`+said+`"`)
+			w.WriteHeader(http.StatusUnauthorized)
+		case "no-token":
+			w.Header().Set("WWW-Authenticate", `Bearer realm="http://`+r.Host+`/token"`)
+			w.WriteHeader(http.StatusUnauthorized)
+		case "password":
+			w.Header().Set("WWW-Authenticate", `Basic realm="`+said+`"`)
+			w.WriteHeader(http.StatusUnauthorized)
+		case "looping":
+			http.Redirect(w, r, r.URL.Path+"?"+said, http.StatusFound)
+		case "huge":
+			_, _ = w.Write(make([]byte, maxSize))
+		}
+		_, _ = w.Write([]byte(`{"errors": [{"message": "` + said + `"}], "layers": [{"digest": "` + said + `"}]}`))
+	})
+	for repository, want := range map[string]string{
+		"failing": "answered 503 service unavailable", "no-realm": "gave no token", "no-token": "gave no token",
+		"password": "it is private", "looping": "10 redirects", "huge": "larger than 64 MiB", "odd": "not a registry's manifest",
+	} {
+		_, err := newStore(t).Resolve(t.Context(), Request{Features: wanted(server.Listener.Addr().String() + "/" + repository)})
+		if wantError(t, err, want); err != nil && strings.Contains(err.Error(), said) {
+			t.Errorf("%s: the error quotes the registry: %v", repository, err)
+		}
+	}
+}

@@ -18,7 +18,6 @@ var errWrongDigest = errors.New("the download is not what was asked for")
 type download struct {
 	store      Store
 	at         ref
-	client     *client  // nil until a part is missing from the cache
 	downloaded [][]byte // cached only after the Feature has been validated
 	// mustDownload is a digest to download even if it is cached.
 	mustDownload string
@@ -96,11 +95,14 @@ func lockedDigest(at ref, lock []devcontainer.Locked) (string, error) {
 
 // source returns the version with the given digest, or the current version if digest is empty.
 func (d *download) source(ctx context.Context, digest string) (source, error) {
-	address := d.at.name
-	if d.at.kind == registry {
-		address = registryURL(d.at, "manifests", cmp.Or(digest, d.at.tag))
-	}
-	data, err := d.get(ctx, address, digest)
+	web := client{d.at.host, guard{originOf(d.at), d.store.roots}}
+	repo := newRepository(d.at, web)
+	data, err := d.get(digest, func() ([]byte, error) {
+		if d.at.kind == tarball {
+			return web.get(ctx, d.at.name)
+		}
+		return repo.manifest(ctx, cmp.Or(digest, d.at.tag))
+	})
 	if err != nil {
 		return source{}, err
 	}
@@ -110,7 +112,7 @@ func (d *download) source(ctx context.Context, digest string) (source, error) {
 		if err != nil {
 			return source{}, err
 		}
-		if data, err = d.get(ctx, registryURL(d.at, "blobs", layer), layer); err != nil {
+		if data, err = d.get(layer, func() ([]byte, error) { return repo.blob(ctx, layer) }); err != nil {
 			return source{}, err
 		}
 	}
@@ -121,17 +123,15 @@ func (d *download) source(ctx context.Context, digest string) (source, error) {
 	return newSource(d.at.kind, files, digest)
 }
 
-func (d *download) get(ctx context.Context, address, digest string) ([]byte, error) {
+// get returns one part from the cache, or else calls fetch. If digest is not empty, the part must have it.
+func (d *download) get(digest string, fetch func() ([]byte, error)) ([]byte, error) {
 	if data, ok := cache(d.store.Dir).blob(digest); ok && digest != d.mustDownload {
 		return data, nil
 	}
-	if d.client == nil {
-		if d.store.Progress != nil {
-			d.store.Progress("downloading " + d.at.String())
-		}
-		d.client = newClient(d.at, d.store.roots)
+	if len(d.downloaded) == 0 && d.store.Progress != nil {
+		d.store.Progress("downloading " + d.at.String())
 	}
-	data, err := d.client.get(ctx, address)
+	data, err := fetch()
 	if err != nil {
 		return nil, err
 	} else if got := digestOf(data); digest != "" && got != digest {

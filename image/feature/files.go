@@ -12,7 +12,7 @@ import (
 const (
 	maxSize    = 64 << 20 // of one Feature, packed or not
 	maxEntries = 10_000   // files, folders and links in one Feature
-	maxLinks   = 16       // followed for one path
+	maxLinks   = 16       // in one chain of links in an archive
 	maxPath    = 1024
 )
 

@@ -7,7 +7,9 @@ import (
 	"io/fs"
 	"path"
 	"slices"
-	"strings"
+	"syscall"
+
+	"box/worktree/safefile"
 )
 
 // A folder is a local Feature or a bundle on disk. Its symlinks may point anywhere inside top.
@@ -24,35 +26,16 @@ type entry struct {
 	info fs.FileInfo
 }
 
-// follow resolves name relative to dir, which must contain no symlinks. It resolves one element at a
-// time, as the kernel does, so it stays inside top even if top would follow a link out.
+// follow resolves name relative to dir. It stays inside top, even if top would follow a link out.
 func (f folder) follow(dir, name string) (string, error) {
-	outside := problem("copy the files there instead", "%q leads outside %s", path.Join(dir, name), f.what)
-	rest, links := strings.Split(name, "/"), 0
-	for len(rest) > 0 {
-		next := path.Join(dir, rest[0])
-		if rest = rest[1:]; !fs.ValidPath(next) {
-			return "", outside
-		}
-		info, err := fs.Lstat(f.top, next)
-		if err != nil {
-			return "", err
-		}
-		if info.Mode()&fs.ModeSymlink == 0 {
-			dir = next
-			continue
-		}
-		target, err := fs.ReadLink(f.top, next)
-		if err != nil {
-			return "", err
-		} else if path.IsAbs(target) {
-			return "", outside
-		} else if links++; links > maxLinks {
-			return "", fmt.Errorf("the link %q goes round in a circle", next)
-		}
-		rest = append(strings.Split(target, "/"), rest...)
+	resolved, err := safefile.Resolve(dir+"/"+name, safefile.LinksIn(f.top))
+	switch {
+	case errors.Is(err, safefile.ErrEscapes):
+		return "", problem("copy the files there instead", "%q leads outside %s", path.Join(dir, name), f.what)
+	case errors.Is(err, syscall.ELOOP):
+		return "", fmt.Errorf("the link %q goes round in a circle", path.Join(dir, name))
 	}
-	return dir, nil
+	return resolved, err
 }
 
 // list returns everything in the folder, recursively, without opening any file.
@@ -79,9 +62,11 @@ func (f folder) walk(entries []entry, name string, open []string) ([]entry, erro
 		if child.Name() == ".git" {
 			continue
 		}
-		e := entry{name: path.Join(name, child.Name())}
-		if e.real, err = f.follow(dir, child.Name()); err != nil {
-			return nil, err
+		e := entry{name: path.Join(name, child.Name()), real: path.Join(dir, child.Name())}
+		if child.Type() == fs.ModeSymlink {
+			if e.real, err = f.follow(dir, child.Name()); err != nil {
+				return nil, err
+			}
 		}
 		if e.info, err = fs.Lstat(f.top, e.real); err != nil {
 			return nil, err
@@ -136,8 +121,8 @@ func (f folder) readFile(name string, limit int) ([]byte, error) {
 }
 
 func readUpTo(r io.Reader, limit int) ([]byte, error) {
-	data, err := io.ReadAll(io.LimitReader(r, int64(limit)+1))
-	if len(data) > limit {
+	data, err := safefile.ReadAll(r, int64(limit))
+	if errors.Is(err, safefile.ErrTooLarge) {
 		return nil, errTooLarge
 	}
 	return data, err

@@ -22,6 +22,8 @@ const (
 	answerTimeout = 30 * time.Second
 	// lookupTimeout is short because networks that need a proxy often don't answer for outside names.
 	lookupTimeout = time.Second
+
+	copyHint = "copy the Feature into the project and name it as ./FOLDER"
 )
 
 // A guard stops a download from reaching the user's machine or private network. The user permitted the
@@ -32,15 +34,35 @@ type guard struct {
 	roots  *x509.CertPool
 }
 
+// originOf returns where the download of a Feature starts.
+func originOf(at ref) *url.URL {
+	origin := &url.URL{Scheme: "https", Host: at.host}
+	addr, _ := netip.ParseAddr(origin.Hostname())
+	switch {
+	case at.kind != registry:
+	case at.host == "docker.io":
+		origin.Host = "registry-1.docker.io"
+	case origin.Hostname() == "localhost" || addr.IsLoopback():
+		origin.Scheme = "http"
+	}
+	return origin
+}
+
 func (g guard) isOrigin(u *url.URL) bool {
 	port := func(u *url.URL) string { return cmp.Or(u.Port(), "443") }
 	return u.Scheme == g.origin.Scheme && strings.EqualFold(u.Hostname(), g.origin.Hostname()) && port(u) == port(g.origin)
 }
 
-func (g guard) send(req *http.Request) (*http.Response, error) {
+// RoundTrip is called for each hop of a redirect.
+func (g guard) RoundTrip(req *http.Request) (*http.Response, error) {
+	req = req.Clone(req.Context())
+	req.Header.Set("User-Agent", "box")
 	isOrigin := g.isOrigin(req.URL)
-	if !isOrigin && req.URL.Scheme != "https" {
-		return nil, g.refusal(req.URL, "is not HTTPS")
+	if !isOrigin {
+		if req.URL.Scheme != "https" {
+			return nil, g.refusal(req.URL, "is not HTTPS")
+		}
+		req.Header.Del("Authorization") // net/http would send the token to a subdomain or another port
 	}
 	check := func(addr netip.Addr) error {
 		if proxy.IsPublic(addr) || isOrigin && (addr.IsLoopback() || addr.IsGlobalUnicast()) {
@@ -83,11 +105,5 @@ func (g guard) send(req *http.Request) (*http.Response, error) {
 }
 
 func (g guard) refusal(u *url.URL, why string) error {
-	return problem("copy the Feature into the project and name it as ./FOLDER",
-		"the download from %s leads to %q, which %s", g.origin.Host, u.Scheme+"://"+u.Host, why)
-}
-
-func isLoopback(host string) bool {
-	addr, _ := netip.ParseAddr(host)
-	return host == "localhost" || addr.IsLoopback()
+	return problem(copyHint, "the download from %s leads to %q, which %s", g.origin.Host, u.Scheme+"://"+u.Host, why)
 }

@@ -1,6 +1,7 @@
 package feature
 
 import (
+	"context"
 	"errors"
 	"io"
 	"net"
@@ -52,20 +53,26 @@ func TestDownloadsStayOffOtherLocalServers(t *testing.T) {
 	}
 }
 
-// The stand-in proxy ends every tunnel at one server, whose certificate is for *.example.com.
+// The stand-in proxy ends every tunnel at one server, whose certificate is for *.example.com. The
+// archive is on a subdomain, which must not get the token.
 func TestThroughTheHostsProxy(t *testing.T) {
 	layer := packFeature(t, "{}")
 	server := serve(t, httptest.NewTLSServer, func(w http.ResponseWriter, r *http.Request) {
 		switch {
 		case r.URL.Path == "/token":
 			_, _ = w.Write([]byte(`{"token": "open"}`))
+		case r.URL.Path == "/archive":
+			if token := r.Header.Get("Authorization"); token != "" {
+				t.Errorf("%s got %q", r.Host, token)
+			}
+			_, _ = w.Write(layer)
 		case r.Header.Get("Authorization") == "":
 			w.Header().Set("WWW-Authenticate", `Bearer realm="https://`+r.Host+`/token"`)
 			w.WriteHeader(http.StatusUnauthorized)
 		case strings.Contains(r.URL.Path, "/manifests/"):
 			_, _ = w.Write(manifestFor(layerType, layer))
 		default:
-			_, _ = w.Write(layer)
+			http.Redirect(w, r, "https://files.example.com/archive", http.StatusFound)
 		}
 	})
 	proxy := serve(t, httptest.NewServer, func(w http.ResponseWriter, _ *http.Request) {
@@ -81,10 +88,14 @@ func TestThroughTheHostsProxy(t *testing.T) {
 		go func() { _, _ = io.Copy(far, near) }()
 		_, _ = io.Copy(near, far)
 	})
+	// The guard looks up a redirect's host. That lookup must stay on this machine.
+	system := net.DefaultResolver
+	t.Cleanup(func() { net.DefaultResolver = system })
+	net.DefaultResolver = &net.Resolver{PreferGo: true, Dial: func(context.Context, string, string) (net.Conn, error) { return nil, errors.ErrUnsupported }}
 	t.Setenv("HTTPS_PROXY", proxy.URL)
 	t.Setenv("NO_PROXY", "")
 	t.Setenv("no_proxy", "")
-	if got := resolve(t, trusting(t, server), Request{Features: wanted("features.example.com/a")})[0]; got.Digest != digestOf(manifestFor(layerType, layer)) {
+	if got := resolve(t, trusting(t, server), Request{Features: wanted("example.com/a")})[0]; got.Digest != digestOf(manifestFor(layerType, layer)) {
 		t.Errorf("got %s", got.Digest)
 	}
 }
