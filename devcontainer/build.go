@@ -15,7 +15,7 @@ const chooseImageHint = "write the image's name there, or choose one with --imag
 // readImage reads "build" or the legacy "dockerFile". If neither names a Dockerfile, it reads "image".
 func (r *reader) readImage(root jsonc.Value) {
 	build := root.Get("build")
-	hasBuild := len(r.members(build, "build")) > 0
+	hasBuild := len(r.decode.members(build, "build")) > 0
 	dockerfile, context := root.Get("dockerFile"), root.Get("context")
 	if isEmpty(dockerfile) {
 		dockerfile, context = build.Get("dockerfile"), build.Get("context")
@@ -25,28 +25,28 @@ func (r *reader) readImage(root jsonc.Value) {
 		return
 	}
 	image := root.Get("image")
-	r.Image = r.text(image, "image")
+	r.config.Image = r.decode.text(image, "image")
 	switch {
-	case r.Image == "" && !isEmpty(image):
-		r.fail(image, jsonc.WithHint(errors.New("image is empty without the host's variables"), chooseImageHint))
-	case r.Image == "" && hasBuild:
-		r.fail(build, jsonc.WithHint(errors.New(`build has no "dockerfile"`), `add "dockerfile": "Dockerfile" to it, with the key in lower case`))
+	case r.config.Image == "" && !isEmpty(image):
+		r.decode.fail(image, jsonc.WithHint(errors.New("image is empty without the host's variables"), chooseImageHint))
+	case r.config.Image == "" && hasBuild:
+		r.decode.fail(build, jsonc.WithHint(errors.New(`build has no "dockerfile"`), `add "dockerfile": "Dockerfile" to it, with the key in lower case`))
 	case hasBuild:
-		r.ignore("build", `it has no "dockerfile", so "image" is used`)
+		r.decode.ignore("build", `it has no "dockerfile", so "image" is used`)
 	}
 }
 
 func (r *reader) readBuild(build, dockerfile, context jsonc.Value) {
-	dir := path.Dir(r.File)
-	file := r.files.join(dir, r.text(dockerfile, "dockerfile"))
+	dir := path.Dir(r.config.File)
+	file := r.files.join(dir, r.decode.text(dockerfile, "dockerfile"))
 	// The specification's default is dir; the CLI's is the Dockerfile's folder.
 	folder := path.Dir(file)
-	if name := r.text(context, "context"); name != "" {
+	if name := r.decode.text(context, "context"); name != "" {
 		folder = r.files.join(dir, name)
 	}
-	r.setBuild(dockerfile, file, cmp.Or(context, dockerfile), folder)
-	r.Build.Args = buildArgs(r.env(build.Get("args"), "build.args"))
-	r.Build.Target = r.text(build.Get("target"), "build.target")
+	r.config.Build = r.decode.checkBuild(r.files, dockerfile, file, cmp.Or(context, dockerfile), folder)
+	r.config.Build.Args = buildArgs(r.decode.env(build.Get("args"), "build.args"))
+	r.config.Build.Target = r.decode.text(build.Get("target"), "build.target")
 }
 
 // buildArgs sorts the arguments, so that reordering them in the file doesn't cause a rebuild.
@@ -54,14 +54,15 @@ func buildArgs(args []Variable) []string {
 	return slices.Sorted(slices.Values(assignments(args)))
 }
 
-// setBuild checks and records the paths of a Dockerfile and its context.
-func (r *reader) setBuild(fileAt position, file string, folderAt position, folder string) {
-	r.Build = &Build{}
+// checkBuild checks the paths of a Dockerfile and its context, and returns them without symlinks.
+func (d *decoder) checkBuild(files Project, fileAt position, file string, folderAt position, folder string) *Build {
+	var build Build
 	var err error
-	if r.Build.Dockerfile, err = r.files.file(file); err != nil {
-		r.fail(fileAt, fmt.Errorf("the Dockerfile %w", err))
+	if build.Dockerfile, err = files.file(file); err != nil {
+		d.fail(fileAt, fmt.Errorf("the Dockerfile %w", err))
 	}
-	if r.Build.Context, err = r.files.folder(folder); err != nil {
-		r.fail(folderAt, fmt.Errorf("the build context %w", err))
+	if build.Context, err = files.folder(folder); err != nil {
+		d.fail(folderAt, fmt.Errorf("the build context %w", err))
 	}
+	return &build
 }

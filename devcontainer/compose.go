@@ -16,9 +16,12 @@ const maxLayers = 16
 
 // compose reads one service from a project's Compose files.
 type compose struct {
-	*reader
-	layers    []layer // the service's definitions, lowest precedence first
-	bytesUsed int     // bytes of text read
+	config       *Config
+	decode       *decoder
+	files        Project
+	layers       []layer // the service's definitions, lowest precedence first
+	bytesUsed    int     // bytes of text read
+	interpolated int64   // the cost so far, as maxInterpolation defines it
 }
 
 // A layer is one file's definition of a service, or of a part of one.
@@ -30,17 +33,17 @@ type layer struct {
 // readCompose takes the image, environment and user from the named service, and
 // returns where that mounts the project.
 func (r *reader) readCompose(root jsonc.Value) projectMount {
-	c := compose{reader: r}
+	c := compose{config: r.config, decode: &r.decode, files: r.files}
 	files, service := root.Get("dockerComposeFile"), root.Get("service")
-	name := r.text(service, "service")
+	name := r.decode.text(service, "service")
 	if len(list(files)) > maxLayers {
-		r.fail(files, fmt.Errorf("there are more than %d Compose files", maxLayers))
+		r.decode.fail(files, fmt.Errorf("there are more than %d Compose files", maxLayers))
 		return projectMount{}
 	}
 	var names []string
 	var dir string
 	for _, v := range list(files) {
-		file := r.files.join(path.Dir(r.File), r.text(v, "dockerComposeFile"))
+		file := r.files.join(path.Dir(r.config.File), r.decode.text(v, "dockerComposeFile"))
 		// Compose resolves the paths in every file against the first file's folder.
 		dir = cmp.Or(dir, path.Dir(file))
 		document := c.load(v, file)
@@ -59,13 +62,13 @@ func (r *reader) readCompose(root jsonc.Value) projectMount {
 	hint := `set "service" to one of: ` + oneLine(strings.Join(names, ", "))
 	switch {
 	case len(names) == 0:
-		r.fail(files, errors.New(`the Compose files have nothing under "services"`))
+		r.decode.fail(files, errors.New(`the Compose files have nothing under "services"`))
 	case name == "":
-		r.fail(files, jsonc.WithHint(errors.New(`dockerComposeFile needs a "service" beside it`), hint))
+		r.decode.fail(files, jsonc.WithHint(errors.New(`dockerComposeFile needs a "service" beside it`), hint))
 	case len(c.layers) == 0:
-		r.fail(service, jsonc.WithHint(fmt.Errorf("the Compose files have no service %q", name), hint))
+		r.decode.fail(service, jsonc.WithHint(fmt.Errorf("the Compose files have no service %q", name), hint))
 	}
-	if r.err != nil {
+	if r.decode.err != nil {
 		return projectMount{}
 	}
 	if others := slices.DeleteFunc(names, func(other string) bool { return other == name }); len(others) > 0 {
@@ -77,11 +80,11 @@ func (r *reader) readCompose(root jsonc.Value) projectMount {
 func (c *compose) load(at position, file string) node {
 	data, err := c.files.read(file)
 	if err != nil {
-		c.fail(at, fmt.Errorf("the Compose file %w", err))
+		c.decode.fail(at, fmt.Errorf("the Compose file %w", err))
 		return node{}
 	}
 	document, err := parseYAML(file, data)
-	c.err = cmp.Or(c.err, err)
+	c.decode.err = cmp.Or(c.decode.err, err)
 	return document
 }
 
@@ -98,9 +101,9 @@ func (c *compose) add(service layer, document node, depth int) {
 		}
 		switch base := document.get("services").get(c.text(name, "extends.service")); {
 		case base.isNull():
-			c.fail(extends, fmt.Errorf("there is no service %q to extend", name.raw()))
+			c.decode.fail(extends, fmt.Errorf("there is no service %q to extend", name.raw()))
 		case depth+len(c.layers) >= maxLayers:
-			c.fail(extends, fmt.Errorf("services extend each other in a loop, or more than %d deep", maxLayers))
+			c.decode.fail(extends, fmt.Errorf("services extend each other in a loop, or more than %d deep", maxLayers))
 		default:
 			c.add(layer{base, dir}, document, depth+1)
 		}

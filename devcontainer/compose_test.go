@@ -3,6 +3,8 @@ package devcontainer
 import (
 	"strings"
 	"testing"
+
+	"go.yaml.in/yaml/v3"
 )
 
 const composeConfig = `{"dockerComposeFile": ["../compose.yml", "more.yml"], "service": "app", "containerEnv": {"OWN": "file"}}`
@@ -78,6 +80,9 @@ func TestComposeErrors(t *testing.T) {
 		{"services: {app: {extends: {file: ../x.yml, service: a}}}", "/src/x.yml is outside the project"},
 		{"services: {app: {image: a, environment: [=b]}}", `"" is not a variable name`},
 		{repeated, "larger than 4 MiB"},
+		{"services: {app: {image: '${A:-a'}}", "compose.yml:1:25: a ${ has no closing }"},
+		{"services: {app: {image: '" + strings.Repeat("${A:-a}", 1000) + "'}}", "compose.yml:1:25: the service has too many ${...}"},
+		{"services: {app: {image: a, volumes: ['" + strings.Repeat("${A:-a}", 1000) + "']}}", "too many ${...}"},
 	} {
 		_, err := read(composeConfig, composeFiles(tt.yaml, "")...)
 		fails(t, oneLine(tt.yaml), err, tt.want)
@@ -85,15 +90,22 @@ func TestComposeErrors(t *testing.T) {
 }
 
 func TestInterpolate(t *testing.T) {
+	t.Setenv("A", "from-the-host")
 	for _, tt := range []struct{ in, want, unset string }{
 		{"a${A}b$B.c", "ab.c", "AB"},
 		{"${A:-x:y}${B-z}", "x:yz", "AB"},
 		{"${A:-${B:-x}y}}", "xy}", "AB"},
 		{"${A:+${B}x}${C:?say why}z", "z", "AC"},
+		{"${A+x}${B?why}${C:0:3}${D:-a?b+c}${E:?a-b}", "a?b+c", "ABCDE"},
+		{`${A:-{"a": 1}} $B ${1} ${}`, `{"a": 1}  ${1} ${}`, "AB"},
+		{"${A:-$$}$$$B\n${C-$${D}}", "$$\n${D}", "ABC"},
+		{"${A:-{}} ${B:-b}", "{} b", "AB"},
 		{"$$A $${B} $1 {} $", "$A ${B} $1 {} $", ""},
 	} {
 		var unset string
-		equal(t, tt.in, interpolate(tt.in, func(name string) { unset += name }), tt.want)
+		c, value := compose{decode: new(decoder)}, node{yaml: &yaml.Node{Kind: yaml.ScalarNode, Value: tt.in}}
+		equal(t, tt.in, c.interpolate(value, func(name string) { unset += name }), tt.want)
+		equal(t, tt.in, c.decode.err, nil)
 		equal(t, tt.in, unset, tt.unset)
 	}
 }

@@ -87,26 +87,26 @@ func expandLegacyName(ref string) Feature {
 }
 
 func (r *reader) readFeatures(root jsonc.Value) {
-	r.Features = r.features(root.Get("features"))
+	r.config.Features = r.decode.features(root.Get("features"))
 	for _, v := range list(root.Get("overrideFeatureInstallOrder")) {
-		r.InstallOrder = append(r.InstallOrder, expandLegacyName(r.text(v, "an entry of overrideFeatureInstallOrder")).Ref)
+		r.config.InstallOrder = append(r.config.InstallOrder, expandLegacyName(r.decode.text(v, "an entry of overrideFeatureInstallOrder")).Ref)
 	}
-	if len(r.Features) > 0 {
+	if len(r.config.Features) > 0 {
 		r.readLock(root.Get("features"))
 	}
 }
 
 func (r *reader) readLock(at position) {
 	name := "devcontainer-lock.json"
-	if strings.HasPrefix(path.Base(r.File), ".") {
+	if strings.HasPrefix(path.Base(r.config.File), ".") {
 		name = "." + name
 	}
-	name = path.Join(path.Dir(r.File), name)
+	name = path.Join(path.Dir(r.config.File), name)
 	data, err := r.files.read(name)
 	if errors.Is(err, fs.ErrNotExist) {
 		return
 	} else if err != nil {
-		r.fail(at, fmt.Errorf("the lockfile %w", err))
+		r.decode.fail(at, fmt.Errorf("the lockfile %w", err))
 		return
 	}
 	var d decoder
@@ -116,7 +116,7 @@ func (r *reader) readLock(at position) {
 	for _, m := range d.members(root.Get("features"), "features") {
 		d.members(m.Value, fmt.Sprintf("the value of %q", m.Key))
 		field := func(key string) string { return d.text(m.Value.Get(key), key) }
-		r.Lock = append(r.Lock, Locked{m.Key, field("version"), field("resolved"), field("integrity")})
+		r.config.Lock = append(r.config.Lock, Locked{m.Key, field("version"), field("resolved"), field("integrity")})
 	}
-	r.err = cmp.Or(r.err, d.err)
+	r.decode.err = cmp.Or(r.decode.err, d.err)
 }

@@ -4,75 +4,65 @@ import (
 	"errors"
 	"regexp"
 	"strings"
+
+	"github.com/compose-spec/compose-go/v2/template"
 )
 
-// composeReference matches $$, $NAME, or ${NAME up to and including its operator.
-var composeReference = regexp.MustCompile(`\$(?:\$|([A-Za-z_]\w*)|\{([A-Za-z_]\w*)(:?[-+?])?)`)
+const (
+	// maxComposeText limits the total text read from Compose files, where an alias can repeat one long
+	// value many times.
+	maxComposeText = 4 << 20
+	// maxInterpolation limits the total cost of interpolating. A value costs its length times the
+	// number of "${" in it, because package template may scan the whole value for each of them.
+	maxInterpolation = 4 << 20
+)
 
-// maxComposeText limits the total text read from Compose files, where an alias can repeat one long
-// value many times.
-const maxComposeText = 4 << 20
-
-// text reads a scalar as Compose would with no variable set.
+// text reads a scalar as Compose would with no variable set, and reports each variable in it.
 func (c *compose) text(n node, field string) string {
 	if c.bytesUsed += len(n.raw()); c.bytesUsed > maxComposeText {
-		c.fail(n, errors.New("the service is larger than 4 MiB with its aliases spelt out"))
+		c.decode.fail(n, errors.New("the service is larger than 4 MiB with its aliases spelt out"))
 		return ""
 	}
 	if !n.isNull() && !n.isScalar() || strings.Contains(n.raw(), "\x00") {
-		c.fail(n, errors.New(field+" must be a string"))
+		c.decode.fail(n, errors.New(field+" must be a string"))
 		return ""
 	}
-	return interpolate(n.raw(), func(name string) { c.ignore("${"+name+"}", hostVariableReason(name)) })
+	return c.interpolate(n, func(name string) { c.decode.ignore("${"+name+"}", hostVariableReason(name)) })
 }
 
-// interpolate replaces each variable with its default, and calls unset with its name. It runs in linear
-// time and accepts any text. compose-go's template package does neither: it is quadratic in the number
-// of defaults, and fails on ${NAME:?}.
-func interpolate(text string, unset func(name string)) string {
-	var out strings.Builder
-	// A default is kept by dropping only the braces around it, so nesting needs no recursion.
-	open := 0
-	literal := func(s string) {
-		dropped := min(open, strings.Count(s, "}"))
-		open -= dropped
-		out.WriteString(strings.Replace(s, "}", "", dropped))
+// interpolate replaces each variable in n with its default, and calls unset with its name.
+func (c *compose) interpolate(n node, unset func(name string)) string {
+	if c.interpolated += int64(len(n.raw())) * int64(strings.Count(n.raw(), "${")); c.interpolated > maxInterpolation {
+		c.decode.fail(n, errors.New("the service has too many ${...} in long values"))
+		return ""
 	}
-	for {
-		m := composeReference.FindStringSubmatchIndex(text)
-		if m == nil {
-			literal(text)
-			return out.String()
-		}
-		literal(text[:m[0]])
-		match, rest := text[m[0]:m[1]], text[m[1]:]
-		switch {
-		case match == "$$":
-			out.WriteByte('$')
-		case m[2] >= 0:
-			unset(text[m[2]:m[3]])
-		case strings.HasSuffix(match, "-"):
-			unset(text[m[4]:m[5]])
-			open++
-		default:
-			unset(text[m[4]:m[5]])
-			rest = afterClosingBrace(rest)
-		}
-		text = rest
+	// template miscounts the braces of {}, as in the common default ${NAME:-{}}. A NUL keeps them apart.
+	text := strings.ReplaceAll(n.raw(), "{}", "{\x00}")
+	// Each variable is given as empty, because template would log a warning for an unset one.
+	text, err := template.Substitute(referenceStart.ReplaceAllStringFunc(text, emptyAsUnset), func(name string) (string, bool) {
+		unset(name)
+		return "", true
+	})
+	if err != nil {
+		c.decode.fail(n, errors.New("a ${ has no closing } on its line"))
 	}
+	return strings.ReplaceAll(text, "{\x00}", "{}")
 }
 
-func afterClosingBrace(text string) string {
-	depth := 1
-	for i := range len(text) {
-		switch text[i] {
-		case '{':
-			depth++
-		case '}':
-			if depth--; depth == 0 {
-				return text[i+1:]
-			}
-		}
+// referenceStart matches $$, or ${NAME up to and including its operator or closing brace.
+var referenceStart = regexp.MustCompile(`\$\$|\$\{(?:([A-Za-z_]\w*)(\}|:?-)?)?`)
+
+// emptyAsUnset rewrites the start of a reference, so that an empty variable acts as an unset one. A
+// reference with no default becomes empty. That includes ${NAME:?message}, which Compose would refuse:
+// a box never gets the host's variables, so the user couldn't set it.
+func emptyAsUnset(start string) string {
+	switch m := referenceStart.FindStringSubmatch(start); {
+	case start == "${":
+		return "$${"
+	case start == "$$" || m[2] == "}":
+		return start
+	case m[2] != "":
+		return "${" + m[1] + ":-"
 	}
-	return ""
+	return start + ":+"
 }

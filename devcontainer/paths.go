@@ -3,16 +3,14 @@ package devcontainer
 import (
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"path"
 	"strings"
 	"syscall"
 
 	"box/devcontainer/jsonc"
+	"box/worktree/safefile"
 )
-
-const maxLinks = 40 // as in Linux
 
 var errOutside = jsonc.WithHint(errors.New("is outside the project"), "box reads only the project's own files: copy it into the project")
 
@@ -52,38 +50,29 @@ func (p Project) resolve(name string) (string, fs.FileInfo, error) {
 	if !fs.ValidPath(name) {
 		return "", nil, fmt.Errorf("%s %w", name, errOutside)
 	}
-	resolved, rest, link := ".", strings.Split(name, "/"), ""
+	var lastLink string
+	resolved, err := safefile.Resolve(name, func(element string) (string, error) {
+		target, err := safefile.LinksIn(p.Files)(element)
+		if target != "" {
+			lastLink = element
+		}
+		// Follow an absolute link if it leads back into the project, whose top folder is then "/".
+		if inside, ok := within(p.Path, target); ok && path.IsAbs(target) && p.Path != "" {
+			return "/" + inside, nil
+		}
+		return target, err
+	})
 	var info fs.FileInfo
-	for links := 0; len(rest) > 0; {
-		next := path.Join(resolved, rest[0])
-		rest = rest[1:]
-		if next == ".." {
-			return "", nil, fmt.Errorf("%s, through the symlink %s, %w", name, link, errOutside)
-		}
-		var err error
-		if info, err = fs.Lstat(p.Files, next); err != nil {
-			return "", nil, fileError(name, err)
-		}
-		if info.Mode()&fs.ModeSymlink == 0 {
-			resolved = next
-			continue
-		}
-		if links++; links > maxLinks {
-			return "", nil, fmt.Errorf("%s leads to a loop of symlinks", name)
-		}
-		link = next
-		target, err := fs.ReadLink(p.Files, link)
-		if err != nil {
-			return "", nil, fileError(name, err)
-		}
-		if path.IsAbs(target) {
-			inside, ok := within(p.Path, target)
-			if !ok || p.Path == "" {
-				inside = ".."
-			}
-			resolved, target = ".", inside
-		}
-		rest = append(strings.Split(target, "/"), rest...)
+	if err == nil {
+		info, err = fs.Lstat(p.Files, resolved)
+	}
+	switch {
+	case errors.Is(err, safefile.ErrEscapes):
+		return "", nil, fmt.Errorf("%s, through the symlink %s, %w", name, lastLink, errOutside)
+	case errors.Is(err, syscall.ELOOP):
+		return "", nil, fmt.Errorf("%s leads to a loop of symlinks", name)
+	case err != nil:
+		return "", nil, fileError(name, err)
 	}
 	return resolved, info, nil
 }
@@ -131,7 +120,7 @@ func (p Project) read(name string) ([]byte, error) {
 	}
 	defer f.Close()
 	// Limit the read too: a running box may have grown the file since its size was checked.
-	data, err := io.ReadAll(io.LimitReader(f, jsonc.MaxSize+1))
+	data, err := safefile.ReadAll(f, jsonc.MaxSize)
 	if err != nil {
 		return nil, fileError(name, err)
 	}

@@ -8,8 +8,8 @@ import (
 
 // A reader fills in one Config.
 type reader struct {
-	*Config
-	decoder
+	config      *Config
+	decode      decoder
 	files       Project
 	unsupported omissions
 }
@@ -34,18 +34,18 @@ func Read(p Project, file string) (*Config, error) {
 	if _, err := root.Members(); err != nil {
 		return nil, err
 	}
-	r := reader{Config: &Config{File: file, project: Project{Path: p.Path, ID: p.ID}}, files: p}
+	r := reader{config: &Config{File: file, project: Project{Path: p.Path, ID: p.ID}}, files: p}
 	r.read(root)
-	if r.err != nil {
-		return nil, r.err
+	if r.decode.err != nil {
+		return nil, r.decode.err
 	}
-	r.Ignored, r.Unsupported = r.ignored, r.unsupported
-	return r.Config, nil
+	r.config.Ignored, r.config.Unsupported = r.decode.ignored, r.unsupported
+	return r.config, nil
 }
 
 func (r *reader) read(root jsonc.Value) {
 	if root.IsZero() {
-		r.ignore(r.File, "the file is empty, or holds only comments")
+		r.decode.ignore(r.config.File, "the file is empty, or holds only comments")
 	}
 	// Variables in workspaceMount and workspaceFolder expand to the default workspace. In all other
 	// fields they expand to the workspace that those two choose.
@@ -57,15 +57,15 @@ func (r *reader) read(root jsonc.Value) {
 		r.readWorkspace(root, r.readCompose(root))
 	}
 	r.readFeatures(root)
-	r.own = r.entry(root, r.File)
-	r.ignoreHostFields(root)
-	r.ignoreMisspelt(root)
+	r.config.own = r.decode.entry(root, r.config.File)
+	r.decode.ignoreHostFields(root)
+	r.decode.ignoreMisspelt(root)
 	if v := root.Get("overrideCommand"); v.Kind() == jsonc.Bool && isEmpty(v) {
 		r.unsupported.add("overrideCommand", noEntrypoint)
 	}
 	for _, tool := range []string{"hi", "box"} {
 		if v := root.Get("customizations").Get(tool); v.Kind() != jsonc.Null {
-			r.Box = append(r.Box, v)
+			r.config.Box = append(r.config.Box, v)
 		}
 	}
 }

@@ -48,12 +48,12 @@ var serviceFields = []Omitted{
 func (c *compose) readService(name string) projectMount {
 	if builds := field(c.layers, "build"); len(builds) > 0 {
 		c.readServiceBuild(builds)
-	} else if c.Image = c.text(last(field(c.layers, "image")).node, "image"); c.Image == "" {
-		c.fail(last(c.layers), jsonc.WithHint(fmt.Errorf("service %q has no build, and no image without the host's variables", name), chooseImageHint))
+	} else if c.config.Image = c.text(last(field(c.layers, "image")).node, "image"); c.config.Image == "" {
+		c.decode.fail(last(c.layers), jsonc.WithHint(fmt.Errorf("service %q has no build, and no image without the host's variables", name), chooseImageHint))
 	}
 	user := last(field(c.layers, "user"))
-	c.service = entry{
-		containerUser: c.user(user, "user", c.text(user.node, "user")),
+	c.config.service = entry{
+		containerUser: c.decode.user(user, "user", c.text(user.node, "user")),
 		containerEnv:  c.settings(field(c.layers, "environment"), "environment"),
 	}
 	prefix := "services." + name + "."
@@ -63,7 +63,7 @@ func (c *compose) readService(name string) projectMount {
 			values = field(values, key)
 		}
 		if !last(values).isEmpty() {
-			c.ignore(prefix+f.Field, f.Reason)
+			c.decode.ignore(prefix+f.Field, f.Reason)
 		}
 	}
 	return c.readVolumes(prefix + "volumes")
@@ -79,18 +79,18 @@ func (c *compose) readServiceBuild(builds []layer) {
 		}
 	}
 	if inline := last(field(builds, "dockerfile_inline")); !inline.isEmpty() {
-		c.fail(inline, jsonc.WithHint(errors.New("box can't build from dockerfile_inline"), "move it to a file, and name that in build.dockerfile"))
+		c.decode.fail(inline, jsonc.WithHint(errors.New("box can't build from dockerfile_inline"), "move it to a file, and name that in build.dockerfile"))
 	}
 	written := c.text(context.node, "build.context")
 	if strings.Contains(written, "://") || strings.HasPrefix(written, "git@") || strings.HasPrefix(written, "~") {
-		c.fail(context, fmt.Errorf("the build context %s %w", written, errOutside))
+		c.decode.fail(context, fmt.Errorf("the build context %s %w", written, errOutside))
 	}
 	dockerfile := last(field(builds, "dockerfile")).node
 	folder := c.files.join(context.dir, written)
 	file := c.files.join(folder, cmp.Or(c.text(dockerfile, "build.dockerfile"), "Dockerfile"))
-	c.setBuild(cmp.Or(dockerfile, context.node, builds[0].node), file, cmp.Or(context.node, builds[0].node), folder)
-	c.Build.Args = buildArgs(c.settings(field(builds, "args"), "build.args"))
-	c.Build.Target = c.text(last(field(builds, "target")).node, "build.target")
+	c.config.Build = c.decode.checkBuild(c.files, cmp.Or(dockerfile, context.node, builds[0].node), file, cmp.Or(context.node, builds[0].node), folder)
+	c.config.Build.Args = buildArgs(c.settings(field(builds, "args"), "build.args"))
+	c.config.Build.Target = c.text(last(field(builds, "target")).node, "build.target")
 }
 
 // settings reads variables from mappings, or from lists of NAME=VALUE. In Compose, a name with no value
@@ -99,17 +99,17 @@ func (c *compose) settings(layers []layer, field string) []Variable {
 	var all []Variable
 	add := func(at node, name, value string, given bool) {
 		switch {
-		case !c.checkName(at, field, name):
+		case !c.decode.checkName(at, field, name):
 		case given:
 			all = append(all, Variable{Name: name, Value: value})
 		default:
-			c.ignore("${"+name+"}", hostVariableReason(name))
+			c.decode.ignore("${"+name+"}", hostVariableReason(name))
 			all = append(all, Variable{Name: name, Unset: true})
 		}
 	}
 	for _, l := range layers {
 		if l.isScalar() {
-			c.fail(l, errors.New(field+" must be a mapping or a list"))
+			c.decode.fail(l, errors.New(field+" must be a mapping or a list"))
 		}
 		for _, p := range l.pairs() {
 			add(p.value, p.key, c.text(p.value, field+"."+p.key), !p.value.isNull())
@@ -132,7 +132,7 @@ func (c *compose) readVolumes(name string) projectMount {
 		// Aliases can make a list of long entries out of a short file.
 		for _, v := range elements[:min(len(elements), maxVolumes)] {
 			// Don't report host variables here. Passing one with --env would not change the mounts.
-			text := func(n node) string { return interpolate(n.raw(), func(string) {}) }
+			text := func(n node) string { return c.interpolate(n, func(string) {}) }
 			source, rest, _ := strings.Cut(text(v), ":")
 			target, _, _ := strings.Cut(rest, ":")
 			if !v.isScalar() {
@@ -142,7 +142,7 @@ func (c *compose) readVolumes(name string) projectMount {
 			if isPath && mount.target == "" && c.files.join(volumes.dir, source) == "." {
 				mount = projectMount{name, target}
 			} else {
-				c.ignore(name, noMounts)
+				c.decode.ignore(name, noMounts)
 			}
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"unicode"
 
 	"box/devcontainer/jsonc"
+	"box/worktree/safefile"
 )
 
 // A projectMount is a mount of the project's top folder that a file asks for.
@@ -17,13 +18,13 @@ func (r *reader) defaultMount() string {
 }
 
 func (r *reader) setWorkspace(mount, folder string) {
-	r.Workspace = Workspace{mount, folder}
-	r.decoder.variables = r.Config.variables()
+	r.config.Workspace = Workspace{mount, folder}
+	r.decode.variables = r.config.variables()
 }
 
 // workspaceMount reads a value in the syntax of the engines' --mount flag.
 func (r *reader) workspaceMount(v jsonc.Value) projectMount {
-	text := r.text(v, "workspaceMount")
+	text := r.decode.text(v, "workspaceMount")
 	if text == "" {
 		return projectMount{}
 	}
@@ -37,7 +38,7 @@ func (r *reader) workspaceMount(v jsonc.Value) projectMount {
 		}
 	}
 	if source == "" || path.Clean(source) != r.files.Path {
-		r.ignore("workspaceMount", "its source is not the project; show another folder with --mount PATH")
+		r.decode.ignore("workspaceMount", "its source is not the project; show another folder with --mount PATH")
 		return projectMount{}
 	}
 	return projectMount{"workspaceMount", target}
@@ -49,16 +50,14 @@ func (r *reader) readWorkspace(root jsonc.Value, asked projectMount) {
 	if placed {
 		mount = path.Clean(asked.target)
 	}
-	written := r.text(root.Get("workspaceFolder"), "workspaceFolder")
+	written := r.decode.text(root.Get("workspaceFolder"), "workspaceFolder")
 	folder := path.Clean(written)
-	_, below := within(mount, folder)
-	_, above := within(folder, mount)
 	switch {
 	case written == "":
 		folder = mount
-	case below && isPlainPath(folder), above && folder != "/":
+	case safefile.Within(folder, mount) && isPlainPath(folder), safefile.Within(mount, folder) && folder != "/":
 	case placed:
-		r.ignore("workspaceFolder", "it is outside the project, which is at "+mount)
+		r.decode.ignore("workspaceFolder", "it is outside the project, which is at "+mount)
 		folder = mount
 	case r.canMount("workspaceFolder", folder):
 		mount = folder
@@ -73,9 +72,9 @@ func (r *reader) canMount(field, target string) bool {
 	target = path.Clean(target)
 	switch {
 	case !path.IsAbs(target) || !isPlainPath(target):
-		r.ignore(field, "it is not a plain absolute path, so the project is at "+r.defaultMount())
+		r.decode.ignore(field, "it is not a plain absolute path, so the project is at "+r.defaultMount())
 	case target != r.files.Path && isSystem(target):
-		r.ignore(field, "the box needs "+target+" for itself, so the project is at "+r.defaultMount())
+		r.decode.ignore(field, "the box needs "+target+" for itself, so the project is at "+r.defaultMount())
 	default:
 		return true
 	}
@@ -98,8 +97,5 @@ var (
 // a user's home.
 func isSystem(target string) bool {
 	return slices.Contains(systemFolders, target) || path.Dir(target) == "/home" ||
-		slices.ContainsFunc(systemTrees, func(tree string) bool {
-			_, ok := within(tree, target)
-			return ok
-		})
+		slices.ContainsFunc(systemTrees, func(tree string) bool { return safefile.Within(target, tree) })
 }
