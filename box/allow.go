@@ -7,11 +7,11 @@ import (
 	"slices"
 
 	"box/box/internal/egress"
-	"box/box/internal/hint"
 	"box/box/internal/lists"
 	"box/box/internal/settings"
 	"box/box/internal/store"
 	"box/proxy"
+	"box/worktree/hint"
 )
 
 // A Scope says which boxes a host is allowed for.

@@ -5,11 +5,11 @@ package box
 import (
 	"context"
 
-	"box/box/internal/hint"
 	"box/box/internal/lifecycle"
 	"box/box/internal/report"
 	"box/box/internal/sandbox"
 	"box/box/internal/store"
+	"box/worktree/hint"
 )
 
 var (

@@ -7,10 +7,10 @@ import (
 	"time"
 
 	"box/box/internal/build"
-	"box/box/internal/hint"
 	"box/box/internal/lifecycle"
 	"box/box/internal/removed"
 	"box/box/internal/store"
+	"box/worktree/hint"
 )
 
 // RemoveLeftovers removes the containers and files that belong to no box, as a

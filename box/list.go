@@ -10,12 +10,12 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"box/box/internal/hint"
 	"box/box/internal/host"
 	"box/box/internal/report"
 	"box/box/internal/store"
 	"box/box/internal/work"
 	"box/worktree"
+	"box/worktree/hint"
 )
 
 // State is what a box is doing.

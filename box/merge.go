@@ -10,11 +10,11 @@ import (
 	"slices"
 
 	"box/box/internal/githint"
-	"box/box/internal/hint"
 	"box/box/internal/report"
 	"box/box/internal/store"
 	"box/box/internal/work"
 	"box/worktree"
+	"box/worktree/hint"
 )
 
 // A MergePreview is what [Merge] would bring.

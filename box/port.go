@@ -7,8 +7,8 @@ import (
 	"errors"
 	"net"
 
-	"box/box/internal/hint"
 	"box/box/internal/store"
+	"box/worktree/hint"
 )
 
 // A Port forwards a port on the host's loopback to a server in a box.

@@ -11,9 +11,9 @@ import (
 	"golang.org/x/sys/unix"
 
 	"box/box/internal/guest"
-	"box/box/internal/hint"
 	"box/box/internal/lifecycle"
 	"box/box/internal/screen"
+	"box/worktree/hint"
 )
 
 // StatusTimeout is the exit status of a command that ran out of time.

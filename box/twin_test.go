@@ -10,10 +10,10 @@ import (
 	"strings"
 	"testing"
 
-	"box/box/internal/hint"
 	"box/box/internal/lifecycle"
 	"box/box/internal/ports"
 	"box/box/internal/settings"
+	"box/worktree/hint"
 )
 
 func TestTwinsHaveTheSameFields(t *testing.T) {

@@ -8,12 +8,12 @@ import (
 	"fmt"
 	"slices"
 
-	"box/box/internal/hint"
 	"box/box/internal/report"
 	"box/box/internal/store"
 	"box/box/internal/work"
 	"box/worktree"
 	"box/worktree/checkpoint"
+	"box/worktree/hint"
 )
 
 // UndoOptions say what to take back. The zero value is the last run that

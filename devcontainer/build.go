@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"box/devcontainer/jsonc"
+	"box/worktree/hint"
 )
 
 const chooseImageHint = "write the image's name there, or choose one with --image"
@@ -28,9 +29,9 @@ func (r *reader) readImage(root jsonc.Value) {
 	r.config.Image = r.decode.text(image, "image")
 	switch {
 	case r.config.Image == "" && !isEmpty(image):
-		r.decode.fail(image, jsonc.WithHint(errors.New("image is empty without the host's variables"), chooseImageHint))
+		r.decode.fail(image, hint.With(errors.New("image is empty without the host's variables"), chooseImageHint))
 	case r.config.Image == "" && hasBuild:
-		r.decode.fail(build, jsonc.WithHint(errors.New(`build has no "dockerfile"`), `add "dockerfile": "Dockerfile" to it, with the key in lower case`))
+		r.decode.fail(build, hint.With(errors.New(`build has no "dockerfile"`), `add "dockerfile": "Dockerfile" to it, with the key in lower case`))
 	case hasBuild:
 		r.decode.ignore("build", `it has no "dockerfile", so "image" is used`)
 	}

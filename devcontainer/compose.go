@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"box/devcontainer/jsonc"
+	"box/worktree/hint"
 )
 
 // maxLayers limits how many definitions one service may have. It also stops a loop of extends.
@@ -59,14 +60,14 @@ func (r *reader) readCompose(root jsonc.Value) projectMount {
 	}
 	slices.Sort(names)
 	names = slices.Compact(names)
-	hint := `set "service" to one of: ` + oneLine(strings.Join(names, ", "))
+	next := `set "service" to one of: ` + oneLine(strings.Join(names, ", "))
 	switch {
 	case len(names) == 0:
 		r.decode.fail(files, errors.New(`the Compose files have nothing under "services"`))
 	case name == "":
-		r.decode.fail(files, jsonc.WithHint(errors.New(`dockerComposeFile needs a "service" beside it`), hint))
+		r.decode.fail(files, hint.With(errors.New(`dockerComposeFile needs a "service" beside it`), next))
 	case len(c.layers) == 0:
-		r.decode.fail(service, jsonc.WithHint(fmt.Errorf("the Compose files have no service %q", name), hint))
+		r.decode.fail(service, hint.With(fmt.Errorf("the Compose files have no service %q", name), next))
 	}
 	if r.decode.err != nil {
 		return projectMount{}

@@ -9,10 +9,11 @@ import (
 	"syscall"
 
 	"box/devcontainer/jsonc"
+	"box/worktree/hint"
 	"box/worktree/safefile"
 )
 
-var errOutside = jsonc.WithHint(errors.New("is outside the project"), "box reads only the project's own files: copy it into the project")
+var errOutside = hint.With(errors.New("is outside the project"), "box reads only the project's own files: copy it into the project")
 
 // missingError matches fs.ErrNotExist, and its text reads well after a file's name.
 type missingError struct{}

@@ -1,13 +1,14 @@
 package devcontainer
 
 import (
-	"errors"
 	"io/fs"
 	"reflect"
 	"slices"
 	"strings"
 	"testing"
 	"testing/fstest"
+
+	"box/worktree/hint"
 )
 
 const testFile = ".devcontainer/devcontainer.json"
@@ -106,8 +107,7 @@ func TestReadErrors(t *testing.T) {
 	} {
 		_, err := read(tt.text)
 		fails(t, tt.text, err, testFile+":"+tt.want)
-		var hinted interface{ Hint() string }
-		equal(t, tt.text+" has a hint", errors.As(err, &hinted), tt.hint)
+		equal(t, tt.text+" has a hint", hint.Of(err) != "", tt.hint)
 	}
 }
 

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"box/devcontainer/jsonc"
+	"box/worktree/hint"
 )
 
 // serviceFields are ignored because they would reach the host or give the box more access.
@@ -49,7 +49,7 @@ func (c *compose) readService(name string) projectMount {
 	if builds := field(c.layers, "build"); len(builds) > 0 {
 		c.readServiceBuild(builds)
 	} else if c.config.Image = c.text(last(field(c.layers, "image")).node, "image"); c.config.Image == "" {
-		c.decode.fail(last(c.layers), jsonc.WithHint(fmt.Errorf("service %q has no build, and no image without the host's variables", name), chooseImageHint))
+		c.decode.fail(last(c.layers), hint.With(fmt.Errorf("service %q has no build, and no image without the host's variables", name), chooseImageHint))
 	}
 	user := last(field(c.layers, "user"))
 	c.config.service = entry{
@@ -79,7 +79,7 @@ func (c *compose) readServiceBuild(builds []layer) {
 		}
 	}
 	if inline := last(field(builds, "dockerfile_inline")); !inline.isEmpty() {
-		c.decode.fail(inline, jsonc.WithHint(errors.New("box can't build from dockerfile_inline"), "move it to a file, and name that in build.dockerfile"))
+		c.decode.fail(inline, hint.With(errors.New("box can't build from dockerfile_inline"), "move it to a file, and name that in build.dockerfile"))
 	}
 	written := c.text(context.node, "build.context")
 	if strings.Contains(written, "://") || strings.HasPrefix(written, "git@") || strings.HasPrefix(written, "~") {

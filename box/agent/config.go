@@ -12,10 +12,10 @@ import (
 	"strings"
 
 	"box/box"
-	"box/box/internal/hint"
 	"box/box/internal/settings"
 	"box/box/internal/store"
 	"box/devcontainer/jsonc"
+	"box/worktree/hint"
 )
 
 // rowKeys lists the config keys of a user-defined agent, each with an example value for hints.

@@ -15,8 +15,8 @@ import (
 	"box/box"
 	"box/box/internal/async"
 	"box/box/internal/disk"
-	"box/box/internal/hint"
 	"box/box/internal/store"
+	"box/worktree/hint"
 	"box/worktree/safefile"
 )
 

@@ -16,8 +16,8 @@ import (
 	"time"
 
 	"box/box"
-	"box/box/internal/hint"
 	"box/box/internal/report"
+	"box/worktree/hint"
 )
 
 // stepTimeout limits each setup command. Those run the image's programs, which could hang.

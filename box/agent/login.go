@@ -12,8 +12,8 @@ import (
 	"time"
 
 	"box/box"
-	"box/box/internal/hint"
 	"box/proxy"
+	"box/worktree/hint"
 )
 
 // A login is one way in which the user may be signed in to a provider.

@@ -8,7 +8,7 @@ import (
 
 	"box/box"
 	"box/box/internal/disk"
-	"box/box/internal/hint"
+	"box/worktree/hint"
 	"box/worktree/safefile"
 )
 

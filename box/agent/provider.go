@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"box/box"
-	"box/box/internal/hint"
+	"box/worktree/hint"
 )
 
 const (

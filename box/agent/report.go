@@ -13,9 +13,9 @@ import (
 	"time"
 
 	"box/box"
-	"box/box/internal/hint"
 	"box/box/internal/lists"
 	"box/box/internal/store"
+	"box/worktree/hint"
 )
 
 // A Status is how a run ended.

@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"box/box"
-	"box/box/internal/hint"
+	"box/worktree/hint"
 )
 
 // An Event is one step of an agent's work. Its text comes from the agent.

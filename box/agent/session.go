@@ -11,8 +11,8 @@ import (
 
 	"box/box"
 	"box/box/internal/environ"
-	"box/box/internal/hint"
 	"box/box/internal/report"
+	"box/worktree/hint"
 )
 
 // A Job says which agent to run, on what, and in what box.

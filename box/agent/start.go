@@ -9,8 +9,8 @@ import (
 
 	"box/box"
 	"box/box/internal/build"
-	"box/box/internal/hint"
 	"box/worktree"
+	"box/worktree/hint"
 )
 
 // plan finds the agent and its login, and returns the options for the box. It starts nothing.

@@ -14,7 +14,7 @@ import (
 	"slices"
 
 	"box/box"
-	"box/box/internal/hint"
+	"box/worktree/hint"
 )
 
 // A Result is the outcome of an attempt.

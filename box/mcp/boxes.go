@@ -8,8 +8,8 @@ import (
 	"slices"
 
 	"box/box"
-	"box/box/internal/hint"
 	"box/box/internal/store"
+	"box/worktree/hint"
 )
 
 // maxBoxes limits the number of boxes, or an agent could get around one box's resource limits by

@@ -13,7 +13,7 @@ import (
 
 	"box/box"
 	"box/box/internal/disk"
-	"box/box/internal/hint"
+	"box/worktree/hint"
 )
 
 // A ceiling is the user's options as they resolved when the server started. It is fixed then

@@ -14,7 +14,7 @@ import (
 	"unicode/utf8"
 
 	"box/box"
-	"box/box/internal/hint"
+	"box/worktree/hint"
 )
 
 const (

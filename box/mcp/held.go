@@ -9,9 +9,9 @@ import (
 	"time"
 
 	"box/box"
-	"box/box/internal/hint"
 	"box/box/internal/report"
 	"box/box/internal/store"
+	"box/worktree/hint"
 )
 
 const (

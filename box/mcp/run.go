@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"box/box"
-	"box/box/internal/hint"
+	"box/worktree/hint"
 )
 
 const (

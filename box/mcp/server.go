@@ -19,7 +19,7 @@ import (
 
 	"box/box"
 	"box/box/internal/async"
-	"box/box/internal/hint"
+	"box/worktree/hint"
 )
 
 const (

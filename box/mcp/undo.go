@@ -10,9 +10,9 @@ import (
 	"slices"
 
 	"box/box"
-	"box/box/internal/hint"
 	"box/box/internal/lists"
 	"box/box/internal/store"
+	"box/worktree/hint"
 )
 
 // predates reports whether a run started before this server had the box. Such a run is off limits:

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"unicode"
 
-	"box/box/internal/hint"
 	"box/box/internal/store"
+	"box/worktree/hint"
 )
 
 // Suffix is appended to a box's name to form its SSH host name.

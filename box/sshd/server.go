@@ -20,9 +20,9 @@ import (
 	"golang.org/x/crypto/ssh"
 
 	"box/box"
-	"box/box/internal/hint"
 	"box/box/internal/self"
 	"box/box/internal/store"
+	"box/worktree/hint"
 )
 
 // A target is the part of [box.Box] that the server uses.

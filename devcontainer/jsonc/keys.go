@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"box/worktree/hint"
 )
 
 // Distinct is like [Value.Members], but refuses a repeated key. If known is not nil, it also refuses a
@@ -13,7 +15,7 @@ func (v Value) Distinct(known []string) ([]Member, error) {
 	seen := map[string]bool{}
 	for _, m := range members {
 		if seen[m.Key] {
-			return nil, m.Wrap(WithHint(fmt.Errorf("the key %q appears twice", m.Key), "keep one of them"))
+			return nil, m.Wrap(hint.Errorf("keep one of them", "the key %q appears twice", m.Key))
 		}
 		if known != nil && !slices.Contains(known, m.Key) {
 			return nil, m.Wrap(UnknownKey(m.Key, known))
@@ -23,11 +25,11 @@ func (v Value) Distinct(known []string) ([]Member, error) {
 	return members, err
 }
 
-// UnknownKey returns an error whose Hint suggests the closest known key, or else lists them all.
+// UnknownKey returns an error whose hint suggests the closest known key, or else lists them all.
 func UnknownKey(key string, known []string) error {
-	hint := "the keys are " + strings.Join(known, ", ")
+	next := "the keys are " + strings.Join(known, ", ")
 	if meant, ok := Suggest(key, known); ok {
-		hint = fmt.Sprintf("did you mean %q?", meant)
+		next = fmt.Sprintf("did you mean %q?", meant)
 	}
-	return WithHint(fmt.Errorf("unknown key %q", key), hint)
+	return hint.Errorf(next, "unknown key %q", key)
 }

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"strings"
 	"unicode"
+
+	"box/worktree/hint"
 )
 
 // An Error is a reason why a Dockerfile can't be built.
@@ -13,7 +15,6 @@ type Error struct {
 	// Line is 0 if the problem is the whole file's.
 	Line int
 	Err  error
-	hint string
 }
 
 // Error returns a message that is safe to print, even where it quotes the project's files.
@@ -28,7 +29,7 @@ func (e *Error) Error() string {
 func (e *Error) Unwrap() error { return e.Err }
 
 // Hint returns the next step, or "" if the message says it all.
-func (e *Error) Hint() string { return printable(e.hint) }
+func (e *Error) Hint() string { return hint.Of(e.Err) }
 
 func printable(text string) string {
 	return strings.Map(func(r rune) rune {
@@ -40,9 +41,7 @@ func printable(text string) string {
 }
 
 // refuse returns an error with a hint. [position.wrap] adds the file and line later.
-func refuse(hint, format string, args ...any) error {
-	return &Error{Err: fmt.Errorf(format, args...), hint: hint}
-}
+func refuse(next, format string, args ...any) error { return hint.Errorf(next, format, args...) }
 
 type position struct {
 	file string
@@ -54,17 +53,11 @@ func (p position) wrap(err error) error {
 	if err == nil {
 		return nil
 	}
-	var own *Error
-	if errors.As(err, &own) {
-		if own.File != "" {
-			return own
-		}
-		return &Error{p.file, p.line, own.Err, own.hint}
+	if own, ok := errors.AsType[*Error](err); ok {
+		return own
 	}
-	positioned := &Error{File: p.file, Line: p.line, Err: err}
-	var hinted interface{ Hint() string }
-	if errors.As(err, &hinted) {
-		positioned.hint = hinted.Hint()
+	if next := hint.Of(err); next != "" {
+		err = hint.With(err, printable(next))
 	}
-	return positioned
+	return &Error{p.file, p.line, err}
 }

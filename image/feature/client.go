@@ -8,6 +8,8 @@ import (
 	"net/url"
 	"strings"
 	"time"
+
+	"box/worktree/hint"
 )
 
 const downloadTimeout = 5 * time.Minute
@@ -57,7 +59,7 @@ func (c client) do(req *http.Request) (data []byte, challenge string, err error)
 func (c client) downloadError(ctx context.Context, err error) error {
 	if ctx.Err() != nil {
 		return ctx.Err()
-	} else if known, ok := errors.AsType[hinted](err); ok {
+	} else if known, ok := errors.AsType[*hint.Error](err); ok {
 		return known
 	} else if wrapper, ok := errors.AsType[*url.Error](err); ok {
 		err = wrapper.Err // a redirect's URL is long, and may be signed

@@ -1,17 +1,5 @@
 package feature
 
-import (
-	"fmt"
+import "box/worktree/hint"
 
-	"box/devcontainer/jsonc"
-)
-
-// hinted is an error that tells the user what to do next.
-type hinted interface {
-	error
-	Hint() string
-}
-
-func problem(hint, format string, args ...any) error {
-	return jsonc.WithHint(fmt.Errorf(format, args...), hint)
-}
+func problem(next, format string, args ...any) error { return hint.Errorf(next, format, args...) }

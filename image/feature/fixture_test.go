@@ -12,6 +12,7 @@ import (
 	"testing/fstest"
 
 	"box/devcontainer"
+	"box/worktree/hint"
 )
 
 const script = "#!/bin/sh\n"
@@ -30,8 +31,8 @@ func wantError(t *testing.T, err error, want string) {
 	if err != nil {
 		got = err.Error()
 	}
-	if f, ok := errors.AsType[hinted](err); ok {
-		got += "\nhint: " + f.Hint()
+	if next := hint.Of(err); next != "" {
+		got += "\nhint: " + next
 	}
 	if (err == nil) != (want == "") || !strings.Contains(got, want) {
 		t.Errorf("got the error %q, want %q", got, want)

@@ -13,9 +13,9 @@ import (
 	"testing"
 
 	"box/box/internal/disk"
-	"box/box/internal/hint"
 	"box/box/internal/host"
 	"box/box/internal/report"
+	"box/worktree/hint"
 )
 
 // NewHost gives the test a home of its own, with an empty project named shop in it.

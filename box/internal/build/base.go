@@ -16,12 +16,12 @@ import (
 	"box/box/internal/egress"
 	"box/box/internal/engine"
 	"box/box/internal/environ"
-	"box/box/internal/hint"
 	"box/box/internal/host"
 	"box/box/internal/lists"
 	"box/box/internal/report"
 	"box/box/internal/runtime"
 	"box/image"
+	"box/worktree/hint"
 	"box/worktree/lock"
 	"box/worktree/safefile"
 )

@@ -12,11 +12,11 @@ import (
 	"box/box/internal/disk"
 	"box/box/internal/egress"
 	"box/box/internal/engine"
-	"box/box/internal/hint"
 	"box/box/internal/lists"
 	"box/box/internal/report"
 	"box/box/internal/sandbox"
 	"box/box/internal/settings"
+	"box/worktree/hint"
 	"box/worktree/lock"
 )
 

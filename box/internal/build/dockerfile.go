@@ -12,9 +12,9 @@ import (
 	"box/box/internal/digest"
 	"box/box/internal/disk"
 	"box/box/internal/engine"
-	"box/box/internal/hint"
 	"box/box/internal/settings"
 	"box/image/dockerfile"
+	"box/worktree/hint"
 )
 
 // buildDockerfile makes the repository's Dockerfile the bottom of the image.

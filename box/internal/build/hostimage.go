@@ -7,10 +7,10 @@ import (
 
 	"box/box/internal/engine"
 	"box/box/internal/environ"
-	"box/box/internal/hint"
 	"box/box/internal/sandbox"
 	"box/box/internal/settings"
 	"box/image"
+	"box/worktree/hint"
 )
 
 // useHostOnBubblewrap gives the box the machine's own tools, and names what that leaves

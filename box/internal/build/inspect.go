@@ -14,11 +14,11 @@ import (
 
 	"box/box/internal/digest"
 	"box/box/internal/disk"
-	"box/box/internal/hint"
 	"box/box/internal/runtime"
 	"box/box/internal/self"
 	"box/box/internal/sources"
 	"box/box/internal/store"
+	"box/worktree/hint"
 )
 
 // accountVariable tells [PrintAccount] whom to look for.

@@ -12,13 +12,13 @@ import (
 
 	"box/box/internal/async"
 	"box/box/internal/engine"
-	"box/box/internal/hint"
 	"box/box/internal/host"
 	"box/box/internal/report"
 	"box/box/internal/runtime"
 	"box/box/internal/sandbox"
 	"box/box/internal/store"
 	"box/image"
+	"box/worktree/hint"
 )
 
 // builderPatience is how long Podman has to clean up after a cancelled build.

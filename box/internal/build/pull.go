@@ -11,11 +11,11 @@ import (
 	"box/box/internal/digest"
 	"box/box/internal/disk"
 	"box/box/internal/engine"
-	"box/box/internal/hint"
 	"box/box/internal/registry"
 	"box/box/internal/report"
 	"box/box/internal/settings"
 	"box/image"
+	"box/worktree/hint"
 )
 
 // findOrPull pulls an image that is missing. With refresh, it also pulls one that is here.

@@ -12,10 +12,10 @@ import (
 
 	"box/box/internal/disk"
 	"box/box/internal/engine"
-	"box/box/internal/hint"
 	"box/box/internal/paths"
 	"box/box/internal/runtime"
 	"box/image"
+	"box/worktree/hint"
 )
 
 // CheckTargets refuses an image that has a symlink on the way to a mount point. It asks the engine, since

@@ -9,11 +9,11 @@ import (
 	"testing"
 
 	"box/box/internal/boxtest"
-	"box/box/internal/hint"
 	"box/box/internal/settings"
 	"box/box/internal/sources"
 	"box/box/internal/store"
 	"box/proxy"
+	"box/worktree/hint"
 )
 
 func TestPresets(t *testing.T) {

@@ -5,9 +5,9 @@ package egress
 import (
 	"context"
 
-	"box/box/internal/hint"
 	"box/box/internal/settings"
 	"box/box/internal/sidecar"
+	"box/worktree/hint"
 )
 
 // An Asker asks the user about the hosts that one build or one lifecycle command

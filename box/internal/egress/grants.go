@@ -8,12 +8,12 @@ import (
 	"slices"
 	"time"
 
-	"box/box/internal/hint"
 	"box/box/internal/host"
 	"box/box/internal/lists"
 	"box/box/internal/report"
 	"box/box/internal/settings"
 	"box/box/internal/store"
+	"box/worktree/hint"
 )
 
 // An Edit changes a list of hosts, in the way of box allow or box allow --remove.

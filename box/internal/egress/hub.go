@@ -10,11 +10,11 @@ import (
 	"path/filepath"
 	"slices"
 
-	"box/box/internal/hint"
 	"box/box/internal/host"
 	"box/box/internal/settings"
 	"box/devcontainer/jsonc"
 	"box/proxy"
+	"box/worktree/hint"
 )
 
 const publicHub = "https://huggingface.co"

@@ -11,7 +11,6 @@ import (
 
 	"box/box/internal/engine"
 	"box/box/internal/environ"
-	"box/box/internal/hint"
 	"box/box/internal/lists"
 	"box/box/internal/paths"
 	"box/box/internal/report"
@@ -19,6 +18,7 @@ import (
 	"box/box/internal/sidecar"
 	"box/box/internal/store"
 	"box/proxy"
+	"box/worktree/hint"
 )
 
 // Routes are the routes of one client. Each has been checked, and its secret was there at the start.

@@ -14,9 +14,9 @@ import (
 	"time"
 
 	"box/box/internal/boxtest"
-	"box/box/internal/hint"
 	"box/box/internal/settings"
 	"box/box/internal/store"
+	"box/worktree/hint"
 )
 
 func TestSecretSources(t *testing.T) {

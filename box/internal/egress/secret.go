@@ -13,8 +13,8 @@ import (
 	"box/box/internal/disk"
 	"box/box/internal/engine"
 	"box/box/internal/environ"
-	"box/box/internal/hint"
 	"box/box/internal/settings"
+	"box/worktree/hint"
 	"box/worktree/safefile"
 )
 

@@ -15,8 +15,8 @@ import (
 
 	"box/box/internal/async"
 	"box/box/internal/disk"
-	"box/box/internal/hint"
 	"box/box/internal/settings"
+	"box/worktree/hint"
 )
 
 const (

@@ -10,9 +10,9 @@ import (
 	"strconv"
 	"strings"
 
-	"box/box/internal/hint"
 	"box/box/internal/sidecar"
 	"box/proxy"
+	"box/worktree/hint"
 )
 
 func proxyVariable(name string) string {

@@ -9,8 +9,8 @@ import (
 	"slices"
 	"strings"
 
-	"box/box/internal/hint"
 	"box/box/internal/userenv"
+	"box/worktree/hint"
 )
 
 // Inherited are the only variables of the host that enter a box without being asked for.

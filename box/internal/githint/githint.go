@@ -9,8 +9,8 @@ import (
 	"path/filepath"
 	"strings"
 
-	"box/box/internal/hint"
 	"box/worktree"
+	"box/worktree/hint"
 	"box/worktree/safefile"
 )
 

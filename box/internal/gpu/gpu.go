@@ -8,9 +8,10 @@
 package gpu
 
 import (
-	"fmt"
 	"io/fs"
 	"strings"
+
+	"box/worktree/hint"
 )
 
 // Access describes the GPUs that the user can use. The zero value means none.
@@ -109,14 +110,4 @@ func (m Machine) glob(pattern string) []string {
 	return paths
 }
 
-// An Error says why a box can't have the GPU.
-type Error struct{ cause, fix string }
-
-func (e *Error) Error() string { return e.cause }
-
-// Hint names the fix.
-func (e *Error) Hint() string { return e.fix }
-
-func problem(fix, format string, args ...any) error {
-	return &Error{cause: fmt.Sprintf(format, args...), fix: fix}
-}
+func problem(fix, format string, args ...any) error { return hint.Errorf(fix, format, args...) }

@@ -13,6 +13,8 @@ import (
 	"syscall"
 	"testing"
 	"testing/fstest"
+
+	"box/worktree/hint"
 )
 
 const (
@@ -81,11 +83,11 @@ func annsMachine(files fstest.MapFS) Machine {
 // wantProblem takes a part of the cause and a part of the fix.
 func wantProblem(t *testing.T, err error, cause, fix string) {
 	t.Helper()
-	known, ok := errors.AsType[*Error](err)
+	known, ok := errors.AsType[*hint.Error](err)
 	if !ok {
 		t.Fatalf("got %v, want %q", err, cause)
 	}
-	if !strings.Contains(known.Error(), cause) || !strings.Contains(known.Hint(), fix) {
-		t.Errorf("got %q with the hint %q, want %q and %q", known, known.Hint(), cause, fix)
+	if !strings.Contains(known.Error(), cause) || !strings.Contains(known.Hint, fix) {
+		t.Errorf("got %q with the hint %q, want %q and %q", known, known.Hint, cause, fix)
 	}
 }

@@ -12,8 +12,8 @@ import (
 	"sync"
 
 	"box/box/internal/disk"
-	"box/box/internal/hint"
 	"box/box/internal/userenv"
+	"box/worktree/hint"
 )
 
 // A Host is this machine as the user has set it up. Its paths have no symlinks.

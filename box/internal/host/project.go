@@ -10,9 +10,9 @@ import (
 	"strings"
 
 	"box/box/internal/disk"
-	"box/box/internal/hint"
 	"box/box/internal/paths"
 	"box/worktree"
+	"box/worktree/hint"
 	"box/worktree/safefile"
 )
 

@@ -12,10 +12,10 @@ import (
 	"strconv"
 	"strings"
 
-	"box/box/internal/hint"
 	"box/box/internal/settings"
 	"box/box/internal/store"
 	"box/devcontainer/jsonc"
+	"box/worktree/hint"
 )
 
 var errBusy = errors.New("running with other settings")

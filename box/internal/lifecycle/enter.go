@@ -15,7 +15,6 @@ import (
 	"box/box/internal/egress"
 	"box/box/internal/engine"
 	"box/box/internal/guest"
-	"box/box/internal/hint"
 	"box/box/internal/report"
 	"box/box/internal/runtime"
 	"box/box/internal/sandbox"
@@ -23,6 +22,7 @@ import (
 	"box/box/internal/store"
 	"box/box/internal/work"
 	"box/image"
+	"box/worktree/hint"
 )
 
 const gpuNotice = "this box has the GPU, so its boundary is weaker: its code talks straight to the GPU's kernel driver"

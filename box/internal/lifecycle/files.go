@@ -12,12 +12,12 @@ import (
 	"sync"
 
 	"box/box/internal/githint"
-	"box/box/internal/hint"
 	"box/box/internal/lists"
 	"box/box/internal/repos"
 	"box/box/internal/store"
 	"box/box/internal/work"
 	"box/worktree"
+	"box/worktree/hint"
 	"box/worktree/safefile"
 	"box/worktree/standin"
 )

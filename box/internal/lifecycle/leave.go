@@ -6,11 +6,11 @@ import (
 	"context"
 	"errors"
 
-	"box/box/internal/hint"
 	"box/box/internal/report"
 	"box/box/internal/runtime"
 	"box/box/internal/store"
 	"box/box/internal/work"
+	"box/worktree/hint"
 )
 
 // Close ends the session, and brings the box's work back. Another Close returns what the first did.

@@ -10,9 +10,9 @@ import (
 	"box/box/internal/digest"
 	"box/box/internal/disk"
 	"box/box/internal/guest"
-	"box/box/internal/hint"
 	"box/box/internal/settings"
 	"box/proxy"
+	"box/worktree/hint"
 )
 
 // The host itself sees these two limits being hit. For the others it has only the guest's word.

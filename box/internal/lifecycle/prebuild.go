@@ -8,12 +8,12 @@ import (
 
 	"box/box/internal/build"
 	"box/box/internal/engine"
-	"box/box/internal/hint"
 	"box/box/internal/runtime"
 	"box/box/internal/sandbox"
 	"box/box/internal/self"
 	"box/box/internal/store"
 	"box/image"
+	"box/worktree/hint"
 )
 
 // Prebuild gets the image that o leads to ready, without a box, and returns its name.

@@ -11,7 +11,6 @@ import (
 	"strings"
 
 	"box/box/internal/githint"
-	"box/box/internal/hint"
 	"box/box/internal/removed"
 	"box/box/internal/report"
 	"box/box/internal/runtime"
@@ -19,6 +18,7 @@ import (
 	"box/box/internal/work"
 	"box/worktree"
 	"box/worktree/checkpoint"
+	"box/worktree/hint"
 )
 
 // ErrHasWork means that a box was kept because it holds work, or might.

@@ -10,13 +10,13 @@ import (
 	"path/filepath"
 	"strings"
 
-	"box/box/internal/hint"
 	"box/box/internal/host"
 	"box/box/internal/removed"
 	"box/box/internal/report"
 	"box/box/internal/store"
 	"box/box/internal/work"
 	"box/worktree"
+	"box/worktree/hint"
 )
 
 // RemovedFolder returns the state folder that is kept of a removed box.

@@ -15,11 +15,11 @@ import (
 	"box/box/internal/egress"
 	"box/box/internal/environ"
 	"box/box/internal/guest"
-	"box/box/internal/hint"
 	"box/box/internal/sandbox"
 	"box/box/internal/sidecar"
 	"box/box/internal/store"
 	"box/box/internal/work"
+	"box/worktree/hint"
 	"box/worktree/safefile"
 )
 

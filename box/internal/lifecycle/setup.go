@@ -19,12 +19,12 @@ import (
 	"box/box/internal/disk"
 	"box/box/internal/egress"
 	"box/box/internal/guest"
-	"box/box/internal/hint"
 	"box/box/internal/lists"
 	"box/box/internal/report"
 	"box/box/internal/sandbox"
 	"box/box/internal/store"
 	"box/devcontainer"
+	"box/worktree/hint"
 	"box/worktree/lock"
 	"box/worktree/safefile"
 )

@@ -9,11 +9,11 @@ import (
 	"syscall"
 
 	"box/box/internal/egress"
-	"box/box/internal/hint"
 	"box/box/internal/paths"
 	"box/box/internal/report"
 	"box/box/internal/sidecar"
 	"box/box/internal/store"
+	"box/worktree/hint"
 )
 
 // CheckHostPorts refuses the ports that no box may be given. name is the box's, for a hint.

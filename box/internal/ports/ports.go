@@ -12,9 +12,9 @@ import (
 	"slices"
 	"syscall"
 
-	"box/box/internal/hint"
 	"box/box/internal/paths"
 	"box/box/internal/sidecar"
+	"box/worktree/hint"
 )
 
 // A Port leads from the host's loopback to a server on a box's.

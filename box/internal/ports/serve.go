@@ -11,11 +11,11 @@ import (
 	"syscall"
 	"time"
 
-	"box/box/internal/hint"
 	"box/box/internal/report"
 	"box/box/internal/sidecar"
 	"box/box/internal/store"
 	"box/proxy/relay"
+	"box/worktree/hint"
 )
 
 // maxConnections limits the host's open connections to one box. A page that the box serves could

@@ -11,9 +11,9 @@ import (
 
 	"box/box/internal/async"
 	"box/box/internal/engine"
-	"box/box/internal/hint"
 	"box/box/internal/host"
 	"box/box/internal/store"
+	"box/worktree/hint"
 )
 
 // stopGrace is longer than the time that the guest gives its own processes.

@@ -15,9 +15,9 @@ import (
 
 	"box/box/internal/async"
 	"box/box/internal/engine"
-	"box/box/internal/hint"
 	"box/box/internal/host"
 	"box/box/internal/report"
+	"box/worktree/hint"
 )
 
 // Candidates returns the chosen engine, or else those that have images, the preferred one first.

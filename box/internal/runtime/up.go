@@ -13,10 +13,10 @@ import (
 	"box/box/internal/egress"
 	"box/box/internal/engine"
 	"box/box/internal/guest"
-	"box/box/internal/hint"
 	"box/box/internal/sandbox"
 	"box/box/internal/sidecar"
 	"box/box/internal/store"
+	"box/worktree/hint"
 )
 
 // readyTimeout runs from the start of both containers to the guest's first answer.

@@ -9,8 +9,8 @@ import (
 	"box/box/internal/disk"
 	"box/box/internal/engine"
 	"box/box/internal/guest"
-	"box/box/internal/hint"
 	"box/box/internal/host"
+	"box/worktree/hint"
 )
 
 // These marks record what has worked on this machine: an engine, or its cgroup

@@ -10,7 +10,7 @@ import (
 	"box/box/internal/boxtest"
 	"box/box/internal/engine"
 	"box/box/internal/guest"
-	"box/box/internal/hint"
+	"box/worktree/hint"
 )
 
 func TestCgroupsThatWorkedAreNotDropped(t *testing.T) {

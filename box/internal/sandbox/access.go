@@ -13,9 +13,9 @@ import (
 
 	"box/box/internal/access"
 	"box/box/internal/disk"
-	"box/box/internal/hint"
 	"box/box/internal/settings"
 	"box/worktree"
+	"box/worktree/hint"
 	"box/worktree/safefile"
 )
 

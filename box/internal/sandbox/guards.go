@@ -10,10 +10,10 @@ import (
 	"box/box/internal/access"
 	"box/box/internal/disk"
 	"box/box/internal/engine"
-	"box/box/internal/hint"
 	"box/box/internal/settings"
 	"box/box/internal/store"
 	"box/worktree"
+	"box/worktree/hint"
 	"box/worktree/safefile"
 )
 

@@ -17,12 +17,12 @@ import (
 	"box/box/internal/disk"
 	"box/box/internal/engine"
 	"box/box/internal/gpu"
-	"box/box/internal/hint"
 	"box/box/internal/lists"
 	"box/box/internal/repos"
 	"box/box/internal/settings"
 	"box/box/internal/store"
 	"box/worktree"
+	"box/worktree/hint"
 	"box/worktree/safefile"
 	"box/worktree/standin"
 )

@@ -15,10 +15,10 @@ import (
 
 	"box/box/internal/disk"
 	"box/box/internal/engine"
-	"box/box/internal/hint"
 	"box/box/internal/lists"
 	"box/box/internal/paths"
 	"box/worktree/filter"
+	"box/worktree/hint"
 )
 
 // A Role is the first argument with which the program is started again.

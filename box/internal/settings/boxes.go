@@ -7,7 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"box/box/internal/hint"
+	"box/worktree/hint"
 	"box/worktree/safefile"
 )
 

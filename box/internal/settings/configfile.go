@@ -9,9 +9,9 @@ import (
 	"io/fs"
 	"strings"
 
-	"box/box/internal/hint"
 	"box/box/internal/host"
 	"box/devcontainer/jsonc"
+	"box/worktree/hint"
 )
 
 // sections are the keys that only the user's config file may have, because they say where secrets go.

@@ -7,8 +7,8 @@ import (
 	"slices"
 
 	"box/box/internal/approval"
-	"box/box/internal/hint"
 	"box/box/internal/lists"
+	"box/worktree/hint"
 )
 
 // Consent finds the user's answers to the wishes that come up during one request.

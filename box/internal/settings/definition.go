@@ -15,11 +15,11 @@ import (
 
 	"box/box/internal/digest"
 	"box/box/internal/githint"
-	"box/box/internal/hint"
 	"box/devcontainer"
 	"box/devcontainer/jsonc"
 	"box/image/dockerfile"
 	"box/worktree"
+	"box/worktree/hint"
 )
 
 // NoDevcontainer is the value of [Settings.Devcontainer] that leaves the project's devcontainer.json unread.

@@ -9,7 +9,7 @@ import (
 	"strconv"
 	"strings"
 
-	"box/box/internal/hint"
+	"box/worktree/hint"
 )
 
 // A field reads and writes one field of Settings, whatever its type.

@@ -11,8 +11,8 @@ import (
 
 	"box/box/fuzztest"
 	"box/box/internal/boxtest"
-	"box/box/internal/hint"
 	"box/box/internal/host"
+	"box/worktree/hint"
 )
 
 func FuzzConfigFile(f *testing.F) {

@@ -7,11 +7,11 @@ import (
 	"strings"
 
 	"box/box/internal/engine"
-	"box/box/internal/hint"
 	"box/box/internal/lists"
 	"box/devcontainer"
 	"box/image"
 	"box/image/feature"
+	"box/worktree/hint"
 )
 
 func checkEngine(name string) error {

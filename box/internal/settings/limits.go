@@ -6,7 +6,7 @@ import (
 	"runtime"
 	"strconv"
 
-	"box/box/internal/hint"
+	"box/worktree/hint"
 )
 
 const (

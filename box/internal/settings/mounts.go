@@ -11,8 +11,8 @@ import (
 	"box/box/internal/access"
 	"box/box/internal/disk"
 	"box/box/internal/engine"
-	"box/box/internal/hint"
 	"box/box/internal/lists"
+	"box/worktree/hint"
 	"box/worktree/safefile"
 )
 

@@ -6,8 +6,8 @@ import (
 	"errors"
 	"slices"
 
-	"box/box/internal/hint"
 	"box/proxy"
+	"box/worktree/hint"
 )
 
 // Network is a preset for the allowlist.

@@ -10,9 +10,9 @@ import (
 	"path/filepath"
 
 	"box/box/internal/disk"
-	"box/box/internal/hint"
 	"box/box/internal/host"
 	"box/box/internal/lists"
+	"box/worktree/hint"
 	"box/worktree/lock"
 	"box/worktree/safefile"
 )

@@ -10,11 +10,11 @@ import (
 	"path/filepath"
 	"slices"
 
-	"box/box/internal/hint"
 	"box/box/internal/host"
 	"box/box/internal/report"
 	"box/devcontainer"
 	"box/worktree"
+	"box/worktree/hint"
 )
 
 // Input is what the caller asks for. The fields mean the same as in box.Options.

@@ -11,8 +11,8 @@ import (
 
 	"golang.org/x/net/http/httpguts"
 
-	"box/box/internal/hint"
 	"box/proxy"
+	"box/worktree/hint"
 )
 
 // A Route is the twin of box.Route, which describes the fields.

@@ -9,8 +9,8 @@ import (
 	"maps"
 	"slices"
 
-	"box/box/internal/hint"
 	"box/devcontainer/jsonc"
+	"box/worktree/hint"
 )
 
 // routeExamples gives each key of a route an example of its value.

@@ -5,8 +5,8 @@ package settings
 import (
 	"slices"
 
-	"box/box/internal/hint"
 	"box/box/internal/lists"
+	"box/worktree/hint"
 )
 
 // A Setting describes one field of [Settings].

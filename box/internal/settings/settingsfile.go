@@ -8,10 +8,10 @@ import (
 	"sync"
 
 	"box/box/internal/disk"
-	"box/box/internal/hint"
 	"box/box/internal/srt"
 	"box/devcontainer"
 	"box/devcontainer/jsonc"
+	"box/worktree/hint"
 )
 
 // readSettingsFile reads Input.SettingsFile, and adds what it leaves out to r.Ignored.

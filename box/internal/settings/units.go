@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"box/box/internal/hint"
+	"box/worktree/hint"
 )
 
 // Size is a number of bytes, written as in "512m", "1.5G" or "16 GB". Units are powers of 1024.

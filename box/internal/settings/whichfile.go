@@ -10,8 +10,8 @@ import (
 	"slices"
 	"strings"
 
-	"box/box/internal/hint"
 	"box/devcontainer"
+	"box/worktree/hint"
 )
 
 var errSeveralFiles = errors.New("the project has several devcontainer files, and none is the default")

@@ -12,11 +12,11 @@ import (
 	"slices"
 
 	"box/box/internal/disk"
-	"box/box/internal/hint"
 	"box/box/internal/host"
 	"box/box/internal/self"
 	"box/box/internal/settings"
 	"box/worktree"
+	"box/worktree/hint"
 )
 
 // The files and folders in a box's state folder.

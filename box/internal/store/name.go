@@ -8,8 +8,8 @@ import (
 	"path/filepath"
 	"strings"
 
-	"box/box/internal/hint"
 	"box/box/internal/host"
+	"box/worktree/hint"
 )
 
 // maxNameLength keeps a name usable as a host name.

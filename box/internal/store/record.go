@@ -14,8 +14,8 @@ import (
 
 	"box/box/internal/access"
 	"box/box/internal/disk"
-	"box/box/internal/hint"
 	"box/box/internal/settings"
+	"box/worktree/hint"
 )
 
 const format = 1

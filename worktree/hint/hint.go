@@ -1,4 +1,7 @@
 // Package hint attaches a next step to an error, so that the command line can print both.
+// Every package makes such errors with [Errorf] or [With], and reads the step with [Of].
+//
+// It is for box's own packages. Callers of package box use box.Hint.
 package hint
 
 import (
@@ -22,8 +25,8 @@ func (e *Error) Unwrap() error { return e.Err }
 // As lets [errors.As] find e as a box.Error.
 func (e *Error) As(target any) bool { return AsTwin(e, target) }
 
-// AsTwin implements the method As for an error that is a pointer to a struct. It matches any
-// error type with the very same fields, since this package can't import package box to name its types.
+// AsTwin implements the As method for an error that is a pointer to a struct. It matches any error
+// type that has the same fields. This package can't name the types of package box, which imports it.
 func AsTwin(err error, target any) bool {
 	from, to := reflect.ValueOf(err), reflect.ValueOf(target).Elem()
 	matches := from.CanConvert(to.Type())
@@ -47,7 +50,7 @@ func Or(err error, next string) error {
 	return With(err, next)
 }
 
-// A hinter is an error of a package that can't import this one.
+// A hinter is an error type that works out its next step from its own fields.
 type hinter interface {
 	error
 	Hint() string
