@@ -3,7 +3,6 @@
 package lifecycle
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"crypto/rand"
@@ -19,6 +18,7 @@ import (
 	"box/box/internal/environ"
 	"box/box/internal/guest"
 	"box/box/internal/paths"
+	"box/box/internal/report"
 	"box/box/internal/sandbox"
 	"box/box/internal/store"
 	"box/box/internal/userenv"
@@ -88,7 +88,7 @@ func (s *Session) askShell(ctx context.Context, env environ.List) environ.List {
 	// The start-up files may print too, so the answer goes between two marks.
 	mark := rand.Text()
 	script := "printf " + mark + "; cat /proc/self/environ; printf " + mark
-	var output boundedBuffer
+	output := report.Head{Limit: maxShellOutput}
 	_ = s.reporter.During("reading the shell's environment", func(func(string)) error {
 		_, err := s.runLimited(limited, guest.Command{
 			Args: []string{shell, s.Running.Image.Runtime.Probe, script}, Env: env, Dir: paths.Home(s.plan.request.Project),
@@ -96,7 +96,7 @@ func (s *Session) askShell(ctx context.Context, env environ.List) environ.List {
 		})
 		return err
 	})
-	if parts := strings.Split(output.text.String(), mark); len(parts) == 3 {
+	if parts := strings.Split(output.String(), mark); len(parts) == 3 {
 		return strings.Split(parts[1], "\x00")
 	}
 	if limited.Err() != nil && ctx.Err() == nil {
@@ -132,12 +132,4 @@ func restorePath(ofShell, ofImage string) string {
 		}
 	}
 	return strings.Join(entries, ":")
-}
-
-// A boundedBuffer drops what it has no room for.
-type boundedBuffer struct{ text bytes.Buffer }
-
-func (b *boundedBuffer) Write(p []byte) (int, error) {
-	b.text.Write(p[:min(len(p), maxShellOutput-b.text.Len())])
-	return len(p), nil
 }
