@@ -115,7 +115,7 @@ func (g *fakeGuest) forward(offer ssh.NewChannel) {
 
 func (g *fakeGuest) session(channel ssh.Channel, requests <-chan *ssh.Request) {
 	signals := make(chan syscall.Signal, 16)
-	p := &Process{Spec: g.spec, Stdin: channel, Stdout: channel, Stderr: channel.Stderr(), Signals: signals, proxy: fmt.Sprint("127.0.0.1:", g.proxyPort)}
+	p := &Process{Spec: g.spec, Stdin: channel, Stdout: channel, Stderr: channel.Stderr(), Signals: signals, Proxy: fmt.Sprint("127.0.0.1:", g.proxyPort)}
 	var args string
 	for request := range requests {
 		var variable struct{ Name, Value string }

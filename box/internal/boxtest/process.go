@@ -34,7 +34,8 @@ type Process struct {
 	// Signals gets those that the client sends, and SIGKILL when the client leaves or the box stops.
 	Signals <-chan syscall.Signal
 
-	proxy string
+	// Proxy is the address at which the box reaches its proxy.
+	Proxy string
 }
 
 // OnHost returns the host's path for a path in the box.
@@ -48,8 +49,8 @@ func (p *Process) Get(address string, header http.Header) (status int, body stri
 		return 0, err.Error()
 	}
 	transport := &http.Transport{DisableKeepAlives: true}
-	if request.URL.Host != p.proxy {
-		transport.Proxy = http.ProxyURL(&url.URL{Scheme: "http", Host: p.proxy})
+	if request.URL.Host != p.Proxy {
+		transport.Proxy = http.ProxyURL(&url.URL{Scheme: "http", Host: p.Proxy})
 	}
 	if header != nil {
 		request.Header = header
@@ -64,7 +65,7 @@ func (p *Process) Get(address string, header http.Header) (status int, body stri
 }
 
 func (p *Process) withProxyPort(text string) string {
-	return strings.ReplaceAll(text, fmt.Sprint("127.0.0.1:", paths.ProxyPort), p.proxy)
+	return strings.ReplaceAll(text, fmt.Sprint("127.0.0.1:", paths.ProxyPort), p.Proxy)
 }
 
 // RunOnHost is an [Engine.Guest] that runs a test's command on this machine, with no sandbox and no terminal.
