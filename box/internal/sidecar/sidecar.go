@@ -67,6 +67,7 @@ func Run(ctx context.Context, paths Paths) error {
 	if err != nil {
 		return err
 	}
+	defer control.Close()
 	aboutPorts, err := disk.Listen(filepath.Join(paths.Sockets, portsSocket))
 	if err != nil {
 		return err
