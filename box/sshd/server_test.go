@@ -17,7 +17,7 @@ import (
 
 	"box/box"
 	"box/box/internal/boxtest"
-	"box/box/internal/hint"
+	"box/worktree/hint"
 )
 
 // A fakeBox runs commands with a function. Its one server, on port 80, sends back what it gets.
