@@ -24,12 +24,12 @@ var outputs = map[string]string{
 	"diff.go": "diff --json", "log.go": "log --json", "ls.go": "ls --json", "prune.go": "prune --json", "report.go": "--report",
 }
 
-// outputFacts lists the keys of each type that the commands pass to printJSON or formatJSON.
+// outputFacts lists the keys of each type that the commands pass to show, printJSON or formatJSON.
 // It asks the type checker, since a list of types kept here could differ from what they print.
 func outputFacts(t *testing.T) (facts []string) {
 	fset, info := checkTypes(t)
 	for call, instance := range info.Instances {
-		if call.Name != "printJSON" && call.Name != "formatJSON" {
+		if call.Name != "show" && call.Name != "printJSON" && call.Name != "formatJSON" {
 			continue
 		}
 		file, printed := fset.Position(call.Pos()).Filename, instance.TypeArgs.At(0)
