@@ -3,9 +3,9 @@
 package access
 
 import (
+	"cmp"
 	"fmt"
 	"os"
-	"path"
 	"slices"
 
 	"box/worktree/safefile"
@@ -109,25 +109,16 @@ func identify(source string) (identity string, folder bool) {
 	return fmt.Sprint(s.Dev_major, s.Dev_minor, s.Ino, born.Sec, born.Nsec), folder
 }
 
-// resolve follows symlinks as the box would, in the part of target that exists.
+// resolve follows symlinks as the box would, in the part of target that exists. A loop leaves target as it is.
 func (t Tree) resolve(target string) string {
-	const maxLinks = 40
-	done, rest := "/", segments(target)
-	for links := 0; len(rest) > 0; {
-		next := path.Join(done, rest[0])
-		rest = rest[1:]
-		to, err := os.Readlink(t.source(next))
+	resolved, _ := safefile.Resolve(target, func(name string) (link string, _ error) {
 		// In a box, a view's parents are plain folders, even if they are symlinks on the host.
-		if err != nil || links == maxLinks || slices.ContainsFunc(t.Views, func(v View) bool { return safefile.Within(v.Target, next) }) {
-			done = next
-			continue
+		if !slices.ContainsFunc(t.Views, func(v View) bool { return safefile.Within(v.Target, name) }) {
+			link, _ = os.Readlink(t.source(name))
 		}
-		if links++; path.IsAbs(to) {
-			done = "/"
-		}
-		rest = append(segments(to), rest...)
-	}
-	return done
+		return link, nil
+	})
+	return cmp.Or(resolved, target)
 }
 
 func covered(target string, places []Place) bool {

@@ -11,30 +11,24 @@ import (
 	"box/worktree/safefile"
 )
 
-// SymlinkWithin follows path, and returns the first symlink on the way that lies
-// in one of dirs, or "". Callers pass the folders that a box can write, since
-// a box could point such a link anywhere.
-func SymlinkWithin(path string, dirs []string) string { return symlinkWithin(path, dirs, 0) }
-
-func symlinkWithin(path string, dirs []string, depth int) string {
-	const maxDepth = 40
-	for ; path != "/"; path = filepath.Dir(path) {
-		if info, err := os.Lstat(path); err != nil || info.Mode()&fs.ModeSymlink == 0 {
-			continue
+// SymlinkWithin follows an absolute path, and returns the first symlink on the way that
+// lies in one of dirs, or "". Callers pass the folders that a box can write, since
+// a box could point such a link anywhere. A loop of symlinks counts too, wherever it is.
+func SymlinkWithin(path string, dirs []string) (link string) {
+	_, err := safefile.Resolve(path, func(name string) (string, error) {
+		target, err := os.Readlink(name)
+		if err != nil {
+			return "", nil //nolint:nilerr // It is missing, or not a symlink.
 		}
-		parent := Resolve(filepath.Dir(path))
-		if depth == maxDepth || WithinAny(parent, dirs) {
-			return path
+		if link = name; WithinAny(filepath.Dir(name), dirs) {
+			return "", fs.SkipAll
 		}
-		target, _ := os.Readlink(path)
-		if !filepath.IsAbs(target) {
-			target = filepath.Join(parent, target)
-		}
-		if found := symlinkWithin(filepath.Clean(target), dirs, depth+1); found != "" {
-			return found
-		}
+		return target, nil
+	})
+	if err == nil {
+		return ""
 	}
-	return ""
+	return link
 }
 
 // WithinAny reports whether path is [safefile.Within] one of dirs.

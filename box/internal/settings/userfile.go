@@ -3,7 +3,8 @@
 package settings
 
 import (
-	"io"
+	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 
@@ -14,8 +15,7 @@ import (
 )
 
 // readUserFile reads a settings file that the user named. Besides a regular
-// file, that may be /dev/null or a shell's <(COMMAND). From a pipe, it reads
-// just enough for jsonc.Parse to refuse one that is too long.
+// file, that may be /dev/null or a shell's <(COMMAND).
 func readUserFile(name string) ([]byte, error) {
 	if info, err := os.Stat(name); err != nil || !isNull(info) && !isShellPipe(name) {
 		return safefile.ReadFile(name, jsonc.MaxSize)
@@ -25,7 +25,11 @@ func readUserFile(name string) ([]byte, error) {
 		return nil, err
 	}
 	defer f.Close()
-	return io.ReadAll(io.LimitReader(f, jsonc.MaxSize+1))
+	text, err := safefile.ReadAll(f, jsonc.MaxSize)
+	if errors.Is(err, safefile.ErrTooLarge) {
+		err = fmt.Errorf("%s is larger than %d MiB", name, jsonc.MaxSize>>20)
+	}
+	return text, err
 }
 
 func isNull(info fs.FileInfo) bool {

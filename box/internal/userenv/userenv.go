@@ -79,15 +79,10 @@ func readAt(path string, offset, limit int64) []byte {
 		return nil
 	}
 	defer f.Close()
-	info, err := f.Stat()
-	if err != nil || offset >= info.Size() {
-		return nil
+	if data, err := safefile.ReadAll(io.NewSectionReader(f, offset, limit), limit); err == nil && len(data) > 0 {
+		return data
 	}
-	data := make([]byte, min(limit, info.Size()-offset))
-	if _, err := io.ReadFull(io.NewSectionReader(f, offset, limit), data); err != nil {
-		return nil
-	}
-	return data
+	return nil
 }
 
 func write(path string, data []byte) bool {
