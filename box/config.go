@@ -101,7 +101,7 @@ func Resolve(ctx context.Context, o Options) (Config, error) {
 // withoutImages adjusts c for an engine that has only the host's tools.
 func (c *Config) withoutImages(r *settings.Request) {
 	c.Image, c.Origins["image"] = image.Host, c.Origins["engine"]
-	if notice := r.NoImageNotice(); notice != "" {
+	for _, notice := range r.NoImageNotices().Texts() {
 		c.Unsupported = append(c.Unsupported, Omitted{"image", notice})
 	}
 }

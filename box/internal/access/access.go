@@ -14,6 +14,7 @@ import (
 	"path"
 	"slices"
 
+	"box/box/internal/report"
 	"box/worktree/safefile"
 )
 
@@ -49,7 +50,7 @@ type Plan struct {
 	// ReadOnly makes the project read-only, except for the places in Opened.
 	ReadOnly bool
 	Opened   []Place
-	Notices  []string `json:"-"`
+	Notices  report.Notices `json:"-"`
 }
 
 type planner struct {
@@ -76,12 +77,6 @@ func (t Tree) Plan(ctx context.Context, r Rules) (Plan, error) {
 		return Plan{}, ErrTooMany
 	}
 	return p.Plan, nil
-}
-
-func (p *planner) notice(format string, args ...any) {
-	if text := fmt.Sprintf(format, args...); !slices.Contains(p.Notices, text) {
-		p.Notices = append(p.Notices, text)
-	}
 }
 
 func (t Tree) closed(target string) bool {

@@ -106,7 +106,7 @@ func TestPlan(t *testing.T) {
 				words = append(words, []string{"hide=", "protect=", "write=", "pin="}[i]+strings.Replace(tree.Show(place.Target), top, "~", 1))
 			}
 		}
-		got, notices := strings.Join(words, " "), strings.Join(p.Notices, "\n")
+		got, notices := strings.Join(words, " "), strings.Join(p.Notices.Texts(), "\n")
 		if got != tt.want || !strings.Contains(notices, tt.notice) || tt.notice == "" && notices != "" {
 			t.Errorf("%s: got %q and %q, want %q and %q", tt.rules, got, notices, tt.want, tt.notice)
 		}

@@ -23,7 +23,7 @@ func (p *planner) hide(ctx context.Context, patterns []string) error {
 		case h.above == "", kind == System, kind == Mounted && safefile.Within(h.above, p.Project):
 			places = append(places, p.places(h.target)...)
 		case kind == Mounted:
-			p.notice("--hide %s leaves %s visible, since you mounted that", h.pattern, h.target)
+			p.Notices.Addf("hide-mounted", "--hide %s leaves %s visible, since you mounted that", h.pattern, h.target)
 		}
 	}
 	if p.Hidden = outermost(places); p.Hides(p.Project) {
@@ -31,12 +31,12 @@ func (p *planner) hide(ctx context.Context, patterns []string) error {
 	}
 	for _, place := range p.Hidden {
 		if !place.Folder && place.Kind != System && stat(place.Source).Nlink > 1 {
-			p.notice("%s is hidden, but has other hard links, which are not", p.Show(place.Target))
+			p.Notices.Addf("hard-links", "%s is hidden, but has other hard links, which are not", p.Show(place.Target))
 		}
 	}
 	p.explain(hits, "hidden")
 	for _, pattern := range p.unmatched(patterns, hits) {
-		p.notice("--hide %s matches nothing that the box sees", pattern)
+		p.Notices.Addf("hide-unmatched", "--hide %s matches nothing that the box sees", pattern)
 	}
 	return nil
 }
@@ -59,7 +59,7 @@ func (p *planner) protect(ctx context.Context, patterns []string) error {
 	p.explain(hits, "read-only")
 	for _, pattern := range p.unmatched(patterns, hits) {
 		if stem, _ := Split(p.Project, pattern); p.anyWritable(stem) && p.viewOf(stem).Kind != Private {
-			p.notice("%s does not exist, so it can't be protected: the box may create it", pattern)
+			p.Notices.Addf("protect-missing", "%s does not exist, so it can't be protected: the box may create it", pattern)
 		}
 	}
 	return nil
@@ -80,9 +80,9 @@ func (p *planner) explain(hits []hit, state string) {
 		switch kind := p.viewOf(h.target).Kind; {
 		case kind == "" || kind == Private:
 		case h.unlisted:
-			p.notice("%s can't be searched, so all of it is %s", p.Show(h.target), state)
+			p.Notices.Addf("guard-unlisted", "%s can't be searched, so all of it is %s", p.Show(h.target), state)
 		case h.link != "" && p.viewOf(h.link).Kind != System && !slices.ContainsFunc(hits, direct):
-			p.notice("%s is a symlink, so %s is %s while it leads there; name that path too, since a box may change the link", p.Show(h.link), p.Show(h.target), state)
+			p.Notices.Addf("guard-symlink", "%s is a symlink, so %s is %s while it leads there; name that path too, since a box may change the link", p.Show(h.link), p.Show(h.target), state)
 		}
 	}
 }

@@ -38,12 +38,12 @@ func (p *planner) open(ctx context.Context, patterns []string) error {
 		case p.writable(stem), p.Hides(stem):
 		case p.viewOf(stem).Kind == "" || p.viewOf(stem).Kind == System:
 			if !slices.ContainsFunc(hits, func(h hit) bool { return h.pattern == pattern && p.writable(h.target) }) {
-				p.notice("--write %s opens nothing: it is outside the project and its mounts; add it with --mount PATH:rw", pattern)
+				p.Notices.Addf("write-outside", "--write %s opens nothing: it is outside the project and its mounts; add it with --mount PATH:rw", pattern)
 			}
 		case !p.mayOpen(stem):
-			p.notice("--write %s opens nothing: it belongs to git, or your git obeys it", pattern)
+			p.Notices.Addf("write-git", "--write %s opens nothing: it belongs to git, or your git obeys it", pattern)
 		case len(glob) > 0 && !slices.ContainsFunc(hits, func(h hit) bool { return h.pattern == pattern }):
-			p.notice("--write %s matches nothing; to let the box make files, name their folder", pattern)
+			p.Notices.Addf("write-unmatched", "--write %s matches nothing; to let the box make files, name their folder", pattern)
 		}
 	}
 	return nil

@@ -10,13 +10,13 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 
 	"box/box/internal/digest"
 	"box/box/internal/egress"
 	"box/box/internal/engine"
 	"box/box/internal/lists"
+	"box/box/internal/report"
 	"box/box/internal/runtime"
 	"box/box/internal/sandbox"
 	"box/box/internal/self"
@@ -130,18 +130,18 @@ func (b *Builder) describe(ctx context.Context) (err error) {
 }
 
 // tell gives each notice once for a box, and every time for box build.
-func (b *Builder) tell(notices ...string) {
+func (b *Builder) tell(notices ...report.Notice) {
 	if b.Box != nil {
 		b.Box.TellOnce(b.Request.Reporter, notices...)
 	} else {
-		b.Request.Reporter.Tell(notices...)
+		b.Request.Reporter.Tell(report.Notices(notices).Texts()...)
 	}
 }
 
 // FieldNotices returns a line for each field of a devcontainer file that box doesn't follow.
-func FieldNotices(verb string, fields []devcontainer.Omitted) (notices []string) {
+func FieldNotices(verb string, fields []devcontainer.Omitted) (notices report.Notices) {
 	for _, f := range fields {
-		notices = append(notices, fmt.Sprintf("%s %s: %s", verb, f.Field, f.Reason))
+		notices = append(notices, report.Notice{Key: report.Key("field", f.Field, f.Reason), Text: verb + " " + f.Field + ": " + f.Reason})
 	}
 	return notices
 }

@@ -7,6 +7,7 @@ import (
 
 	"box/box/internal/engine"
 	"box/box/internal/environ"
+	"box/box/internal/report"
 	"box/box/internal/sandbox"
 	"box/box/internal/settings"
 	"box/image"
@@ -23,9 +24,7 @@ func (b *Builder) useHostOnBubblewrap() error {
 	case len(flags.Packages)+len(flags.Bundles) > 0:
 		return NoImageError{hint.Errorf(next, "bwrap has only this machine's tools, so it can't add packages or bundles")}
 	}
-	if notice := b.Request.NoImageNotice(); notice != "" {
-		b.tell(notice)
-	}
+	b.tell(b.Request.NoImageNotices()...)
 	b.mountHost()
 	return nil
 }
@@ -38,7 +37,7 @@ func (b *Builder) useHost() error {
 		return NoImageError{hint.Errorf(next, "packages and bundles need an image, and this box has the host's tools")}
 	}
 	if len(r.Settings.Packages)+len(settings.Bundles(r.Settings))+len(r.Devcontainer().Features) > 0 {
-		b.tell("this box has the host's tools, so no packages, bundles or Features are installed")
+		b.tell(report.Noticef("host-tools", "this box has the host's tools, so no packages, bundles or Features are installed"))
 	}
 	b.mountHost()
 	return nil

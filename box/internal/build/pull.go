@@ -91,7 +91,7 @@ func (b *Builder) isPublic(ctx context.Context, ref string, img engine.Image, ju
 	if err != nil && ctx.Err() == nil {
 		// A pull may have used a mirror or the user's login, but no official image is private.
 		if public = justPulled && image.Official(repository); !public {
-			b.tell(fmt.Sprintf("could not ask whether %s is public: %v", ref, err))
+			b.tell(report.Noticef("public-unknown", "could not ask whether %s is public: %v", ref, err))
 		}
 	}
 	if err == nil || public {

@@ -11,6 +11,7 @@ import (
 	"slices"
 
 	"box/box/internal/host"
+	"box/box/internal/report"
 	"box/box/internal/settings"
 	"box/devcontainer/jsonc"
 	"box/proxy"
@@ -69,9 +70,9 @@ func hubToken(h *host.Host) settings.Secret {
 }
 
 // Notices says so if --data has no token.
-func (routes Routes) Notices() []string {
+func (routes Routes) Notices() (notices report.Notices) {
 	if slices.ContainsFunc(routes, func(rt *route) bool { return rt.hub && rt.first == "" }) {
-		return []string{"with no Hugging Face token, only public data can be read; set HF_TOKEN, or run outside the box: hf auth login"}
+		notices.Addf("no-hub-token", "with no Hugging Face token, only public data can be read; set HF_TOKEN, or run outside the box: hf auth login")
 	}
-	return nil
+	return notices
 }

@@ -5,7 +5,6 @@ package lifecycle
 import (
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"slices"
 	"sync"
@@ -24,8 +23,6 @@ import (
 	"box/image"
 	"box/worktree/hint"
 )
-
-const gpuNotice = "this box has the GPU, so its boundary is weaker: its code talks straight to the GPU's kernel driver"
 
 // An entry is one client's way into a box. The box is locked throughout.
 type entry struct {
@@ -81,7 +78,7 @@ func (e *entry) enter(ctx context.Context, offers *egress.Offers) error {
 			e.box.Record.Saved, e.box.Record.Settings = before.Saved, before.Settings
 			return errors.Join(err, e.box.Save())
 		}
-		e.box.Untell(e.staleNotice())
+		e.box.Untell(store.NoticeStale)
 	} else if err := e.update(ctx, act); err != nil {
 		return err
 	}
@@ -92,10 +89,13 @@ func (e *entry) enter(ctx context.Context, offers *egress.Offers) error {
 
 	r.Consent.Remind()
 	if settings.IsOn(r.Settings.GPU) {
-		e.tell(gpuNotice)
+		e.tellf("gpu", "this box has the GPU, so its boundary is weaker: its code talks straight to the GPU's kernel driver")
 	}
 	e.tellLimits()
-	e.tell(slices.Concat(p.sandbox.Git.Notices, r.Consent.Notices(r.Consent.Declined))...)
+	for _, text := range p.sandbox.Git.Notices {
+		e.tellf("git", "%s", text) // package worktree gives only the text
+	}
+	e.tell(r.Consent.Notices(r.Consent.Declined)...)
 	return e.box.Save()
 }
 
@@ -128,9 +128,9 @@ func (e *entry) connect(ctx context.Context) (action, error) {
 // update brings containers that keep running up to date, as far as that is possible.
 func (e *entry) update(ctx context.Context, act action) error {
 	p := e.plan
-	if act == join && p.request.Dev != nil && !slices.Contains(e.box.Record.Told, e.staleNotice()) &&
-		(e.run.DevcontainerKey != p.devcontainerKey() || p.imageIsStale(ctx, e.run.Image)) {
-		e.tell(e.staleNotice())
+	stale := report.Noticef(store.NoticeStale, "%s is running, so changes to its devcontainer or its image wait for: box stop %[1]s", e.box.Box.Name)
+	if act == join && p.request.Dev != nil && !e.box.HasTold(stale) && (e.run.DevcontainerKey != p.devcontainerKey() || p.imageIsStale(ctx, e.run.Image)) {
+		e.tell(stale)
 	}
 	if err := p.request.Consent.Settle(ctx, e.run.Image.Asks); err != nil {
 		return err
@@ -138,12 +138,12 @@ func (e *entry) update(ctx context.Context, act action) error {
 	return egress.Update(ctx, e.box, e.run.Image, p.policy.Sources)
 }
 
-func (e *entry) staleNotice() string {
-	return fmt.Sprintf("%s is running, so changes to its devcontainer or its image wait for: box stop %[1]s", e.box.Box.Name)
-}
-
 // tell gives each notice once in the box's life.
-func (e *entry) tell(notices ...string) { e.box.TellOnce(e.reporter, notices...) }
+func (e *entry) tell(notices ...report.Notice) { e.box.TellOnce(e.reporter, notices...) }
+
+func (e *entry) tellf(kind, format string, args ...any) {
+	e.tell(report.Noticef(kind, format, args...))
+}
 
 // abandon undoes an entry that failed.
 func (e *entry) abandon(ctx context.Context) {

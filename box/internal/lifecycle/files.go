@@ -5,7 +5,6 @@ package lifecycle
 import (
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -92,7 +91,7 @@ func (e *entry) prepareFilters(ctx context.Context) {
 	notices, err := e.box.Repo().PrepareFilters(ctx, e.hiddenPaths())
 	e.reporter.Tell(notices...)
 	if err != nil && ctx.Err() == nil {
-		e.tell(fmt.Sprintf("git in the box may show filtered files as changed: %v", err))
+		e.tellf("filters-failed", "git in the box may show filtered files as changed: %v", err)
 	}
 }
 
@@ -125,7 +124,7 @@ func (e *entry) findSeals(ctx context.Context) error {
 	e.tell(notices...)
 	if e.run != nil && b.StaysUp() { // its mounts can't change
 		if fresh := lists.Without(seals, e.run.Seals); len(fresh) > 0 {
-			e.tell("your git obeys " + fresh[0].Path + ", which is new or was replaced; the box can write it until: box stop " + b.Name)
+			e.tellf("seal-new", "your git obeys %s, which is new or was replaced; the box can write it until: box stop %s", fresh[0].Path, b.Name)
 		}
 		p.Seals = e.run.Seals
 	}

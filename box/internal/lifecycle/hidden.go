@@ -5,7 +5,6 @@ package lifecycle
 import (
 	"context"
 	"errors"
-	"fmt"
 	"path/filepath"
 	"strings"
 
@@ -30,7 +29,7 @@ func (e *entry) conceal(ctx context.Context) {
 		unseen = append(unseen, point.Path)
 	}
 	if err := e.box.Repo().Conceal(ctx, unseen); err != nil && ctx.Err() == nil {
-		e.tell(fmt.Sprintf("git in the box may show hidden or mounted files as changed: %v", err))
+		e.tellf("conceal-failed", "git in the box may show hidden or mounted files as changed: %v", err)
 	}
 }
 
@@ -48,13 +47,13 @@ func (e *entry) tellHistory(ctx context.Context) {
 	}
 	found, err := e.box.Repo().InHistory(ctx, names)
 	if len(found) > 0 {
-		e.tell("git's history also has " + report.SomeOf(found) + ", where the box can read it; --hide .git hides the history")
+		e.tellf("in-history", "git's history also has %s, where the box can read it; --hide .git hides the history", report.SomeOf(found))
 	}
 	if ctx.Err() != nil {
 		return
 	}
 	if errors.Is(err, context.DeadlineExceeded) {
-		e.tell("git's history is too long to search for the hidden files; if it has them, the box can read them there")
+		e.tellf("history-too-long", "git's history is too long to search for the hidden files; if it has them, the box can read them there")
 	}
 	rec.Searched = digest.Of(names)
 }
@@ -66,6 +65,6 @@ func (e *entry) tellSecrets(before settings.Settings) {
 		return
 	}
 	if found := secrets.Find(p.Files, func(name string) bool { return p.Access.Hides(p.Project + "/" + name) }); len(found) > 0 {
-		e.tell("the box can read what may be secrets: " + report.SomeOf(found) + "; hide them with --hide PATH")
+		e.tellf("secrets", "the box can read what may be secrets: %s; hide them with --hide PATH", report.SomeOf(found))
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"box/box/internal/digest"
 	"box/box/internal/disk"
 	"box/box/internal/guest"
+	"box/box/internal/report"
 	"box/box/internal/settings"
 	"box/proxy"
 	"box/worktree/hint"
@@ -53,34 +54,31 @@ func limitHit(s settings.Settings, cause guest.Cause, log []proxy.Entry) (key st
 // tellLimits says which limits the engine does not enforce. Boxes that are started with --rm and
 // the default limits say it once between them, so that a loop doesn't repeat the same line.
 func (e *entry) tellLimits() {
-	r := e.plan.request
-	notices := limitNotices(r.Settings, e.guest.Enforced)
-	if len(notices) == 0 {
+	r, enforced := e.plan.request, e.guest.Enforced
+	s, usual := r.Settings, settings.Defaults()
+	var gaps report.Notices
+	if !enforced.Memory {
+		gaps.Addf("memory", "--memory %s is an rlimit on each process", s.Memory)
+	}
+	if !enforced.Pids {
+		gaps.Addf("pids", "--pids %d is an rlimit", s.Pids)
+	}
+	if !enforced.CPUs {
+		gaps.Addf("cpus", "--cpus %v is not enforced", s.CPUs)
+	}
+	if len(gaps) == 0 {
 		return
 	}
-	if s, usual := r.Settings, settings.Defaults(); r.Remove && s.Memory == usual.Memory && s.Pids == usual.Pids && s.CPUs == 0 {
-		mark := r.Host.CachePath("told", digest.Of(append(notices, e.box.Record.Engine)))
+	notice := report.Notice{Text: "the engine can't set cgroup limits here: " + strings.Join(gaps.Texts(), ", ") + " (see: box doctor)"}
+	for _, gap := range gaps {
+		notice.Key = report.Key("limits", notice.Key, gap.Key)
+	}
+	if r.Remove && s.Memory == usual.Memory && s.Pids == usual.Pids && s.CPUs == 0 {
+		mark := r.Host.CachePath("told", digest.Of([]string{notice.Text, e.box.Record.Engine}))
 		if disk.Version(mark) != "" {
 			return
 		}
-		disk.WriteCache(mark, notices)
+		disk.WriteCache(mark, notice.Text)
 	}
-	e.tell(notices...)
-}
-
-func limitNotices(s settings.Settings, enforced guest.Enforcement) []string {
-	var gaps []string
-	if !enforced.Memory {
-		gaps = append(gaps, fmt.Sprintf("--memory %s is an rlimit on each process", s.Memory))
-	}
-	if !enforced.Pids {
-		gaps = append(gaps, fmt.Sprintf("--pids %d is an rlimit", s.Pids))
-	}
-	if !enforced.CPUs {
-		gaps = append(gaps, fmt.Sprintf("--cpus %v is not enforced", s.CPUs))
-	}
-	if len(gaps) == 0 {
-		return nil
-	}
-	return []string{"the engine can't set cgroup limits here: " + strings.Join(gaps, ", ") + " (see: box doctor)"}
+	e.tell(notice)
 }

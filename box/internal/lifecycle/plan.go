@@ -18,6 +18,7 @@ import (
 	"box/box/internal/egress"
 	"box/box/internal/engine"
 	"box/box/internal/ports"
+	"box/box/internal/report"
 	"box/box/internal/sandbox"
 	"box/box/internal/self"
 	"box/box/internal/settings"
@@ -94,10 +95,10 @@ func (p *plan) builder(e engine.Engine, binary self.Binary) *build.Builder {
 }
 
 // notices say where the box departs from its settings file and its devcontainer file.
-func (p *plan) notices() []string {
+func (p *plan) notices() report.Notices {
 	r, notices := p.request, p.routes.Notices()
 	for _, o := range r.Ignored {
-		notices = append(notices, r.SettingsFile+": ignored "+o.Field+": "+o.Reason)
+		notices.Addf("settings-field", "%s: ignored %s: %s", r.SettingsFile, o.Field, o.Reason)
 	}
 	if r.Dev == nil {
 		return notices
@@ -109,7 +110,7 @@ func (p *plan) notices() []string {
 	})
 	notices = slices.Concat(notices, r.Dev.Notices, build.FieldNotices("ignored", ignored), build.FieldNotices("left out", p.sandbox.Unsupported()))
 	if r.Dev.NamesImage() && !r.UsesRepositoryImage() && r.Settings.Engine != engine.Bubblewrap {
-		notices = append(notices, "using the image "+r.Settings.Image+" in place of the one in "+r.Dev.Config.File)
+		notices.Addf("image-replaced", "using the image %s in place of the one in %s", r.Settings.Image, r.Dev.Config.File)
 	}
 	return notices
 }

@@ -55,7 +55,7 @@ func Prebuild(ctx context.Context, o Options, baseArgs []string, refresh bool) (
 		if err != nil {
 			return err
 		}
-		r.Reporter.Tell(p.notices()...)
+		r.Reporter.Tell(p.notices().Texts()...)
 		img, err := b.Build(ctx)
 		name = img.Facts.Name
 		return err

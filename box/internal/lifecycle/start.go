@@ -95,7 +95,7 @@ func (e *entry) startOn(ctx context.Context, on engine.Engine, machine sandbox.M
 	}
 	e.run = run
 	runtime.MarkStarted(b.Host, machine.Engine, e.guest.Enforced)
-	e.tell(rootNotices(machine.Engine)...)
+	e.tellRoot(machine.Engine)
 	return nil
 }
 
@@ -107,12 +107,12 @@ func (p *plan) newRunning(img sandbox.Image, specs sandbox.Specs, info engine.In
 	return run
 }
 
-func rootNotices(info engine.Info) []string {
+func (e *entry) tellRoot(info engine.Info) {
 	switch {
 	case info.Rootless:
-		return nil
 	case info.Name == engine.Bubblewrap:
-		return []string{info.Name + " runs as root here, so an escape from this box would be root, and --pids does not hold; run box as an ordinary user"}
+		e.tellf("root", "%s runs as root here, so an escape from this box would be root, and --pids does not hold; run box as an ordinary user", info.Name)
+	default:
+		e.tellf("root", "%s runs as root here, so an escape from this box would be root; rootless Podman is safer", info.Name)
 	}
-	return []string{info.Name + " runs as root here, so an escape from this box would be root; rootless Podman is safer"}
 }

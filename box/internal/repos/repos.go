@@ -11,7 +11,6 @@ package repos
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io/fs"
 	"maps"
 	"os"
@@ -19,6 +18,7 @@ import (
 	"slices"
 
 	"box/box/internal/disk"
+	"box/box/internal/report"
 	"box/worktree"
 	"box/worktree/safefile"
 )
@@ -58,17 +58,18 @@ type Seal struct {
 
 // Find returns the seals, sorted by path, and notices about what they don't protect. It creates
 // missing hook folders, because otherwise the box could.
-func Find(ctx context.Context, q Query) ([]Seal, []string, error) {
+func Find(ctx context.Context, q Query) ([]Seal, report.Notices, error) {
 	return find(ctx, q, usualBudget)
 }
 
 type finder struct {
 	Query
-	budget          budget
-	sealed, notices []string
+	budget  budget
+	sealed  []string
+	notices report.Notices
 }
 
-func find(ctx context.Context, q Query, b budget) ([]Seal, []string, error) {
+func find(ctx context.Context, q Query, b budget) ([]Seal, report.Notices, error) {
 	f := finder{Query: q, budget: b}
 	var around, within []string
 	for _, mount := range q.Mounts {
@@ -84,7 +85,7 @@ func find(ctx context.Context, q Query, b budget) ([]Seal, []string, error) {
 		within = append(within, f.search(ctx, q.Project)...)
 	}
 	if within = distinct(within); len(within) > maxRepositories {
-		f.notice("the box can write over %d git repositories, so %s and %d more are not protected; mount less, or use --protect on the folders that hold them",
+		f.notices.Addf("repos-too-many", "the box can write over %d git repositories, so %s and %d more are not protected; mount less, or use --protect on the folders that hold them",
 			maxRepositories, within[maxRepositories], len(within)-maxRepositories-1)
 		within = within[:maxRepositories]
 	}
@@ -97,12 +98,6 @@ func find(ctx context.Context, q Query, b budget) ([]Seal, []string, error) {
 		f.sealed = append(f.sealed, q.Project+"/.git") // so that no folder above the project can be renamed
 	}
 	return f.seals(), f.notices, context.Cause(ctx)
-}
-
-func (f *finder) notice(format string, args ...any) {
-	if text := fmt.Sprintf(format, args...); !slices.Contains(f.notices, text) {
-		f.notices = append(f.notices, text)
-	}
 }
 
 // search returns the user's repositories at and below root. Those found by earlier searches come
@@ -124,7 +119,7 @@ func (f *finder) search(ctx context.Context, root string) (repositories []string
 			continue
 		case closed != "":
 			f.sealed = append(f.sealed, closed)
-			f.notice("%s can't be searched and holds a git repository, so all of it is read-only", closed)
+			f.notices.Addf("repos-closed", "%s can't be searched and holds a git repository, so all of it is read-only", closed)
 		case !isRepository(dir) || disk.Resolve(dir) != dir:
 			continue
 		case isProject && (f.Covered(dir+"/.git") || f.Memory.madeByBox(dir)):
@@ -140,10 +135,10 @@ func (f *finder) search(ctx context.Context, root string) (repositories []string
 		f.Memory.remember(root, remembered)
 	}
 	if found.stopped >= 0 && ctx.Err() == nil {
-		f.notice("%s is too large to search for git repositories; one at depth %d or below may not be protected, unless you name it with --protect", root, found.stopped)
+		f.notices.Addf("repos-too-large", "%s is too large to search for git repositories; one at depth %d or below may not be protected, unless you name it with --protect", root, found.stopped)
 	}
 	if i := slices.IndexFunc(found.unlisted, func(dir string) bool { return !slices.Contains(f.sealed, dir) }); i >= 0 {
-		f.notice("%s can't be searched for git repositories, so any in it are not protected", found.unlisted[i])
+		f.notices.Addf("repos-unlisted", "%s can't be searched for git repositories, so any in it are not protected", found.unlisted[i])
 	}
 	return repositories
 }
@@ -189,7 +184,7 @@ func (f *finder) repository(dir string) {
 	}
 	for _, path := range open {
 		if f.rootOf(path) != "" && !inAny(path, f.sealed) {
-			f.notice("your git obeys %s, which can't be made read-only: it is missing, a symlink or a whole work tree", path)
+			f.notices.Addf("repos-unsealed", "your git obeys %s, which can't be made read-only: it is missing, a symlink or a whole work tree", path)
 		}
 	}
 }
@@ -251,7 +246,7 @@ func (f *finder) seals() (seals []Seal) {
 	}
 	for _, mount := range f.Mounts {
 		if inAny(mount, f.sealed) {
-			f.notice("%s is mounted read-only: it belongs to git, or your git obeys it", mount)
+			f.notices.Addf("repos-mount", "%s is mounted read-only: it belongs to git, or your git obeys it", mount)
 		}
 	}
 	return seals

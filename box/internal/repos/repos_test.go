@@ -75,7 +75,7 @@ func (w world) find(b budget, mounts string) (sealed, said string) {
 			paths = append(paths, s.Path[len(w.top)+1:])
 		}
 	}
-	return strings.Join(paths, " "), strings.ReplaceAll(strings.Join(notices, "\n"), w.top+"/", "")
+	return strings.Join(paths, " "), strings.ReplaceAll(strings.Join(notices.Texts(), "\n"), w.top+"/", "")
 }
 
 func TestFind(t *testing.T) {

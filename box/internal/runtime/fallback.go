@@ -28,12 +28,13 @@ func OnBestEngine(ctx context.Context, l *store.LockedBox, chosen string, r repo
 	known := len(s.faults) > 0
 	if !known {
 		if found, err := s.try(ctx, names, use); found {
-			l.Untell(fellBack) // so that the user hears of the next fallback
+			l.Untell(store.NoticeFallback) // so that the user hears of the next fallback
 			return err
 		}
 	}
 	found, err := s.try(ctx, []string{engine.Bubblewrap}, func(e engine.Engine) error {
-		l.TellOnce(r, cmp.Or(strings.Join(s.faults, "; "), "neither podman nor docker is installed")+fellBack)
+		why := cmp.Or(strings.Join(s.faults, "; "), "neither podman nor docker is installed")
+		l.TellOnce(r, report.Notice{Key: report.Key(store.NoticeFallback, s.faults), Text: why + fellBack})
 		return use(e)
 	})
 	if !found {

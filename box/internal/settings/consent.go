@@ -7,7 +7,9 @@ import (
 	"slices"
 
 	"box/box/internal/approval"
+	"box/box/internal/digest"
 	"box/box/internal/lists"
+	"box/box/internal/report"
 	"box/worktree/hint"
 )
 
@@ -106,15 +108,16 @@ func (c *Consent) Require(ctx context.Context, wishes ...Wish) error {
 }
 
 // Notices says that the box goes without these wishes. It is empty if there are none.
-func (c *Consent) Notices(wishes []Wish) []string {
+func (c *Consent) Notices(wishes []Wish) report.Notices {
 	if len(wishes) == 0 {
 		return nil
 	}
-	return []string{c.file + " asks to " + Describe(wishes) + "; the box goes without until you say yes with --trust"}
+	text := c.file + " asks to " + Describe(wishes) + "; the box goes without until you say yes with --trust"
+	return report.Notices{{Key: report.Key("withheld", c.file, digest.Of(wishes)), Text: text}}
 }
 
 // Remind tells the user, once, of each wish that nobody could be asked about.
 func (c *Consent) Remind() {
-	c.request.Reporter.Tell(c.Notices(c.unanswered[c.reminded:])...)
+	c.request.Reporter.Tell(c.Notices(c.unanswered[c.reminded:]).Texts()...)
 	c.reminded = len(c.unanswered)
 }

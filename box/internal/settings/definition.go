@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"runtime"
@@ -15,6 +14,7 @@ import (
 
 	"box/box/internal/digest"
 	"box/box/internal/githint"
+	"box/box/internal/report"
 	"box/devcontainer"
 	"box/devcontainer/jsonc"
 	"box/image/dockerfile"
@@ -31,7 +31,7 @@ const DevcontainerHint = "fix the file, or go without it with --config none"
 // A Definition is a project's devcontainer.json, as box has read it. All of it is untrusted.
 type Definition struct {
 	Config  *devcontainer.Config
-	Notices []string
+	Notices report.Notices
 	// Unbuildable is a fault in the Dockerfile. It is reported only when a box
 	// starts, so that a running box can still be joined.
 	Unbuildable error
@@ -107,7 +107,7 @@ func (r *Request) readDefinitionIn(files fs.FS, chosen, before string) (*Definit
 	}
 	d := &Definition{Config: config}
 	if len(others) > 0 {
-		d.Notices = []string{fmt.Sprintf("using %s; --config chooses another: %s", file, strings.Join(others, ", "))}
+		d.Notices.Addf("config-choice", "using %s; --config chooses another: %s", file, strings.Join(others, ", "))
 	}
 	for _, customizations := range config.Box {
 		s, err := readObject(customizations, d.readCustomization)

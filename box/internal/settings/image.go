@@ -8,6 +8,7 @@ import (
 
 	"box/box/internal/engine"
 	"box/box/internal/lists"
+	"box/box/internal/report"
 	"box/devcontainer"
 	"box/image"
 	"box/image/feature"
@@ -79,13 +80,14 @@ func (r *Request) UsesRepositoryImage() bool { return r.Dev.NamesImage() && r.Se
 // UsesDockerfile reports whether the image is built from the repository's Dockerfile.
 func (r *Request) UsesDockerfile() bool { return r.UsesRepositoryImage() && r.Dev.Config.Build != nil }
 
-// NoImageNotice names all that is asked for and needs an image, for a box on bubblewrap. It is "" if nothing does.
-func (r *Request) NoImageNotice() string {
-	var parts []string
+// NoImageNotices names all that is asked for and needs an image, for a box on bubblewrap. It is empty if nothing does.
+func (r *Request) NoImageNotices() report.Notices {
+	var parts, facts []string
 	add := func(kind string, names ...string) {
 		if len(names) > 0 {
-			parts = append(parts, kind+" "+strings.Join(names, ", "))
+			parts, facts = append(parts, kind+" "+strings.Join(names, ", ")), append(facts, names...)
 		}
+		facts = append(facts, ";")
 	}
 	switch {
 	case r.Settings.Image != "" && r.Settings.Image != image.Host:
@@ -103,7 +105,7 @@ func (r *Request) NoImageNotice() string {
 	add("packages", r.Settings.Packages...)
 	add("bundles", Bundles(r.Settings)...)
 	if len(parts) == 0 {
-		return ""
+		return nil
 	}
-	return "not applied, as bwrap has only this machine's tools: " + strings.Join(parts, "; ")
+	return report.Notices{{Key: report.Key("no-image", facts), Text: "not applied, as bwrap has only this machine's tools: " + strings.Join(parts, "; ")}}
 }

@@ -8,13 +8,10 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"slices"
-	"strings"
 	"time"
 
 	"box/box/internal/disk"
 	"box/box/internal/host"
-	"box/box/internal/report"
 	"box/worktree"
 	"box/worktree/lock"
 	"box/worktree/safefile"
@@ -105,18 +102,3 @@ func (l *LockedBox) Save() error {
 
 // Repo is [Box.Repo] for the loaded record.
 func (l *LockedBox) Repo() worktree.Private { return l.Box.Repo(l.Record) }
-
-// TellOnce passes on the notices that the user has not yet had from this box. The caller saves the record.
-func (l *LockedBox) TellOnce(r report.Reporter, notices ...string) {
-	for _, notice := range notices {
-		if !slices.Contains(l.Record.Told, notice) {
-			l.Record.Told = append(l.Record.Told, notice)
-			r.Tell(notice)
-		}
-	}
-}
-
-// Untell forgets the notices that end in suffix, so that TellOnce will give them again.
-func (l *LockedBox) Untell(suffix string) {
-	l.Record.Told = slices.DeleteFunc(l.Record.Told, func(notice string) bool { return strings.HasSuffix(notice, suffix) })
-}

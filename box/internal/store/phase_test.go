@@ -50,18 +50,6 @@ func TestRunningKeepsTheReleasedNames(t *testing.T) {
 	}
 }
 
-func TestTellOnce(t *testing.T) {
-	h, project := boxtest.NewHost(t)
-	l := create(t, h, "a", project)
-	var said string
-	l.TellOnce(boxtest.Listen(&said), "one", "two", "one")
-	l.Untell("ne")
-	l.TellOnce(boxtest.Listen(&said), "one", "two")
-	if said != "one\ntwo\none\n" {
-		t.Errorf("box said %q", said)
-	}
-}
-
 func TestNoProgramComesFromAnyBoxsProject(t *testing.T) {
 	h, project := boxtest.NewHost(t)
 	boxtest.Write(t, project+"/tool", "")

@@ -44,7 +44,7 @@ type Record struct {
 	Started time.Time `json:"started,omitzero"`
 	// Grants are the hosts from box allow. They outlast changes of settings.
 	Grants []string `json:"grants"`
-	// Told holds the notices that the user has had.
+	// Told holds the keys of the notices that the user has had.
 	Told []string `json:"told"`
 	// Hidden is what the box could not read when it last ran.
 	Hidden []access.Place `json:"hidden,omitempty"`
