@@ -35,6 +35,9 @@ type Rules struct {
 	Write, Protect, Hide []string
 }
 
+// Any reports whether there is a rule at all.
+func (r Rules) Any() bool { return r.ReadOnly || len(r.Write)+len(r.Protect)+len(r.Hide) > 0 }
+
 // Guards are the mounts that restrict a box's access to files.
 type Guards struct {
 	Hidden, Protected []Place

@@ -118,14 +118,11 @@ func (p *plan) notices() report.Notices {
 // restartKey is a digest of all that running containers can't take on without a restart.
 func (p *plan) restartKey() string {
 	sb, s := p.sandbox, p.request.Settings
-	fixed := s
-	fixed.Network, fixed.Domains, fixed.Deny, fixed.Exact = "", nil, nil, false
-	fixed.CPUTime, fixed.FileSize, fixed.Upload = 0, 0, 0
 	facts := []string{
-		digest.Of(fixed), digest.Of(p.policy.MirrorPorts()), digest.Of(sb.Git.Mounts), sb.Git.Identity, projectID(sb.Files),
+		digest.Of(settings.FixedAtStart(s)), digest.Of(p.policy.MirrorPorts()), digest.Of(sb.Git.Mounts), sb.Git.Identity, projectID(sb.Files),
 		disk.Version("/proc/self/exe"), build.Generation(p.request.Host), p.devcontainerKey(), disk.Version(os.Getenv("SSL_CERT_FILE")),
 	}
-	if sb.Access.Tree.Project != "" {
+	if sb.Access.Planned() {
 		facts = append(facts, digest.Of(sb.Access.Plan))
 	}
 	if len(sb.Seals) > 0 {

@@ -72,7 +72,10 @@ func (e *entry) startOn(ctx context.Context, on engine.Engine, machine sandbox.M
 		return err
 	}
 
-	specs := p.sandbox.Specs(img, machine)
+	specs, err := p.sandbox.Specs(img, machine)
+	if err != nil {
+		return err
+	}
 	run := p.newRunning(img, specs, machine.Engine)
 	rec.Mounted = p.sandbox.ProjectMounts(specs.Box)
 	if err := builder.CheckTargets(ctx, run.Targets); err != nil {

@@ -23,7 +23,7 @@ import (
 // that exist now. It runs for every command that could start the box, since files come and go.
 func (p *Plan) FindAccess(ctx context.Context) (err error) {
 	rules := settings.AccessRules(p.Settings)
-	if !rules.ReadOnly && len(rules.Write)+len(rules.Protect)+len(rules.Hide) == 0 {
+	if !rules.Any() {
 		return nil
 	}
 	if rules.ReadOnly && !slices.Contains(rules.Write, ".") {
@@ -103,7 +103,7 @@ func (p *Plan) guardsHookFolder(folder string) bool {
 // VisibleFiles is the project without its hidden files, as an image build may see it. root is p.Files.
 func (p *Plan) VisibleFiles(ctx context.Context, root *os.Root) (fs.FS, error) {
 	found, err := p.Access.Plan, error(nil)
-	if p.Access.Tree.Project == "" && len(p.Settings.Hide) > 0 {
+	if !p.Access.Planned() && len(p.Settings.Hide) > 0 {
 		// box build has no box, so FindAccess has not run.
 		tree := access.Tree{Project: p.Project, Views: []access.View{p.projectView()}}
 		found, err = tree.Plan(ctx, access.Rules{Hide: p.Settings.Hide})

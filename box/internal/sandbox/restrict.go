@@ -20,7 +20,7 @@ import (
 // protected ones, and mounts masks over hidden paths. It looks at no file.
 func (p *Plan) restrict(img Image, mounts []engine.Mount) []engine.Mount {
 	a := p.Access
-	if a.Tree.Project == "" {
+	if !a.Planned() {
 		return mounts
 	}
 	dotGit := filepath.Join(p.Project, ".git")

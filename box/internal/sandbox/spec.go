@@ -3,6 +3,7 @@
 package sandbox
 
 import (
+	"errors"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -13,6 +14,7 @@ import (
 	"box/box/internal/paths"
 	"box/box/internal/repos"
 	"box/box/internal/self"
+	"box/box/internal/settings"
 	"box/box/internal/sidecar"
 	"box/box/internal/store"
 	"box/box/internal/transparent"
@@ -43,7 +45,10 @@ type Machine struct {
 }
 
 // Specs is the one place that decides what the two containers may do.
-func (p *Plan) Specs(img Image, m Machine) Specs {
+func (p *Plan) Specs(img Image, m Machine) (Specs, error) {
+	if err := p.checkComplete(); err != nil {
+		return Specs{}, err
+	}
 	specs := bareSpecs(p.Box, m, img.EmptyID)
 	spec := &specs.Box
 	spec.Image, spec.Hostname, spec.GPU = img.ID, hostname(p.Box.Name), m.GPU
@@ -67,7 +72,20 @@ func (p *Plan) Specs(img Image, m Machine) Specs {
 	}
 	mounts = repos.Apply(p.restrict(img, append(mounts, p.gitMounts()...)), p.Seals, p.Project)
 	spec.Mounts = sealSubmounts(withSecondPath(mounts, p.Project, p.Workspace(img).Mount), m.Submounts)
-	return specs
+	return specs, nil
+}
+
+// checkComplete refuses a plan that has skipped a step. Each of these zero values would give a box more than was meant.
+func (p *Plan) checkComplete() error {
+	switch {
+	case p.Project == "" || p.Files == "" || len(p.Git.Mounts) == 0:
+		return errors.New("the box's plan has no mount to cover the project's .git")
+	case p.Settings.Memory == 0 || p.Settings.Pids == 0:
+		return errors.New("the box's plan has no limits")
+	case settings.AccessRules(p.Settings).Any() && !p.Access.Planned():
+		return errors.New("the box's plan has no mounts for its read-only and hidden paths")
+	}
+	return nil
 }
 
 // BuildNetworkSpecs are the containers whose network the steps of an image build join. Their guest answers the steps' name lookups.

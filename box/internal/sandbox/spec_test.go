@@ -5,6 +5,7 @@ package sandbox
 import (
 	"encoding/json"
 	"flag"
+	"fmt"
 	"os"
 	"strings"
 	"testing"
@@ -52,12 +53,17 @@ func TestSpecs(t *testing.T) {
 	docker := Machine{Engine: engine.Info{Name: engine.Docker, UID: 1000}, Self: self.Binary{
 		Path: "/bin/box", Loader: "/lib/ld.so", Libraries: []engine.Mount{{Source: "/lib/libc.so.6", Target: paths.Libraries + "/libc.so.6"}},
 	}}
+	specsOf := func(p Plan, m Machine) Specs {
+		specs, err := p.Specs(img, m)
+		boxtest.Must(t, err)
+		return specs
+	}
 	for name, specs := range map[string]Specs{
-		"devcontainer-gpu": dev.Specs(img, withGPU),
-		"read-only-hidden": restricted.Specs(img, podman),
+		"devcontainer-gpu": specsOf(dev, withGPU),
+		"read-only-hidden": specsOf(restricted, podman),
 		"gate":             BuildNetworkSpecs(b, podman, "empty"),
-		"podman-static":    plain.Specs(img, podman),
-		"docker-dynamic":   plain.Specs(img, docker),
+		"podman-static":    specsOf(plain, podman),
+		"docker-dynamic":   specsOf(plain, docker),
 	} {
 		text, err := json.MarshalIndent([]engine.Spec{specs.Box, specs.Proxy}, "", "\t")
 		boxtest.Must(t, err)
@@ -67,6 +73,26 @@ func TestSpecs(t *testing.T) {
 		}
 		if want, _ := os.ReadFile(golden); got != string(want) {
 			t.Errorf("the specs differ from %s; if that is meant, run: go test ./box/internal/sandbox -update\n%s", golden, got)
+		}
+	}
+}
+
+func TestIncompletePlanHasNoSpecs(t *testing.T) {
+	for want, spoil := range map[string]func(*Plan){
+		"cover":     func(p *Plan) { *p = Plan{} },
+		".git":      func(p *Plan) { p.Git = worktree.Layout{} },
+		"limits":    func(p *Plan) { p.Settings = settings.Settings{} },
+		"read-only": func(p *Plan) { p.Settings.ReadOnly = new(true) },
+		"hidden":    func(p *Plan) { p.Settings.Hide = []string{".env"} },
+		"<nil>":     func(*Plan) {},
+	} {
+		p := &Plan{
+			Box: store.Box{Host: &host.Host{}, Name: "a"}, Project: "/shop", Files: "/shop", Settings: settings.Defaults(),
+			Git: worktree.Layout{Mounts: []worktree.Mount{{Source: "/private", Target: "/shop/.git"}}},
+		}
+		spoil(p)
+		if specs, err := p.Specs(Image{}, Machine{}); !strings.Contains(fmt.Sprint(err), want) || (err == nil) != (len(specs.Box.Mounts) > 0) {
+			t.Errorf("got %d mounts and %v, want %q", len(specs.Box.Mounts), err, want)
 		}
 	}
 }

@@ -27,6 +27,8 @@ type Setting struct {
 	// preset is the default, written as for the flag.
 	preset string
 	field  field
+	// live means that idle containers can take on a new value. Any other setting restarts them.
+	live bool
 	// consent decides which of a repository's values need the user's yes.
 	// If it is nil, a repository can't have the setting, and userOnly says why.
 	consent  consentRule
@@ -91,6 +93,16 @@ func Merge(layers ...Settings) (all Settings) {
 		all.Exact = all.Exact || over.Exact
 	}
 	return all
+}
+
+// FixedAtStart returns those of s that containers keep from their start to their stop.
+func FixedAtStart(s Settings) (fixed Settings) {
+	for _, d := range table {
+		if !d.live {
+			d.field.merge(&fixed, &s)
+		}
+	}
+	return fixed
 }
 
 // Clean checks s, and returns it with its hosts and paths in their one spelling.

@@ -56,22 +56,22 @@ var table = []Setting{
 		field:   toggle(func(s *Settings) **bool { return &s.ReadOnly }),
 		consent: toOpenProject,
 	}, {
-		Key: "cpu_time", Flag: "cpu-time", Group: "Limits", example: `"30s"`,
+		Key: "cpu_time", Flag: "cpu-time", Group: "Limits", example: `"30s"`, live: true,
 		Help:    "end a command that has used this `duration` of CPU time",
 		field:   limit(func(s *Settings) *Duration { return &s.CPUTime }, parseDuration, nil),
 		consent: toRaise,
 	}, {
-		Key: "file_size", Flag: "file-size", Group: "Limits", example: `"100m"`,
+		Key: "file_size", Flag: "file-size", Group: "Limits", example: `"100m"`, live: true,
 		Help:    "limit on the `size` of each file written",
 		field:   limit(func(s *Settings) *Size { return &s.FileSize }, parseSize, nil),
 		consent: toRaise,
 	}, {
-		Key: "upload", Flag: "upload", Group: "Limits", example: `"1m"`,
+		Key: "upload", Flag: "upload", Group: "Limits", example: `"1m"`, live: true,
 		Help:    "limit on the `size` of all that is sent to each host",
 		field:   limit(func(s *Settings) *Size { return &s.Upload }, parseSize, nil),
 		consent: toRaise,
 	}, {
-		Key: "network", Flag: "network", Group: "Network", ForBuild: true, example: `"dev"`, preset: "dev",
+		Key: "network", Flag: "network", Group: "Network", ForBuild: true, example: `"dev"`, preset: "dev", live: true,
 		Help:    "`preset`: locked, dev (the default) or open",
 		field:   word(func(s *Settings) *Network { return &s.Network }, checkNetwork),
 		consent: toWidenNetwork, wording: networkWording,
@@ -131,12 +131,12 @@ var table = []Setting{
 		field:    list(func(s *Settings) *[]string { return &s.Mounts }, whole, cleanMount, mergeMounts),
 		userOnly: "only you can show a host path, with --mount",
 	}, {
-		Key: "domains", Flag: "allow", Group: "Network", ForBuild: true, example: `["example.com"]`,
+		Key: "domains", Flag: "allow", Group: "Network", ForBuild: true, example: `["example.com"]`, live: true,
 		Help:    "also allow this `host`; repeatable",
 		field:   list(func(s *Settings) *[]string { return &s.Domains }, byCommasUnlessURL, cleanHost, lists.Union),
 		consent: toReachHosts, wording: prefixed("reach "),
 	}, {
-		Key: "deny", Flag: "deny", Group: "Network", ForBuild: true, example: `["example.com"]`,
+		Key: "deny", Flag: "deny", Group: "Network", ForBuild: true, example: `["example.com"]`, live: true,
 		Help:    "refuse this `host`, whatever allows it; repeatable",
 		field:   list(func(s *Settings) *[]string { return &s.Deny }, byCommas, cleanHost, lists.Union),
 		consent: notNeeded,

@@ -73,3 +73,23 @@ func TestFlags(t *testing.T) {
 		}
 	}
 }
+
+func TestOnlyLiveSettingsChangeWithoutARestart(t *testing.T) {
+	var live []string
+	for _, d := range table {
+		var s Settings
+		boxtest.Must(t, json.Unmarshal(fmt.Appendf(nil, "{%q: %s}", d.Key, cmp.Or(d.example, `"a"`)), &s))
+		if reflect.DeepEqual(FixedAtStart(s), FixedAtStart(Settings{})) {
+			live = append(live, d.Key)
+		}
+		if fixed := FixedAtStart(s); d.field.isSet(&fixed) == d.live {
+			t.Errorf("%s is live: %v, but what is fixed is %+v", d.Key, d.live, fixed)
+		}
+	}
+	// These are mounts, and an idle box that kept its old ones would see too much.
+	for _, key := range []string{"read_only", "write", "protect", "hide", "mounts", "gpu"} {
+		if slices.Contains(live, key) {
+			t.Errorf("a change of %s does not restart a box", key)
+		}
+	}
+}

@@ -78,6 +78,9 @@ type FileAccess struct {
 	access.Plan
 }
 
+// Planned reports whether the settings have been matched against the files.
+func (a FileAccess) Planned() bool { return a.Tree.Project != "" }
+
 // Running returns nil for a box that has been stopped.
 func (b Box) Running() *Running {
 	var run Running
