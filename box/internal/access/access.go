@@ -14,6 +14,7 @@ import (
 	"path"
 	"slices"
 
+	"box/box/internal/disk"
 	"box/box/internal/report"
 	"box/worktree/safefile"
 )
@@ -56,9 +57,10 @@ type Plan struct {
 	Notices  report.Notices `json:"-"`
 }
 
+// A planner builds a plan step by step.
 type planner struct {
-	Tree
-	Plan
+	tree Tree
+	plan Plan
 }
 
 // Plan finds the paths that r matches, and returns the mounts for them. It changes nothing on disk.
@@ -73,38 +75,36 @@ func (t Tree) Plan(ctx context.Context, r Rules) (Plan, error) {
 	if err := p.protect(ctx, r.Protect); err != nil {
 		return Plan{}, err
 	}
-	if len(p.Hidden)+len(p.Protected)+len(p.Opened) <= MaxMounts {
+	if len(p.plan.Hidden)+len(p.plan.Protected)+len(p.plan.Opened) <= MaxMounts {
 		p.pin()
 	}
-	if len(p.Hidden)+len(p.Protected)+len(p.Opened)+len(p.Pinned) > MaxMounts {
+	if len(p.plan.Hidden)+len(p.plan.Protected)+len(p.plan.Opened)+len(p.plan.Pinned) > MaxMounts {
 		return Plan{}, ErrTooMany
 	}
-	return p.Plan, nil
+	return p.plan, nil
 }
 
-func (t Tree) closed(target string) bool {
-	return slices.ContainsFunc(t.Closed, func(dir string) bool { return safefile.Within(target, dir) })
-}
+func (t Tree) closed(target string) bool { return disk.WithinAny(target, t.Closed) }
 
 // writable reports whether the box could write target under the plan so far.
 func (p *planner) writable(target string) bool {
-	if p.closed(target) || covered(target, p.Hidden) || covered(target, p.Protected) {
+	if p.tree.closed(target) || covered(target, p.plan.Hidden) || covered(target, p.plan.Protected) {
 		return false
 	}
-	v := p.viewOf(target)
-	return v.Writable && (!p.ReadOnly || v.Kind == Mounted) ||
-		slices.ContainsFunc(p.Opened, func(o Place) bool { return safefile.Within(target, o.Target) && safefile.Within(o.Target, v.Target) })
+	v := p.tree.viewOf(target)
+	return v.Writable && (!p.plan.ReadOnly || v.Kind == Mounted) ||
+		slices.ContainsFunc(p.plan.Opened, func(o Place) bool { return safefile.Within(target, o.Target) && safefile.Within(o.Target, v.Target) })
 }
 
 func (p *planner) pin() {
 	seen := map[string]bool{}
-	for _, o := range p.Opened {
+	for _, o := range p.plan.Opened {
 		seen[o.Target] = true
 	}
-	for _, place := range slices.Concat(p.Hidden, p.Protected) {
+	for _, place := range slices.Concat(p.plan.Hidden, p.plan.Protected) {
 		for dir := path.Dir(place.Target); dir != "/"; dir = path.Dir(dir) {
-			if !seen[dir] && p.viewOf(dir).Target != dir && p.writable(dir) {
-				p.Pinned = append(p.Pinned, p.place(dir))
+			if !seen[dir] && p.tree.viewOf(dir).Target != dir && p.writable(dir) {
+				p.plan.Pinned = append(p.plan.Pinned, p.tree.place(dir))
 			}
 			seen[dir] = true
 		}

@@ -29,7 +29,7 @@ type hit struct {
 }
 
 type finder struct {
-	Tree
+	tree Tree
 	hits []hit
 }
 
@@ -49,7 +49,7 @@ func (t Tree) start(patterns []string) (cs cursors) {
 // find returns the paths that match the patterns. It reads only the folders in which a glob could
 // match.
 func (t Tree) find(ctx context.Context, patterns []string) ([]hit, error) {
-	f, start := finder{Tree: t}, t.start(patterns)
+	f, start := finder{tree: t}, t.start(patterns)
 	for _, v := range t.Views {
 		if len(start) == 0 || t.viewOf(v.Target) != v {
 			continue
@@ -77,10 +77,10 @@ func (f *finder) visit(ctx context.Context, target string, cs cursors, link stri
 		f.hits = append(f.hits, hit{pattern: pattern, target: target, link: link})
 		cs = slices.DeleteFunc(slices.Clone(cs), func(c cursor) bool { return c.pattern == pattern })
 	}
-	if kind := f.viewOf(target).Kind; len(cs) == 0 || kind == Private || kind == "" {
+	if kind := f.tree.viewOf(target).Kind; len(cs) == 0 || kind == Private || kind == "" {
 		return context.Cause(ctx)
 	}
-	entries, err := list(f.source(target), cs)
+	entries, err := list(f.tree.source(target), cs)
 	if errors.Is(err, fs.ErrPermission) {
 		// Count the whole folder as a hit. Otherwise a box could make one of the user's folders
 		// unreadable for the next start, and readable again afterwards.
@@ -103,7 +103,7 @@ func (f *finder) enter(ctx context.Context, dir string, entry fs.DirEntry, cs cu
 		return nil
 	}
 	target := path.Join(dir, entry.Name())
-	if link == "" && f.viewOf(target).Target == target {
+	if link == "" && f.tree.viewOf(target).Target == target {
 		return nil // target is a view, which find visits separately
 	}
 	if !symlink {
@@ -112,10 +112,10 @@ func (f *finder) enter(ctx context.Context, dir string, entry fs.DirEntry, cs cu
 	if link == "" {
 		link = target
 	}
-	target = f.resolve(target)
-	if info, err := os.Lstat(f.source(target)); absent(err) || errors.Is(err, unix.ELOOP) || err == nil && info.Mode().Type() == fs.ModeSymlink {
+	target = f.tree.resolve(target)
+	if info, err := os.Lstat(f.tree.source(target)); absent(err) || errors.Is(err, unix.ELOOP) || err == nil && info.Mode().Type() == fs.ModeSymlink {
 		return nil
-	} else if err != nil && f.viewOf(target).Kind != "" {
+	} else if err != nil && f.tree.viewOf(target).Kind != "" {
 		return err
 	}
 	return f.visit(ctx, target, cs, link)

@@ -11,55 +11,55 @@ import (
 )
 
 func (p *planner) hide(ctx context.Context, patterns []string) error {
-	hits, err := p.find(ctx, patterns)
+	hits, err := p.tree.find(ctx, patterns)
 	if err != nil {
 		return err
 	}
 	var places []Place
 	for _, h := range hits {
-		switch kind := p.viewOf(h.target).Kind; {
-		case h.link != "" && h.target == p.Project:
-			return fmt.Errorf("%w, since the symlink %s leads to it", ErrWholeProject, p.Show(h.link))
-		case h.above == "", kind == System, kind == Mounted && safefile.Within(h.above, p.Project):
-			places = append(places, p.places(h.target)...)
+		switch kind := p.tree.viewOf(h.target).Kind; {
+		case h.link != "" && h.target == p.tree.Project:
+			return fmt.Errorf("%w, since the symlink %s leads to it", ErrWholeProject, p.tree.Show(h.link))
+		case h.above == "", kind == System, kind == Mounted && safefile.Within(h.above, p.tree.Project):
+			places = append(places, p.tree.places(h.target)...)
 		case kind == Mounted:
-			p.Notices.Addf("hide-mounted", "--hide %s leaves %s visible, since you mounted that", h.pattern, h.target)
+			p.plan.Notices.Addf("hide-mounted", "--hide %s leaves %s visible, since you mounted that", h.pattern, h.target)
 		}
 	}
-	if p.Hidden = outermost(places); p.Hides(p.Project) {
+	if p.plan.Hidden = outermost(places); p.plan.Hides(p.tree.Project) {
 		return ErrWholeProject
 	}
-	for _, place := range p.Hidden {
+	for _, place := range p.plan.Hidden {
 		if !place.Folder && place.Kind != System && stat(place.Source).Nlink > 1 {
-			p.Notices.Addf("hard-links", "%s is hidden, but has other hard links, which are not", p.Show(place.Target))
+			p.plan.Notices.Addf("hard-links", "%s is hidden, but has other hard links, which are not", p.tree.Show(place.Target))
 		}
 	}
 	p.explain(hits, "hidden")
-	for _, pattern := range p.unmatched(patterns, hits) {
-		p.Notices.Addf("hide-unmatched", "--hide %s matches nothing that the box sees", pattern)
+	for _, pattern := range p.tree.unmatched(patterns, hits) {
+		p.plan.Notices.Addf("hide-unmatched", "--hide %s matches nothing that the box sees", pattern)
 	}
 	return nil
 }
 
 func (p *planner) protect(ctx context.Context, patterns []string) error {
-	hits, err := p.find(ctx, patterns)
+	hits, err := p.tree.find(ctx, patterns)
 	if err != nil {
 		return err
 	}
 	var places []Place
 	for _, h := range hits {
-		if h.above == "" || p.viewOf(h.target).Kind == Mounted {
-			places = append(places, p.places(h.target)...)
+		if h.above == "" || p.tree.viewOf(h.target).Kind == Mounted {
+			places = append(places, p.tree.places(h.target)...)
 		}
 	}
 	// Skip places that are read-only already. Their mounts would add nothing but one more that the
 	// host can undo by replacing the file.
-	p.Protected = slices.DeleteFunc(outermost(places), func(place Place) bool { return !p.anyWritable(place.Target) })
-	p.Opened = slices.DeleteFunc(p.Opened, func(o Place) bool { return p.Protects(o.Target) })
+	p.plan.Protected = slices.DeleteFunc(outermost(places), func(place Place) bool { return !p.anyWritable(place.Target) })
+	p.plan.Opened = slices.DeleteFunc(p.plan.Opened, func(o Place) bool { return p.plan.Protects(o.Target) })
 	p.explain(hits, "read-only")
-	for _, pattern := range p.unmatched(patterns, hits) {
-		if stem, _ := Split(p.Project, pattern); p.anyWritable(stem) && p.viewOf(stem).Kind != Private {
-			p.Notices.Addf("protect-missing", "%s does not exist, so it can't be protected: the box may create it", pattern)
+	for _, pattern := range p.tree.unmatched(patterns, hits) {
+		if stem, _ := Split(p.tree.Project, pattern); p.anyWritable(stem) && p.tree.viewOf(stem).Kind != Private {
+			p.plan.Notices.Addf("protect-missing", "%s does not exist, so it can't be protected: the box may create it", pattern)
 		}
 	}
 	return nil
@@ -68,8 +68,8 @@ func (p *planner) protect(ctx context.Context, patterns []string) error {
 // anyWritable reports whether the box could write target or anything in it.
 func (p *planner) anyWritable(target string) bool {
 	return p.writable(target) ||
-		slices.ContainsFunc(p.Views, func(v View) bool { return safefile.Within(v.Target, target) && p.writable(v.Target) }) ||
-		slices.ContainsFunc(p.Opened, func(o Place) bool { return safefile.Within(o.Target, target) })
+		slices.ContainsFunc(p.tree.Views, func(v View) bool { return safefile.Within(v.Target, target) && p.writable(v.Target) }) ||
+		slices.ContainsFunc(p.plan.Opened, func(o Place) bool { return safefile.Within(o.Target, target) })
 }
 
 // explain adds a notice wherever a guard lands on a different path from the one that the user
@@ -77,12 +77,12 @@ func (p *planner) anyWritable(target string) bool {
 func (p *planner) explain(hits []hit, state string) {
 	for _, h := range hits {
 		direct := func(o hit) bool { return o.link == "" && o.above == "" && safefile.Within(h.target, o.target) }
-		switch kind := p.viewOf(h.target).Kind; {
+		switch kind := p.tree.viewOf(h.target).Kind; {
 		case kind == "" || kind == Private:
 		case h.unlisted:
-			p.Notices.Addf("guard-unlisted", "%s can't be searched, so all of it is %s", p.Show(h.target), state)
-		case h.link != "" && p.viewOf(h.link).Kind != System && !slices.ContainsFunc(hits, direct):
-			p.Notices.Addf("guard-symlink", "%s is a symlink, so %s is %s while it leads there; name that path too, since a box may change the link", p.Show(h.link), p.Show(h.target), state)
+			p.plan.Notices.Addf("guard-unlisted", "%s can't be searched, so all of it is %s", p.tree.Show(h.target), state)
+		case h.link != "" && p.tree.viewOf(h.link).Kind != System && !slices.ContainsFunc(hits, direct):
+			p.plan.Notices.Addf("guard-symlink", "%s is a symlink, so %s is %s while it leads there; name that path too, since a box may change the link", p.tree.Show(h.link), p.tree.Show(h.target), state)
 		}
 	}
 }

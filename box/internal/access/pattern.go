@@ -6,6 +6,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"box/box/internal/lists"
 )
 
 const anyDepth = "**"
@@ -115,8 +117,7 @@ func (cs cursors) names() (names []string, ok bool) {
 		}
 		names = append(names, name)
 	}
-	slices.Sort(names)
-	return slices.Compact(names), true
+	return lists.Union(names), true
 }
 
 // along advances the cursors over an absolute path. It also returns the patterns that matched a

@@ -10,48 +10,49 @@ import (
 	"path"
 	"slices"
 
+	"box/box/internal/disk"
 	"box/worktree/safefile"
 )
 
 func (p *planner) open(ctx context.Context, patterns []string) error {
-	hits, err := p.find(ctx, patterns)
+	hits, err := p.tree.find(ctx, patterns)
 	if err != nil {
 		return err
 	}
 	hits = slices.DeleteFunc(hits, func(h hit) bool { return h.link != "" || h.above != "" || h.unlisted })
-	if slices.ContainsFunc(hits, func(h hit) bool { return h.target == p.Project }) {
-		p.ReadOnly = false
+	if slices.ContainsFunc(hits, func(h hit) bool { return h.target == p.tree.Project }) {
+		p.plan.ReadOnly = false
 	}
 	var places []Place
 	for _, h := range hits {
 		if p.writable(h.target) {
 			continue
 		}
-		info, err := os.Lstat(p.source(h.target))
+		info, err := os.Lstat(p.tree.source(h.target))
 		if err == nil && p.mayOpen(h.target) && (info.IsDir() || info.Mode().IsRegular()) {
-			places = append(places, p.place(h.target))
+			places = append(places, p.tree.place(h.target))
 		}
 	}
-	p.Opened = outermost(places)
+	p.plan.Opened = outermost(places)
 	for _, pattern := range patterns {
-		switch stem, glob := Split(p.Project, pattern); {
-		case p.writable(stem), p.Hides(stem):
-		case p.viewOf(stem).Kind == "" || p.viewOf(stem).Kind == System:
+		switch stem, glob := Split(p.tree.Project, pattern); {
+		case p.writable(stem), p.plan.Hides(stem):
+		case p.tree.viewOf(stem).Kind == "" || p.tree.viewOf(stem).Kind == System:
 			if !slices.ContainsFunc(hits, func(h hit) bool { return h.pattern == pattern && p.writable(h.target) }) {
-				p.Notices.Addf("write-outside", "--write %s opens nothing: it is outside the project and its mounts; add it with --mount PATH:rw", pattern)
+				p.plan.Notices.Addf("write-outside", "--write %s opens nothing: it is outside the project and its mounts; add it with --mount PATH:rw", pattern)
 			}
 		case !p.mayOpen(stem):
-			p.Notices.Addf("write-git", "--write %s opens nothing: it belongs to git, or your git obeys it", pattern)
+			p.plan.Notices.Addf("write-git", "--write %s opens nothing: it belongs to git, or your git obeys it", pattern)
 		case len(glob) > 0 && !slices.ContainsFunc(hits, func(h hit) bool { return h.pattern == pattern }):
-			p.Notices.Addf("write-unmatched", "--write %s matches nothing; to let the box make files, name their folder", pattern)
+			p.plan.Notices.Addf("write-unmatched", "--write %s matches nothing; to let the box make files, name their folder", pattern)
 		}
 	}
 	return nil
 }
 
 func (p *planner) mayOpen(target string) bool {
-	kind := p.viewOf(target).Kind
-	return (kind == Project || kind == Mounted) && !p.closed(target) && !p.Hides(target)
+	kind := p.tree.viewOf(target).Kind
+	return (kind == Project || kind == Mounted) && !p.tree.closed(target) && !p.plan.Hides(target)
 }
 
 // Prepare creates a folder for each missing path in r.Write that has no wildcard.
@@ -87,7 +88,7 @@ func (t Tree) makeFolder(target string) error {
 			return fmt.Errorf("%s %w", t.Show(dir), ErrSymlink)
 		}
 	}
-	if _, err := os.Lstat(t.source(target)); err == nil {
+	if disk.Exists(t.source(target)) {
 		return nil
 	}
 	root, err := os.OpenRoot(v.Source)

@@ -22,7 +22,6 @@ import (
 	"box/box/internal/runtime"
 	"box/image"
 	"box/worktree/hint"
-	"box/worktree/lock"
 	"box/worktree/safefile"
 )
 
@@ -101,25 +100,10 @@ func (b Base) Rebuild(ctx context.Context, args []string, refresh bool) error {
 
 // locked lets one process at a time build the image.
 func (b Base) locked(ctx context.Context, do func(detail func(string)) error) error {
-	if err := os.MkdirAll(b.Host.CacheDir, 0o700); err != nil {
-		return hint.With(err, cacheHint)
-	}
-	return b.Reporter.During("building the base image", func(detail func(string)) error {
-		held, err := lock.Folder(ctx, lock.Build, b.Host.CacheDir)
-		if err != nil {
-			return err
-		}
-		defer held.Close()
-		return do(detail)
-	})
+	return exclusively(ctx, b.Host, b.Reporter, b.Host.CacheDir, "building the base image", do)
 }
 
 func (b Base) build(ctx context.Context, args []string, refresh bool, progress func(string)) error {
-	hold, err := disk.Hold(buildingFile(b.Host))
-	if err != nil {
-		return err
-	}
-	defer hold.Close()
 	// Podman is told to pull nothing during a build, so pull the sources first.
 	for _, source := range baseSources(args) {
 		if _, _, err := findOrPull(ctx, b.Engine, source, refresh, b.Reporter); err != nil {
@@ -128,7 +112,7 @@ func (b Base) build(ctx context.Context, args []string, refresh bool, progress f
 	}
 	var archive bytes.Buffer
 	w := tar.NewWriter(&archive)
-	err = w.WriteHeader(&tar.Header{Name: "Dockerfile", Mode: 0o644, Size: int64(len(image.Containerfile()))})
+	err := w.WriteHeader(&tar.Header{Name: "Dockerfile", Mode: 0o644, Size: int64(len(image.Containerfile()))})
 	if err == nil {
 		_, err = w.Write(image.Containerfile())
 	}

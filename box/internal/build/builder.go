@@ -10,6 +10,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"io/fs"
 	"slices"
 
 	"box/box/internal/digest"
@@ -84,7 +85,10 @@ func (b *Builder) buildLayers(ctx context.Context) (err error) {
 		return err
 	}
 	b.img.Facts.Identity = b.top.ID
-	return b.addLayers(ctx)
+	if r := b.Request; r.Dev == nil && len(r.Settings.Packages)+len(settings.Bundles(r.Settings)) == 0 {
+		return nil
+	}
+	return b.Plan.WithVisibleFiles(ctx, func(files fs.FS) error { return b.addLayers(ctx, files) })
 }
 
 // getBottom gets the image that packages and Features go on.
@@ -92,7 +96,7 @@ func (b *Builder) getBottom(ctx context.Context) (err error) {
 	r, facts := b.Request, &b.img.Facts
 	switch {
 	case r.UsesDockerfile():
-		return b.buildDockerfile(ctx)
+		return b.Plan.WithVisibleFiles(ctx, func(files fs.FS) error { return b.buildDockerfile(ctx, files) })
 	case r.UsesRepositoryImage():
 		facts.Name = r.Dev.Config.Image
 		b.top, err = b.repositoryImage(ctx, facts.Name)

@@ -5,18 +5,20 @@ package build
 import (
 	"context"
 	"fmt"
+	"io/fs"
 	"os"
 	"time"
 
 	"box/box/internal/disk"
 	"box/box/internal/host"
+	"box/box/internal/report"
 	"box/box/internal/sandbox"
 	"box/box/internal/settings"
 	"box/box/internal/store"
+	"box/worktree/hint"
+	"box/worktree/lock"
 	"box/worktree/safefile"
 )
-
-const cacheHint = "set XDG_CACHE_HOME to a folder that you can write to"
 
 // The package's folders in the cache.
 const (
@@ -50,16 +52,34 @@ func Inputs(ctx context.Context, r *settings.Request, p *sandbox.Plan, last stor
 	if last.Inputs == "" {
 		return "" // none of the project's files went into it
 	}
-	root, err := os.OpenRoot(p.Files)
-	if err != nil {
-		return ""
-	}
-	defer root.Close()
 	// Any error here makes the stamp differ. The restart that follows reports it.
-	files, _ := p.VisibleFiles(ctx, root)
-	if r.UsesDockerfile() {
-		stamp, _ = dockerfileStamp(r.Dev, files, last.Bases)
+	_ = p.WithVisibleFiles(ctx, func(files fs.FS) error {
+		if r.UsesDockerfile() {
+			stamp, _ = dockerfileStamp(r.Dev, files, last.Bases)
+		}
+		features, err := featureRequest(r, files).Stamp()
+		stamp += features
+		return err
+	})
+	return stamp
+}
+
+// exclusively shows task as progress, and calls do with dir locked, so that one process at a time builds an image.
+func exclusively(ctx context.Context, h *host.Host, r report.Reporter, dir, task string, do func(detail func(string)) error) error {
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return hint.With(err, "set XDG_CACHE_HOME to a folder that you can write to")
 	}
-	features, _ := featureRequest(r, files).Stamp()
-	return stamp + features
+	building, err := disk.Hold(buildingFile(h))
+	if err != nil {
+		return err
+	}
+	defer building.Close()
+	return r.During(task, func(detail func(string)) error {
+		held, err := lock.Folder(ctx, lock.Build, dir)
+		if err != nil {
+			return err
+		}
+		defer held.Close()
+		return do(detail)
+	})
 }

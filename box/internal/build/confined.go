@@ -9,7 +9,6 @@ import (
 	"io"
 	"os"
 
-	"box/box/internal/disk"
 	"box/box/internal/egress"
 	"box/box/internal/engine"
 	"box/box/internal/lists"
@@ -17,7 +16,6 @@ import (
 	"box/box/internal/sandbox"
 	"box/box/internal/settings"
 	"box/worktree/hint"
-	"box/worktree/lock"
 )
 
 // A job is a build that still lacks its tag, its network and its context.
@@ -64,21 +62,7 @@ func (b *Builder) buildOnce(ctx context.Context, key, what string, j job) error 
 	if err := r.Consent.Settle(ctx, b.img.Facts.Asks); err != nil {
 		return err
 	}
-	dir := r.Host.CachePath(buildsCache, key)
-	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return hint.With(err, cacheHint)
-	}
-	hold, err := disk.Hold(buildingFile(r.Host))
-	if err != nil {
-		return err
-	}
-	defer hold.Close()
-	return r.Reporter.During("building "+what, func(detail func(string)) error {
-		held, err := lock.Folder(ctx, lock.Build, dir)
-		if err != nil {
-			return err
-		}
-		defer held.Close()
+	return exclusively(ctx, r.Host, r.Reporter, r.Host.CachePath(buildsCache, key), "building "+what, func(detail func(string)) error {
 		if _, err := b.Engine.Image(ctx, j.Tag); err == nil && !b.Refresh {
 			return nil // another box got there first
 		}

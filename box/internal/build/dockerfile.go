@@ -6,7 +6,6 @@ import (
 	"context"
 	"io"
 	"io/fs"
-	"os"
 	"strings"
 
 	"box/box/internal/digest"
@@ -18,17 +17,8 @@ import (
 )
 
 // buildDockerfile makes the repository's Dockerfile the bottom of the image.
-func (b *Builder) buildDockerfile(ctx context.Context) error {
+func (b *Builder) buildDockerfile(ctx context.Context, files fs.FS) error {
 	r, facts := b.Request, &b.img.Facts
-	root, err := os.OpenRoot(b.Plan.Files)
-	if err != nil {
-		return err
-	}
-	defer root.Close()
-	files, err := b.Plan.VisibleFiles(ctx, root)
-	if err != nil {
-		return err
-	}
 	next := "fix the file, or choose another image with --image"
 	if len(r.Settings.Hide) > 0 {
 		next += "; a build does not see hidden files"

@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"context"
 	"io/fs"
-	"os"
 	"path"
 	"slices"
 	"strings"
@@ -26,20 +25,8 @@ func featureRequest(r *settings.Request, files fs.FS) feature.Request {
 
 // addLayers puts packages, Features and bundles on the image. It also gives the
 // home of the devcontainer's user to the user that the box runs as.
-func (b *Builder) addLayers(ctx context.Context) error {
+func (b *Builder) addLayers(ctx context.Context, files fs.FS) error {
 	r, info := b.Request, b.Engine.Info()
-	if r.Dev == nil && len(r.Settings.Packages)+len(settings.Bundles(r.Settings)) == 0 {
-		return nil
-	}
-	root, err := os.OpenRoot(b.Plan.Files)
-	if err != nil {
-		return err
-	}
-	defer root.Close()
-	files, err := b.Plan.VisibleFiles(ctx, root)
-	if err != nil {
-		return err
-	}
 	wanted := featureRequest(r, files)
 	stamp, err := wanted.Stamp()
 	if err != nil {

@@ -51,6 +51,12 @@ func Resolve(path string) string {
 	return path
 }
 
+// Exists reports whether anything is at path, even a broken symlink.
+func Exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
+}
+
 // Identity returns a string that distinguishes the file at path from any earlier or later file
 // there. It survives a rename, and is "" if there is no such file.
 func Identity(path string) string {

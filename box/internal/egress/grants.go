@@ -3,6 +3,7 @@
 package egress
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -97,5 +98,6 @@ func grantWhileStarting(ctx context.Context, h *host.Host, project string, edit 
 }
 
 func refresh(ctx context.Context, l *store.LockedBox) error {
-	return Update(ctx, l, l.Box.RunningImage(), l.Box.Host.PackageSources(ctx, report.Reporter{}))
+	run := cmp.Or(l.Box.Running(), &store.Running{}) // a stopped box has no image
+	return Update(ctx, l, run.Image, l.Box.Host.PackageSources(ctx, report.Reporter{}))
 }

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"box/box/internal/disk"
+	"box/box/internal/lists"
 	"box/box/internal/store"
 	"box/proxy"
 	"box/worktree/safefile"
@@ -71,13 +72,13 @@ func StillRefused(b store.Box, entries []proxy.Entry) (rules []string) {
 	if len(entries) == 0 {
 		return nil
 	}
-	allowed, seen := ReadAllowlist(b), map[proxy.Rule]bool{}
+	allowed := ReadAllowlist(b)
 	for _, e := range entries {
-		if rule, ok := e.Remedy(allowed); ok && !seen[rule] {
-			rules, seen[rule] = append(rules, rule.String()), true
+		if rule, ok := e.Remedy(allowed); ok {
+			rules = append(rules, rule.String())
 		}
 	}
-	return rules
+	return lists.Distinct(rules)
 }
 
 // CopyLog appends the log of from to that of to. A failure only loses lines of a log, so it is ignored.

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"box/box/internal/lists"
 	"box/box/internal/paths"
 	"box/box/internal/settings"
 	"box/box/internal/sidecar"
@@ -69,13 +70,10 @@ func (p Policy) UpstreamPorts() (numbers []uint16) {
 // MirrorPorts appear on the box's loopback. An upstream proxy's port never
 // does, even if it is also a mirror's, since the box could use it to get around the allowlist.
 func (p Policy) MirrorPorts() (numbers []uint16) {
-	taken := append(p.UpstreamPorts(), 0, paths.ProxyPort)
 	for _, mirror := range p.mirrors() {
-		if !slices.Contains(taken, mirror.Port) {
-			numbers, taken = append(numbers, mirror.Port), append(taken, mirror.Port)
-		}
+		numbers = append(numbers, mirror.Port)
 	}
-	return numbers
+	return lists.Distinct(lists.Without(numbers, p.UpstreamPorts(), []uint16{0, paths.ProxyPort}))
 }
 
 // OfferServices lets the box's proxy reach the mirrors and upstream proxies on

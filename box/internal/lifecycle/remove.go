@@ -6,10 +6,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 
+	"box/box/internal/disk"
 	"box/box/internal/githint"
 	"box/box/internal/removed"
 	"box/box/internal/report"
@@ -97,7 +97,7 @@ func destroy(ctx context.Context, l *store.LockedBox, force bool, r report.Repor
 	if err := b.DeleteAllBut(store.RecordFile, store.RepoFolder, store.CheckpointsFolder); err != nil {
 		return nil, err
 	}
-	if _, err := os.Lstat(repo.Dir); err != nil || !hasWork && !repo.HasStored() && !changedFiles(l) {
+	if !disk.Exists(repo.Dir) || !hasWork && !repo.HasStored() && !changedFiles(l) {
 		if err := errors.Join(removed.Delete(repo.Dir), b.DeleteAllBut(store.RecordFile)); err != nil {
 			return nil, err
 		}

@@ -106,14 +106,12 @@ func addClient(ctx context.Context, b store.Box) (io.Closer, error) {
 
 // SetUp runs the lifecycle commands that are due, and then opens the client's routes and ports. If it fails,
 // it closes the session. The box is not locked meanwhile, so it can be listed, allowed a host or stopped.
-func (s *Session) SetUp(ctx context.Context) error {
-	if err := s.setUp(ctx); err != nil {
-		return errors.Join(err, s.Close())
-	}
-	return nil
-}
-
-func (s *Session) setUp(ctx context.Context) error {
+func (s *Session) SetUp(ctx context.Context) (err error) {
+	defer func() {
+		if err != nil {
+			err = errors.Join(err, s.Close())
+		}
+	}()
 	o := s.plan.options
 	if err := s.runLifecycleCommands(ctx); err != nil {
 		return err

@@ -19,3 +19,14 @@ func Without[T comparable](list []T, others ...[]T) []T {
 
 // Join returns first, followed by the elements of second that it lacks.
 func Join[T comparable](first, second []T) []T { return slices.Concat(first, Without(second, first)) }
+
+// Distinct returns a copy of list with only the first of each element.
+func Distinct[T comparable](list []T) (firsts []T) {
+	seen := map[T]bool{}
+	for _, v := range list {
+		if !seen[v] {
+			firsts, seen[v] = append(firsts, v), true
+		}
+	}
+	return firsts
+}

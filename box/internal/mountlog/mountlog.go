@@ -10,10 +10,10 @@ package mountlog
 import (
 	"context"
 	"crypto/sha256"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -74,9 +74,7 @@ func (l Log) mount(source, dir string) mount {
 // seals returns the saved seals that still hold. If the host has replaced a sealed file, its
 // read-only mount is gone.
 func (m mount) seals() (seals []repos.Seal) {
-	if text, err := safefile.ReadFile(m.file(sealsFile), disk.MaxFileSize); err == nil {
-		_ = json.Unmarshal(text, &seals) // on error, more changes are listed
-	}
+	_ = disk.ReadJSON(m.file(sealsFile), &seals) // on error, more changes are listed
 	return slices.DeleteFunc(seals, func(s repos.Seal) bool { return disk.Identity(s.Path) != s.Identity })
 }
 
@@ -85,42 +83,31 @@ func (m mount) seals() (seals []repos.Seal) {
 // still be listed.
 func (m mount) saveSeals(seals []repos.Seal) error {
 	old, past, left := m.seals(), m.stamps(), maxStamps
-	text, err := json.Marshal(slices.DeleteFunc(slices.Clone(seals), func(s repos.Seal) bool {
+	seals = slices.DeleteFunc(slices.Clone(seals), func(s repos.Seal) bool {
 		return !safefile.Within(s.Path, m.source) || !slices.Contains(old, s) && len(past.runs) > 0 && past.changedBelow(s.Path, &left)
-	}))
-	if err != nil {
-		return err
-	}
-	return safefile.Replace(m.file(sealsFile), text)
+	})
+	return disk.WriteJSON(m.file(sealsFile), seals, safefile.Replace)
 }
 
 func (m mount) file(name string) string { return filepath.Join(m.dir, name) }
 
-func (m mount) has(name string) bool {
-	_, err := os.Lstat(m.file(name))
-	return err == nil
-}
+func (m mount) has(name string) bool { return disk.Exists(m.file(name)) }
 
 // present reports whether the mount's source still exists, with no symlink in its path.
-func (m mount) present() bool {
-	_, err := os.Lstat(m.source)
-	return err == nil && disk.Resolve(m.source) == m.source
-}
+func (m mount) present() bool { return disk.Exists(m.source) && disk.Resolve(m.source) == m.source }
 
 // each visits all mounts that the box has had, in the order of their paths.
 func (l Log) each(visit func(mount) error) error {
 	entries, _ := os.ReadDir(l.Dir) // most boxes have none
 	dirs := map[string]string{}
-	var sources []string
 	for _, entry := range entries {
 		dir := filepath.Join(l.Dir, entry.Name())
 		if source, err := safefile.ReadFile(filepath.Join(dir, sourceFile), disk.MaxFileSize); err == nil {
-			sources, dirs[string(source)] = append(sources, string(source)), dir
+			dirs[string(source)] = dir
 		}
 	}
-	slices.Sort(sources)
 	var errs []error
-	for _, source := range sources {
+	for _, source := range slices.Sorted(maps.Keys(dirs)) {
 		if err := visit(l.mount(source, dirs[source])); err != nil {
 			errs = append(errs, fmt.Errorf("the mount %s: %w", source, err))
 		}
@@ -200,12 +187,8 @@ func (m mount) report(ctx context.Context) (Report, error) {
 		r.Changes, err = m.stamps().changes(ctx)
 	}
 	// Keep a recorded change even if its path is now masked, so that the list matches the patch.
-	r.Changes = slices.DeleteFunc(r.Changes, func(c checkpoint.Change) bool { return (r.Large || c.Ignored) && m.leavesOut(c.Path) })
+	r.Changes = slices.DeleteFunc(r.Changes, func(c checkpoint.Change) bool { return (r.Large || c.Ignored) && disk.WithinAny(c.Path, m.unwritable) })
 	return r, err
-}
-
-func (m mount) leavesOut(path string) bool {
-	return slices.ContainsFunc(m.unwritable, func(dir string) bool { return safefile.Within(path, dir) })
 }
 
 // Patch writes the changes as a patch for people to read. The changes are already on disk and

@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"box/box/internal/disk"
 	"box/box/internal/runs"
 	"box/worktree/checkpoint"
 	"box/worktree/risk"
@@ -21,8 +22,9 @@ const maxStamps = 1_000_000
 
 // stamps finds changes by comparing files' timestamps with the times of the runs.
 type stamps struct {
-	mount
-	runs runs.Runs
+	source     string
+	unwritable []string
+	runs       runs.Runs
 }
 
 func (m mount) stamps() stamps {
@@ -30,7 +32,7 @@ func (m mount) stamps() stamps {
 	if st, err := runs.Stat(m.reflog()); err == nil {
 		all = slices.DeleteFunc(all, func(r runs.Run) bool { return r.End < st.Ctime.Sec*1e9+int64(st.Ctime.Nsec) })
 	}
-	return stamps{m, all}
+	return stamps{m.source, m.unwritable, all}
 }
 
 // change describes the file or folder at path, and reports whether a run changed it.
@@ -138,8 +140,5 @@ func (s stamps) reason(path string, entry fs.DirEntry) string {
 }
 
 func isBare(dir string) bool {
-	return risk.IsBare(slices.DeleteFunc([]string{"HEAD", "objects", "refs", "commondir"}, func(name string) bool {
-		_, err := os.Lstat(dir + "/" + name)
-		return err != nil
-	}))
+	return risk.IsBare(slices.DeleteFunc([]string{"HEAD", "objects", "refs", "commondir"}, func(name string) bool { return !disk.Exists(dir + "/" + name) }))
 }

@@ -106,7 +106,7 @@ func isToolFolder(name string) bool { return slices.Contains(repos.ToolFolders, 
 // untracked is a repository with no tracked files, so the store keeps its own copy of each. Using
 // blobs from the mount's real repository would require adding a ref there, to keep git gc from
 // pruning them.
-type untracked struct{ mount }
+type untracked struct{ mount mount }
 
 func (untracked) Tracked(context.Context, string) (string, func() ([]checkpoint.Entry, error), error) {
 	return "", nil, nil
@@ -121,13 +121,13 @@ func (untracked) Blobs(_ context.Context, ids []string, _ func(string, int64, io
 
 func (u untracked) Excludes() []byte {
 	rules := strings.Join(repos.ToolFolders, "/\n") + "/\n"
-	if rel, ok := strings.CutPrefix(u.log.Project, u.source+"/"); ok {
+	if rel, ok := strings.CutPrefix(u.mount.log.Project, u.mount.source+"/"); ok {
 		rules += "/" + disk.QuoteGlob(rel) + "/\n"
 	}
 	return []byte(rules)
 }
 
-func (u untracked) Epoch() string { return disk.Version(u.reflog()) }
+func (u untracked) Epoch() string { return disk.Version(u.mount.reflog()) }
 
 func (m mount) reflog() string { return m.source + "/.git/logs/HEAD" }
 

@@ -18,6 +18,7 @@ import (
 	"slices"
 
 	"box/box/internal/disk"
+	"box/box/internal/lists"
 	"box/box/internal/report"
 	"box/worktree"
 	"box/worktree/safefile"
@@ -84,12 +85,12 @@ func find(ctx context.Context, q Query, b budget) ([]Seal, report.Notices, error
 	if q.InPlace {
 		within = append(within, f.search(ctx, q.Project)...)
 	}
-	if within = distinct(within); len(within) > maxRepositories {
+	if within = lists.Distinct(within); len(within) > maxRepositories {
 		f.notices.Addf("repos-too-many", "the box can write over %d git repositories, so %s and %d more are not protected; mount less, or use --protect on the folders that hold them",
 			maxRepositories, within[maxRepositories], len(within)-maxRepositories-1)
 		within = within[:maxRepositories]
 	}
-	for _, dir := range distinct(slices.Concat(around, within)) {
+	for _, dir := range lists.Distinct(slices.Concat(around, within)) {
 		if ctx.Err() == nil {
 			f.repository(dir)
 		}
@@ -113,7 +114,7 @@ func (f *finder) search(ctx context.Context, root string) (repositories []string
 	}
 	found, known := s.run(ctx, root), f.Memory.known(root)
 	var remembered []string
-	for _, dir := range distinct(slices.Concat(known, found.repositories)) {
+	for _, dir := range lists.Distinct(slices.Concat(known, found.repositories)) {
 		switch closed := closedAbove(dir); {
 		case dir == f.Project:
 			continue
@@ -162,7 +163,7 @@ func (f *finder) repository(dir string) {
 		if dir == f.Project && f.InPlace && !slices.ContainsFunc(f.Mounts, func(m string) bool { return f.overlaps(m, disk.Resolve(path)) || f.overlaps(m, path) }) {
 			continue // the project's own protection is enough
 		}
-		if slices.Contains(paths.HookFolders, path) && !inAny(path, f.sealed) {
+		if slices.Contains(paths.HookFolders, path) && !disk.WithinAny(path, f.sealed) {
 			f.makeFolder(path)
 		}
 		physical := disk.Resolve(path)
@@ -183,7 +184,7 @@ func (f *finder) repository(dir string) {
 		}
 	}
 	for _, path := range open {
-		if f.rootOf(path) != "" && !inAny(path, f.sealed) {
+		if f.rootOf(path) != "" && !disk.WithinAny(path, f.sealed) {
 			f.notices.Addf("repos-unsealed", "your git obeys %s, which can't be made read-only: it is missing, a symlink or a whole work tree", path)
 		}
 	}
@@ -220,7 +221,7 @@ func (f *finder) rootOf(path string) string {
 // status.
 func (f *finder) makeFolder(path string) {
 	top := f.rootOf(path)
-	if _, err := os.Lstat(path); top == "" || err == nil {
+	if top == "" || disk.Exists(path) {
 		return
 	}
 	if root, err := os.OpenRoot(top); err == nil {
@@ -245,22 +246,9 @@ func (f *finder) seals() (seals []Seal) {
 		}
 	}
 	for _, mount := range f.Mounts {
-		if inAny(mount, f.sealed) {
+		if disk.WithinAny(mount, f.sealed) {
 			f.notices.Addf("repos-mount", "%s is mounted read-only: it belongs to git, or your git obeys it", mount)
 		}
 	}
 	return seals
-}
-
-func inAny(path string, dirs []string) bool {
-	return slices.ContainsFunc(dirs, func(dir string) bool { return safefile.Within(path, dir) })
-}
-
-// distinct removes duplicate paths, keeping the first of each.
-func distinct(paths []string) []string {
-	seen := map[string]bool{}
-	return slices.DeleteFunc(paths, func(path string) bool {
-		defer func() { seen[path] = true }()
-		return seen[path]
-	})
 }

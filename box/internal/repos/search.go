@@ -17,6 +17,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"box/box/internal/disk"
 	"box/worktree/risk"
 )
 
@@ -189,10 +190,7 @@ func hasDotGit(dir string) bool {
 }
 
 func isGitDir(dir string) bool {
-	has := func(name string) bool {
-		_, err := os.Lstat(filepath.Join(dir, name))
-		return err == nil
-	}
+	has := func(name string) bool { return disk.Exists(filepath.Join(dir, name)) }
 	return has("HEAD") && (has("commondir") || has("objects") && has("refs"))
 }
 

@@ -100,28 +100,33 @@ func (p *Plan) guardsHookFolder(folder string) bool {
 	})
 }
 
-// VisibleFiles is the project without its hidden files, as an image build may see it. root is p.Files.
-func (p *Plan) VisibleFiles(ctx context.Context, root *os.Root) (fs.FS, error) {
-	found, err := p.Access.Plan, error(nil)
+// WithVisibleFiles calls use with the project as an image build may see it, which is without its hidden files.
+func (p *Plan) WithVisibleFiles(ctx context.Context, use func(fs.FS) error) error {
+	root, err := os.OpenRoot(p.Files)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	found := p.Access.Plan
 	if !p.Access.Planned() && len(p.Settings.Hide) > 0 {
 		// box build has no box, so FindAccess has not run.
 		tree := access.Tree{Project: p.Project, Views: []access.View{p.projectView()}}
-		found, err = tree.Plan(ctx, access.Rules{Hide: p.Settings.Hide})
+		if found, err = tree.Plan(ctx, access.Rules{Hide: p.Settings.Hide}); err != nil {
+			return explainAccess(err)
+		}
 	}
-	top, hidden := disk.Resolve(root.Name()), slices.Clone(found.Hidden)
+	top, hidden := disk.Resolve(p.Files), slices.Clone(found.Hidden)
 	for i, place := range hidden {
 		// A build has no mounts. It would see the project's own file where a box sees a mount or its private .git.
 		if rel, ok := strings.CutPrefix(place.Target, p.Project+"/"); ok {
 			hidden[i].Source = filepath.Join(top, rel)
 		}
 	}
-	return access.Without(root.FS(), top, hidden), explainAccess(err)
+	return use(access.Without(root.FS(), top, hidden))
 }
 
 func explainAccess(err error) error {
 	switch {
-	case err == nil:
-		return nil
 	case errors.Is(err, access.ErrTooMany):
 		return hint.With(err, "name the folders that hold them, or narrow the glob")
 	case errors.Is(err, access.ErrWholeProject):

@@ -22,15 +22,14 @@ func TestVisibleFiles(t *testing.T) {
 	_, project := boxtest.NewHost(t)
 	boxtest.Write(t, project+"/.env", "A=b")
 	boxtest.Must(t, os.Symlink(".env", project+"/Dockerfile"))
-	root, err := os.OpenRoot(project)
-	boxtest.Must(t, err)
-	defer root.Close()
 	for pattern, want := range map[string]error{".env": fs.ErrNotExist, ".env.*": nil} {
 		p := &Plan{Project: project, Files: project, Settings: settings.Settings{Hide: []string{pattern}}}
-		files, err := p.VisibleFiles(t.Context(), root)
-		boxtest.Must(t, err)
 		for _, name := range []string{".env", "Dockerfile"} {
-			if _, err := fs.ReadFile(files, name); !errors.Is(err, want) {
+			err := p.WithVisibleFiles(t.Context(), func(files fs.FS) error {
+				_, err := fs.ReadFile(files, name)
+				return err
+			})
+			if !errors.Is(err, want) {
 				t.Errorf("%s, with %s hidden: got %v, want %v", name, pattern, err, want)
 			}
 		}

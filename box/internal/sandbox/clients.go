@@ -9,6 +9,7 @@ import (
 
 	"box/box/internal/environ"
 	"box/box/internal/guest"
+	"box/box/internal/lists"
 	"box/box/internal/paths"
 	"box/box/internal/transparent"
 	"box/proxy"
@@ -61,7 +62,7 @@ func keyserverLines(rules []string) (lines string) {
 		}
 	}
 	// One to a line: dirmngr takes the first name of a line for the real one.
-	for _, name := range slices.Compact(slices.Sorted(slices.Values(names))) {
+	for _, name := range lists.Union(names) {
 		lines += transparent.Address + " " + name + "\n"
 	}
 	return lines

@@ -77,15 +77,14 @@ func (e Env) withOwn(env environ.List) environ.List {
 // the image's user, it adds the same place in the box's home.
 func searchPath(given, home, imageHome string) string {
 	entries := []string{paths.Etc + "/" + paths.Bin}
-	add := func(entry string) { entries = lists.Join(entries, []string{entry}) }
 	if local := home + "/.local/bin"; !slices.Contains(filepath.SplitList(given), local) {
-		add(local)
+		entries = append(entries, local)
 	}
 	for _, entry := range filepath.SplitList(given) {
 		if len(imageHome) > 1 && safefile.Within(entry, imageHome) {
-			add(home + entry[len(imageHome):])
+			entries = append(entries, home+entry[len(imageHome):])
 		}
-		add(entry)
+		entries = append(entries, entry)
 	}
-	return strings.Join(entries, ":")
+	return strings.Join(lists.Distinct(entries), ":")
 }

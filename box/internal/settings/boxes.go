@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"box/box/internal/disk"
 	"box/worktree/hint"
 	"box/worktree/safefile"
 )
@@ -48,7 +49,7 @@ func (r *Request) adoptNamedBox(boxes Boxes) (Saved, error) {
 		return Saved{}, b.ProjectErr
 	}
 	if !safefile.Within(r.Dir, b.Project) {
-		if _, err := os.Lstat(filepath.Join(r.Project, ".git")); err == nil && r.Project != r.Host.Home {
+		if disk.Exists(filepath.Join(r.Project, ".git")) && r.Project != r.Host.Home {
 			return Saved{}, hint.Errorf("run the command from there, or choose another name", "%s belongs to another project, %s", r.Name, b.Project)
 		}
 		r.Reporter.Tellf("starting in %s, the project of %s", b.Project, r.Name)

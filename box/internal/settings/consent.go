@@ -33,10 +33,7 @@ func (c *Consent) Withheld() []Wish { return slices.Concat(c.Declined, c.unanswe
 
 // Settle finds the answer to each wish: from --trust, from an earlier answer, or by asking one question.
 func (c *Consent) Settle(ctx context.Context, wishes []Wish) error {
-	var fresh []Wish
-	for _, w := range lists.Without(wishes, c.Granted, c.Withheld()) {
-		fresh = lists.Join(fresh, []Wish{w})
-	}
+	fresh := lists.Distinct(lists.Without(wishes, c.Granted, c.Withheld()))
 	if len(fresh) == 0 {
 		return nil
 	}

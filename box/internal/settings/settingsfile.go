@@ -74,9 +74,7 @@ func (r *Request) translateSRT(root jsonc.Value) (Settings, error) {
 			return err
 		},
 	})
-	for _, o := range p.Omitted {
-		r.Ignored = append(r.Ignored, devcontainer.Omitted(o))
-	}
+	r.Ignored = append(r.Ignored, p.Omitted...)
 	return Settings{
 		Exact: true, Network: NetworkLocked, Domains: p.Allow, Deny: p.Deny, GPU: new(false), Data: new(false),
 		ReadOnly: &p.ReadOnly, Write: p.Write, Protect: p.Protect, Hide: p.Hide, Mounts: p.Mounts,

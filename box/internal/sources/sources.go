@@ -93,8 +93,7 @@ func Discover(ctx context.Context, system System) Sources {
 			all.Tools = append(all.Tools, tools[i].name)
 		}
 	}
-	slices.Sort(all.URLs)
-	all.URLs = slices.Compact(all.URLs)
+	all.URLs = slices.Compact(slices.Sorted(slices.Values(all.URLs)))
 	return all
 }
 

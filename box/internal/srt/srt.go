@@ -7,10 +7,12 @@
 package srt
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
 
+	"box/devcontainer"
 	"box/devcontainer/jsonc"
 )
 
@@ -32,11 +34,9 @@ type Policy struct {
 	// Mounts end in ":rw" if they are writable.
 	Mounts []string
 
-	Omitted []Omitted
+	// Omitted are the keys and entries that have no effect.
+	Omitted []devcontainer.Omitted
 }
-
-// Omitted is a key or an entry that has no effect.
-type Omitted struct{ Field, Reason string }
 
 // Is reports whether root is srt's settings file rather than box's, in which "network" is a string.
 func Is(root jsonc.Value) bool {
@@ -58,13 +58,12 @@ func Read(root jsonc.Value, at Place) (Policy, error) {
 	return r.Policy, r.err
 }
 
-func (r *reader) omit(field, reason string) { r.Omitted = append(r.Omitted, Omitted{field, reason}) }
-
-func (r *reader) fail(err error) {
-	if r.err == nil {
-		r.err = err
-	}
+func (r *reader) omit(field, reason string) {
+	r.Omitted = append(r.Omitted, devcontainer.Omitted{Field: field, Reason: reason})
 }
+
+// fail keeps the first error.
+func (r *reader) fail(err error) { r.err = cmp.Or(r.err, err) }
 
 // others reports the object's unknown keys as omitted, unless they are empty or false.
 func (r *reader) others(prefix string, object jsonc.Value, known ...string) {

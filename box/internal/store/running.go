@@ -90,14 +90,6 @@ func (b Box) Running() *Running {
 	return &run
 }
 
-// RunningImage returns the image of a running box, or the zero Image.
-func (b Box) RunningImage() Image {
-	if run := b.Running(); run != nil {
-		return run.Image
-	}
-	return Image{}
-}
-
 // SaveRunning records that the box's containers run.
 func (b Box) SaveRunning(run *Running) error {
 	return disk.WriteJSON(b.File(RunningFile), run, safefile.Replace)

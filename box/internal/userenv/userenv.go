@@ -20,6 +20,7 @@ import (
 	"slices"
 	"strings"
 
+	"box/box/internal/lists"
 	"box/worktree/safefile"
 )
 
@@ -101,12 +102,6 @@ func isName(s string) bool {
 }
 
 // searchPath joins lists of folders, and keeps the first mention of each.
-func searchPath(lists ...string) string {
-	var dirs []string
-	for dir := range strings.SplitSeq(strings.Join(lists, ":"), ":") {
-		if dir != "" && !slices.Contains(dirs, dir) {
-			dirs = append(dirs, dir)
-		}
-	}
-	return strings.Join(dirs, ":")
+func searchPath(paths ...string) string {
+	return strings.Join(lists.Distinct(lists.Without(strings.Split(strings.Join(paths, ":"), ":"), []string{""})), ":")
 }
