@@ -53,7 +53,7 @@ type Builder struct {
 	untrusted bool
 }
 
-// A NoImageError refuses a package or a bundle to a box that has the host's tools.
+// A NoImageError means that a package or a bundle was asked for, but the box uses the host's tools and has no image.
 type NoImageError struct{ Err error }
 
 func (e NoImageError) Error() string { return e.Err.Error() }
@@ -91,7 +91,7 @@ func (b *Builder) buildLayers(ctx context.Context) (err error) {
 	return b.Plan.WithVisibleFiles(ctx, func(files fs.FS) error { return b.addLayers(ctx, files) })
 }
 
-// getBottom gets the image that packages and Features go on.
+// getBottom finds, pulls or builds the image that packages and Features are added to.
 func (b *Builder) getBottom(ctx context.Context) (err error) {
 	r, facts := b.Request, &b.img.Facts
 	switch {
@@ -150,8 +150,8 @@ func FieldNotices(verb string, fields []devcontainer.Omitted) (notices report.No
 	return notices
 }
 
-// addSources takes in the package sources that an image's tools name. Unless the
-// image is trusted, they are only the repository's word, and need consent.
+// addSources records the package sources that an image's tools name. If the image
+// is not trusted, the repository may have chosen them, so they need consent.
 func (b *Builder) addSources(found sources.Sources, trusted bool) {
 	known, asks := &b.img.Facts.Sources, &b.img.Facts.Asks
 	known.Tools, known.Npmrc = lists.Union(known.Tools, found.Tools), slices.Concat(lists.Without(known.Npmrc, found.Npmrc), found.Npmrc)

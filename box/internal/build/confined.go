@@ -25,8 +25,8 @@ type job struct {
 	archive func(io.Writer, *network) error
 }
 
-// advance makes the image that key stands for the new top. If that doesn't exist, it
-// calls prepare and builds the job. what names the image for the user.
+// advance sets b.top to the image that is cached under key. If there is none, it calls
+// prepare and builds the job. what names the image for the user.
 func (b *Builder) advance(ctx context.Context, key, what string, prepare func() (job, error)) error {
 	// The tag has the owner in it, so that no other user of a shared daemon supplies the image by accident.
 	tag := "localhost/box-image-" + b.Request.Host.Owner() + ":" + key
@@ -85,7 +85,7 @@ func (b *Builder) buildOnce(ctx context.Context, key, what string, j job) error 
 func (b *Builder) asker(task string, n *network) egress.Asker {
 	a := egress.Asker{Request: b.Request, Task: task, Sockets: n.folder.Sockets()}
 	if l := b.Box; l != nil {
-		// The box is locked for its start, which goes on to save the record.
+		// The caller already holds the box's lock, and will save the record.
 		a.Box, a.Grant = l.Box.Name, func(_ context.Context, rule string) error {
 			l.Record.Grants = lists.Union(l.Record.Grants, []string{rule})
 			return nil

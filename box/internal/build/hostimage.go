@@ -29,7 +29,7 @@ func (b *Builder) useHostOnBubblewrap() error {
 	return nil
 }
 
-// useHost is useHostOnBubblewrap for an engine that has images.
+// useHost gives the box the machine's own tools, on an engine that has images.
 func (b *Builder) useHost() error {
 	r := b.Request
 	if len(r.Flags.Packages)+len(r.Flags.Bundles) > 0 {

@@ -32,7 +32,7 @@ func (b *Builder) imageSources(ctx context.Context, id string) (sources.Sources,
 func (b *Builder) account(ctx context.Context, id, userAndGroup string) (store.Account, error) {
 	name, _, _ := strings.Cut(cmp.Or(userAndGroup, "root"), ":")
 	a, err := inspect(ctx, b, self.Account, id, name, func(store.Account) bool { return true })
-	// The answer is the image's word, and goes into the box's passwd file.
+	// The image is untrusted, and its answer goes into the box's passwd file.
 	if strings.ContainsAny(a.Name+a.Home+a.Shell, ":\n") || !path.IsAbs(a.Home) {
 		return store.Account{}, err
 	}
@@ -40,7 +40,7 @@ func (b *Builder) account(ctx context.Context, id, userAndGroup string) (store.A
 	return a, err
 }
 
-// inspect plays a role in a container of the image, with no network and nothing of the
+// inspect runs this program in a role, in a container of the image, with no network and nothing of the
 // user's, and decodes what it prints. The answer is cached if complete says so.
 func inspect[T any](ctx context.Context, b *Builder, role self.Role, id, name string, complete func(T) bool) (found T, err error) {
 	h := b.Request.Host

@@ -68,8 +68,8 @@ func (b *Builder) fetchFeatures(ctx context.Context, wanted feature.Request) (fe
 	return features, err
 }
 
-// mustAdoptHome reports whether the image needs a layer that gives its user's home to
-// ours. It doesn't if that home is ours already, or is root's and holds nothing that a box would look for.
+// mustAdoptHome reports whether the image needs a layer that makes the box's user the owner of the image
+// user's home. It needs none if the two users have the same id, or if the home is root's and has no tools in it.
 func (b *Builder) mustAdoptHome(ctx context.Context, layers feature.Layers) (bool, error) {
 	if b.Request.Dev == nil {
 		return false, nil

@@ -103,7 +103,8 @@ func retryListing[T any](ctx context.Context, list func() (T, error)) (T, error)
 	return found, err
 }
 
-// keepsImage is true of the base image's tag, and of the user's own tags. What they build on an image of box's inherits its label.
+// keepsImage reports whether a tag protects its image from Prune. The base image's does, and so
+// does a user's own: an image that they build on one of box's inherits box's label.
 func keepsImage(tag string) bool {
 	return tag == image.BaseTag() || !strings.HasPrefix(tag, "localhost/box-")
 }

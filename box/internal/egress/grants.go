@@ -73,7 +73,7 @@ func EditProjectGrants(ctx context.Context, h *host.Host, project string, edit E
 	return nil
 }
 
-// grantWhileStarting is EditProjectGrants for a caller that is starting a box. It skips any box that
+// grantWhileStarting is like EditProjectGrants, for a caller that is starting a box. It skips any box that
 // stays locked. Such a box is starting too, will read the grants then, and may be waiting for the caller's build.
 func grantWhileStarting(ctx context.Context, h *host.Host, project string, edit Edit) error {
 	if err := settings.EditProjectDomains(ctx, h, project, edit); err != nil {

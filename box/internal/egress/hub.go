@@ -69,7 +69,7 @@ func hubToken(h *host.Host) settings.Secret {
 	}}
 }
 
-// Notices says so if --data has no token.
+// Notices warns the user if --data found no token.
 func (routes Routes) Notices() (notices report.Notices) {
 	if slices.ContainsFunc(routes, func(rt *route) bool { return rt.hub && rt.first == "" }) {
 		notices.Addf("no-hub-token", "with no Hugging Face token, only public data can be read; set HF_TOKEN, or run outside the box: hf auth login")

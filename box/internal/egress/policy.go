@@ -87,7 +87,7 @@ func (p Policy) OfferServices(b store.Box, offers *Offers) error {
 	return nil
 }
 
-// Offers holds the functions that end what a client serves to a proxy.
+// Offers holds a function to withdraw each service, route and port that a client offers to a proxy.
 type Offers []func() error
 
 // Add keeps withdraw unless err is set, and returns err.

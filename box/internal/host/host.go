@@ -21,10 +21,11 @@ type Host struct {
 	Home                          string
 	StateDir, ConfigDir, CacheDir string
 
-	// project is the one that the current command is for. It may have no box yet.
+	// project is the current command's project. It may have no box yet.
 	project string
-	// ofBoxes lists the folders that existing boxes can write, and boxWritable caches that with the project.
-	ofBoxes     func(*Host) []string
+	// ofBoxes lists the folders that existing boxes can write.
+	ofBoxes func(*Host) []string
+	// boxWritable calls findBoxWritable once, and then repeats its answer.
 	boxWritable func() []string
 }
 

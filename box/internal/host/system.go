@@ -46,10 +46,10 @@ func (h *Host) Connect(ctx context.Context, name string) (engine.Engine, error) 
 	return engine.Connect(ctx, name, engine.Host{LookPath: h.LookPath, Environ: h.Environ, Sandboxes: filepath.Join(h.StateDir, sandboxesFolder), EmptyRoot: root})
 }
 
-// Owner tells the containers and images of this user and this state folder from all others.
+// Owner returns the label value that marks the containers and images of this user and this state folder.
 func (h *Host) Owner() string { return fmt.Sprintf("%d-%s", os.Getuid(), digest.Of(h.StateDir)) }
 
-// System explains what an engine lacks on this machine, and how to fix it.
+// System returns the helper that explains what an engine lacks on this machine, and how to fix it.
 func (h *Host) System() engine.System {
 	return engine.System{Root: os.DirFS("/"), User: UserName(), UID: os.Getuid(), LookPath: h.LookPath}
 }
@@ -63,7 +63,7 @@ func (h *Host) SystemFolders(mounts []engine.Mount) image.System {
 	return image.HostSystem(os.Getenv("PATH"), append(h.ownDirs(), h.Home), visible)
 }
 
-// GPUMachine finds the machine's GPU, and how an engine can pass it to a box.
+// GPUMachine returns the helper that finds the machine's GPU, and how an engine can pass it to a box.
 func (h *Host) GPUMachine() gpu.Machine {
 	groups, _ := os.Getgroups() // never fails on Linux
 	return gpu.Machine{
@@ -74,8 +74,8 @@ func (h *Host) GPUMachine() gpu.Machine {
 	}
 }
 
-// resolveShared returns where a system folder leads. It returns "" if that
-// place is, or holds, something of the user's or of a box's.
+// resolveShared follows the symlinks in a system folder's path. It returns "" if the
+// result overlaps the user's home or box's own folders, or if a box can write it.
 func (h *Host) resolveShared(folder string) string {
 	resolved := disk.Resolve(folder)
 	for _, private := range append(h.ownDirs(), h.Home) {

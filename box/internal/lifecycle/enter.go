@@ -24,7 +24,7 @@ import (
 	"box/worktree/hint"
 )
 
-// An entry is one client's way into a box. The box is locked throughout.
+// An entry holds the state of one client while it joins or starts a box. The box is locked throughout.
 type entry struct {
 	plan     *plan
 	box      *store.LockedBox
@@ -37,7 +37,7 @@ type entry struct {
 	run   *store.Running
 	// systemFolders, if set, waits for the host image's folders.
 	systemFolders func() image.System
-	// pinned, if set, waits until what the box borrows is safe from git gc.
+	// pinned, if set, waits until the host's git gc can no longer delete the objects that the box uses.
 	pinned func() (notices []string)
 }
 
@@ -99,7 +99,7 @@ func (e *entry) enter(ctx context.Context, offers *egress.Offers) error {
 	return e.box.Save()
 }
 
-// connect reaches the guest if there is one, and picks the action. Unless that is join, the record takes on the new settings.
+// connect reaches the guest if there is one, and picks the action. For reuse and start, it puts the new settings in the record.
 func (e *entry) connect(ctx context.Context) (action, error) {
 	p, r, b := e.plan, e.plan.request, e.box.Box
 	if e.run = b.Running(); e.run != nil {
@@ -125,7 +125,7 @@ func (e *entry) connect(ctx context.Context) (action, error) {
 	return act, os.RemoveAll(b.File(store.SetupFolder, startedFile))
 }
 
-// update brings containers that keep running up to date, as far as that is possible.
+// update gives running containers the changes that need no restart, such as the allowlist.
 func (e *entry) update(ctx context.Context, act action) error {
 	p := e.plan
 	stale := report.Noticef(store.NoticeStale, "%s is running, so changes to its devcontainer or its image wait for: box stop %[1]s", e.box.Box.Name)
@@ -145,7 +145,7 @@ func (e *entry) tellf(kind, format string, args ...any) {
 	e.tell(report.Noticef(kind, format, args...))
 }
 
-// abandon undoes an entry that failed.
+// abandon cleans up after enter has failed. It removes the box if this client created it.
 func (e *entry) abandon(ctx context.Context) {
 	_ = releaseProject(ctx, e.box)
 	if e.box.Created {

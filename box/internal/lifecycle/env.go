@@ -29,7 +29,7 @@ const (
 	maxShellOutput = 1 << 20
 )
 
-// startupFiles are where installers tell a shell about themselves.
+// startupFiles are the shell's files in the home, to which installers add variables such as PATH.
 var startupFiles = []string{".profile", ".bash_profile", ".bash_login", ".bashrc", ".zshenv", ".zprofile", ".zshrc"}
 
 func (s *Session) sandboxEnv() sandbox.Env {

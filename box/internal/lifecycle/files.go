@@ -72,7 +72,7 @@ func (e *entry) awaitPins() {
 	}
 }
 
-// makeMountPoints makes a worktree's mount points before the engine can, whose own would look like the box's work.
+// makeMountPoints creates the mount points in a worktree. If the engine created them, they would look like the box's work.
 func (e *entry) makeMountPoints() error {
 	b, p := e.box.Box, e.plan.sandbox
 	if !e.box.Record.Worktree || b.StaysUp() {
@@ -142,8 +142,8 @@ func (e *entry) beginRun(ctx context.Context) (wait func()) {
 	return work.BeginRun(ctx, e.box, mounts, p.Seals, e.reporter)
 }
 
-// releaseProject is for a project that has no repository. It deletes the empty .git
-// that served as a mount point there, once no box needs it.
+// releaseProject deletes the empty .git folder that box creates as a mount point in a
+// project without a repository. It leaves the folder while another box uses it.
 func releaseProject(ctx context.Context, l *store.LockedBox) error {
 	project := l.Record.Project
 	if entries, err := os.ReadDir(filepath.Join(project, ".git") + "/"); l.Record.Worktree || err != nil || len(entries) > 0 {

@@ -33,7 +33,7 @@ func (e *entry) conceal(ctx context.Context) {
 	}
 }
 
-// tellHistory says so if the box can read a hidden file in git's history.
+// tellHistory warns the user if the box can read a hidden file in git's history.
 func (e *entry) tellHistory(ctx context.Context) {
 	p, rec, names := e.plan.sandbox, e.box.Record, e.hiddenPaths()
 	// A file that is gone, or that a worktree lacks, may be in the history too.

@@ -18,7 +18,7 @@ import (
 // RemoveLeftovers removes the containers and folders that belong to no box, as a crash can leave them.
 func RemoveLeftovers(ctx context.Context, h *host.Host) error {
 	errs := []error{runtime.RemoveOrphans(ctx, h), purgeExpired(h)}
-	// Trash can be large, so it goes without the lock, which is only to keep out a folder that is being made.
+	// Delete the trash before taking the lock, since that can be slow. The lock only protects folders that are being made.
 	errs = append(errs, deleteFolders(h, func(b store.Box) bool { return removed.IsTrash(b.Name) }))
 	held, err := store.LockAll(ctx, h)
 	if err == nil {

@@ -16,14 +16,14 @@ import (
 	"box/worktree/hint"
 )
 
-// The host itself sees these two limits being hit. For the others it has only the guest's word.
+// The host itself detects these two limits. For the others it relies on the guest's report.
 const (
 	LimitTimeout = "timeout"
 	LimitUpload  = "upload"
 )
 
 // limitHit returns the key of the limit that a command ran into, and an error
-// that says how to raise it. It goes by the guest's word, and by the proxy's log.
+// that says how to raise it. It uses the guest's report and the proxy's log.
 func limitHit(s settings.Settings, cause guest.Cause, log []proxy.Entry) (key string, err error) {
 	hit := func(key string, double string, format string, args ...any) (string, error) {
 		option := "--" + strings.ReplaceAll(key, "_", "-")
@@ -51,8 +51,8 @@ func limitHit(s settings.Settings, cause guest.Cause, log []proxy.Entry) (key st
 	return "", nil
 }
 
-// tellLimits says which limits the engine does not enforce. Boxes that are started with --rm and
-// the default limits say it once between them, so that a loop doesn't repeat the same line.
+// tellLimits says which limits the engine does not enforce. Of all boxes with --rm and the
+// default limits, only the first says it. Otherwise a loop of such commands would repeat the line.
 func (e *entry) tellLimits() {
 	r, enforced := e.plan.request, e.guest.Enforced
 	s, usual := r.Settings, settings.Defaults()

@@ -94,7 +94,7 @@ func (p *plan) builder(e engine.Engine, binary self.Binary) *build.Builder {
 	return &build.Builder{Request: p.request, Policy: p.policy, Plan: p.sandbox, Self: binary, Engine: images, Unconfined: p.options.UnconfinedBuild}
 }
 
-// notices say where the box departs from its settings file and its devcontainer file.
+// notices lists what box ignores or overrides in the settings file and the devcontainer file.
 func (p *plan) notices() report.Notices {
 	r, notices := p.request, p.routes.Notices()
 	for _, o := range r.Ignored {
@@ -115,7 +115,7 @@ func (p *plan) notices() report.Notices {
 	return notices
 }
 
-// restartKey is a digest of all that running containers can't take on without a restart.
+// restartKey is a digest of everything that is fixed when the containers start. If it changes, they must restart.
 func (p *plan) restartKey() string {
 	sb, s := p.sandbox, p.request.Settings
 	facts := []string{

@@ -16,7 +16,7 @@ import (
 	"box/worktree/hint"
 )
 
-// Prebuild gets the image that o leads to ready, without a box, and returns its name.
+// Prebuild pulls or builds the image for these options, and returns its name. It creates no box.
 // baseArgs are for the base image's Containerfile.
 func Prebuild(ctx context.Context, o Options, baseArgs []string, refresh bool) (name string, err error) {
 	r, err := store.Resolve(ctx, o.Input)

@@ -44,7 +44,8 @@ func Remove(ctx context.Context, b store.Box, force bool, r report.Reporter) err
 	return err
 }
 
-// remove returns what is kept of the box, if anything. A damaged box gets an empty record.
+// remove stops and destroys a box, and returns what is kept for box restore, if anything.
+// With force, it treats a damaged record as an empty one.
 func remove(ctx context.Context, l *store.LockedBox, force bool, r report.Reporter) (_ *removed.Box, err error) {
 	if l.Record, err = l.Box.Load(); err != nil && !force {
 		return nil, fmt.Errorf("%w: %w", ErrHasWork, err)
@@ -75,7 +76,8 @@ func remove(ctx context.Context, l *store.LockedBox, force bool, r report.Report
 	return destroy(ctx, l, force, r)
 }
 
-// destroy can be interrupted at any point and run again. The box stays listed until nothing else of it is left.
+// destroy deletes a box's containers, refs and files. It can be interrupted at any point and run
+// again, because the record that keeps the box listed goes last.
 func destroy(ctx context.Context, l *store.LockedBox, force bool, r report.Reporter) (*removed.Box, error) {
 	b, rec := l.Box, l.Record
 	if rec.Engine != "" || rec.Project == "" {
@@ -115,7 +117,7 @@ func destroy(ctx context.Context, l *store.LockedBox, force bool, r report.Repor
 
 // changedFiles reports whether any run changed files. The undo history or the worktree may then have the last copy of one.
 func changedFiles(l *store.LockedBox) bool {
-	history, _ := work.Checkpoints(l).History() // one that can't be read can't be undone
+	history, _ := work.Checkpoints(l).History() // an unreadable history could not restore a file either
 	return slices.ContainsFunc(history, func(r checkpoint.Run) bool { return !r.CachesOnly })
 }
 

@@ -95,7 +95,7 @@ func reattach(ctx context.Context, l *store.LockedBox, r report.Reporter) error 
 	return nil
 }
 
-// explainTaken says what a removed box left under the name that a new one wants.
+// explainTaken returns the error for a new box whose name is taken by a branch or worktree of a removed box.
 func explainTaken(b store.Box, rec *store.Record) error {
 	ref := b.Repo(rec).TakenBy()
 	next := fmt.Sprintf("choose another name, or see what is there with: git for-each-ref refs/heads/box/%s refs/box/%[1]s", b.Name)

@@ -118,7 +118,7 @@ func (s *Session) runLimited(ctx context.Context, cmd guest.Command) (guest.Exit
 	return s.guest.Run(ctx, cmd)
 }
 
-// umask returns this process's. The system call could read it only by changing it.
+// umask returns this process's umask. It reads /proc, because the system call can only read it by changing it.
 func umask() uint32 {
 	mask := uint32(0o022)
 	status, _ := os.ReadFile("/proc/self/status")
@@ -127,7 +127,7 @@ func umask() uint32 {
 	return mask
 }
 
-// explain puts the guest's word for a failure into the user's terms.
+// explain turns the cause that the guest reported into an error with a hint. It returns nil for other causes.
 func (s *Session) explain(cause guest.Cause, args []string) error {
 	r, program := s.plan.request, ""
 	if len(args) > 0 {

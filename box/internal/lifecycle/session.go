@@ -23,10 +23,10 @@ import (
 // ErrClosed means that a session was used after its Close.
 var ErrClosed = errors.New("the box is closed")
 
-// A Session is one client's hold on a running box. After SetUp, it is safe for concurrent use.
+// A Session is one client's connection to a running box. After SetUp, it is safe for concurrent use.
 type Session struct {
 	Box store.Box
-	// Engine and Files are as in the box's record and plan, and Running describes its containers.
+	// Engine names the box's engine. Files is the host's folder that the box sees as its project.
 	Engine, Files string
 	Running       *store.Running
 	// OnStop, if set before SetUp, makes Close stop the containers unless others
@@ -48,7 +48,7 @@ type Session struct {
 	close  func() error
 	closed atomic.Bool
 	// interrupted means that a command had to be ended. Close then stops the
-	// containers, rather than trust the guest's word that the command is gone.
+	// containers, rather than trust the guest's report that the command is gone.
 	interrupted atomic.Bool
 }
 
@@ -135,7 +135,7 @@ func (s *Session) SetUp(ctx context.Context) (err error) {
 	return err
 }
 
-// Target connects to servers in the box.
+// Target returns the way to connect to servers in the box.
 func (s *Session) Target() ports.Target { return ports.Target{Box: s.Box, Guest: s.guest} }
 
 // Published returns the published ports, with the numbers that were picked.
@@ -168,7 +168,7 @@ func (s *Session) Keep(ctx context.Context) error {
 	return s.Box.SaveRunning(run)
 }
 
-// renewedBox is s.Box for work that comes after the box's commands have run: see [host.Host.Renewed].
+// renewedBox returns s.Box with a [host.Host.Renewed] host. Use it once the box's commands have run.
 func (s *Session) renewedBox() store.Box {
 	return store.Box{Host: s.Box.Host.Renewed(), Name: s.Box.Name}
 }

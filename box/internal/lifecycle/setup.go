@@ -59,7 +59,7 @@ func (s *Session) commands(stages ...devcontainer.Stage) []devcontainer.Command 
 	})
 }
 
-// runBoxCommands runs the commands that are for the box rather than for one client. One client at a time does that.
+// runBoxCommands runs the create-time commands and postStartCommand. A lock keeps two clients from both running them.
 func (s *Session) runBoxCommands(ctx context.Context) error {
 	dir := s.Box.File(store.SetupFolder)
 	if err := os.MkdirAll(dir, 0o700); err != nil {

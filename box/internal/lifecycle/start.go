@@ -90,7 +90,7 @@ func (e *entry) startOn(ctx context.Context, on engine.Engine, machine sandbox.M
 		return err
 	})
 	if err != nil && builder.Engine == nil && ctx.Err() == nil {
-		// bubblewrap's errors don't say whose fault it is. A second, bare sandbox does.
+		// bubblewrap's errors don't show whether the engine or this box is at fault. If a bare sandbox fails too, it is the engine.
 		err = cmp.Or(runtime.Probe(ctx, b.Host, on), err)
 	}
 	if err != nil {

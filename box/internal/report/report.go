@@ -12,7 +12,7 @@ import (
 	"box/worktree/lock"
 )
 
-// A Reporter is box.Reporter with the methods that the stages use. The zero value discards everything.
+// A Reporter has the fields of box.Reporter, and the methods that the stages use. The zero value discards everything.
 type Reporter struct {
 	Notice   func(text string)
 	Progress func(task, detail string)

@@ -17,8 +17,8 @@ import (
 	"box/box/internal/store"
 )
 
-// OnBestEngine calls use with the engine that a box should start on. That is bubblewrap
-// only if it is chosen or no other works, so a box returns to its image once another does.
+// OnBestEngine calls use with the engine that a box should start on. It picks bubblewrap only if the
+// user chose it or no other engine works. So a box gets its image back once Podman or Docker works again.
 func OnBestEngine(ctx context.Context, l *store.LockedBox, chosen string, r report.Reporter, use func(engine.Engine) error) error {
 	h, names := l.Box.Host, Candidates(chosen, l.Record.Engine)
 	if chosen != "" {
@@ -55,7 +55,7 @@ const faultsLast = 10 * time.Minute
 
 // knownFaults say why the last box fell back to bubblewrap.
 type knownFaults struct {
-	// Setup is what engineSetup returned then.
+	// Setup is the result of engineSetup at that time.
 	Setup  string
 	Faults []string
 }
@@ -72,7 +72,7 @@ func engineSetup(h *host.Host) string {
 	})
 }
 
-// recentFaults returns nothing if Podman and Docker are worth trying.
+// recentFaults returns why Podman and Docker failed lately. It returns nothing if they are worth another try.
 func recentFaults(h *host.Host) []string {
 	var known knownFaults
 	info, err := os.Stat(faultsFile(h))

@@ -50,7 +50,7 @@ type search struct {
 	fix string
 }
 
-// try calls use with each engine in turn. found is false if it could skip all of them.
+// try calls use with each engine in turn. found is false if every engine failed and could be skipped.
 func (s *search) try(ctx context.Context, names []string, use func(engine.Engine) error) (found bool, err error) {
 	for i, name := range names {
 		announce := sync.OnceFunc(func() {
@@ -109,9 +109,9 @@ func mayBeTemporary(err error) bool {
 	return (IsStartError(err) || IsEngineError(err)) && !slices.ContainsFunc(lasting, func(kind error) bool { return errors.Is(err, kind) })
 }
 
-// MaySkip reports whether box may go on from a failed engine to the next, which is a
-// weaker one. It may only if this engine is missing or was never set up. A crash, or
-// a failure of an engine that has worked before, may be over in a minute.
+// MaySkip reports whether box may fall back from a failed engine to the next, weaker one. It
+// may only if this engine is missing or was never set up. After a crash, or if the engine has
+// worked before, the fault may be temporary, and box must not weaken the sandbox for it.
 func MaySkip(h *host.Host, name string, err error) bool {
 	return errors.Is(err, engine.ErrNotInstalled) || errors.Is(err, engine.ErrRemote) || !errors.Is(err, engine.ErrLost) && !hasWorked(h, name)
 }

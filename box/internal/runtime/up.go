@@ -22,7 +22,7 @@ import (
 // readyTimeout runs from the start of both containers to the guest's first answer.
 const readyTimeout = 30 * time.Second
 
-// Containers are those of one box on one engine.
+// Containers manages the two containers of one box on one engine.
 type Containers struct {
 	Box    store.Box
 	Engine engine.Engine
@@ -82,7 +82,7 @@ func (c Containers) create(ctx context.Context, spec engine.Spec) (string, error
 	return id, err
 }
 
-// await connects to the guest as soon as it listens, or says why it never will.
+// await connects to the guest as soon as it listens. It fails if a container exits, or after readyTimeout.
 func (c Containers) await(ctx context.Context, run *store.Running, policy egress.Policy) (*guest.Client, error) {
 	ctx, fail := context.WithCancelCause(ctx)
 	defer fail(nil)
@@ -109,7 +109,7 @@ func (c Containers) await(ctx context.Context, run *store.Running, policy egress
 // Dial connects to the guest of containers that are running. phase is the one in which this client found the box.
 func Dial(ctx context.Context, b store.Box, run *store.Running, policy egress.Policy, phase store.Phase) (*guest.Client, error) {
 	config := sidecar.Config{Upstream: policy.Upstream, UpstreamPorts: policy.UpstreamPorts(), Joining: phase == store.InUse, HostPorts: run.HostPorts}
-	// With a name, the proxy's refusals suggest box allow. A failed build may leave no box to allow anything.
+	// Given a name, the proxy suggests box allow in its refusals. A build gets none, since a failed build may leave no box.
 	if !b.IsBuild() {
 		config.Box = b.Name
 	}

@@ -25,7 +25,7 @@ type Env struct {
 	Run     *store.Running
 }
 
-// Container returns what the image, the host's mirrors and the devcontainer's containerEnv say, in rising strength.
+// Container returns what the image, the host's mirrors and the devcontainer's containerEnv say. Later ones win.
 func (e Env) Container() environ.List {
 	env := environ.List{"PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"}
 	env.Add(slices.Concat(e.Run.ImageEnv, e.Sources.Env)...)
@@ -56,7 +56,7 @@ func (e Env) ForCommand(dir, zone string, fromShell []string) environ.List {
 	return env
 }
 
-// withOwn sets what a box needs in order to work, over whatever the repository says.
+// withOwn sets the variables that a box needs in order to work. They override the repository's.
 func (e Env) withOwn(env environ.List) environ.List {
 	home := paths.Home(e.Project)
 	env.Set(home, "HOME")

@@ -60,7 +60,7 @@ func (p *Plan) WriteFiles(img Image, info engine.Info, run *store.Running, grant
 	)...)
 }
 
-// WriteBuildNetworkFiles is WriteFiles for [BuildNetworkSpecs].
+// WriteBuildNetworkFiles writes the files that the containers of [BuildNetworkSpecs] read as they start.
 func WriteBuildNetworkFiles(b store.Box, run *store.Running) error {
 	config := baseGuestConfig(run)
 	// sudo and su drop the proxy's variables, and engines would keep any others in

@@ -27,7 +27,7 @@ import (
 	"box/worktree/standin"
 )
 
-// A Plan holds what one start of a box knows before it has an engine or an image.
+// A Plan holds the facts for starting a box that don't depend on the engine or the image.
 type Plan struct {
 	Box      store.Box
 	Project  string
@@ -101,7 +101,8 @@ func (p *Plan) WritableMounts() (names []string) {
 	return lists.Union(names)
 }
 
-// MountPoints lists the user's mounts within a worktree. A box in place needs none, since such a mount shows a file on itself.
+// MountPoints lists the user's mounts within a worktree. A box without one needs no mount
+// points, since each such mount goes over its own source.
 func (p *Plan) MountPoints() (points []standin.Point) {
 	for _, m := range p.Mounts {
 		rel, ok := strings.CutPrefix(m.Target, p.Project+"/")

@@ -71,7 +71,7 @@ func (r *Request) adoptNamedBox(boxes Boxes) (Saved, error) {
 	return b.Saved, nil
 }
 
-// joinAsItIs is for a devcontainer.json that can't be read. If r means a box that
+// joinAsItIs handles a devcontainer.json that can't be read. If r means a box that
 // is running, it returns that box's settings, so that the user can still get in. Otherwise it returns the error.
 func (r *Request) joinAsItIs(boxes Boxes) (Settings, error) {
 	wantsNewBox := r.New || r.Remove || r.Worktree && r.Name == ""

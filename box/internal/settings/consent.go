@@ -23,7 +23,7 @@ type Consent struct {
 	request *Request
 	// file is the devcontainer file that asks.
 	file string
-	// unanswered are the wishes that nobody could be asked about. The user has heard of the first reminded of them.
+	// unanswered are the wishes that nobody could be asked about. reminded counts those that Remind has reported.
 	unanswered []Wish
 	reminded   int
 }
@@ -88,7 +88,7 @@ func (c *Consent) Store(ctx context.Context, wishes []Wish, yes bool) error {
 	return editProjects(ctx, c.request.Host, func(p Projects) { p.Consent[project] = p.Consent[project].with(wishes, yes) })
 }
 
-// Require is Settle for wishes that a box can't start without. It fails unless all are granted.
+// Require is like Settle, for wishes that a box can't start without. It fails unless all are granted.
 func (c *Consent) Require(ctx context.Context, wishes ...Wish) error {
 	if err := c.Settle(ctx, wishes); err != nil {
 		return err

@@ -8,9 +8,9 @@ import (
 	"slices"
 )
 
-// A negotiation holds what a repository wants, and the user's own settings. The
-// repository's come between the weak ones, such as the config file, and the
-// strong ones, such as flags. So it never needs to ask about a strong one, which wins anyway.
+// A negotiation holds the settings that a repository wants, and the user's own. The repository's
+// override the weak ones, such as the config file. The strong ones, such as flags, override the
+// repository's, so box never asks about a setting that a strong one has already decided.
 type negotiation struct {
 	wanted, weak, strong Settings
 	ownsBundle           func(name string) bool
@@ -19,7 +19,7 @@ type negotiation struct {
 // A proposal is one value that a repository wants.
 type proposal struct {
 	settings Settings
-	// widens means that the value gives the box more than the user did, so it needs consent to wish.
+	// widens means that the value gives the box more than the user did. Then it applies only if wish is granted.
 	widens bool
 	wish   Wish
 }

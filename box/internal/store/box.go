@@ -38,7 +38,7 @@ const (
 	CheckpointsFolder = "checkpoints"
 	MountsFolder      = "mounts"           // the records of writable mounts
 	MountPointsFile   = "mountpoints.json" // the mount points that box has made in a worktree
-	RunStartFile      = "run-start"        // since when the box can write the project, while it can
+	RunStartFile      = "run-start"        // when the open run began; it exists only during one
 	SetupFolder       = "setup"
 
 	busyFile = "busy" // each client holds a shared lock on it

@@ -45,7 +45,7 @@ func (b Box) Lock(ctx context.Context) (*LockedBox, error) {
 	return &LockedBox{Box: b, held: held}, nil
 }
 
-// TryLock is Lock, but gives up after a while. A box that is building its image holds its lock for minutes.
+// TryLock is like Lock, but gives up after patience. A box that is building its image holds its lock for minutes.
 func (b Box) TryLock(ctx context.Context, patience time.Duration) (*LockedBox, error) {
 	held, err := lock.Try(ctx, lock.Box, b.Dir(), patience)
 	if err != nil {
@@ -69,8 +69,8 @@ func (b Box) WithLock(ctx context.Context, use func(*LockedBox) error) error {
 
 // Create makes the box, and returns it locked. The caller holds [LockAll].
 //
-// It fills the folder under another name, so no box is ever half there. It also
-// takes the box's lock before the rename, when nobody else can be holding it.
+// It fills a draft folder and then renames it, so other commands never see an incomplete box.
+// It takes the box's lock before the rename, when nobody else can be holding it.
 func (b Box) Create(ctx context.Context, rec *Record) (*LockedBox, error) {
 	rec.Format, rec.Created = format, time.Now().UTC().Truncate(time.Second)
 	draft := Box{b.Host, draftName}

@@ -20,7 +20,7 @@ import (
 
 const format = 1
 
-// A Record is what lasts of a box from one start to the next.
+// A Record is the content of box.json. It lasts for as long as the box exists.
 type Record struct {
 	Format  int       `json:"format"`
 	Project string    `json:"project"`
@@ -33,9 +33,9 @@ type Record struct {
 	From string `json:"from,omitempty"`
 	// Removing means that a removal has passed its checks and begun.
 	Removing bool `json:"removing,omitempty"`
-	// Engine is where its containers are.
+	// Engine names the engine that has its containers.
 	Engine string `json:"engine"`
-	// Images are the ids of the image that it last ran, and of those that this was built on.
+	// Images has the ids of the image that the box last ran, and of the images that it was built on.
 	Images []string `json:"images"`
 
 	Saved    settings.Saved    `json:"saved"`
@@ -64,7 +64,7 @@ func (b Box) Load() (*Record, error) {
 	}
 	defer folder.Close()
 	var rec Record
-	if err = disk.ReadJSON(b.File(RecordFile), &rec); err != nil && b.isNoLonger(folder) {
+	if err = disk.ReadJSON(b.File(RecordFile), &rec); err != nil && b.wasReplaced(folder) {
 		return nil, b.NotFound()
 	}
 	switch {
@@ -78,8 +78,8 @@ func (b Box) Load() (*Record, error) {
 	return nil, hint.Errorf(fmt.Sprintf("copy what you need from %s, then remove it with: box rm --force %s", b.workFolders(), b.Name), "%s is damaged: %w", b.Name, err)
 }
 
-// isNoLonger reports whether the box's path has stopped leading to folder.
-func (b Box) isNoLonger(folder *os.File) bool {
+// wasReplaced reports whether the box's path has stopped leading to folder.
+func (b Box) wasReplaced(folder *os.File) bool {
 	was, err := folder.Stat()
 	now, _ := os.Lstat(b.Dir())
 	return err == nil && !os.SameFile(was, now)

@@ -19,8 +19,8 @@ import (
 // Running describes a box's containers since their last start. If the file is lost, the box just starts again.
 // Its JSON names are those that a box from an earlier release may still be running with.
 type Running struct {
-	// RestartKey changes when the containers must be restarted. DevcontainerKey
-	// is the part of it that the devcontainer file decides.
+	// RestartKey is a digest that changes when the containers must be restarted.
+	// DevcontainerKey is a digest of only the devcontainer file's part in that.
 	RestartKey      string `json:"Shape"`
 	DevcontainerKey string `json:"Definition"`
 	// ProjectID changes when the project or its .git is replaced, which takes the box's mounts off them.
@@ -31,7 +31,7 @@ type Running struct {
 	GitMounts string
 	// Kept means that the box keeps running without a client.
 	Kept bool
-	// Rootless means that the containers are processes of the user's.
+	// Rootless means that the containers run as the user, so a logout may end them.
 	Rootless bool
 	// Containers holds the ids of the box's container and of its proxy's.
 	Containers []string
@@ -72,7 +72,7 @@ type Account struct {
 	HasSh bool
 }
 
-// FileAccess is what the settings read_only, write, protect and hide come to. It is zero without them.
+// FileAccess holds the mounts for the settings read_only, write, protect and hide. It is zero if none is set.
 type FileAccess struct {
 	Tree access.Tree
 	access.Plan
@@ -95,5 +95,5 @@ func (b Box) SaveRunning(run *Running) error {
 	return disk.WriteJSON(b.File(RunningFile), run, safefile.Replace)
 }
 
-// ClearRunning records that they don't.
+// ClearRunning records that the box's containers have stopped.
 func (b Box) ClearRunning() error { return os.RemoveAll(b.File(RunningFile)) }

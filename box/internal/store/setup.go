@@ -14,8 +14,9 @@ type SetupProgress struct {
 	// Key is a digest of the commands and their image. Done counts those that have succeeded.
 	Key  string
 	Done int
-	// Container is where they ran. What they wrote outside its Targets goes with it, so they are due
-	// again in any other container. It is empty once it is known that they wrote nothing there.
+	// Container is the id of the container that ran them, and Targets are its mount points. Files that
+	// they wrote elsewhere are lost with that container, so any other must run them again.
+	// Container is cleared once box has checked that they wrote no such file.
 	Container string
 	Targets   []string
 }

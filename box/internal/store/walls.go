@@ -33,7 +33,7 @@ func (rec *Record) Hides(name string) bool {
 }
 
 // Protects reports whether the box may not write a file, named from the project's top.
-// It also goes by the patterns, which hold for files that came after the start and that no mount covers.
+// It checks the patterns as well as the mounts, because a file created after the start has no mount.
 func (rec *Record) Protects(name string) bool {
 	full := filepath.Join(rec.Project, name)
 	return rec.Hides(name) || rec.matches(rec.Settings.Protect, full) || !rec.couldWrite(full)
@@ -60,7 +60,7 @@ func (rec *Record) hidesInMount(name string) bool {
 		slices.ContainsFunc(names, func(name string) bool { return rec.matches(rec.Settings.Hide, name) })
 }
 
-// couldWrite goes by the innermost mount that holds the file.
+// couldWrite reports whether the innermost mount that holds the file was writable.
 func (rec *Record) couldWrite(name string) bool {
 	for _, m := range slices.Backward(rec.Mounted) {
 		if safefile.Within(name, m.Target) {

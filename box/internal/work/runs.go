@@ -33,7 +33,7 @@ func Checkpoints(l *store.LockedBox) checkpoint.Store {
 	}
 }
 
-// Recording is Checkpoints for a caller that may begin or end a run.
+// Recording is like Checkpoints, but the result can also begin and end a run.
 func Recording(l *store.LockedBox, r report.Reporter) checkpoint.Store {
 	s := Checkpoints(l)
 	s.Heads, s.Notice = heads{l.Repo()}, func(text string) { r.Tell(text) }
@@ -64,8 +64,8 @@ func BeginRun(ctx context.Context, l *store.LockedBox, mounts []string, seals []
 	}
 }
 
-// MarkRunStart notes the time from which a repository that appears in the project is the box's.
-// Without that note it counts as the user's, which is safe, so a failure needs no report.
+// MarkRunStart records the time. A repository that appears in the project after it counts as the box's.
+// If this fails, such a repository counts as the user's. That is safe, so the error is dropped.
 func MarkRunStart(l *store.LockedBox) {
 	if mark := l.Box.File(store.RunStartFile); !l.Record.Worktree && (!l.Box.StaysUp() || len(runs.Opened(mark)) == 0) {
 		_ = runs.Open(mark)

@@ -28,7 +28,7 @@ func WithProject(ctx context.Context, name string, use func(*store.LockedBox) er
 	})
 }
 
-// WithCommits is WithProject, but first brings the box's commits back.
+// WithCommits is like WithProject, but first brings the box's commits back.
 func WithCommits(ctx context.Context, name string, r report.Reporter, use func(*store.LockedBox) error) error {
 	return WithProject(ctx, name, func(l *store.LockedBox) error {
 		Collect(ctx, l, r)
