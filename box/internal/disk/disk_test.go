@@ -3,6 +3,8 @@
 package disk
 
 import (
+	"errors"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -75,5 +77,19 @@ func TestSocketAtLongPath(t *testing.T) {
 		if _, err := Dial(path); err == nil || Identity(path) == "" {
 			t.Errorf("want a dead socket's file, got %v", err)
 		}
+	}
+}
+
+func TestCacheRoundTripAndVersion(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "new/entry")
+	var got []int
+	if err := ReadJSON(path, &got); !errors.Is(err, fs.ErrNotExist) || Version(path) != "" || Exists(path) {
+		t.Errorf("a missing entry gives %v, and the version %q", err, Version(path))
+	}
+	WriteCache(path, []int{1})
+	first := Version(path)
+	WriteCache(path, []int{2})
+	if err := ReadJSON(path, &got); err != nil || got[0] != 2 || Version(path) == first {
+		t.Errorf("got %v, %v, and the versions %q and %q", got, err, first, Version(path))
 	}
 }

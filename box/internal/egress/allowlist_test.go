@@ -95,3 +95,43 @@ func TestWhichAnswersLast(t *testing.T) {
 		t.Errorf("box stored %s, %v", got, err)
 	}
 }
+
+func TestUpstreamFromEnv(t *testing.T) {
+	for variables, want := range map[string]proxy.Upstream{
+		"https_proxy=a.test:1":                             {HTTPS: "http://a.test:1"},
+		"https_proxy=a.test:1 HTTPS_PROXY=b.test:2":        {HTTPS: "http://b.test:2"},
+		"ALL_PROXY=http://a.test http_proxy=http://b.test": {HTTP: "http://b.test", HTTPS: "http://a.test"},
+		"ALL_PROXY=socks5://a.test no_proxy=c.test":        {NoProxy: "c.test"},
+	} {
+		t.Run(variables, func(t *testing.T) {
+			boxtest.NewMachine(t)
+			for pair := range strings.FieldsSeq(variables) {
+				name, value, _ := strings.Cut(pair, "=")
+				t.Setenv(name, value)
+			}
+			if got, err := upstreamFromEnv(); got != want || err != nil {
+				t.Errorf("got %+v, %v", got, err)
+			}
+		})
+	}
+}
+
+func TestImagesSourceIsAllowedOnceGranted(t *testing.T) {
+	m := boxtest.NewMachine(t)
+	r, err := store.Resolve(m.Ctx, settings.Input{})
+	boxtest.Must(t, err)
+	asks := Policy{Settings: r.Settings}.SourceWishes([]string{"https://yes.test", "https://no.test", "https://github.com"})
+	if len(asks) != 2 {
+		t.Fatalf("the image asks to %v", asks)
+	}
+	rec := &store.Record{Project: m.Project, Settings: r.Settings}
+	b := newBox(t, m.Host, "a", rec)
+	boxtest.Must(t, r.Consent.Store(m.Ctx, asks[:1], true))
+	boxtest.Must(t, WriteAllowlist(b, rec, store.Image{Asks: asks}, sources.Sources{}))
+	if list := ReadAllowlist(b); !list.Covers("yes.test") || list.Covers("no.test") {
+		t.Errorf("the box may reach %v", list.Rules)
+	}
+	if list := Allowlist(settings.Settings{Network: settings.NetworkOpen, Deny: []string{"not a host"}}, nil, nil); list.Covers("a.test") {
+		t.Error("a damaged deny rule left the network open")
+	}
+}

@@ -137,3 +137,25 @@ func TestBadHubIsNamedButNotQuoted(t *testing.T) {
 		}
 	}
 }
+
+func TestRoutesThatClash(t *testing.T) {
+	m := boxtest.NewMachine(t)
+	route := func(name, variable string) settings.Route {
+		return settings.Route{Name: name, URL: "https://" + name + ".test", Allow: []string{"GET /**"}, SecretEnv: variable}
+	}
+	r, err := store.Resolve(m.Ctx, settings.Input{Flags: settings.Settings{Data: new(true), Deny: []string{"denied.test"}}})
+	boxtest.Must(t, err)
+	for want, given := range map[string][]settings.Route{
+		"two routes are named a": {route("a", "A"), route("a", "B")},
+		"both set A":             {route("a", "A"), route("b", "A")},
+		"both set HF_ENDPOINT":   {route("a", "HF_ENDPOINT")},
+		"which is denied":        {route("denied", "A")},
+	} {
+		_, err := PlanRoutes(m.Ctx, r, RouteOptions{Given: given})
+		boxtest.WantHint(t, err, want)
+	}
+	routes, err := PlanRoutes(m.Ctx, r, RouteOptions{Given: []settings.Route{route("a", "A"), route("b", "B")}})
+	if err != nil || !routes.Sets("B") || routes.Sets("C") || len(routes.Notices()) != 1 {
+		t.Errorf("got %v, %v, with the notices %q", routes, err, routes.Notices())
+	}
+}

@@ -3,6 +3,7 @@
 package runtime
 
 import (
+	"fmt"
 	"maps"
 	"os"
 	"reflect"
@@ -15,6 +16,7 @@ import (
 	"box/box/internal/engine"
 	"box/box/internal/host"
 	"box/box/internal/sandbox"
+	"box/box/internal/self"
 	"box/box/internal/store"
 )
 
@@ -92,5 +94,39 @@ func TestRemoveOrphans(t *testing.T) {
 	boxtest.Must(t, RemoveOrphans(boxtest.Install(t.Context(), e), h))
 	if got := slices.Sorted(maps.Keys(e.Specs)); !slices.Equal(got, []string{"here", "theirs"}) {
 		t.Errorf("%q are left", got)
+	}
+}
+
+func TestUpConnectsAndStopEnds(t *testing.T) {
+	m := boxtest.NewMachine(t)
+	b, run := store.Box{Host: m.Host, Name: "a"}, sandbox.NewRunning(sandbox.Image{}, nil)
+	boxtest.Must(t, b.MakeFolders())
+	boxtest.Must(t, sandbox.WriteBuildNetworkFiles(b, run))
+	m.Engine.Fail = func(call, name string) error {
+		if call == "create" && name == "box-a" {
+			return engine.ErrNameTaken
+		}
+		return nil
+	}
+	specs := sandbox.BuildNetworkSpecs(b, sandbox.Machine{Self: self.Binary{Path: "/bin/box"}}, "empty")
+	client, err := Containers{b, m.Engine}.Up(m.Ctx, specs, run, egress.Policy{})
+	boxtest.Must(t, err)
+	if saved := b.Running(); saved == nil || !strings.HasPrefix(saved.Containers[0], "box-a."+m.Host.Owner()) {
+		t.Errorf("the record is %+v", saved)
+	}
+	if _, err := Dial(m.Ctx, b, sandbox.NewRunning(sandbox.Image{}, nil), egress.Policy{}, store.InUse); !strings.Contains(fmt.Sprint(err), "host key mismatch") {
+		t.Errorf("connecting with other keys gave %v", err)
+	}
+
+	boxtest.WantHint(t, Stop(m.Ctx, b, engine.Docker), "can't stop a: docker")
+	if b.Running() == nil {
+		t.Error("a stop that failed was recorded")
+	}
+	boxtest.Must(t, Stop(m.Ctx, b, ""))
+	if client.Wait(); b.Running() != nil || len(m.Engine.Specs) != 2 {
+		t.Errorf("after Stop, the record is %+v, and there are %d containers", b.Running(), len(m.Engine.Specs))
+	}
+	if err := Remove(m.Ctx, b, engine.Podman); err != nil || len(m.Engine.Specs) > 0 {
+		t.Errorf("Remove gave %v, and left %d containers", err, len(m.Engine.Specs))
 	}
 }

@@ -28,3 +28,17 @@ func TestCgroupsThatWorkedAreNotDropped(t *testing.T) {
 	boxtest.Must(t, os.Remove(mark))
 	boxtest.Must(t, UnlessCgroupsAreMissing(h, info, fault))
 }
+
+func TestProbe(t *testing.T) {
+	for _, fails := range []string{"", "import", "create", "start", "wait", "status"} {
+		m := boxtest.NewMachine(t)
+		e := failing(engine.Podman, fails, errBroken)
+		if fails == "status" {
+			e.Status = 1
+		}
+		err := Probe(m.Ctx, m.Host, e)
+		if works := fails == ""; IsEngineError(err) == works || hasWorked(m.Host, e.Name) != works || len(e.Specs) > 0 {
+			t.Errorf("if %q fails: %v; it is marked as working: %v; containers: %d", fails, err, hasWorked(m.Host, e.Name), len(e.Specs))
+		}
+	}
+}

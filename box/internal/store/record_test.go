@@ -5,6 +5,7 @@ package store
 import (
 	"errors"
 	"os"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -85,5 +86,42 @@ func TestHidesInMount(t *testing.T) {
 		if got := rec.Hides(top + "/lib/" + name); got != want {
 			t.Errorf("Hides(%s) = %v, want %v", name, got, want)
 		}
+	}
+}
+
+func TestLoadRefuses(t *testing.T) {
+	h, _ := boxtest.NewHost(t)
+	b := Box{h, "a"}
+	boxtest.Write(t, b.Repo(&Record{Worktree: true}).Files()+"/work", "")
+	for text, want := range map[string]string{
+		`{"format": 2, "project": 5}`:     "upgrade box",
+		`{"format": 1, "project": "rel"}`: "is incomplete",
+		`{"project": "/shop"}`:            "is incomplete",
+		`{"format": 1,`:                   "copy what you need from " + b.File(RepoFolder, "files"),
+	} {
+		boxtest.Write(t, b.File(RecordFile), text)
+		boxtest.WantHint(t, b.WithLock(t.Context(), func(*LockedBox) error { return nil }), want)
+	}
+}
+
+func TestProtects(t *testing.T) {
+	rec := Record{
+		Project:  "/sh[o]p",
+		Settings: settings.Settings{Protect: []string{"tests"}, Hide: []string{"**/*.key"}},
+		Hidden:   []access.Place{{Target: "/sh[o]p/linked"}, {Target: "/sh[o]p/.git", Kind: access.Private}, {Target: "/sh[o]p2/a"}},
+		Mounted:  []ProjectMount{{Target: "/sh[o]p", Writable: true}, {Target: "/sh[o]p/data"}, {Target: "/sh[o]p/data/out", Writable: true}},
+	}
+	for name, want := range map[string]bool{
+		"main.go": false, "tests/new": true, "tests2": false, "a/new.key": true, "linked/a": true, "data/a": true, "data/out/a": false, "../other": true,
+	} {
+		if got := rec.Protects(name); got != want {
+			t.Errorf("Protects(%s) = %v", name, got)
+		}
+	}
+	if got := ProjectPaths(rec.Project, rec.Hidden); !slices.Equal(got, []string{"linked"}) {
+		t.Errorf("the project's hidden files are %q", got)
+	}
+	if !new(Record).Protects("main.go") {
+		t.Error("a box that has had no mounts could write a file")
 	}
 }
