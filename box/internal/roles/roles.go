@@ -1,6 +1,6 @@
 //go:build linux
 
-// Package roles runs the program in the role that it was started in, if any. Package self starts it so.
+// Package roles runs the program in the role that it was started in, if any. Package self starts it in those roles.
 package roles
 
 import (
@@ -29,52 +29,57 @@ import (
 
 // Play returns at once unless the program was started in a role. Otherwise it plays that role and exits.
 func Play() {
-	if len(os.Args) < 2 {
+	play := find(os.Args, os.Getpid())
+	if play == nil {
 		return
 	}
-	switch role, args := self.Role(os.Args[1]), os.Args[2:]; {
-	case role == self.Filter:
-		exit(filter.Serve(args, os.Stdin, os.Stdout, os.Stderr))
-	case role == self.Janitor && len(args) == 2:
-		exit(build.RunJanitor(context.Background(), args[0], args[1]))
-	case len(args) > 0:
-	case role == self.Check:
-		exit(probe.Run(os.Stdin, os.Stdout))
-	case role == self.SFTP:
-		exit(serveFiles())
-	case os.Getpid() == 1:
-		playPID1(role)
-	}
-}
-
-func playPID1(role self.Role) {
-	play, ok := map[self.Role]func(context.Context) error{
-		self.Guest:   runGuest,
-		self.Proxy:   func(ctx context.Context) error { return sidecar.Run(ctx, sandbox.ProxyPaths) },
-		self.Sources: build.PrintSources,
-		self.Account: build.PrintAccount,
-		self.Probe:   func(context.Context) error { return nil },
-	}[role]
-	if !ok {
-		return
-	}
-	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM)
-	err := play(ctx)
-	stop()
-	exit(err)
-}
-
-func exit(err error) {
-	if err != nil {
+	if err := play(); err != nil {
 		fmt.Fprintln(os.Stderr, err) // to the container's log, where the host looks
 		os.Exit(1)
 	}
 	os.Exit(0)
 }
 
-func runGuest(ctx context.Context) error {
+// find returns the role that a command line asks for, or nil.
+func find(commandLine []string, pid int) func() error {
+	if len(commandLine) < 2 {
+		return nil
+	}
+	role, args := self.Role(commandLine[1]), commandLine[2:]
+	switch {
+	case role == self.Filter:
+		return func() error { return filter.Serve(args, os.Stdin, os.Stdout, os.Stderr) }
+	case role == self.Janitor && len(args) == 2:
+		return func() error { return build.RunJanitor(context.Background(), args[0], args[1]) }
+	case len(args) > 0:
+		return nil
+	case role == self.Check:
+		return func() error { return probe.Run(os.Stdin, os.Stdout) }
+	case role == self.SFTP:
+		return func() error { return serveFiles(os.Stdin, os.Stdout) }
+	}
+	asPID1 := map[self.Role]func(context.Context) error{
+		self.Guest: func(ctx context.Context) error {
+			return runGuest(ctx, paths.Etc+"/"+paths.GuestConfig, paths.LinkSocket)
+		},
+		self.Proxy:   func(ctx context.Context) error { return sidecar.Run(ctx, sandbox.ProxyPaths) },
+		self.Sources: build.PrintSources,
+		self.Account: build.PrintAccount,
+		self.Probe:   func(context.Context) error { return nil },
+	}[role]
+	if asPID1 == nil || pid != 1 {
+		return nil
+	}
+	return func() error {
+		ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM)
+		defer stop()
+		return asPID1(ctx)
+	}
+}
+
+func runGuest(ctx context.Context, configFile, linkSocket string) error {
 	var config guest.Config
-	if err := disk.ReadJSON(paths.Etc+"/"+paths.GuestConfig, &config); err != nil {
+	if err := disk.ReadJSON(configFile, &config); err != nil {
 		return err
 	}
 	if err := config.Prepare(); err != nil {
@@ -88,7 +93,7 @@ func runGuest(ctx context.Context) error {
 	go names.Serve()
 	starting, cancel := context.WithTimeout(ctx, link.Patience)
 	defer cancel()
-	toProxy, fromHost, err := link.Offer(starting, paths.LinkSocket, config.Ports)
+	toProxy, fromHost, err := link.Offer(starting, linkSocket, config.Ports)
 	if err != nil {
 		return err
 	}
@@ -107,7 +112,7 @@ func listenForLookups(config guest.Config) (*transparent.Server, error) {
 }
 
 // serveFiles runs in the box like any other command, so it reaches only what they reach.
-func serveFiles() error {
+func serveFiles(in io.Reader, out io.WriteCloser) error {
 	// SFTP clients drop a leading ~/, so relative paths must start in the home.
 	if err := os.Chdir(os.Getenv("HOME")); err != nil {
 		return err
@@ -115,7 +120,7 @@ func serveFiles() error {
 	server, err := sftp.NewServer(struct {
 		io.Reader
 		io.WriteCloser
-	}{os.Stdin, os.Stdout})
+	}{in, out})
 	if err != nil {
 		return err
 	}
