@@ -4,6 +4,7 @@ package boxtest
 
 import (
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io"
@@ -13,7 +14,6 @@ import (
 	"sync"
 	"time"
 
-	"box/box/internal/digest"
 	"box/box/internal/engine"
 	"box/box/internal/guest"
 	"box/box/internal/host"
@@ -58,6 +58,9 @@ func NewEngine(name string) *Engine {
 		Specs: map[string]engine.Spec{}, started: map[string]*container{},
 	}
 }
+
+// ImageID returns a well-formed id for the image with this name.
+func ImageID(name string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(name))) }
 
 // Install returns a context under which these are the only engines.
 func Install(ctx context.Context, engines ...*Engine) context.Context {
@@ -231,7 +234,7 @@ func (e *Engine) Build(_ context.Context, job engine.BuildJob) error {
 			return err
 		}
 	}
-	return e.call("build", job.Tag, func() { e.Local[job.Tag] = engine.Image{ID: digest.Of(job.Tag)} })
+	return e.call("build", job.Tag, func() { e.Local[job.Tag] = engine.Image{ID: ImageID(job.Tag)} })
 }
 
 // Images implements [engine.ImageEngine]. It takes every image to have the label.

@@ -50,7 +50,7 @@ func NewMachine(t *testing.T) *Machine {
 	m.Host, m.Project = NewHost(t)
 	m.Ctx = Install(t.Context(), m.Engine)
 	m.Engine.Guest, m.Engine.Print = RunOnHost, func(engine.Spec) string { return "{}" }
-	m.Engine.Local[image.BaseTag()] = engine.Image{ID: "base"}
+	m.Engine.Local[image.BaseTag()] = engine.Image{ID: ImageID("base")}
 	Write(t, m.Host.Home+"/.gitconfig", "[user]\nname = Ann\nemail = ann@example.test\n[init]\ndefaultBranch = main\n[maintenance]\nauto = false\n")
 	t.Chdir(m.Project)
 	t.Cleanup(m.Engine.Crash)

@@ -35,7 +35,7 @@ type site struct {
 
 func newSite(t *testing.T) *site {
 	s := &site{Machine: boxtest.NewMachine(t)}
-	s.Engine.Local["registry.test/base"] = engine.Image{ID: "1"}
+	s.Engine.Local["registry.test/base"] = engine.Image{ID: boxtest.ImageID("1")}
 	s.Engine.OnBuild = func(job engine.BuildJob) error {
 		var files []string
 		for archive := tar.NewReader(job.Context); ; {
@@ -128,7 +128,7 @@ func TestFailedBuildSaysWhatToDo(t *testing.T) {
 func TestBuildKitIsUsedOnlyUnconfined(t *testing.T) {
 	s := newSite(t)
 	s.Engine.Name = engine.Docker
-	writeDockerfile(t, "RUN --mount=type=cache,target=/cache make")
+	writeDockerfile(t, "RUN --network=none make")
 	var said string
 	in := settings.Input{Trust: new(true), Reporter: boxtest.Listen(&said)}
 	_, err := s.build(t, s.builder(t, in))

@@ -22,16 +22,18 @@ import (
 func TestRemoveKeepsABoxWithWork(t *testing.T) {
 	const commit = "echo a >file; git add file; git commit -qm mine"
 	for name, tt := range map[string]struct {
-		worktree     bool
-		script       string
-		after        func(*boxtest.Machine, store.Box) error
-		kept, branch string
+		worktree bool
+		script   string
+		after    func(*boxtest.Machine, store.Box) error
+		kept     string
+		// branch and staged are what the project has after a removal without force.
+		branch, staged string
 	}{
 		"nothing":           {worktree: true, script: "true"},
 		"a commit":          {worktree: true, script: commit, branch: "box/a"},
 		"a file":            {worktree: true, script: "echo a >file", kept: "box merge a"},
 		"a file in place":   {script: "echo a >file"},
-		"staged in place":   {script: "echo a >file; git add file; rm file", kept: "staged changes that exist nowhere else"},
+		"staged in place":   {script: "echo a >file; git add file; rm file", staged: "file"},
 		"a merge under way": {worktree: true, script: "git checkout -qb side; " + commit + "; git checkout -q -; git merge -q --no-ff --no-commit side", kept: "in the middle of a merge"},
 		"a lost project": {
 			worktree: true, script: commit, kept: "move the project back",
@@ -62,6 +64,8 @@ func TestRemoveKeepsABoxWithWork(t *testing.T) {
 				}
 			} else if got := m.Git(t, "for-each-ref", "--format=%(refname:short)", "refs/heads/box"); got != tt.branch {
 				t.Errorf("the project has the branches %q", got)
+			} else if got := m.Git(t, "diff", "--cached", "--name-only"); got != tt.staged {
+				t.Errorf("the project has staged %q", got)
 			}
 			if err != nil || s.Box.Exists() || len(m.Engine.Specs) > 0 {
 				t.Errorf("got %v; the box exists: %v; containers: %d", err, s.Box.Exists(), len(m.Engine.Specs))

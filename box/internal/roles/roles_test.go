@@ -16,7 +16,6 @@ import (
 	"box/box/internal/disk"
 	"box/box/internal/guest"
 	"box/box/internal/link"
-	"box/box/internal/self"
 	"box/worktree/safefile"
 )
 
@@ -32,7 +31,18 @@ func TestFind(t *testing.T) {
 			t.Errorf("%s: a role as PID 1: %v, and otherwise: %v; want %s", line, first, other, want)
 		}
 	}
-	boxtest.Must(t, find([]string{"box", string(self.Probe)}, 1)())
+	Play() // the test is in no role, so this must return
+}
+
+func TestRolesGetTheirArguments(t *testing.T) {
+	boxtest.NewHost(t)
+	for line, want := range map[string]string{
+		"box __box-probe": "<nil>", "box __box-janitor other id": `unknown engine "other"`, "box __box-filter -other": "not defined: -other",
+	} {
+		if err := find(strings.Fields(line), 1)(); !strings.Contains(fmt.Sprint(err), want) {
+			t.Errorf("%s: got %v, want %s", line, err, want)
+		}
+	}
 }
 
 func TestGuestChecksItsMountsBeforeItServes(t *testing.T) {

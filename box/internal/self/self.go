@@ -75,6 +75,11 @@ func Find() (Binary, error) {
 	if disk.Identity(program) != disk.Identity("/proc/self/exe") {
 		return Binary{}, hint.Errorf("start it again; boxes and their work stay as they are", "%s was replaced or removed while it ran", program)
 	}
+	return describe(program, "/proc/self/maps")
+}
+
+// describe finds the loader and the libraries of a running program. mapsFile is its memory map under /proc.
+func describe(program, mapsFile string) (Binary, error) {
 	file, err := elf.Open(program)
 	if err != nil {
 		return Binary{}, err
@@ -88,16 +93,16 @@ func Find() (Binary, error) {
 				return Binary{}, err
 			}
 			b.Loader = strings.TrimRight(string(name), "\x00")
-			b.Libraries, err = loadedLibraries()
+			b.Libraries, err = loadedLibraries(mapsFile)
 			return b, err
 		}
 	}
 	return b, nil
 }
 
-// loadedLibraries lists the libraries that this process has mapped, so it need not repeat the loader's search.
-func loadedLibraries() ([]engine.Mount, error) {
-	mapped, err := os.ReadFile("/proc/self/maps")
+// loadedLibraries lists the libraries that a process has mapped, so that box need not repeat the loader's search.
+func loadedLibraries(mapsFile string) ([]engine.Mount, error) {
+	mapped, err := os.ReadFile(mapsFile)
 	if err != nil {
 		return nil, err
 	}

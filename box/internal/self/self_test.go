@@ -3,6 +3,9 @@
 package self
 
 import (
+	"errors"
+	"fmt"
+	"os/exec"
 	"path"
 	"slices"
 	"strings"
@@ -43,5 +46,26 @@ func TestSpecNeedsNothingOfTheImage(t *testing.T) {
 		if (spec.Entrypoint[0] == paths.Loader) != (b.Loader != "") || !slices.Contains(spec.Env, "LD_PRELOAD=") {
 			t.Errorf("got %q with %q", spec.Entrypoint, spec.Env)
 		}
+	}
+}
+
+func TestLibrariesOfADynamicProgram(t *testing.T) {
+	sh := exec.CommandContext(t.Context(), "sh", "-c", "echo; read line")
+	stdin, inErr := sh.StdinPipe()
+	stdout, outErr := sh.StdoutPipe()
+	if err := errors.Join(inErr, outErr, sh.Start()); err != nil {
+		t.Fatal(err)
+	}
+	defer func() { _, _ = stdin.Close(), sh.Wait() }()
+	_, _ = stdout.Read(make([]byte, 1)) // by now its libraries are loaded
+	b, err := describe(sh.Path, fmt.Sprintf("/proc/%d/maps", sh.Process.Pid))
+	if err == nil && b.Loader == "" {
+		t.Skip("sh is static here")
+	}
+	hasLibc := slices.ContainsFunc(b.Libraries, func(m engine.Mount) bool {
+		return disk.Exists(m.Source) && strings.HasPrefix(m.Target, paths.Libraries+"/libc.")
+	})
+	if err != nil || !disk.Exists(b.Loader) || !hasLibc {
+		t.Errorf("got %+v, %v", b, err)
 	}
 }
