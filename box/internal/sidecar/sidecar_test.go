@@ -38,7 +38,7 @@ func start(ctx context.Context, t *testing.T) (Paths, <-chan error) {
 	must(t, os.WriteFile(paths.Log, nil, 0o600))
 	done := make(chan error, 1)
 	go func() { done <- Run(ctx, paths) }()
-	for !Running(paths.Sockets) {
+	for !listens(filepath.Join(paths.Sockets, controlSocket)) {
 		select {
 		case err := <-done:
 			t.Fatalf("Run = %v", err)
