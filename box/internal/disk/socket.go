@@ -3,6 +3,7 @@
 package disk
 
 import (
+	"cmp"
 	"fmt"
 	"net"
 	"os"
@@ -35,4 +36,16 @@ func atShortPath[T any](path string, use func(*net.UnixAddr) (*T, error)) (*T, e
 	}
 	defer dir.Close()
 	return use(&net.UnixAddr{Net: "unix", Name: fmt.Sprintf("/proc/self/fd/%d/%s", dir.Fd(), filepath.Base(path))})
+}
+
+// Peer returns the process and the user at the other end of conn.
+func Peer(conn *net.UnixConn) (peer *syscall.Ucred, err error) {
+	raw, err := conn.SyscallConn()
+	if err != nil {
+		return nil, err
+	}
+	closed := raw.Control(func(fd uintptr) {
+		peer, err = syscall.GetsockoptUcred(int(fd), syscall.SOL_SOCKET, syscall.SO_PEERCRED)
+	})
+	return peer, cmp.Or(closed, err)
 }

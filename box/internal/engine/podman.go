@@ -12,10 +12,10 @@ import (
 	"net/http"
 	"os"
 	"strings"
+	"syscall"
 
 	"github.com/containers/podman/v5/pkg/bindings"
 	"github.com/docker/docker/client"
-	"golang.org/x/sys/unix"
 
 	"box/worktree/lock"
 )
@@ -41,7 +41,7 @@ func connectPodman(ctx context.Context, host Host) (ImageEngine, error) {
 		return nil, err
 	}
 	var session context.Context
-	var owner *unix.Ucred
+	var owner *syscall.Ucred
 	// Try twice, because the service may hit its idle timeout just as we connect.
 	for range 2 {
 		if owner, err = svc.owner(ctx); err != nil {

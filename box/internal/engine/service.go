@@ -19,6 +19,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"box/box/internal/disk"
 	"box/worktree/lock"
 )
 
@@ -182,20 +183,11 @@ func (s *service) openLog() (log *os.File, earlier int64, err error) {
 }
 
 // owner returns the PID and user of the process that listens on the service's socket.
-func (s *service) owner(ctx context.Context) (*unix.Ucred, error) {
+func (s *service) owner(ctx context.Context) (*syscall.Ucred, error) {
 	conn, err := s.dial(ctx)
 	if err != nil {
 		return nil, err
 	}
 	defer conn.Close()
-	raw, err := conn.(*net.UnixConn).SyscallConn()
-	if err != nil {
-		return nil, err
-	}
-	var peer *unix.Ucred
-	controlErr := raw.Control(func(fd uintptr) { peer, err = unix.GetsockoptUcred(int(fd), unix.SOL_SOCKET, unix.SO_PEERCRED) })
-	if err := errors.Join(controlErr, err); err != nil {
-		return nil, err
-	}
-	return peer, nil
+	return disk.Peer(conn.(*net.UnixConn))
 }

@@ -7,7 +7,8 @@ import (
 	"io"
 	"net"
 	"os"
-	"syscall"
+
+	"box/box/internal/disk"
 )
 
 // publishedMark returns the address of the abstract socket that marks a published port. Like the
@@ -35,9 +36,6 @@ func Published(port uint16) bool {
 		return os.IsTimeout(err) // EAGAIN: its queue is full
 	}
 	defer conn.Close()
-	var peer *syscall.Ucred
-	if raw, err := conn.SyscallConn(); err == nil {
-		_ = raw.Control(func(fd uintptr) { peer, _ = syscall.GetsockoptUcred(int(fd), syscall.SOL_SOCKET, syscall.SO_PEERCRED) })
-	}
-	return peer == nil || int(peer.Uid) == os.Getuid()
+	peer, err := disk.Peer(conn)
+	return err != nil || int(peer.Uid) == os.Getuid()
 }
