@@ -16,9 +16,17 @@ var transports = []string{
 	"oci", "oci-archive", "ostree", "sif", "tarball",
 }
 
+// Transport returns the prefix of ref that would make Podman read it from the host's files, or "".
+func Transport(ref string) string {
+	if prefix, _, ok := strings.Cut(ref, ":"); ok && slices.Contains(transports, prefix) {
+		return prefix
+	}
+	return ""
+}
+
 // CheckRef returns an error unless ref has the form of an image's name or id.
 func CheckRef(ref string) error {
-	if prefix, _, ok := strings.Cut(ref, ":"); ok && slices.Contains(transports, prefix) {
+	if prefix := Transport(ref); prefix != "" {
 		return fmt.Errorf("invalid image %q: %s: is a transport, not part of a name", ref, prefix)
 	}
 	if _, err := reference.ParseAnyReference(ref); err != nil {

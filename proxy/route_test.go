@@ -262,7 +262,7 @@ func TestRouteKeepsLoopbackConnectionsApart(t *testing.T) {
 }
 
 func TestHubStorageOnItsOwnHostIsLeftOffTheRoute(t *testing.T) {
-	c := routeRequest{Lease: Lease{Route: Route{Name: "hub", Hub: true}}, self: target{host: "127.0.0.1", port: 1}}
+	c := routeRequest{lease: Lease{Route: Route{Name: "hub", Hub: true}}, self: target{host: "127.0.0.1", port: 1}}
 	var err error
 	c.service, err = parseService("https://hub.test")
 	must(t, err)

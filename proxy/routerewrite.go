@@ -29,17 +29,17 @@ func (c *routeRequest) rewrite(pr *httputil.ProxyRequest) {
 	out.URL = &url.URL{Scheme: c.service.scheme, Host: host, Path: path, RawPath: escaped, RawQuery: out.URL.RawQuery}
 	out.Host, out.Trailer = host, nil
 	// A connection from Dial ends with the command that offers the route, so don't reuse it.
-	out.Close = c.Dial != nil
+	out.Close = c.lease.Dial != nil
 	for key, values := range out.Header {
 		name := strings.ReplaceAll(key, "_", "-") // CGI-style servers treat _ and - alike
-		if droppedHeaders().MatchString(name) || strings.EqualFold(name, c.Header) || strings.Contains(strings.Join(values, " "), placeholderPrefix) {
+		if droppedHeaders().MatchString(name) || strings.EqualFold(name, c.lease.Header) || strings.Contains(strings.Join(values, " "), placeholderPrefix) {
 			delete(out.Header, key)
 		}
 	}
 	out.Header.Set("Accept-Encoding", "identity") // so that the answer can be scrubbed
 	c.headerBytes = int64(len(out.Method)+len(out.URL.RequestURI())) + headerSize(out.Header)
-	if c.Secret != "" {
-		out.Header.Set(c.Header, c.Prefix+c.Secret)
+	if c.lease.Secret != "" {
+		out.Header.Set(c.lease.Header, c.lease.Prefix+c.lease.Secret)
 	}
 	if out.Body != nil {
 		out.Body = eofTrackingBody{countedBody{c.meter.body(out.Body), &c.count.sent}, &c.uploaded}
@@ -61,7 +61,7 @@ func (b eofTrackingBody) Read(p []byte) (int, error) {
 
 // roundTrip sends the request, and removes the secret from the response or the error.
 func (c *routeRequest) roundTrip(transport http.RoundTripper, out *http.Request) (*http.Response, error) {
-	scrub := newScrubber(c.Secret)
+	scrub := newScrubber(c.lease.Secret)
 	trace := &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { c.count.sent.Add(c.headerBytes) }}
 	resp, err := transport.RoundTrip(out.WithContext(httptrace.WithClientTrace(out.Context(), trace)))
 	if err != nil {
@@ -78,8 +78,8 @@ func (c *routeRequest) roundTrip(transport http.RoundTripper, out *http.Request)
 	}
 	if resp.StatusCode == http.StatusUnauthorized {
 		resp.Header.Set(shouldRetry, "false")
-		if c.Secret != "" {
-			c.Rejected()
+		if c.lease.Secret != "" {
+			c.lease.Rejected()
 		}
 	}
 	resp.Header.Del("Set-Cookie") // a session cookie gives the same access as the secret
@@ -111,8 +111,8 @@ var linkTarget = lazyRegexp(`<[^>]*>`)
 
 // rewriteLinks makes redirects and links that point into the service point at the route instead.
 func (c *routeRequest) rewriteLinks(h http.Header, asked *http.Request) {
-	if c.Hub {
-		rewriteHubLinks(h, c.URL)
+	if c.lease.Hub {
+		rewriteHubLinks(h, c.lease.URL)
 	}
 	for i, location := range h["Location"] {
 		h["Location"][i] = c.linkForBox(location, asked)
@@ -134,14 +134,14 @@ func (c *routeRequest) linkForBox(reference string, asked *http.Request) string 
 	u := asked.URL.ResolveReference(ref)
 	rest, ok := c.service.relativePath(u)
 	// A self-hosted Hub may serve its files from the same host, at paths that the route refuses.
-	ok = ok && (!c.Hub || c.permits(asked.Method, rest) == nil)
+	ok = ok && (!c.lease.Hub || c.lease.permits(asked.Method, rest) == nil)
 	if !ok && ref.IsAbs() {
 		return reference
 	} else if !ok {
 		return u.String()
 	}
 	tail := url.URL{RawQuery: u.RawQuery, Fragment: u.Fragment, RawFragment: u.RawFragment}
-	path := "/" + c.Name + rest + tail.String()
+	path := "/" + c.lease.Name + rest + tail.String()
 	if ref.Host == "" {
 		return path
 	}

@@ -37,7 +37,7 @@ func (s *Server) serveSelf(ctx context.Context, w http.ResponseWriter, r *http.R
 
 // A routeRequest is one request to a route.
 type routeRequest struct {
-	Lease
+	lease   Lease
 	service service
 	// self is the proxy's address in the box. path is the part of the URL after the route's name.
 	self     target
@@ -64,7 +64,7 @@ func (s *Server) serveRoute(serverCtx context.Context, w http.ResponseWriter, r 
 	placeholder := placeholderIn(r.Header)
 	err := ErrNoRoute
 	if s.routes != nil {
-		c.Lease, err = s.routes(ctx, name, placeholder, cancel)
+		c.lease, err = s.routes(ctx, name, placeholder, cancel)
 	}
 	if err == nil {
 		err = s.admitRoute(ctx, c, r)
@@ -116,7 +116,7 @@ var methodInQuery = lazyRegexp(`(?i)^(_method|\$?(x-)?http[-_]?method([-_]overri
 
 // admitRoute decides whether a request may use its route. Of the allowlist, only Deny and Upload apply.
 func (s *Server) admitRoute(ctx context.Context, c *routeRequest, r *http.Request) (err error) {
-	if c.service, err = parseService(c.URL); err != nil {
+	if c.service, err = parseService(c.lease.URL); err != nil {
 		return err
 	}
 	t := c.service.target
@@ -130,7 +130,7 @@ func (s *Server) admitRoute(ctx context.Context, c *routeRequest, r *http.Reques
 	case strings.Contains(strings.ToLower(r.Header.Get("Upgrade")), "websocket"):
 		return reasonUpgrade
 	}
-	if err := c.permits(r.Method, c.path); err != nil {
+	if err := c.lease.permits(r.Method, c.path); err != nil {
 		return err
 	}
 	for key := range r.URL.Query() {
@@ -138,11 +138,11 @@ func (s *Server) admitRoute(ctx context.Context, c *routeRequest, r *http.Reques
 			return reasonAmbiguous
 		}
 	}
-	c.meter, c.dialPlan = s.meter(t), dialPlan{target: t, grant: byName, dial: c.Dial}
+	c.meter, c.dialPlan = s.meter(t), dialPlan{target: t, grant: byName, dial: c.lease.Dial}
 	if !s.quotas.take(c.meter.limit, t.host, int64(len(r.Method)+len(r.URL.RequestURI()))+headerSize(r.Header)) {
 		return reasonQuota
 	}
-	if c.Dial == nil {
+	if c.lease.Dial == nil {
 		c.dialPlan.via, err = s.upstreamFor(ctx, c.service.scheme, t, byName)
 	}
 	return err
@@ -159,10 +159,10 @@ func (c *routeRequest) explain(w http.ResponseWriter, e Entry, err error) {
 	}
 	if refusal == reasonUpgrade {
 		status = http.StatusUpgradeRequired // makes Codex fall back from WebSocket at once
-	} else if refusal == reasonNoRule && c.Refusal != "" {
-		message += ": " + c.Refusal
+	} else if refusal == reasonNoRule && c.lease.Refusal != "" {
+		message += ": " + c.lease.Refusal
 	}
-	if url, ok := xetRefusal(e.Route, c.path); ok && c.Hub && refusal == reasonNoRule {
+	if url, ok := xetRefusal(e.Route, c.path); ok && c.lease.Hub && refusal == reasonNoRule {
 		status = http.StatusSeeOther
 		w.Header().Set("Location", url)
 	}

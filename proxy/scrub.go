@@ -83,9 +83,9 @@ func (s scrubber) reader(r io.Reader, live bool) io.Reader {
 }
 
 type scrubReader struct {
-	scrubber
-	source io.Reader
-	live   bool
+	scrubber scrubber
+	source   io.Reader
+	live     bool
 	// ready and then held are the unread parts of buffer.
 	buffer, ready, held []byte
 	err                 error
@@ -100,10 +100,10 @@ func (r *scrubReader) Read(p []byte) (int, error) {
 		r.buffer = slices.Grow(append(r.buffer[:0], r.held...), chunk)
 		var n int
 		n, r.err = r.source.Read(r.buffer[len(r.buffer):cap(r.buffer)])
-		data := r.mask(r.buffer[:len(r.buffer)+n])
+		data := r.scrubber.mask(r.buffer[:len(r.buffer)+n])
 		end := len(data)
 		if r.err != io.EOF {
-			end -= r.bytesToHold(data, r.live)
+			end -= r.scrubber.bytesToHold(data, r.live)
 		}
 		r.ready, r.held = data[:end], data[end:]
 	}

@@ -5,27 +5,20 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/distribution/reference"
+	"box/image"
 )
 
 const hostPlatform = "linux/" + runtime.GOARCH
-
-// transports are the prefixes that make Podman read an image from the host's files. Some uses, such as
-// "dir:x", are also well-formed image names.
-var transports = []string{
-	"atomic", "containers-storage", "dir", "docker-archive", "docker-daemon",
-	"oci", "oci-archive", "ostree", "sif", "tarball",
-}
 
 func checkImage(ref string) error {
 	const hint = "name an image in a registry, such as debian:13, or a stage"
 	if ref == "" {
 		return refuse("give its ARG a value before the first FROM", "the image's name is empty")
 	}
-	if prefix, _, ok := strings.Cut(ref, ":"); ok && slices.Contains(transports, prefix) {
+	if image.Transport(ref) != "" {
 		return refuse(hint, "image %.200q would be read from the host's files", ref)
 	}
-	if _, err := reference.ParseAnyReference(ref); err != nil || ref == "scratch" {
+	if image.CheckRef(ref) != nil || ref == "scratch" {
 		return refuse(hint, "%.200q is neither a stage nor an image's name", ref)
 	}
 	return nil

@@ -129,7 +129,7 @@ func TestErrorsNeverQuoteTheRegistry(t *testing.T) {
 			w.Header().Set("WWW-Authenticate", `Basic realm="`+said+`"`)
 			w.WriteHeader(http.StatusUnauthorized)
 		case "looping":
-			http.Redirect(w, r, r.URL.Path+"?"+said, http.StatusFound)
+			http.Redirect(w, r, "/v2/looping/"+said, http.StatusFound)
 		case "huge":
 			_, _ = w.Write(make([]byte, maxSize))
 		}

@@ -26,7 +26,7 @@ type definition struct {
 
 // A source is one version of a Feature, before options are chosen.
 type source struct {
-	definition
+	def    definition
 	files  tree
 	digest string
 }

@@ -55,7 +55,7 @@ func (l Layers) dockerfile(steps []step) string {
 		lines = append(lines, "USER 0") // "root" would need an /etc/passwd
 	}
 	for i, s := range steps {
-		for _, v := range s.feature.source.containerEnv {
+		for _, v := range s.feature.source.def.containerEnv {
 			lines = append(lines, fmt.Sprintf(`ENV %s="%s"`, v.name, envEscaper.Replace(v.value)))
 		}
 		lines = append(lines,

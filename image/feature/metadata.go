@@ -31,7 +31,7 @@ func (l Layers) Metadata() string {
 		id, _ := json.Marshal(f.Ref) // a string always encodes
 		entry := fmt.Appendf(nil, `{"id":%s`, id)
 		for _, key := range labelProperties {
-			if value := f.source.json.Get(key); value.Kind() != jsonc.Null {
+			if value := f.source.def.json.Get(key); value.Kind() != jsonc.Null {
 				entry = fmt.Appendf(entry, `,%q:%s`, key, value.JSON())
 			}
 		}

@@ -39,7 +39,7 @@ func (f Feature) Option(name string) string {
 
 // WithOptions returns f with these options in place of the chosen ones.
 func (f Feature) WithOptions(options []devcontainer.Option) (_ Feature, err error) {
-	f.options, err = f.source.settings(options)
+	f.options, err = f.source.def.settings(options)
 	return f, err
 }
 
@@ -47,7 +47,7 @@ func (f Feature) WithOptions(options []devcontainer.Option) (_ Feature, err erro
 // boolean or a value that f suggests. Any other option could make a trusted script run the project's
 // code: scripts put values into commands and package names, and an undeclared option could be BASH_ENV.
 func (f Feature) HasPlainOptions() bool {
-	declared, _ := f.source.members("options") // parseDefinition has checked them
+	declared, _ := f.source.def.members("options") // parseDefinition has checked them
 	for _, v := range f.options {
 		i := slices.IndexFunc(declared, func(m jsonc.Member) bool { return variableName(m.Key) == v.name })
 		if i < 0 {

@@ -46,7 +46,7 @@ func installOrder(waiting []*node, override []string) ([]Feature, error) {
 // applyOrderRules applies installsAfter and overrideFeatureInstallOrder. Neither adds a Feature.
 func applyOrderRules(nodes []*node, override []string) {
 	for _, n := range nodes {
-		for _, text := range n.source.list("installsAfter") {
+		for _, text := range n.source.def.list("installsAfter") {
 			name := nameOf(text)
 			for _, other := range nodes {
 				if slices.Contains(other.names, name) && other.at.name != n.at.name && !slices.Contains(n.after, other) {

@@ -93,13 +93,13 @@ func (r *resolver) add(ctx context.Context, at ref, wanted devcontainer.Feature)
 	if err != nil {
 		return nil, err
 	}
-	options, err := src.settings(wanted.Options)
+	options, err := src.def.settings(wanted.Options)
 	if err != nil {
 		return nil, err
 	}
-	n := &node{Feature: Feature{wanted.Ref, src.json.Get("version").Text(), src.digest, at, src, options}, names: []string{at.name}}
+	n := &node{Feature: Feature{wanted.Ref, src.def.json.Get("version").Text(), src.digest, at, src, options}, names: []string{at.name}}
 	if at.kind == registry {
-		for _, id := range src.list("legacyIds") {
+		for _, id := range src.def.list("legacyIds") {
 			n.names = append(n.names, path.Dir(at.name)+"/"+id)
 		}
 	}
@@ -110,7 +110,7 @@ func (r *resolver) add(ctx context.Context, at ref, wanted devcontainer.Feature)
 	if r.nodes, r.size = append(r.nodes, n), r.size+src.files.size(); len(r.nodes) > maxFeatures || r.size > maxTotalSize {
 		return nil, errTooManyFeatures
 	}
-	for _, wanted := range src.dependsOn {
+	for _, wanted := range src.def.dependsOn {
 		if isLocal(wanted.Ref) && at.kind != local {
 			return nil, fmt.Errorf("it depends on %q, but only a local Feature may name the project's files", wanted.Ref)
 		}

@@ -59,8 +59,9 @@ func Relay(channel ssh.Channel, requests <-chan *ssh.Request, conn net.Conn) {
 	ctx, abort := context.WithCancel(context.Background())
 	defer abort()
 	relay.Join(ctx, channel, conn, func(dst io.Writer, src io.Reader) error {
-		// A closed channel may still hold data, so it ends the relay only after this copy.
-		defer context.AfterFunc(closed, abort)
-		return relay.Lenient(dst, src)
+		_, _ = io.Copy(dst, src)
+		// A closed channel may still hold data, so it ends the relay only after that copy.
+		context.AfterFunc(closed, abort)
+		return nil
 	}, relay.Lenient)
 }
