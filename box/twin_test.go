@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"box/box/internal/boxtest"
 	"box/box/internal/lifecycle"
 	"box/box/internal/ports"
 	"box/box/internal/settings"
@@ -40,6 +41,7 @@ func TestTwinsHaveTheSameFields(t *testing.T) {
 }
 
 func TestErrorsOfTheStagesAreThePublicOnes(t *testing.T) {
+	boxtest.NewHost(t)
 	_, err := Refused("no such name")
 	if e, ok := errors.AsType[*Error](err); !ok || !strings.Contains(e.Hint, "box ls") || !errors.Is(e, ErrNotFound) {
 		t.Errorf("got %#v", err)
