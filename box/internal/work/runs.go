@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"io"
 	"slices"
 	"strings"
 
@@ -95,10 +96,17 @@ func NoteCommand(b store.Box, args []string) {
 }
 
 // tracked lets checkpoints refer to contents that the repository already holds.
-type tracked struct{ worktree.Private }
+type tracked struct{ repo worktree.Private }
+
+func (t tracked) Excludes() []byte { return t.repo.Excludes() }
+func (t tracked) Epoch() string    { return t.repo.Epoch() }
+
+func (t tracked) Blobs(ctx context.Context, ids []string, visit func(string, int64, io.Reader) error) error {
+	return t.repo.Blobs(ctx, ids, visit)
+}
 
 func (t tracked) Tracked(ctx context.Context, commit string) (string, func() ([]checkpoint.Entry, error), error) {
-	key, load, err := t.Private.Tracked(ctx, commit)
+	key, load, err := t.repo.Tracked(ctx, commit)
 	return key, func() ([]checkpoint.Entry, error) {
 		entries, err := load()
 		converted := make([]checkpoint.Entry, len(entries))
