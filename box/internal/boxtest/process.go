@@ -97,8 +97,11 @@ func RunOnHost(p *Process) guest.Exit {
 		_, _ = io.Copy(stdin, p.Stdin)
 		_ = stdin.Close()
 	}()
-	exited := make(chan error, 1)
-	go func() { exited <- cmd.Wait() }()
+	exited := make(chan struct{})
+	go func() {
+		_ = cmd.Wait() // the status is read below
+		close(exited)
+	}()
 	for {
 		select {
 		case sig := <-p.Signals:

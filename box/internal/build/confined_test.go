@@ -143,7 +143,7 @@ func TestBuildKitIsUsedOnlyUnconfined(t *testing.T) {
 
 func TestSourcesThatARepositorysFeatureAddsNeedConsent(t *testing.T) {
 	s := newSite(t)
-	s.Engine.Print = func(spec engine.Spec) string { return fmt.Sprintf(`{"urls": ["https://after%d.test"]}`, len(s.jobs)) }
+	s.Engine.Print = func(engine.Spec) string { return fmt.Sprintf(`{"urls": ["https://after%d.test"]}`, len(s.jobs)) }
 	for _, name := range []string{"a", "b"} {
 		boxtest.Write(t, ".devcontainer/"+name+"/devcontainer-feature.json", `{"id": "`+name+`", "version": "1.0.0"}`)
 		boxtest.Write(t, ".devcontainer/"+name+"/install.sh", "")

@@ -150,7 +150,7 @@ func TestWriteFiles(t *testing.T) {
 			t.Errorf("%s is mounted, but was not made", mount.Source)
 		}
 	}
-	for name, want := range map[string]string{
+	for name, want := range map[string]string{ //nolint:gosec // The file has no password.
 		"passwd": "\nnode-user:x:7:8::/home/node:/bin/zsh\n", "hosts": " keys.test\n", "bin/sudo": "box shell --name shop_1 --package",
 	} {
 		if text, err := os.ReadFile(p.Box.File(store.EtcFolder, name)); !strings.Contains(string(text), want) {
