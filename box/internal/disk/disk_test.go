@@ -72,6 +72,9 @@ func TestSocketAtLongPath(t *testing.T) {
 		must(t, err)
 		conn, err := Dial(path)
 		must(t, err)
+		if peer, err := Peer(conn); err != nil || int(peer.Pid) != os.Getpid() {
+			t.Errorf("the peer is %+v, %v", peer, err)
+		}
 		must(t, conn.Close())
 		must(t, l.Close())
 		if _, err := Dial(path); err == nil || Identity(path) == "" {
@@ -91,5 +94,14 @@ func TestCacheRoundTripAndVersion(t *testing.T) {
 	WriteCache(path, []int{2})
 	if err := ReadJSON(path, &got); err != nil || got[0] != 2 || Version(path) == first {
 		t.Errorf("got %v, %v, and the versions %q and %q", got, err, first, Version(path))
+	}
+}
+
+func TestQuoteGlobMatchesOnlyItsPath(t *testing.T) {
+	for name, other := range map[string]string{"a*": "ab", "a?": "ab", "[ab]": "a", `a\b`: "ab"} {
+		self, _ := filepath.Match(QuoteGlob(name), name)
+		if also, _ := filepath.Match(QuoteGlob(name), other); !self || also {
+			t.Errorf("%s matches itself: %v, and %s: %v", QuoteGlob(name), self, other, also)
+		}
 	}
 }

@@ -30,3 +30,11 @@ func TestSymlinkWithin(t *testing.T) {
 		}
 	}
 }
+
+func TestOverlap(t *testing.T) {
+	for other, want := range map[string]bool{"/a/b": true, "/a": true, "/": true, "/a/b/c": true, "/a/bc": false, "/a/c": false} {
+		if got := Overlap("/a/b", other); got != want {
+			t.Errorf("Overlap(/a/b, %s) = %v", other, got)
+		}
+	}
+}

@@ -11,7 +11,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"box/box/internal/disk"
+	"box/box/internal/repos"
 	"box/box/internal/runs"
 	"box/worktree/checkpoint"
 	"box/worktree/risk"
@@ -92,7 +92,7 @@ func (s stamps) changes(ctx context.Context) (found []checkpoint.Change, err err
 				add(c, "/", "installed packages, which run on the host")
 			}
 		case entry.IsDir():
-			if changed && isBare(path) {
+			if changed && repos.IsGitDir(path) {
 				add(c, "/", risk.BareRepository)
 			} else if changed && (c.Status != "added" || risk.ByName(path) != "") {
 				add(c, "/", risk.ByName(path))
@@ -137,8 +137,4 @@ func (s stamps) reason(path string, entry fs.DirEntry) string {
 		f.Target, _ = os.Readlink(path)
 	}
 	return risk.Reason(f)
-}
-
-func isBare(dir string) bool {
-	return risk.IsBare(slices.DeleteFunc([]string{"HEAD", "objects", "refs", "commondir"}, func(name string) bool { return !disk.Exists(dir + "/" + name) }))
 }

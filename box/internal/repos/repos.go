@@ -170,7 +170,7 @@ func (f *finder) repository(dir string) {
 		info, err := os.Lstat(physical)
 		// Don't seal a hook folder that is the work tree itself: the user asked for that to be
 		// writable.
-		usable := err == nil && (info.IsDir() || info.Mode().IsRegular()) && (!safefile.Within(dir, physical) || isGitDir(physical))
+		usable := err == nil && (info.IsDir() || info.Mode().IsRegular()) && (!safefile.Within(dir, physical) || IsGitDir(physical))
 		if usable && slices.ContainsFunc(f.roots(), func(root string) bool { return f.overlaps(root, physical) }) {
 			f.sealed = append(f.sealed, physical)
 		}

@@ -126,7 +126,7 @@ func (s *search) look(dir string) (seen sight) {
 	dotGit := err != nil
 	for _, entry := range entries {
 		switch name := entry.Name(); {
-		case name == "HEAD" && isGitDir(dir):
+		case name == "HEAD" && IsGitDir(dir):
 			return sight{repository: true}
 		case risk.IsGitDir(name):
 			dotGit = true
@@ -189,9 +189,10 @@ func hasDotGit(dir string) bool {
 	return st.Size > 0
 }
 
-func isGitDir(dir string) bool {
+// IsGitDir reports whether git would take dir for a git directory, such as a bare repository.
+func IsGitDir(dir string) bool {
 	has := func(name string) bool { return disk.Exists(filepath.Join(dir, name)) }
 	return has("HEAD") && (has("commondir") || has("objects") && has("refs"))
 }
 
-func isRepository(dir string) bool { return hasDotGit(dir) || isGitDir(dir) }
+func isRepository(dir string) bool { return hasDotGit(dir) || IsGitDir(dir) }

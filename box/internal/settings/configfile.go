@@ -7,11 +7,15 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"os"
 	"strings"
+
+	"golang.org/x/sys/unix"
 
 	"box/box/internal/host"
 	"box/devcontainer/jsonc"
 	"box/worktree/hint"
+	"box/worktree/safefile"
 )
 
 // sections are the keys that only the user's config file may have, because they say where secrets go.
@@ -104,4 +108,33 @@ func suggestKey(typed string) (string, bool) {
 		return "domains", true
 	}
 	return jsonc.Suggest(typed, fileKeys())
+}
+
+// readUserFile reads a settings file that the user named. Besides a regular
+// file, that may be /dev/null or a shell's <(COMMAND).
+func readUserFile(name string) ([]byte, error) {
+	if info, err := os.Stat(name); err != nil || !isNull(info) && !isShellPipe(name) {
+		return safefile.ReadFile(name, jsonc.MaxSize)
+	}
+	f, err := os.OpenFile(name, os.O_RDONLY|unix.O_NONBLOCK, 0)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	text, err := safefile.ReadAll(f, jsonc.MaxSize)
+	if errors.Is(err, safefile.ErrTooLarge) {
+		err = fmt.Errorf("%s is larger than %d MiB", name, jsonc.MaxSize>>20)
+	}
+	return text, err
+}
+
+func isNull(info fs.FileInfo) bool {
+	null, err := os.Stat(os.DevNull)
+	return err == nil && os.SameFile(info, null)
+}
+
+// isShellPipe tells the pipe of a <(COMMAND) from a named pipe, which might never get a writer.
+func isShellPipe(name string) bool {
+	var stat unix.Statfs_t
+	return unix.Statfs(name, &stat) == nil && stat.Type == unix.PIPEFS_MAGIC
 }

@@ -5,9 +5,85 @@ package settings
 import (
 	"runtime"
 	"strconv"
+	"strings"
+	"time"
 
 	"box/worktree/hint"
 )
+
+// Size is a number of bytes, written as in "512m", "1.5G" or "16 GB". Units are powers of 1024.
+type Size int64
+
+const (
+	sizeUnits = "kmgt"
+	maxSize   = 1 << 50
+)
+
+func parseSize(s string) (Size, error) {
+	text := strings.TrimSuffix(strings.TrimSuffix(strings.ToLower(strings.TrimSpace(s)), "ib"), "b")
+	scale := 1.0
+	for i, unit := range sizeUnits {
+		if number, ok := strings.CutSuffix(text, string(unit)); ok {
+			text, scale = strings.TrimSpace(number), float64(int64(1)<<(10*(i+1)))
+			break
+		}
+	}
+	n, err := strconv.ParseFloat(text, 64)
+	if size := n * scale; err == nil && 1 <= size && size <= maxSize {
+		return Size(size), nil
+	}
+	return 0, hint.Errorf("write a number and a unit, as in 512m or 16g", "invalid size %q", s)
+}
+
+// String returns the shortest exact form that [Size.UnmarshalText] reads.
+func (s Size) String() string {
+	unit := ""
+	for _, next := range sizeUnits {
+		if s == 0 || s%1024 != 0 {
+			break
+		}
+		s, unit = s/1024, string(next)
+	}
+	return strconv.FormatInt(int64(s), 10) + unit
+}
+
+// MarshalText implements [encoding.TextMarshaler].
+func (s Size) MarshalText() ([]byte, error) { return []byte(s.String()), nil }
+
+// UnmarshalText implements [encoding.TextUnmarshaler].
+func (s *Size) UnmarshalText(text []byte) (err error) {
+	*s, err = parseSize(string(text))
+	return err
+}
+
+// Duration is a length of time above zero, written as in "30s" or "1h30m".
+type Duration time.Duration
+
+func parseDuration(value string) (Duration, error) {
+	if _, err := strconv.ParseFloat(value, 64); err == nil {
+		value += "s"
+	}
+	d, err := time.ParseDuration(value)
+	if err != nil || d <= 0 {
+		return 0, hint.Errorf("write it as in 30s, 5m or 1h30m", "not a length of time")
+	}
+	return Duration(d), nil
+}
+
+// String returns the form that [Duration.UnmarshalText] reads.
+func (d Duration) String() string { return time.Duration(d).String() }
+
+// MarshalText implements [encoding.TextMarshaler].
+func (d Duration) MarshalText() ([]byte, error) { return []byte(d.String()), nil }
+
+// UnmarshalText implements [encoding.TextUnmarshaler]. A bare number is seconds.
+func (d *Duration) UnmarshalText(text []byte) error {
+	parsed, err := parseDuration(string(text))
+	if err == nil {
+		*d = parsed
+	}
+	return err
+}
 
 const (
 	// Below these limits, the box's own PID 1 has no room to run.
