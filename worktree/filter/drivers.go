@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // LFS is the name of the filter that Git LFS defines.
@@ -31,7 +32,9 @@ type Drivers struct {
 	customLFS bool
 }
 
-var gitLFS = regexp.MustCompile(`^["']?(\S*/)?git[- ]lfs["']? +(clean|smudge|filter-process)( +(--skip|--|"?%f"?))* *$`)
+var gitLFS = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^["']?(\S*/)?git[- ]lfs["']? +(clean|smudge|filter-process)( +(--skip|--|"?%f"?))* *$`)
+})
 
 // Defines reports whether a config key matters to [Drivers.Add].
 func Defines(key string) bool {
@@ -52,7 +55,7 @@ func (d *Drivers) Add(key, value string) {
 	if (command || required) && !slices.Contains(d.names, name) {
 		d.names = append(d.names, name)
 	}
-	d.customLFS = d.customLFS || name == LFS && command && !gitLFS.MatchString(value)
+	d.customLFS = d.customLFS || name == LFS && command && !gitLFS().MatchString(value)
 }
 
 // Kind classifies a value of the filter attribute, which is "" for none.

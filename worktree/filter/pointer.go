@@ -11,6 +11,7 @@ import (
 	"os"
 	"regexp"
 	"strconv"
+	"sync"
 )
 
 // MaxPointer is the size that every LFS pointer stays below.
@@ -22,15 +23,17 @@ type Pointer struct {
 	Size int64
 }
 
-var pointerText = regexp.MustCompile(`^\s*version (?:https://git-lfs|https://hawser)\.github\.com/spec/v1\r?\n` +
-	`(?:ext-\S+ \S+\r?\n)*oid sha256:([0-9a-f]{64})\r?\nsize ([0-9]{1,18})\s*$`)
+var pointerText = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^\s*version (?:https://git-lfs|https://hawser)\.github\.com/spec/v1\r?\n` +
+		`(?:ext-\S+ \S+\r?\n)*oid sha256:([0-9a-f]{64})\r?\nsize ([0-9]{1,18})\s*$`)
+})
 
 // ParsePointer reports false for a file that is not a pointer.
 func ParsePointer(data []byte) (Pointer, bool) {
 	if len(data) >= MaxPointer {
 		return Pointer{}, false
 	}
-	match := pointerText.FindSubmatch(data)
+	match := pointerText().FindSubmatch(data)
 	if match == nil {
 		return Pointer{}, false
 	}

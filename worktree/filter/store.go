@@ -12,6 +12,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"sync"
 
 	"golang.org/x/sys/unix"
 )
@@ -32,12 +33,14 @@ func (s Store) Objects() string { return filepath.Join(string(s), "objects") }
 // PayloadPath returns where in a store a payload belongs.
 func PayloadPath(oid string) string { return filepath.Join("objects", oid[:2], oid[2:4], oid) }
 
-var oidText = regexp.MustCompile(`^[0-9a-f]{64}$`)
+var oidText = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^[0-9a-f]{64}$`)
+})
 
 // PayloadAt returns the id of the payload that belongs at a path in a store, if one does.
 func PayloadAt(path string) (oid string, ok bool) {
 	oid = filepath.Base(path)
-	return oid, oidText.MatchString(oid) && path == PayloadPath(oid)
+	return oid, oidText().MatchString(oid) && path == PayloadPath(oid)
 }
 
 func (s Store) root() (*os.Root, error) {
