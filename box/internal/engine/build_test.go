@@ -20,7 +20,7 @@ const offlineHolder = `{"Id": "c0ffee", "State": {"Running": true, "Pid": 500000
 func fakeBuilder(holder, log string) (fakeEngine, <-chan url.Values) {
 	f, queries := newFakeEngine(), make(chan url.Values, 3)
 	f.answer("/containers/holder/json", http.StatusOK, holder)
-	f.HandleFunc("/containers/c0ffee/wait", func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() })
+	f.HandleFunc("/libpod/containers/c0ffee/wait", func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() })
 	for _, pattern := range []string{"POST /build", "POST /libpod/build"} {
 		f.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
 			if _, err := io.Copy(io.Discard, r.Body); err == nil {
@@ -114,7 +114,7 @@ func TestBuildFails(t *testing.T) {
 func TestPodmanBuildEndsWithItsHolder(t *testing.T) {
 	f := newFakeEngine()
 	f.answer("/containers/holder/json", http.StatusOK, offlineHolder)
-	f.answer("/containers/c0ffee/wait", http.StatusOK, `{"StatusCode": 137}`)
+	f.answer("/libpod/containers/c0ffee/wait", http.StatusOK, "137")
 	f.HandleFunc("/libpod/build", func(_ http.ResponseWriter, r *http.Request) {
 		_, _ = io.Copy(io.Discard, r.Body)
 		<-r.Context().Done()

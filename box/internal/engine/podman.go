@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"net/url"
 	"os"
 	"strings"
 	"syscall"
@@ -98,6 +99,19 @@ func (p *podman) Create(ctx context.Context, spec Spec) (string, error) {
 		return "", fmt.Errorf("%w: %s", ErrNameTaken, spec.Name)
 	}
 	return created.ID, err
+}
+
+// Wait uses Podman's own endpoint. In Podman 4.3, the Docker-compatible one polls the container
+// with no pause, and so keeps a core busy. These are the states that it waits for.
+func (p *podman) Wait(ctx context.Context, id string) (status int, err error) {
+	query := url.Values{"interval": {"50ms"}, "condition": {"created", "initialized", "stopped", "exited", "removing"}}
+	response, err := p.post(ctx, "/containers/"+url.PathEscape(id)+"/wait?"+query.Encode(), "application/json", nil)
+	if err != nil {
+		return 0, err
+	}
+	defer response.Body.Close()
+	err = response.Process(&status)
+	return status, err
 }
 
 // post replaces the bindings' DoRequest. That retries a failed request after its body has been
