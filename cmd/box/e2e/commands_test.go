@@ -45,11 +45,13 @@ func commands() map[string]func(*testscript.TestScript, bool, []string) {
 		"leftovers":         (*script).leftovers,
 		"mcp":               (*script).mcp,
 		"needs":             (*script).needs,
+		"paused":            (*script).paused,
 		"provider":          (*script).provider,
 		"proxy":             (*script).proxy,
 		"publish":           (*script).publish,
 		"redirect":          (*script).redirect,
 		"remove-containers": (*script).removeContainers,
+		"resume":            (*script).resume,
 		"seen":              (*script).seen,
 		"serve":             (*script).serve,
 		"signal":            (*script).signal,
@@ -72,9 +74,9 @@ func commands() map[string]func(*testscript.TestScript, bool, []string) {
 }
 
 // needs closed|ENGINE|images|one-engine|new-node|PROGRAM... skips a script that
-// can't run here. In CI, a missing program fails it. one-engine is for what no
-// engine has a say in, which a run on several engines needn't repeat: the first
-// runs it or, with images on the same line, the first that has those.
+// can't run here. In CI, a missing program fails it. one-engine marks a script that
+// doesn't depend on the engine. A run on several engines gives it only to the first or, with
+// images on the same line, to the first that can run images.
 func (s *script) needs(ts *testscript.TestScript, _ bool, args []string) {
 	for _, need := range args {
 		switch need {

@@ -46,10 +46,17 @@ func (s *script) list() ([]container, error) {
 func (s *script) removeContainers(*testscript.TestScript, bool, []string) {
 	s.removeSandboxes() // also those of a box that fell back
 	list, _ := s.list()
-	for _, c := range list {
-		_, _ = s.engine.run("stop", "-t", "0", c.id)
-		_, _ = s.engine.run("rm", "-f", c.id)
+	if len(list) == 0 {
+		return
 	}
+	remove := []string{"rm", "--force"}
+	if s.engine.name == "podman" {
+		remove = append(remove, "--time", "0") // as Docker does anyway
+	}
+	for _, c := range list {
+		remove = append(remove, c.id)
+	}
+	_, _ = s.engine.run(remove...)
 }
 
 // inspect box|proxy TEMPLATE prints what the engine knows of one of the script's containers.

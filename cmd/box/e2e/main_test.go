@@ -45,6 +45,7 @@ type script struct {
 	stateDir  string
 	signalled *exec.Cmd
 	terminal  *terminal
+	pauses    []*os.File
 	model     *provider
 	imported  bool
 }
@@ -140,7 +141,7 @@ const mutedFolder = ".muted"
 func muteTools(work string) error {
 	dir := filepath.Join(work, mutedFolder)
 	err := os.Mkdir(dir, 0o700)
-	for _, tool := range []string{"apt-get", "npm", "python3"} {
+	for _, tool := range []string{"apt-get", "go", "npm", "python3"} {
 		err = errors.Join(err, os.WriteFile(filepath.Join(dir, tool), []byte("#!/bin/sh\nexit 1\n"), 0o700)) //nolint:gosec // a program
 	}
 	return err
@@ -148,7 +149,10 @@ func muteTools(work string) error {
 
 // cleanUp doesn't use box, which the script may just have shown to be broken.
 func (s *script) cleanUp() {
-	s.removeContainers(nil, false, nil)
+	if fileExists(s.stateDir) { // a script that was skipped has no containers to look for
+		s.removeContainers(nil, false, nil)
+	}
+	s.resume(nil, false, nil)
 	s.removeImages()
 }
 
@@ -158,6 +162,8 @@ func (s *suite) condition(name string) (bool, error) {
 		return s.engine.name == name, nil
 	case "rootful":
 		return s.engine.rootful, nil
+	case "repeat": // a run on several engines also has one before this
+		return os.Getenv("BOX_E2E_DONE") != "", nil
 	case "stand-ins":
 		return os.Getenv("BOX_E2E_STAND_INS") != "", nil
 	}

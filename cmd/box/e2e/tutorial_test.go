@@ -48,7 +48,7 @@ func (e example) matches(output string) bool {
 // As in a terminal, stderr is mixed with stdout, and a cd lasts. A page doesn't
 // show exit statuses, so they are not checked.
 func (s *script) follow(ts *testscript.TestScript, _ bool, args []string) {
-	page, err := os.ReadFile(filepath.Join("docs", args[0])) // .ci/e2e copies that folder beside testdata
+	page, err := os.ReadFile(filepath.Join("docs", args[0])) // .ci/e2e and .ci/test-vm copy that folder beside testdata
 	ts.Check(err)
 	steps := examples(string(page))
 	if len(steps) == 0 {

@@ -28,9 +28,10 @@ func TestStreams(t *testing.T) {
 	signals, sizes := make(chan syscall.Signal), make(chan box.TerminalSize)
 	close(signals)
 	close(sizes)
-	cmd = shell("sleep 0.1; stty size")
+	cmd = shell("read line; stty size")
+	cmd.Stdin = strings.NewReader("\n") // the terminal echoes it
 	cmd.Terminal, cmd.Signals, cmd.Resize = &box.TerminalSize{Columns: 90, Rows: 30}, signals, sizes
-	if got := output(t, b, cmd); got != "30 90\r\n" {
+	if got := output(t, b, cmd); got != "\r\n30 90\r\n" {
 		t.Errorf("with closed channels, the size is %q", got)
 	}
 
@@ -91,7 +92,7 @@ func TestCancelEndsOneCommand(t *testing.T) {
 
 func TestClose(t *testing.T) {
 	b, other := open(t, box.Options{}), open(t, box.Options{})
-	_, _, running := start(t, t.Context(), b, "echo $$ >/tmp/pid; echo; exec sleep 600")
+	_, _, running := start(t, t.Context(), b, "exec 9>/tmp/lock; flock 9 && echo; exec sleep 600")
 	together(3, func(int) { check(t, b.Close()) })
 	_, after := b.Run(t.Context(), shell("true"))
 	for i, err := range []error{<-running, after, b.Keep(t.Context())} {
@@ -101,7 +102,7 @@ func TestClose(t *testing.T) {
 	}
 
 	// The box runs on for its other user, without that command.
-	output(t, other, shell("test -s /tmp/pid && timeout 20 sh -c 'while kill -0 $(cat /tmp/pid); do sleep 0.05; done'"))
+	output(t, other, shell("test -e /tmp/lock && flock --timeout 20 /tmp/lock true"))
 	_, _, running = start(t, t.Context(), other, "echo; sleep 600")
 	if check(t, other.Close()); !errors.Is(<-running, box.ErrClosed) {
 		t.Error("the last user's command did not end with ErrClosed")
