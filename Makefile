@@ -2,6 +2,13 @@
 unexport CMD
 run: export BOX_COMMAND := $(value CMD)
 
+# The compiler and the linter use less CPU time if they collect garbage less often.
+build lint test: export GOGC := 400
+build lint test: export GOMEMLIMIT := 2GiB
+
+# These builds only show that the code compiles, so they skip optimisation and debug information.
+QUICK := -gcflags='all=-N -l -dwarf=false'
+
 .PHONY: build run test test-slow test-vm test-model bench dist test-dist fuzz lint
 
 build:
@@ -41,5 +48,5 @@ lint:
 	bin/golangci-lint run
 	go vet ./...
 	.ci/apidiff
-	GOOS=darwin GOARCH=arm64 go build ./...
-	GOOS=windows go build ./...
+	GOOS=darwin GOARCH=arm64 go build $(QUICK) ./...
+	GOOS=windows go build $(QUICK) ./...
