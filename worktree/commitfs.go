@@ -57,7 +57,7 @@ func (p Private) OpenCommit(ctx context.Context, from string) (*CommitFS, error)
 		s.Close()
 		return nil, err
 	}
-	c := &CommitFS{commit: commit, scratch: s, objects: git.NewReader(s, h.Repo.Common.Path(".")), trees: map[string][]git.TreeEntry{}}
+	c := &CommitFS{commit: commit, scratch: s, objects: git.NewReader(s), trees: map[string][]git.TreeEntry{}}
 	c.root = commitInfo{git.TreeEntry{Name: ".", ID: tree, Mode: filemode.Dir}}
 	c.ctx, c.cancel = context.WithCancel(ctx)
 	return c, nil
@@ -74,7 +74,7 @@ func (c *CommitFS) Close() error {
 	defer c.mu.Unlock()
 	c.trees = nil
 	c.scratch.Close()
-	return c.objects.Close()
+	return nil
 }
 
 // Open implements [fs.FS].
@@ -84,7 +84,7 @@ func (c *CommitFS) Open(name string) (fs.File, error) {
 			entries, err := c.dirEntries(e)
 			return &commitFolder{e, entries}, err
 		}
-		blob, err := c.objects.Blob(c.ctx, e.entry.ID)
+		blob, err := c.objects.Blob(c.ctx, e.entry)
 		return commitFile{blob, e}, err
 	})
 }

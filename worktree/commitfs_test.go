@@ -144,27 +144,19 @@ func TestCommitFSForgedTrees(t *testing.T) {
 	}
 }
 
-// go-git and git must give the same files. A git that has stopped working shows which of them did.
-func TestCommitFSReaders(t *testing.T) {
-	const files = "mkdir a; commit a/b; ln -s a link; git add link; git commit -qm link; "
-	for _, tt := range []struct {
-		name, script string
-		needsGit     bool
-	}{
-		{"loose", "repo; " + files, false},
-		{"packed", "repo; " + files + "git gc -q", false},
-		{"sha256", "repo --object-format=sha256; " + files, true},
-		{"alternates", "repo; " + files + "mv .git/objects store; mkdir -p .git/objects/info; echo $PWD/store >.git/objects/info/alternates", true},
+func TestCommitFSStorage(t *testing.T) {
+	const files = "repo; mkdir a; commit a/b; ln -s a link; git add link; git commit -qm link; "
+	const loose = `id=$(git rev-parse HEAD:a/b); file=$(echo $id | sed 's|..|&/|'); `
+	for _, tt := range []struct{ name, script, want string }{
+		{"packed", "git gc -q", "a/b\n <nil>"},
+		{"alternates", "mv .git/objects store; mkdir -p .git/objects/info; echo $PWD/store >.git/objects/info/alternates", "a/b\n <nil>"},
+		{"alternates outside", loose + "mkdir -p ~/store/${file%/*}; mv .git/objects/$file ~/store/$file; echo ~/store >.git/objects/info/alternates", "lacks the blob"},
+		// Some readers of git's objects also look in the folders of an unfinished push.
+		{"named pipe", loose + "cd .git/objects; rm -f $file; mkdir -p incoming-x/${file%/*}; mkfifo incoming-x/$file", "lacks the blob"},
 	} {
 		t.Run(tt.name, func(t *testing.T) {
-			f := newFixture(t, tt.script+"\nln -s $(command -v git) ~/git")
-			f.Git = func() (string, error) { return f.home + "/git", nil }
-			withGit, withoutGit := f.openCommit(""), f.openCommit("")
-			wantFile(t, withGit, "link/b", "a/b\n")
-			must(t, os.Remove(f.home+"/git"))
-			got, err := fs.ReadFile(withoutGit, "link/b")
-			equal(t, err != nil, tt.needsGit)
-			equal(t, string(got) == "a/b\n", !tt.needsGit)
+			data, err := fs.ReadFile(newFixture(t, files+tt.script).openCommit(""), "link/b")
+			contains(t, fmt.Sprintf("%s %v", data, err), tt.want)
 		})
 	}
 }

@@ -74,7 +74,7 @@ func (c *CommitFS) target(link commitInfo) (string, error) {
 	if link.entry.Mode != filemode.Symlink {
 		return "", fs.ErrInvalid
 	}
-	blob, err := c.objects.Blob(c.ctx, link.entry.ID)
+	blob, err := c.objects.Blob(c.ctx, link.entry)
 	if err != nil {
 		return "", err
 	}

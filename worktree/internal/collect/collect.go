@@ -136,7 +136,8 @@ func (c *collector) run(ctx context.Context) (err error) {
 	if err := c.save(); err != nil {
 		return err
 	}
-	// Pin now, so that the next command doesn't have to start git for it.
+	// Protect what the box borrows from git gc now. Otherwise the next command would
+	// have to start git to do it.
 	ix, err := gitfile.ReadIndex(c.host.Repo.Own, c.quarantine.Format)
 	if err != nil {
 		return err

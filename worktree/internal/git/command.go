@@ -81,6 +81,20 @@ func (c Command) Run(ctx context.Context) (string, error) {
 	return stdout.buf.String(), nil
 }
 
+// Stream starts git, and returns its output as it comes. A read returns git's error, if
+// there is one, in place of [io.EOF]. Closing the result stops git at its next write.
+func (c Command) Stream(ctx context.Context) io.ReadCloser {
+	r, w := io.Pipe()
+	c.Out, c.Deadline = w, cmp.Or(c.Deadline, BulkDeadline)
+	go func() {
+		// A write to the pipe blocks until it is read, even after git was killed.
+		defer context.AfterFunc(ctx, func() { w.CloseWithError(ctx.Err()) })()
+		_, err := c.Run(ctx)
+		w.CloseWithError(err)
+	}()
+	return r
+}
+
 // AnsweredNo reports whether git exited with status 1, which many of its commands use for "no".
 func AnsweredNo(err error) bool {
 	var exit *exec.ExitError

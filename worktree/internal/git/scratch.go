@@ -5,7 +5,6 @@ package git
 import (
 	"context"
 	"errors"
-	"io"
 	"os"
 	"slices"
 	"strings"
@@ -107,19 +106,4 @@ func (s *Scratch) Bulk(ctx context.Context, stdin string, args ...string) error 
 	c.Stdin, c.Deadline = stdin, BulkDeadline
 	_, err := c.Run(ctx)
 	return err
-}
-
-// Stream runs a command, and returns its output as it comes. A read returns git's error,
-// if there is one, in place of [io.EOF]. Closing the result stops git.
-func (s *Scratch) Stream(ctx context.Context, stdin string, args ...string) io.ReadCloser {
-	r, w := io.Pipe()
-	c := s.Command(args...)
-	c.Stdin, c.Out, c.Deadline = stdin, w, BulkDeadline
-	go func() {
-		// A write to the pipe blocks until it is read, even after git was killed.
-		defer context.AfterFunc(ctx, func() { w.CloseWithError(ctx.Err()) })()
-		_, err := c.Run(ctx)
-		w.CloseWithError(err)
-	}()
-	return r
 }

@@ -4,27 +4,24 @@ package git
 
 import (
 	"bytes"
-	"cmp"
 	"context"
-	"fmt"
+	"errors"
 	"io"
 	"strconv"
 	"strings"
 
-	"github.com/go-git/go-billy/v5/osfs"
 	"github.com/go-git/go-git/v5/plumbing"
-	"github.com/go-git/go-git/v5/plumbing/cache"
 	"github.com/go-git/go-git/v5/plumbing/filemode"
 	"github.com/go-git/go-git/v5/plumbing/object"
-	"github.com/go-git/go-git/v5/storage/filesystem"
-	"github.com/go-git/go-git/v5/storage/filesystem/dotgit"
 
 	"box/worktree/internal/gitfile"
-	"box/worktree/safefile"
 )
 
-// MaxInMemory is the size of the largest object that go-git reads. Git streams larger ones.
-const MaxInMemory = 4 << 20
+const (
+	// MaxInMemory is the size of the largest blob that is read into memory. A larger one is streamed.
+	MaxInMemory = 4 << 20
+	maxTree     = 64 << 20
+)
 
 // A TreeEntry is a file or folder in a tree object.
 type TreeEntry struct {
@@ -33,46 +30,52 @@ type TreeEntry struct {
 	Size     int64 // of a blob that the repository has, or else 0
 }
 
-// A Reader reads the trees and blobs of a repository on the host. It uses go-git, which
-// starts no process. Git serves what go-git can't: SHA-256, alternates and large files.
-// It is not safe for concurrent use.
+// A Reader reads the trees and blobs of a scratch. It is not safe for concurrent use.
+//
+// Git unpacks the objects, and go-git only decodes them. go-git's own storage can't be
+// stopped, and a forged pack makes it hang, overflow the stack or use up the memory.
 type Reader struct {
-	scratch *Scratch
-	storage *filesystem.ObjectStorage
+	scratch         *Scratch
+	sizes, contents batch
 }
 
-// NewReader returns a Reader for the git directory dir. s must have borrowed its objects,
-// which also checks that go-git will meet only regular files there.
-func NewReader(s *Scratch, dir string) *Reader {
-	options := filesystem.Options{KeepDescriptors: true}
-	return &Reader{s, filesystem.NewObjectStorageWithOptions(dotgit.New(osfs.New(dir)), cache.NewObjectLRU(4*MaxInMemory), options)}
-}
-
-// Close closes the pack files, but not the scratch.
-func (r *Reader) Close() error { return r.storage.Close() }
-
-// object loads an object with go-git. It asks for the size first, because that lookup
-// ignores alternates, which may lead to folders that the box must not read.
-func (r *Reader) object(kind plumbing.ObjectType, id string) (plumbing.EncodedObject, error) {
-	if r.scratch.Format != gitfile.SHA1 {
-		return nil, plumbing.ErrObjectNotFound
-	}
-	if size, err := r.storage.EncodedObjectSize(plumbing.NewHash(id)); err != nil || size > MaxInMemory {
-		return nil, cmp.Or(err, plumbing.ErrObjectNotFound)
-	}
-	return r.storage.EncodedObject(kind, plumbing.NewHash(id))
+// NewReader returns a Reader for the objects of s. Its git processes end with the
+// context of the call that started them.
+func NewReader(s *Scratch) *Reader {
+	return &Reader{s, batch{command: s.Command("cat-file", "--batch-check")}, batch{command: s.Command("cat-file", "--batch")}}
 }
 
 // Tree lists the entries of a tree. It doesn't check their names.
-func (r *Reader) Tree(ctx context.Context, id string) ([]TreeEntry, error) {
-	if entries, err := r.decodeTree(id); err == nil {
-		return entries, nil
+func (r *Reader) Tree(ctx context.Context, id string) (entries []TreeEntry, err error) {
+	if r.scratch.Format != gitfile.SHA1 {
+		return r.listTree(ctx, id)
 	}
-	out, err := r.scratch.Run(ctx, "", "ls-tree", "-z", "--long", id)
+	data, err := r.contents.contents(ctx, "tree", id, maxTree)
 	if err != nil {
-		return nil, unreadable("tree", id, err)
+		return nil, err
 	}
-	var entries []TreeEntry
+	var encoded plumbing.MemoryObject
+	var tree object.Tree
+	encoded.SetType(plumbing.TreeObject)
+	if _, _ = encoded.Write(data); tree.Decode(&encoded) != nil {
+		return nil, errors.New("the commit has a damaged tree")
+	}
+	for _, e := range tree.Entries {
+		entry := TreeEntry{Name: e.Name, ID: e.Hash.String(), Mode: e.Mode}
+		if e.Mode.IsFile() {
+			err := r.sizes.ask(ctx, "blob", entry.ID, func(size int64) error { entry.Size = size; return nil })
+			if err != nil && !errors.Is(err, errLacks) {
+				return nil, err
+			}
+		}
+		entries = append(entries, entry)
+	}
+	return entries, nil
+}
+
+// listTree has git decode a tree, since go-git knows only SHA-1.
+func (r *Reader) listTree(ctx context.Context, id string) (entries []TreeEntry, err error) {
+	out, err := r.scratch.Run(ctx, "", "ls-tree", "-z", "--long", id)
 	for _, line := range Fields(out) {
 		about, name, _ := strings.Cut(line, "\t")
 		if f := strings.Fields(about); len(f) == 4 {
@@ -81,54 +84,14 @@ func (r *Reader) Tree(ctx context.Context, id string) ([]TreeEntry, error) {
 			entries = append(entries, TreeEntry{name, f[2], mode, size})
 		}
 	}
-	return entries, nil
+	return entries, err
 }
 
-func (r *Reader) decodeTree(id string) (entries []TreeEntry, err error) {
-	encoded, err := r.object(plumbing.TreeObject, id)
-	if err != nil {
-		return nil, err
+// Blob opens a file or symlink. The result can be read while r is in use for something else.
+func (r *Reader) Blob(ctx context.Context, e TreeEntry) (io.ReadCloser, error) {
+	if e.Size > MaxInMemory {
+		return r.scratch.Command("cat-file", "blob", e.ID).Stream(ctx), nil
 	}
-	var tree object.Tree
-	if err := tree.Decode(encoded); err != nil {
-		return nil, err
-	}
-	for _, e := range tree.Entries {
-		var size int64
-		if e.Mode.IsFile() {
-			if size, err = r.storage.EncodedObjectSize(e.Hash); err != nil {
-				return nil, err
-			}
-		}
-		entries = append(entries, TreeEntry{e.Name, e.Hash.String(), e.Mode, size})
-	}
-	return entries, nil
-}
-
-// Blob opens a blob. The result can be read while r is in use for something else.
-func (r *Reader) Blob(ctx context.Context, id string) (io.ReadCloser, error) {
-	if data, err := r.readBlob(id); err == nil {
-		return io.NopCloser(bytes.NewReader(data)), nil
-	}
-	if _, err := r.scratch.Run(ctx, "", "cat-file", "-e", id); err != nil {
-		return nil, unreadable("blob", id, err)
-	}
-	return r.scratch.Stream(ctx, "", "cat-file", "blob", id), nil
-}
-
-func (r *Reader) readBlob(id string) ([]byte, error) {
-	encoded, err := r.object(plumbing.BlobObject, id)
-	if err != nil {
-		return nil, err
-	}
-	blob, err := encoded.Reader()
-	if err != nil {
-		return nil, err
-	}
-	defer blob.Close()
-	return safefile.ReadAll(blob, MaxInMemory)
-}
-
-func unreadable(kind, id string, err error) error {
-	return fmt.Errorf("the repository lacks the %s %s; it may be a partial clone, or damaged: %w", kind, id, err)
+	data, err := r.contents.contents(ctx, "blob", e.ID, MaxInMemory)
+	return io.NopCloser(bytes.NewReader(data)), err
 }

@@ -98,6 +98,9 @@ func (c Config) Text() []byte {
 	var last string
 	var options *config.Options
 	for _, s := range c {
+		if strings.Contains(s.Key, "\n") {
+			continue // git has no escape for it, so it would start a line of its own
+		}
 		section, subsection, name := s.Split()
 		if heading := section + "." + subsection; heading != last {
 			next := &config.Section{Name: section}

@@ -25,3 +25,9 @@ func TestParseConfigRefusesALineBreakInASubsection(t *testing.T) {
 		}
 	}
 }
+
+func TestConfigTextLeavesOutAKeyWithALineBreak(t *testing.T) {
+	if text := (Config{{"a.b\n[core]\nfsmonitor=x #.c", "v"}}).Text(); len(text) > 0 {
+		t.Errorf("got %q", text)
+	}
+}

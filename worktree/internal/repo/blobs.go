@@ -29,7 +29,9 @@ func (p Project) Blobs(ctx context.Context, ids []string, visit func(id string, 
 		return err
 	}
 	defer done()
-	r := s.Stream(ctx, git.Revisions(ids, nil), "cat-file", "--batch", "--buffer")
+	cat := s.Command("cat-file", "--batch", "--buffer")
+	cat.Stdin = git.Revisions(ids, nil)
+	r := cat.Stream(ctx)
 	defer r.Close()
 	return readBatch(bufio.NewReader(r), ids, visit)
 }
