@@ -92,6 +92,8 @@ type Store struct {
 	// Masked lists the files and folders that the box could not write. Changes in them
 	// are not counted as a run's work.
 	Masked []string
+	// StandIns means that Files is a worktree, whose mount points (package standin) are not work.
+	StandIns bool
 	// DiffOnly keeps no history, for a folder that is never restored.
 	DiffOnly bool
 	// Heads is nil if commits are not to be recorded.

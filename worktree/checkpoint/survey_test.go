@@ -21,6 +21,7 @@ func TestSurvey(t *testing.T) {
 		{"a write that keeps size and mtime", "echo 2 >x; touch -r a x; mv x a", "[modified a] false"},
 		{"a file becomes a folder", "rm a; mkdir a; touch a/x", "[deleted a added a/x] false"},
 		{"a folder becomes a link", "rm -r out; ln -s sub out", "[added out deleted out/b] false"},
+		{"files that look like mount points", ": >a; : >new; chmod +t a new", "[modified a added new] false"},
 		{"too deep", deep + "; rm a", "[deleted a] true"},
 		{"the folder is gone", `rm -r "$PWD"`, "[] true"},
 	} {

@@ -51,7 +51,7 @@ func (sc *scan) walk(d folder, at place) error {
 		if risk.IsGitDir(name) && (!sc.stampsOnly || at.dir+name == ".git") {
 			continue
 		}
-		if err := d.stat(name, &st); err == unix.ENOENT || err == nil && standin.Is(&st) {
+		if err := d.stat(name, &st); err == unix.ENOENT || err == nil && sc.store.StandIns && standin.Is(&st) {
 			continue
 		} else if err != nil {
 			return err

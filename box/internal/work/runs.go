@@ -29,7 +29,7 @@ func RepoMemory(h *host.Host, project string) repos.Memory {
 func Checkpoints(l *store.LockedBox) checkpoint.Store {
 	repo := l.Repo()
 	return checkpoint.Store{
-		Files: repo.Files(), Dir: l.Box.File(store.CheckpointsFolder), Repo: tracked{repo},
+		Files: repo.Files(), Dir: l.Box.File(store.CheckpointsFolder), Repo: tracked{repo}, StandIns: repo.Worktree,
 		Masked: store.ProjectPaths(l.Record.Project, l.Record.Masked()),
 	}
 }
@@ -92,7 +92,7 @@ func NoteCommand(b store.Box, args []string) {
 			words[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
 		}
 	}
-	checkpoint.Store{Dir: b.File(store.CheckpointsFolder)}.Note(cmp.Or(strings.Join(words, " "), "(shell)"))
+	checkpoint.Store{Dir: b.File(store.CheckpointsFolder)}.Note(cmp.Or(strings.Join(words, " "), "a shell"))
 }
 
 // tracked lets checkpoints refer to contents that the repository already holds.
