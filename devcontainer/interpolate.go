@@ -46,7 +46,7 @@ func (c *compose) interpolate(n node, unset func(name string)) string {
 	if err != nil {
 		c.decode.fail(n, errors.New("a ${ has no closing } on its line"))
 	}
-	return strings.ReplaceAll(text, "{\x00}", "{}")
+	return strings.ReplaceAll(text, "\x00", "")
 }
 
 // referenceStart matches $$, or ${NAME up to and including its operator or closing brace.

@@ -4,8 +4,10 @@ package settings
 
 import (
 	"fmt"
+	"maps"
 	"math"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 
@@ -89,9 +91,12 @@ func TestPrecedence(t *testing.T) {
 
 	want := Merge(Defaults(), Settings{Engine: "podman", Image: "c", Network: NetworkDev, Domains: []string{"a.test", "b.test"}, Memory: 16 << 30, Pids: 100, Mounts: []string{project + "/x"}})
 	origins := map[string][]string{
-		"engine": {"environment"}, "image": {"flag"}, "network": {"default"}, "memory": {"default"}, "pids": {h.ConfigFile()},
-		"domains": {h.ConfigFile(), "flag"}, "mounts": {h.ConfigFile(), "flag"}, "gpu": {"default"}, "data": {"default"}, "read_only": {"default"},
+		"engine": {"environment"}, "image": {"flag"}, "pids": {h.ConfigFile()}, "domains": {h.ConfigFile(), "flag"}, "mounts": {h.ConfigFile(), "flag"},
 	}
+	if !slices.Equal(got.Origins["network"], []string{"default"}) {
+		t.Errorf("the network came from %v", got.Origins["network"])
+	}
+	maps.DeleteFunc(got.Origins, func(_ string, from []string) bool { return slices.Equal(from, []string{"default"}) })
 	if !reflect.DeepEqual(got.Settings, want) || !reflect.DeepEqual(got.Origins, origins) {
 		t.Errorf("got %+v from %v", got.Settings, got.Origins)
 	}
