@@ -93,7 +93,7 @@ func (s *script) needs(ts *testscript.TestScript, _ bool, args []string) {
 				s.t.Skip()
 			}
 		case "one-engine":
-			if slices.ContainsFunc(strings.Fields(os.Getenv("BOX_E2E_DONE")), func(engine string) bool {
+			if slices.ContainsFunc(s.earlier, func(engine string) bool {
 				return engine != "bwrap" || !slices.Contains(args, "images")
 			}) {
 				s.t.Skip()

@@ -33,6 +33,7 @@ type suite struct {
 	bin      string
 	engine   *engine
 	fixtures *fixtures // nil unless the network is closed
+	earlier  []string  // the engines that come before this one in the same run
 }
 
 // A script is the state that one script's commands share.
@@ -60,6 +61,7 @@ func TestScripts(t *testing.T) {
 	if name := os.Getenv("BOX_E2E_ENGINE"); name != "" {
 		names = []string{name}
 	}
+	earlier := strings.Fields(os.Getenv("BOX_E2E_DONE"))
 	for _, name := range names {
 		t.Run(name, func(t *testing.T) {
 			e, err := openEngine(t, name)
@@ -69,7 +71,8 @@ func TestScripts(t *testing.T) {
 				fmt.Printf("skipped %s: %v\n", name, err)
 				t.Skip(err)
 			}
-			s := &suite{bin: bin, engine: e, fixtures: hosts}
+			s := &suite{bin: bin, engine: e, fixtures: hosts, earlier: earlier}
+			earlier = append(earlier, name)
 			params := testscript.Params{Dir: filepath.Join("testdata", os.Getenv("BOX_E2E_SUITE")), Setup: s.setUp, Cmds: commands(), Condition: s.condition, RequireUniqueNames: true}
 			params.Deadline, _ = t.Deadline()
 			testscript.RunT(countResults(t), params)
@@ -162,8 +165,8 @@ func (s *suite) condition(name string) (bool, error) {
 		return s.engine.name == name, nil
 	case "rootful":
 		return s.engine.rootful, nil
-	case "repeat": // a run on several engines also has one before this
-		return os.Getenv("BOX_E2E_DONE") != "", nil
+	case "repeat":
+		return len(s.earlier) > 0, nil
 	case "stand-ins":
 		return os.Getenv("BOX_E2E_STAND_INS") != "", nil
 	}
