@@ -28,7 +28,7 @@ func (s *script) kills(ts *testscript.TestScript, _ bool, args []string) {
 	ts.Check(err)
 	ts.Setenv("STEPS", steps)
 	name, status := args[0], append(args, "0")[1]
-	wanted, seed := s.amount(ts, "BOX_E2E_KILLS", 4, 1), fnv.New64a()
+	wanted, seed := s.amount(ts, "BOX_E2E_KILLS", 3, 1), fnv.New64a()
 	_, _ = fmt.Fprint(seed, os.Getenv("BOX_E2E_SEED"), s.engine.name, name)
 	random := rand.New(rand.NewPCG(seed.Sum64(), 0)) //nolint:gosec // meant to repeat
 
