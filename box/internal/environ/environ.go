@@ -1,5 +1,3 @@
-//go:build linux
-
 // Package environ edits and checks lists of environment variables.
 package environ
 

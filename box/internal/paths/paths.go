@@ -1,5 +1,3 @@
-//go:build linux
-
 // Package paths says where box's own files and ports are inside its containers.
 package paths
 

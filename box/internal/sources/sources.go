@@ -1,5 +1,3 @@
-//go:build linux
-
 // Package sources asks package tools where they download from, so that a company's mirror works
 // without being listed anywhere. It runs the tools offline and outside the project, or reads their
 // files. It strips credentials from what it finds.

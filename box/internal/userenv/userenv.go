@@ -1,5 +1,3 @@
-//go:build linux
-
 // Package userenv makes TERM, the locale and TZ work in any image.
 //
 // Those variables only name data files, which an image may lack. The package

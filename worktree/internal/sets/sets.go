@@ -1,5 +1,3 @@
-//go:build linux
-
 // Package sets treats lists of object ids and paths as sets.
 package sets
 
