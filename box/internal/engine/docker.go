@@ -3,6 +3,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -109,6 +110,7 @@ func dockerRequest(spec Spec, info Info) container.CreateRequest {
 		IpcMode:        container.IPCModePrivate,
 		UsernsMode:     "host", // under userns-remap, files would belong to someone else
 		CapDrop:        []string{"ALL"},
+		CapAdd:         spec.Capabilities,
 		SecurityOpt:    []string{"no-new-privileges", "label=disable"},
 		ReadonlyRootfs: spec.ReadOnlyRoot,
 		Init:           new(false),
@@ -141,7 +143,7 @@ func dockerRequest(spec Spec, info Info) container.CreateRequest {
 	return container.CreateRequest{HostConfig: host, Config: &container.Config{
 		Image:       spec.Image,
 		Hostname:    spec.Hostname,
-		User:        info.user(),
+		User:        cmp.Or(spec.User, info.user()),
 		Entrypoint:  spec.Entrypoint,
 		Env:         spec.Env,
 		Labels:      spec.Labels,

@@ -3,6 +3,7 @@
 package engine
 
 import (
+	"cmp"
 	"syscall"
 
 	"github.com/opencontainers/runtime-spec/specs-go"
@@ -28,6 +29,7 @@ type podmanSpec struct {
 	IpcNS           namespace         `json:"ipcns"`
 	UtsNS           namespace         `json:"utsns"`
 	CapDrop         []string          `json:"cap_drop"`
+	CapAdd          []string          `json:"cap_add,omitempty"`
 	NoNewPrivileges bool              `json:"no_new_privileges"`
 	SELinux         []string          `json:"selinux_opts"`
 	ReadOnly        bool              `json:"read_only_filesystem"`
@@ -83,11 +85,12 @@ func podmanRequest(spec Spec, info Info, m machine) podmanSpec {
 		Env:             pairs(spec.Env),
 		Labels:          spec.Labels,
 		WorkDir:         "/",
-		User:            info.user(),
+		User:            cmp.Or(spec.User, info.user()),
 		PidNS:           private,
 		IpcNS:           private,
 		UtsNS:           private,
 		CapDrop:         []string{"ALL"},
+		CapAdd:          spec.Capabilities,
 		NoNewPrivileges: true,
 		SELinux:         []string{"disable"}, // the alternative is to relabel the project
 		ReadOnly:        spec.ReadOnlyRoot,

@@ -7,8 +7,8 @@ import (
 	"strconv"
 )
 
-// A Spec describes a container. Every container runs as the user, in its own namespaces, with no
-// capabilities and no way to gain privileges. No field changes that.
+// A Spec describes a container. Every container has its own namespaces, and no program in it can
+// gain privileges. It runs as the user with no capabilities, unless User or Capabilities say otherwise.
 type Spec struct {
 	Name       string
 	Hostname   string
@@ -30,6 +30,11 @@ type Spec struct {
 	// PlainIDs skips the ID mapping for which rootless Podman has to copy the image. The user is
 	// then root in the container, still with no capabilities. Other engines ignore it.
 	PlainIDs bool `json:",omitzero"`
+	// User is whom PID 1 runs as in place of the user, as UID:GID or a name in the image. Capabilities
+	// are those that it holds, such as CAP_CHOWN. Both reach further than the user does unless
+	// [Info.SubordinateRoot] is true. Bubblewrap ignores them.
+	User         string   `json:",omitzero"`
+	Capabilities []string `json:",omitzero"`
 }
 
 // A Mount puts a host path in a container.
@@ -70,3 +75,7 @@ func (s Spec) mounts(target string) bool {
 }
 
 func (i Info) user() string { return strconv.Itoa(i.UID) + ":" + strconv.Itoa(i.GID) }
+
+// SubordinateRoot reports whether root in a container is one of the user's subordinate IDs, and so
+// neither the user nor the host's root.
+func (i Info) SubordinateRoot() bool { return i.Name == Podman && i.Rootless && i.UID != 0 }
