@@ -131,13 +131,24 @@ func (s *server) acceptChannels(channels <-chan ssh.NewChannel) {
 		switch c.ChannelType() {
 		case "session":
 			if channel, requests, err := c.Accept(); err == nil {
-				s.sessions.Go(func() { (&session{server: s, channel: channel}).serve(requests) })
+				s.spawn(func() { (&session{server: s, channel: channel}).serve(requests) })
 			}
 		case "direct-tcpip":
 			go forward(c)
 		default:
 			_ = c.Reject(ssh.UnknownChannelType, "")
 		}
+	}
+}
+
+// spawn serves a session in the background. shutDown waits only for those that began before it did.
+func (s *server) spawn(serve func()) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.stopping.Load() {
+		go serve()
+	} else {
+		s.sessions.Go(serve)
 	}
 }
 
@@ -181,7 +192,9 @@ func (s *server) sweep() {
 
 // shutDown ends all processes, then waits briefly so that clients receive their exit statuses.
 func (s *server) shutDown() {
+	s.mu.Lock()
 	s.stopping.Store(true)
+	s.mu.Unlock()
 	terminateAll(stopGrace)
 	killAll()
 	done := make(chan struct{})
