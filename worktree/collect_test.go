@@ -109,8 +109,7 @@ func TestCommitsWait(t *testing.T) {
 	for _, tt := range []struct{ name, box, host, why string }{
 		{"host commits", "commit a", "commit theirs", "moved on the host too"},
 		{"host switches", "commit a", "git checkout -qb other", "another branch"},
-		{"side branch", "git checkout -qb side; commit a", "", "another branch"},
-		{"detached", "git checkout -q --detach; commit a", "", "another branch"},
+		{"both move", "git checkout -qb side; commit a", "git commit -qm theirs --allow-empty", "your HEAD moved too"},
 		{"user's commit", "git commit -q --amend -m a", "", "commits of yours"},
 		{"host merges", "commit a", "git rev-parse HEAD >.git/MERGE_HEAD", "middle of a merge"},
 	} {
@@ -141,17 +140,6 @@ func TestWaitingTwiceLosesNothing(t *testing.T) {
 	equal(t, f.mounted("subjects"), "host-b host-a two one")
 	f.discard()
 	equal(t, f.host("git log --all --format=%s | sort | xargs"), "a b host-a host-b one two")
-}
-
-func TestSideBranchGoesOn(t *testing.T) {
-	f := newBox(t, "repo")
-	f.run("git checkout -qb side; commit a")
-	f.run("commit b")
-	f.wantHistory("b a", true)
-	equal(t, f.run("git checkout -q main; git merge -q side"), "")
-	equal(t, f.host(hostView), "## main\nb a two one")
-	f.wantHistory("b a", false)
-	equal(t, f.discard(), "")
 }
 
 func TestIndexLock(t *testing.T) {
@@ -201,17 +189,6 @@ func TestUnfinishedInTheBox(t *testing.T) {
 	f.run(diverge + "! git rebase side")
 	f.run("git add one; GIT_EDITOR=true git rebase --continue")
 	equal(t, f.host(hostView), "## main\nm s two one")
-}
-
-func TestHostMidMerge(t *testing.T) {
-	f := newBox(t, "repo")
-	f.sync()
-	f.host("git checkout -qb side; echo s >one; git commit -qam s; git checkout -q main; echo m >one; git commit -qam m; ! git merge side")
-	_, err := f.Sync(t.Context())
-	equal(t, err, ErrMidOperation)
-	equal(t, f.CheckWorktree(t.Context(), ""), ErrMidOperation)
-	f.host("git merge --abort")
-	f.sync()
 }
 
 func TestIdleCommandNeedsNoGit(t *testing.T) {

@@ -32,6 +32,10 @@ func TestUserConfig(t *testing.T) {
 	equal(t, ask("for u in origin ssh://git@github.com/a git@extra.example:a; do git ls-remote --get-url $u; done"),
 		"https://git.example.com/a/b\nhttps://github.com/a\nhttps://extra.example/a")
 
+	f.host(`git config --global alias.st 'status -s'; git config --global alias.odd '!f() { printf "%s\n" "a;b" \#c
+		}; f'`)
+	equal(t, ask("git config alias.st; git odd"), "status -s\na;b\n#c")
+
 	f.host("git config -f ~/work user.email ada@work.example")
 	t.Setenv("GIT_AUTHOR_NAME", "Lovelace")
 	equal(t, ask("git config user.name; git config user.email"), "Lovelace\nada@work.example")

@@ -24,6 +24,8 @@
 //     other branches to the host. Commits "land" when the host's branch moves to them.
 //     Otherwise they "wait" on box/NAME for a merge, or are "held" in the box because
 //     they bypass one of the user's filters.
+//   - Exchange is Collect and then Sync, for a box that is running commands. If a box in
+//     place switches branches, the host "follows" it there.
 //   - The baseline records the state that the host and the box last agreed on. Comparing
 //     each side with it shows which side changed.
 //   - The pin is the ref refs/box/NAME/pin on the host. It keeps the objects that the

@@ -191,6 +191,7 @@ func TestAnEditThatPassesForATouchIsNotLost(t *testing.T) {
 	f.start()
 	equal(t, f.run("git mv a.key b.key; git mv b.key a.key; commit other"), "")
 	_, saved, _ := strings.Cut(f.run("git switch -q --detach HEAD~2"), "it is saved as ")
+	saved, _, _ = strings.Cut(saved, "\n")
 	equal(t, f.host("cat "+saved), "edited")
 }
 

@@ -10,6 +10,7 @@ import (
 
 	"box/worktree/internal/baseline"
 	"box/worktree/internal/git"
+	"box/worktree/internal/gitfile"
 	"box/worktree/safefile"
 )
 
@@ -43,7 +44,10 @@ func (p Private) History(ctx context.Context) (History, error) {
 	}
 	defer h.Close()
 	head, tip, l := h.Head(), h.Refs.Resolve(dir.Branch()), baseline.Load(dir)["."].Collected
-	landed := !p.Worktree && slices.Contains(l.Heads, head) && head != l.Base
+	var landed []span
+	if !p.Worktree && slices.Contains(l.Heads, head) {
+		landed = landedSpans(l, h.Refs)
+	}
 	var history History
 	for _, name := range slices.Sorted(maps.Keys(h.Refs)) {
 		if safefile.Within(name, dir.Namespace()) && name != dir.PinRef() {
@@ -53,7 +57,7 @@ func (p Private) History(ctx context.Context) (History, error) {
 	if p.Worktree && tip == head {
 		history.Base = head
 	}
-	if !landed && (tip == "" || tip == head) {
+	if len(landed) == 0 && (tip == "" || tip == head) {
 		return history, nil
 	}
 	s, err := h.Scratch()
@@ -61,10 +65,12 @@ func (p Private) History(ctx context.Context) (History, error) {
 		return History{}, err
 	}
 	defer s.Close()
+	listed := map[string]bool{}
 	add := func(sp span) error {
 		commits, err := s.Log(ctx, sp.tip, []string{sp.known}, "--topo-order")
+		commits = slices.DeleteFunc(commits, func(c git.Commit) bool { return listed[c.ID] })
 		for _, c := range commits {
-			history.Commits = append(history.Commits, Commit(c))
+			history.Commits, listed[c.ID] = append(history.Commits, Commit(c)), true
 		}
 		if len(commits) > 0 {
 			history.spans = append(history.spans, sp)
@@ -74,9 +80,11 @@ func (p Private) History(ctx context.Context) (History, error) {
 	if err := add(span{head, tip}); err != nil {
 		return History{}, err
 	}
-	if history.Waiting = len(history.Commits) > 0; landed {
-		err = add(span{l.Base, head})
-		return history, err
+	history.Waiting = len(history.Commits) > 0
+	for _, sp := range landed {
+		if err := add(sp); err != nil {
+			return history, err
+		}
 	}
 	if p.Worktree && head != "" {
 		if history.Base, err = s.Line(ctx, "", "merge-base", head, tip); !git.AnsweredNo(err) {
@@ -84,4 +92,15 @@ func (p Private) History(ctx context.Context) (History, error) {
 		}
 	}
 	return history, nil
+}
+
+// landedSpans returns what the box has put on the host's current branch, and on those that it switched away from.
+func landedSpans(l baseline.Progress, host gitfile.Refs) []span {
+	spans := []span{{l.Base, host.Resolve("HEAD")}}
+	for _, ref := range slices.Sorted(maps.Keys(l.Left)) {
+		if tip := l.Branches[ref].To; ref != host.HeadRef() && tip == host[ref] {
+			spans = append(spans, span{l.Left[ref], tip})
+		}
+	}
+	return slices.DeleteFunc(spans, func(sp span) bool { return sp.tip == "" || sp.tip == sp.known })
 }

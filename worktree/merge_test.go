@@ -24,7 +24,7 @@ func TestMergeWhenBothCommitted(t *testing.T) {
 
 func TestMergeInPlace(t *testing.T) {
 	f := newBox(t, "repo")
-	f.run("git checkout -qb side; commit a; commit b; echo more >>a; rm b")
+	f.run("git checkout -qb box/unfollowed; commit a; commit b; echo more >>a; rm b")
 	f.merge(2)
 	equal(t, f.host("subjects; git status -s; cat a"), "b a two one\n M a\na\nmore")
 	equal(t, f.mounted("git status -sb"), "## main\n M a")

@@ -173,7 +173,7 @@ func TestFIFOsInTheProject(t *testing.T) {
 	equal(t, f.host("rm .gitattributes .gitignore; subjects"), "a two one")
 
 	eachKind(t, "repo", func(t *testing.T, f *fixture) {
-		f.run("git checkout -qb side; commit a; touch b; mkfifo .gitattributes .gitignore")
+		f.run("git checkout -qb box/unfollowed; commit a; touch b; mkfifo .gitattributes .gitignore")
 		_, err := f.Merge(t.Context())
 		equal(t, err == nil, f.Worktree)
 		equal(t, f.CommitAll(t.Context(), "x") != nil, true)

@@ -34,7 +34,7 @@ type Layout struct {
 }
 
 // Sync prepares the private directory for a command, and returns the mounts that it
-// needs. No process may be running in the box.
+// needs. For a box that is running commands, use [Private.Exchange].
 //
 // The first call copies the host's HEAD, refs and index. Later calls copy the host's
 // changes to them, unless the box has commits that [Private.Collect] has not brought

@@ -45,8 +45,8 @@ func TestWork(t *testing.T) {
 		{"a tool's patch", "touch .git/lint-staged_unstaged.patch", "", Work{Unknown: "lint-staged_unstaged.patch"}},
 		{"a file in a known folder", "touch .git/info/notes", "", Work{Unknown: "notes"}},
 		{"a worktree of its own", "git worktree add -q /tmp/extra other", "", Work{Worktree: "/tmp/extra", Unknown: "extra"}},
-		{"staged, and on disk", "git checkout -q other; echo x >two; git add two", "", Work{}},
-		{"staged only", "git checkout -q other; echo x >two; git add two; echo y >two", "", Work{Files: 1}},
+		{"staged, and on disk", "git checkout -qb box/unfollowed other; echo x >two; git add two", "", Work{}},
+		{"staged only", "git checkout -qb box/unfollowed other; echo x >two; git add two; echo y >two", "", Work{Files: 1}},
 		{"staged on the host too", "echo x >two; git add two; echo y >two", "", Work{}},
 		{"rewritten by the user", "commit a", "git commit -q --amend -m b; git reflog expire --expire=now --all; git gc -q --prune=now", Work{}},
 		{"waiting, and deleted by the user", "git checkout -q --detach; commit a", "git branch -qD box/b", Work{}},
@@ -72,7 +72,7 @@ func TestAutostashIsKept(t *testing.T) {
 
 func TestStagedWorkOutlastsTheHostsCommits(t *testing.T) {
 	f := newBox(t, diverged)
-	f.run("git checkout -qb side; commit a; echo x >two; git add two; echo y >two")
+	f.run("git checkout -qb box/unfollowed; commit a; echo x >two; git add two; echo y >two")
 	f.host("commit theirs")
 	equal(t, f.mounted("git show :two"), "x")
 	f.wantNotice("staged changes")

@@ -3,6 +3,7 @@
 package checkpoint
 
 import (
+	"cmp"
 	"errors"
 	"os"
 	"slices"
@@ -57,7 +58,7 @@ func (s Store) readNotes(r *run) (commands []string, move Move) {
 	if len(fields) < 3 || fields[0] != strconv.FormatInt(r.Start, 10) {
 		return nil, Move{}
 	}
-	if now := s.head(); now != fields[1] && now != "" && fields[1] != "" {
+	if now := cmp.Or(s.endHead, s.head()); now != fields[1] && now != "" && fields[1] != "" {
 		move = Move{fields[1], now}
 	}
 	return slices.Compact(fields[2 : len(fields)-1]), move

@@ -101,7 +101,8 @@ type Store struct {
 	// Notice, if set, is called when contents are dropped from the history.
 	Notice func(text string)
 
-	historySize int64 // overrides MaxHistorySize, if not zero
+	historySize int64  // overrides MaxHistorySize, if not zero
+	endHead     string // overrides Heads for the run that ends, if not empty
 }
 
 func (s Store) masks(path string) bool {
@@ -171,6 +172,17 @@ func (s Store) Mark(ctx context.Context) (files int, err error) {
 	// It inherits the last command, which may still be running too.
 	commands, _ := s.readNotes(r)
 	return files, s.appendRun(r.End, r.Epochs[1], commands[max(len(commands)-1, 0):]...)
+}
+
+// Split is [Store.Mark] for when the box's HEAD has just been moved from left, and not by
+// the box. That move then belongs to neither run. Split does nothing if no run is open.
+func (s Store) Split(ctx context.Context, left string) error {
+	if r, err := s.currentRun(); err != nil || r == nil {
+		return err
+	}
+	s.endHead = left
+	_, err := s.Mark(ctx)
+	return err
 }
 
 func (s Store) end(ctx context.Context, r *run) (files int, err error) {

@@ -28,6 +28,13 @@ type Baseline struct {
 	// Borrowed lists other tips of the box whose commits the host was found to have.
 	Borrowed  []string `json:"borrowed"`
 	Collected Progress `json:"ledger"`
+	// MidOperation and Conflicted describe the host, as the box last got it: in the
+	// middle of a merge or the like, and with unresolved conflicts in its index.
+	MidOperation bool `json:"mid_operation,omitempty"`
+	Conflicted   bool `json:"conflicted,omitempty"`
+	// Switching is set while Sync takes the box to another branch. If Sync is killed, that
+	// must not look like the box's own switch.
+	Switching bool `json:"switching,omitempty"`
 }
 
 func file(p private.Dir) string { return filepath.Join(p.Path, "seeds.json") }

@@ -30,13 +30,20 @@ import (
 // run in the box, and a failure loses nothing. It starts no process if the box's git
 // directory is unchanged.
 func Run(ctx context.Context, p private.Dir) (notices []string, err error) {
-	notices, err = collectGit(ctx, p)
+	notices, err = collectGit(ctx, p, false)
 	return append(notices, hooks.News(ctx, p)...), err
 }
 
-func collectGit(ctx context.Context, p private.Dir) (notices []string, err error) {
+// Live is [Run] for the middle of a command. It saves the notices for the next Run. If
+// another git command is in the way, it fails with an error for which [Raced] is true.
+func Live(ctx context.Context, p private.Dir) error {
+	_, err := collectGit(ctx, p, true)
+	return err
+}
+
+func collectGit(ctx context.Context, p private.Dir, live bool) (notices []string, err error) {
 	p.RecoverLocks(ctx)
-	if _, ok := record.LoadCached[[]string](p.CollectedFile(), collectedKey(p)); ok {
+	if _, ok := record.LoadCached[[]string](p.CollectedFile(), collectedKey(p)); ok && (live || !hasNews(p)) {
 		return nil, nil
 	}
 	box, err := untrusted.Open(p.GitDir(), record.Watch{})
@@ -51,18 +58,26 @@ func collectGit(ctx context.Context, p private.Dir) (notices []string, err error
 		return nil, err
 	}
 	defer unlock()
-	c := collector{dir: p, box: box, baselines: baseline.Load(p)}
+	c := collector{dir: p, box: box, baselines: baseline.Load(p), news: loadNews(p), live: live}
 	c.last = c.baselines["."]
+	if err = c.collect(ctx); live {
+		return nil, errors.Join(err, c.news.save(p))
+	}
+	return c.news.take(p), err
+}
+
+func (c *collector) collect(ctx context.Context) error {
+	p := c.dir
 	c.importPayloads(ctx)
 	if err := errors.Join(c.rescueGuesses(), c.run(ctx)); err != nil {
-		return c.news, fmt.Errorf("bring back the box's commits: %w", err)
+		return fmt.Errorf("bring back the box's commits: %w", err)
 	}
 	before, _ := record.LoadCached[[]string](p.CollectedFile(), collectedKey(p))
-	result := record.Cached[[]string]{Key: collectedKey(p), Watch: box.Watch, Value: c.stranded(ctx, before.Value)}
+	result := record.Cached[[]string]{Key: collectedKey(p), Watch: c.box.Watch, Value: c.stranded(ctx, before.Value)}
 	if c.retry || c.held.head != nil {
 		result.Key = ""
 	}
-	return c.news, errors.Join(c.held.head, record.Save(p.CollectedFile(), result))
+	return errors.Join(c.held.head, record.Save(p.CollectedFile(), result))
 }
 
 // collectedKey is the cache key of Collect's result. Its version number discards the
@@ -75,26 +90,28 @@ type collector struct {
 	box       untrusted.Folder
 	baselines map[string]baseline.Baseline
 	last      baseline.Baseline
-	news      private.Notices
+	news      news
+	live      bool
 	retry     bool // a temporary failure, such as a busy host: the next Collect tries again
 	held      heldWork
 
 	state private.State
 	index gitfile.Index
-	host  *repo.Checkout
+	// midRebase means that HEAD is detached by an unfinished operation, such as a rebase
+	// or bisect. Its commit is then only an intermediate step.
+	midRebase bool
+	// received lists the box's tips whose commits the host has.
+	received []string
+	host     *repo.Checkout
 	// quarantine is a scratch with the host's objects, plus those of the box that
 	// passed git's checks.
 	quarantine *git.Scratch
 }
 
 func (c *collector) run(ctx context.Context) (err error) {
-	if c.state, err = private.ReadState(c.box); err != nil || c.state.Refs == nil || c.last.Refs == nil {
+	if err := c.readBox(); err != nil || c.state.Refs == nil || c.last.Refs == nil {
 		return err
 	}
-	if c.index, err = gitfile.ReadIndex(c.box, c.last.Config.Format()); err != nil {
-		return err
-	}
-	c.index = c.index.Unskipped(baseline.LoadConcealment(c.dir).Skipped["."])
 	if !c.moved() && len(c.sideRefs()) == 0 {
 		return nil
 	}
@@ -117,8 +134,7 @@ func (c *collector) run(ctx context.Context) (err error) {
 		return err
 	}
 	defer c.quarantine.Close()
-	tips, err := c.receive(ctx, side)
-	if err != nil {
+	if c.received, err = c.receive(ctx, side); err != nil {
 		return err
 	}
 	if moved && c.held.head == nil {
@@ -132,7 +148,7 @@ func (c *collector) run(ctx context.Context) (err error) {
 	if c.last.Collected.Seen = c.position(); c.retry || c.held.head != nil {
 		c.last.Collected.Seen = ""
 	}
-	c.last.Borrowed = sets.Without(sets.Unique(tips, gone), c.last.Refs.Tips())
+	c.last.Borrowed = sets.Without(sets.Unique(c.received, gone), c.last.Refs.Tips())
 	if err := c.save(); err != nil {
 		return err
 	}
@@ -142,18 +158,42 @@ func (c *collector) run(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	return baseline.Pin(ctx, c.dir, ".", c.host, slices.Concat(tips, c.host.Refs.Shared().Tips()), &ix)
+	return baseline.Pin(ctx, c.dir, ".", c.host, slices.Concat(c.received, c.host.Refs.Shared().Tips()), &ix)
+}
+
+// readBox reads the box's refs and index. Git may be running there, so it tries a few
+// times to get both from one moment.
+func (c *collector) readBox() (err error) {
+	unwatched := c.box
+	unwatched.Watch = nil
+	for range 3 {
+		stamp, unfinished := gitfile.StampOf(c.box), slices.ContainsFunc(gitfile.OperationMarkers, unwatched.Has)
+		if c.state, err = private.ReadState(c.box); err != nil || c.state.Refs == nil || c.last.Refs == nil {
+			return err
+		}
+		if c.index, err = gitfile.ReadIndex(c.box, c.last.Config.Format()); err != nil {
+			return err
+		}
+		c.midRebase = c.state.Refs.Branch() == "" && (slices.ContainsFunc(gitfile.OperationMarkers, c.box.Has) || unfinished)
+		if gitfile.StampOf(c.box) == stamp {
+			break
+		}
+	}
+	c.index = c.index.Unskipped(baseline.LoadConcealment(c.dir).Skipped["."])
+	return nil
 }
 
 // position summarizes the box's HEAD and staging, for comparison with [baseline.Progress.Seen].
 func (c *collector) position() string {
-	return fmt.Sprint(c.state.Refs["HEAD"], " ", c.state.Refs.Resolve("HEAD"), " ", c.index.Staged, " ", c.midRebase())
+	return fmt.Sprint(c.state.Refs["HEAD"], " ", c.state.Refs.Resolve("HEAD"), " ", c.index.Staged, " ", c.midRebase)
 }
 
 // moved reports whether the box changed its HEAD or staging in a way that Collect has
 // not handled yet.
 func (c *collector) moved() bool {
-	return c.position() != c.last.Collected.Seen && (c.state.Refs.Resolve("HEAD") != c.last.Refs.Resolve("HEAD") || c.index.Staged != c.last.Staged)
+	now, last := c.state.Refs, c.last.Refs
+	return c.position() != c.last.Collected.Seen &&
+		(now.Resolve("HEAD") != last.Resolve("HEAD") || c.index.Staged != c.last.Staged || !c.dir.Worktree && now["HEAD"] != last["HEAD"])
 }
 
 func (c *collector) save() error {
@@ -161,18 +201,12 @@ func (c *collector) save() error {
 	return baseline.Save(c.dir, c.baselines)
 }
 
-// midRebase reports whether HEAD is detached by an unfinished operation, such as a
-// rebase or bisect. Its commit is then only an intermediate step.
-func (c *collector) midRebase() bool {
-	return c.state.Refs.Branch() == "" && slices.ContainsFunc(gitfile.OperationMarkers, c.box.Has)
-}
-
 // tips lists the commits that Collect must save on the host.
 func (c *collector) tips() []string {
 	head := c.state.Refs["HEAD"]
 	named := maps.Clone(c.state.Refs)
 	delete(named, "HEAD")
-	if c.midRebase() && !slices.Contains(named.Tips(), head) {
+	if c.midRebase && !slices.Contains(named.Tips(), head) {
 		return sets.Without(c.state.Tips, []string{head})
 	}
 	return c.state.Tips
@@ -204,6 +238,8 @@ func (c *collector) stranded(ctx context.Context, told []string) []string {
 			all.Add("%s", text)
 		}
 	}
-	c.news = append(c.news, sets.Without(sets.Unique(all), told)...)
+	for _, text := range sets.Without(sets.Unique(all), told) {
+		c.news.Add("%s", text)
+	}
 	return all
 }

@@ -64,7 +64,6 @@ func (c *collector) keepSide(ctx context.Context, side gitfile.Refs) error {
 	if c.last.Collected.Kept == nil {
 		c.last.Collected.Kept = map[string]baseline.KeptRef{}
 	}
-	var news []string
 	for _, name := range slices.Sorted(maps.Keys(side)) {
 		id, before := side[name], c.last.Collected.Kept[name]
 		ours := before.Ref != "" && c.host.Refs[before.Ref] == before.ID
@@ -77,10 +76,11 @@ func (c *collector) keepSide(ctx context.Context, side gitfile.Refs) error {
 		case needed:
 			now.Ref, err = c.keep(ctx, strings.TrimPrefix(name, "refs/"), id)
 			if id != c.host.Refs[c.dir.Branch()] && !safefile.Within(name, "refs/remotes") {
-				news = append(news, now.Ref)
+				c.news.kept(now.Ref)
 			}
 		case ours:
 			err = c.host.SetRef(ctx, before.Ref, "", "")
+			c.news.dropped(before.Ref)
 		}
 		if err != nil {
 			return err
@@ -88,11 +88,6 @@ func (c *collector) keepSide(ctx context.Context, side gitfile.Refs) error {
 		if c.last.Collected.Kept[name] = now; id == "" {
 			delete(c.last.Collected.Kept, name)
 		}
-	}
-	if len(news) > 3 {
-		c.news.Add("%d of the box's stashes, branches and tags are kept under %s/", len(news), c.dir.Namespace())
-	} else if len(news) > 0 {
-		c.news.Add("the box's other work is kept as %s", strings.Join(news, ", "))
 	}
 	return nil
 }
@@ -119,9 +114,7 @@ func (c *collector) wait(ctx context.Context, why error) error {
 	case err != nil || head != "" && head == c.last.Collected.Waiting:
 		return err
 	case len(own) == 0:
-		if !c.retry && c.state.Refs.HeadRef() == c.host.Refs.HeadRef() {
-			c.news.Add("your branch and staging were left as they are: %v", why)
-		}
+		c.tellUnmoved(why)
 		return nil
 	}
 	ref := c.dir.Branch()
@@ -137,8 +130,19 @@ func (c *collector) wait(ctx context.Context, why error) error {
 	if _, ok := errors.AsType[hookObstacle](why); ok && ref == c.dir.Branch() {
 		why = fmt.Errorf("%w; review and take them with: box merge %s", why, c.dir.Name)
 	}
-	c.news.Add("the box's commits wait on %s: %v", gitfile.ShortName(ref), why)
+	c.news.Waiting = fmt.Sprintf("the box's commits wait on %s: %v", gitfile.ShortName(ref), why)
 	return nil
+}
+
+// tellUnmoved says why the host didn't follow a box that has no commits of its own.
+func (c *collector) tellUnmoved(why error) {
+	switch {
+	case c.retry:
+	case c.state.Refs.HeadRef() == c.host.Refs.HeadRef():
+		c.news.Add("your branch and staging were left as they are: %v", why)
+	case c.switched() && !strings.HasPrefix(c.last.Collected.Seen, c.state.Refs["HEAD"]+" "):
+		c.news.Add("your checkout didn't follow the box: %v; go back in the box with: git switch -", why)
+	}
 }
 
 func (c *collector) replaceWaiting(ctx context.Context, head string) error {
@@ -158,5 +162,5 @@ func (c *collector) replaceWaiting(ctx context.Context, head string) error {
 		}
 		c.news.Add("what waited on %s before is kept as %s", gitfile.ShortName(c.dir.Branch()), ref)
 	}
-	return c.host.SetRef(ctx, c.dir.Branch(), head, "box: commits of "+c.dir.Name)
+	return c.host.SetRef(ctx, c.dir.Branch(), head, c.reflogMessage())
 }

@@ -5,12 +5,12 @@ package collect
 import (
 	"context"
 	"errors"
-	"fmt"
+	"slices"
 
 	"box/worktree/internal/baseline"
 	"box/worktree/internal/gitfile"
 	"box/worktree/internal/repo"
-	"box/worktree/internal/sets"
+	"box/worktree/internal/untrusted"
 )
 
 // obstacle is the reason why the box's HEAD and staging can't be applied to the host.
@@ -18,35 +18,74 @@ type obstacle string
 
 func (o obstacle) Error() string { return string(o) }
 
+// Raced reports whether err only means that another git command got there first.
+func Raced(err error) bool {
+	return errors.Is(err, gitfile.ErrBusy) || errors.Is(err, repo.ErrMoved)
+}
+
 // bringHead lands the box's HEAD and staging, or else leaves its commits waiting.
 func (c *collector) bringHead(ctx context.Context) error {
-	if c.state.Refs.Resolve("HEAD") == "" && c.host.Head() != "" || c.midRebase() {
+	if c.state.Refs.Resolve("HEAD") == "" && c.host.Head() != "" || c.midRebase {
 		return nil
 	}
 	err := c.land(ctx)
-	var why obstacle
 	switch {
-	case errors.Is(err, gitfile.ErrBusy), errors.Is(err, repo.ErrMoved), errors.Is(err, repo.ErrMidOperation):
+	case Raced(err) && c.live:
+		return err // the next try is moments away
+	case Raced(err), errors.Is(err, repo.ErrMidOperation):
 		c.retry = true
-	case !errors.As(err, &why):
+	case !errors.As(err, new(obstacle)):
 		return err
 	}
 	return c.wait(ctx, err)
 }
 
 func (c *collector) land(ctx context.Context) error {
-	q, ref := c.quarantine, c.host.Refs.HeadRef()
-	from, to := c.host.Head(), c.state.Refs.Resolve("HEAD")
-	sameBranch := ref == c.state.Refs.HeadRef()
-	if sameBranch && to == c.last.Refs.Resolve(ref) && to == c.last.Refs.Resolve("HEAD") {
-		to = from // the box only staged changes, so the host's HEAD stays wherever it is now
+	m := move{c.host.Refs.HeadRef(), c.host.Head(), c.state.Refs.Resolve("HEAD")}
+	if c.last.MidOperation && m.to != c.last.Refs.Resolve("HEAD") && m.to != m.tip {
+		// The box has only the operation's index, so its commit lacks a parent or a place.
+		return obstacle("the project is in the middle of a merge, rebase or cherry-pick, which only git on the host can finish")
 	}
-	if to != from {
-		if err := c.mayAdvance(ctx, from, to, sameBranch); err != nil {
+	if c.switched() {
+		err := c.follow(ctx)
+		if !errors.As(err, new(obstacle)) || m.to != m.tip {
+			return err
+		}
+		// Both branches are at one commit, so the staging can still land.
+		if err := c.wait(ctx, err); err != nil {
 			return err
 		}
 	}
-	old, next, err := c.mergeIndex(ctx)
+	sameBranch := m.ref == c.state.Refs.HeadRef()
+	if sameBranch && m.to == c.last.Refs.Resolve(m.ref) && m.to == c.last.Refs.Resolve("HEAD") {
+		m.to = m.tip // the box only staged changes, so the host's HEAD stays wherever it is now
+	}
+	if m.to != m.tip {
+		if err := c.mayAdvance(ctx, m, sameBranch); err != nil {
+			return err
+		}
+	}
+	err := c.apply(ctx, m, func(old gitfile.Index, next untrusted.File) error {
+		return c.host.Advance(ctx, old, next, m.to, c.reflogMessage())
+	})
+	if err != nil {
+		return err
+	}
+	if sameBranch && m.to == c.state.Refs.Resolve("HEAD") {
+		c.last.Refs["HEAD"] = c.state.Refs["HEAD"]
+	}
+	if m.to == m.tip {
+		return c.save()
+	}
+	c.last.Collected.Moved(m.ref, m.tip, m.to)
+	return errors.Join(c.save(), c.mirror(ctx, m))
+}
+
+// apply works out the host's next index, and has write put it and the move in place. The
+// caller saves the baseline.
+func (c *collector) apply(ctx context.Context, m move, write func(old gitfile.Index, next untrusted.File) error) error {
+	from, sameRef := c.host.Head(), m.ref == c.host.Refs.HeadRef()
+	old, next, err := c.mergeIndex(ctx, sameRef && m.to == from)
 	if err != nil {
 		return err
 	}
@@ -54,57 +93,31 @@ func (c *collector) land(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if to != from {
-		added, err := q.Range(ctx, from, to)
-		if err != nil {
+	var made []string
+	moves := m.to != from || !sameRef
+	if moves {
+		if made, err = c.madeByBox(ctx, m); err != nil {
 			return err
 		}
-		c.last.Collected.Moving(from, to, added)
-		if err := c.save(); err != nil {
+		c.last.Collected.Moving(from, m.to, made)
+		if err := errors.Join(c.save(), c.keepDetached(ctx, m)); err != nil {
 			return err
 		}
 	}
-	if err := c.host.Advance(ctx, old, next, to, "box: commits of "+c.dir.Name); err != nil {
+	if err := write(old, next); err != nil {
 		return err
 	}
-	if to != from {
-		c.last.Collected.Heads = []string{to}
+	if moves {
+		c.last.Collected.Heads = []string{m.to}
 	}
-	if to != "" && to == c.state.Refs.Resolve("HEAD") && (sameBranch || to != from) {
-		c.last.Refs[ref] = to
+	if m.to != "" && m.to == c.state.Refs.Resolve("HEAD") && (moves || m.ref == c.state.Refs.HeadRef()) {
+		c.last.Refs[m.ref] = m.to
+	}
+	if slices.Contains(made, c.last.Collected.Waiting) {
+		c.news.Waiting = ""
 	}
 	c.last.Staged = landed.Staged
-	return errors.Join(c.save(), baseline.SaveIndex(c.dir, landed))
+	return baseline.SaveIndex(c.dir, landed)
 }
 
-func (c *collector) mayAdvance(ctx context.Context, from, to string, sameBranch bool) error {
-	ref := c.host.Refs.HeadRef()
-	switch {
-	case !sameBranch && !c.dir.Worktree:
-		return obstacle("the box is on another branch")
-	case from != c.last.Refs.Resolve(ref):
-		return obstacle(gitfile.ShortName(ref) + " moved on the host too")
-	}
-	replaced, err := c.quarantine.Range(ctx, to, from)
-	switch {
-	case err != nil:
-		return err
-	case c.dir.Worktree && len(replaced) > 0 && !sameBranch && c.last.Collected.Kept[c.state.Refs.Branch()].ID != from:
-		return obstacle("the box is on another branch")
-	case c.dir.Worktree:
-		return nil
-	case len(sets.Without(replaced, c.last.Collected.Own)) > 0:
-		return obstacle("the box rewrote commits of yours")
-	}
-	changes, err := c.quarantine.Changes(ctx, from, to)
-	if path := gitfile.NewGitlink(changes); path != "" {
-		return nestedObstacle(path)
-	} else if err != nil {
-		return err
-	}
-	return c.checkCommittedHooks(ctx, changes, from, to)
-}
-
-func nestedObstacle(path string) obstacle {
-	return obstacle(fmt.Sprintf("the box added the nested repository %q, whose config your git would obey", path))
-}
+func (c *collector) reflogMessage() string { return "box: commits of " + c.dir.Name }

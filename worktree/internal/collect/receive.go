@@ -67,7 +67,7 @@ func (c *collector) fetch(ctx context.Context, ids []string) error {
 func (c *collector) pack(ctx context.Context, wanted string, to *os.File) error {
 	box := c.box
 	box.Watch = nil
-	s, err := c.dir.Project.BoxScratch(gitfile.BaseConfig(c.quarantine.Format), box, c.host.Repo)
+	s, err := c.dir.Project.ExportScratch(gitfile.BaseConfig(c.quarantine.Format), box, c.host.Repo)
 	if err != nil {
 		return err
 	}

@@ -12,13 +12,14 @@ import (
 	"box/worktree/internal/untrusted"
 )
 
-// mergeIndex returns the host's index, and the one to replace it, if any.
-func (c *collector) mergeIndex(ctx context.Context) (old gitfile.Index, next untrusted.File, err error) {
+// mergeIndex returns the host's index, and the one to replace it, if any. headStays means
+// that only staging is to land.
+func (c *collector) mergeIndex(ctx context.Context, headStays bool) (old gitfile.Index, next untrusted.File, err error) {
 	q := c.quarantine
 	if old, err = gitfile.ReadIndex(c.host.Repo.Own, q.Format); err != nil {
 		return old, next, err
 	}
-	if c.host.Repo.MidOperation() || old.Conflicted() {
+	if c.wouldDisturb(old, headStays) {
 		return old, next, repo.ErrMidOperation
 	}
 	// A missing index means that the box lost it, not that it staged the deletion of every file.
@@ -60,6 +61,17 @@ func (c *collector) mergeIndex(ctx context.Context) (old gitfile.Index, next unt
 	return old, next, err
 }
 
+// wouldDisturb reports whether landing must wait for the user's merge or conflicts. A box
+// that has seen those may stage, so that git add in the box marks a file as resolved.
+func (c *collector) wouldDisturb(host gitfile.Index, headStays bool) bool {
+	resolves := headStays && c.host.Head() == c.last.Refs.Resolve("HEAD")
+	if c.host.Repo.MidOperation() {
+		return !resolves || !c.last.MidOperation
+	}
+	resolvedAll := host.Staged == c.last.Staged && !c.index.Conflicted()
+	return host.Conflicted() && (!c.last.Conflicted || !resolves && !resolvedAll)
+}
+
 // stagedChanges returns the changes that the box staged and that can be applied to the
 // host's index, and those that the host's own staging overrules. It uses its own scratch,
 // not the quarantine, because git may write trees from the box's unchecked index.
@@ -79,7 +91,25 @@ func (c *collector) stagedChanges(ctx context.Context, host gitfile.Index) (chan
 			return nil, nil, err
 		}
 	}
+	if c.last.Conflicted { // otherwise any conflicts in base are the box's own, and the host has "ours"
+		markConflicts(sides[0], base)
+	}
+	markConflicts(sides[1], host)
+	for path := range c.index.Conflicts() {
+		if sides[0][path].Flags&gitfile.FlagStage != 0 {
+			sides[2][path] = sides[0][path] // still unresolved
+		}
+	}
 	return mergeStaging(sides[0], sides[1], sides[2]), overruledStaging(sides[0], sides[1], sides[2]), nil
+}
+
+// markConflicts makes the entries of unresolved paths differ from every resolution, even from "ours".
+func markConflicts(entries map[string]gitfile.Entry, ix gitfile.Index) {
+	for path := range ix.Conflicts() {
+		entry := entries[path]
+		entry.Flags |= gitfile.FlagStage
+		entries[path] = entry
+	}
 }
 
 // mergeStaging returns the box's changes since base, for the paths that the host has

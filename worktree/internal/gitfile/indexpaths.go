@@ -15,6 +15,17 @@ func (ix Index) Conflicted() bool {
 	return slices.ContainsFunc(ix.Entries, func(e IndexEntry) bool { return e.Flags&FlagStage != 0 })
 }
 
+// Conflicts returns the set of paths that have an unresolved conflict.
+func (ix Index) Conflicts() map[string]bool {
+	paths := map[string]bool{}
+	for _, e := range ix.Entries {
+		if e.Flags&FlagStage != 0 {
+			paths[string(e.Path)] = true
+		}
+	}
+	return paths
+}
+
 // Gitlinks lists the paths of the submodules.
 func (ix Index) Gitlinks() []string {
 	var paths []string

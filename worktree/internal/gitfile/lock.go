@@ -48,13 +48,21 @@ func lockMark() string {
 	return "locked by box on " + machine + "\n"
 }
 
+// boxMark replaces lockMark in a box's git directory, where the box can read it.
+const boxMark = "locked by box\n"
+
 // TakeLock locks the file name in f. It waits briefly if git holds the lock.
-func TakeLock(f untrusted.Folder, name string) (*Lock, error) {
+func TakeLock(f untrusted.Folder, name string) (*Lock, error) { return takeLock(f, name, lockMark()) }
+
+// TakeLockInBox is [TakeLock] for a box's git directory.
+func TakeLockInBox(f untrusted.Folder, name string) (*Lock, error) { return takeLock(f, name, boxMark) }
+
+func takeLock(f untrusted.Folder, name, text string) (*Lock, error) {
 	for start := time.Now(); ; time.Sleep(lockPoll) {
 		err := f.Mkdir(filepath.Dir(name))
 		if err == nil {
 			var file *os.File
-			if file, err = createMarked(f, name+LockSuffix); err == nil {
+			if file, err = createMarked(f, name+LockSuffix, text); err == nil {
 				return &Lock{f, name, file}, nil
 			}
 			if errors.Is(err, fs.ErrExist) {
@@ -72,14 +80,14 @@ func TakeLock(f untrusted.Folder, name string) (*Lock, error) {
 
 // createMarked creates a lock file and marks it. Where the file system supports
 // O_TMPFILE, the file is marked before it appears under its name.
-func createMarked(f untrusted.Folder, name string) (*os.File, error) {
+func createMarked(f untrusted.Folder, name, text string) (*os.File, error) {
 	dir, err := f.Root.OpenFile(f.Rel(filepath.Dir(name)), os.O_RDONLY|unix.O_DIRECTORY, 0)
 	if err != nil {
 		return nil, err
 	}
 	defer dir.Close()
 	if fd, err := unix.Openat(int(dir.Fd()), ".", unix.O_TMPFILE|unix.O_WRONLY|unix.O_CLOEXEC, 0o666); err == nil {
-		file := mark(os.NewFile(uintptr(fd), name))
+		file := mark(os.NewFile(uintptr(fd), name), text)
 		if unix.Linkat(unix.AT_FDCWD, fmt.Sprint("/proc/self/fd/", fd), int(dir.Fd()), filepath.Base(name), unix.AT_SYMLINK_FOLLOW) == nil {
 			return file, nil
 		}
@@ -89,14 +97,14 @@ func createMarked(f untrusted.Folder, name string) (*os.File, error) {
 	if err != nil {
 		return nil, err
 	}
-	return mark(file), nil
+	return mark(file, text), nil
 }
 
-// mark takes an flock on file and writes [lockMark] to it. If that fails, the file
+// mark takes an flock on file and writes text to it. If that fails, the file
 // still works as an ordinary git lock.
-func mark(file *os.File) *os.File {
+func mark(file *os.File, text string) *os.File {
 	if unix.Flock(int(file.Fd()), unix.LOCK_EX|unix.LOCK_NB) == nil {
-		_, _ = file.WriteString(lockMark())
+		_, _ = file.WriteString(text)
 	}
 	return file
 }
@@ -119,7 +127,7 @@ func (l *Lock) Release() {
 // breakStaleLock removes the lock on name if the box process that took it has died.
 func breakStaleLock(f untrusted.Folder, name string) {
 	found, err := f.Root.Lstat(f.Rel(name + LockSuffix))
-	if err != nil || !found.Mode().IsRegular() || found.Size() != int64(len(lockMark())) {
+	if err != nil || !found.Mode().IsRegular() || found.Size() != int64(len(lockMark())) && found.Size() != int64(len(boxMark)) {
 		return
 	}
 	file, err := f.Root.OpenFile(f.Rel(name+LockSuffix), os.O_RDWR|unix.O_NONBLOCK, 0)
@@ -128,7 +136,7 @@ func breakStaleLock(f untrusted.Folder, name string) {
 	}
 	defer file.Close()
 	text, _ := io.ReadAll(io.LimitReader(file, untrusted.MaxLine))
-	if string(text) != lockMark() || unix.Flock(int(file.Fd()), unix.LOCK_EX|unix.LOCK_NB) != nil {
+	if string(text) != lockMark() && string(text) != boxMark || unix.Flock(int(file.Fd()), unix.LOCK_EX|unix.LOCK_NB) != nil {
 		return
 	}
 	// Check that it is still the same file. The holder may have released the lock
@@ -143,7 +151,7 @@ func breakStaleLock(f untrusted.Folder, name string) {
 // BreakStaleLocks calls breakStaleLock for every file that box locks in a git directory.
 func BreakStaleLocks(f untrusted.Folder) {
 	f.Watch = nil
-	for _, name := range []string{"index", "HEAD", "packed-refs"} {
+	for _, name := range []string{"index", "HEAD", "packed-refs", "config"} {
 		breakStaleLock(f, name)
 	}
 	_ = f.Walk("refs", func(path string, _ bool) (bool, error) {

@@ -3,11 +3,14 @@
 package gitfile
 
 import (
+	"cmp"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
 	"syscall"
+	"time"
 
 	"box/worktree/internal/untrusted"
 )
@@ -38,4 +41,16 @@ func AppendReflog(dir untrusted.Folder, name, entry string) {
 		_, _ = log.WriteString(entry)
 		log.Close()
 	}
+}
+
+// ReflogEntry formats an entry for [AppendReflog]. from may be "".
+func ReflogEntry(from, to, name, email, message string) string {
+	now := time.Now()
+	return fmt.Sprintf("%s %s %s <%s> %d %s\t%s\n", cmp.Or(from, strings.Repeat("0", len(to))), to, name, email, now.Unix(), now.Format("-0700"), message)
+}
+
+// CheckoutMessage is what git logs when HEAD changes from that of before to that of after.
+func CheckoutMessage(before, after Refs) string {
+	name := func(r Refs) string { return cmp.Or(ShortName(r.Branch()), r["HEAD"]) }
+	return "checkout: moving from " + name(before) + " to " + name(after)
 }

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"box/worktree/internal/baseline"
+	"box/worktree/internal/git"
 	"box/worktree/internal/gitfile"
 	"box/worktree/internal/private"
 	"box/worktree/internal/record"
@@ -39,9 +40,6 @@ func Conceal(ctx context.Context, p private.Dir, paths []string) error {
 	defer unlock()
 	c := concealer{dir: p, state: state}
 	c.state.Paths = sets.Unique(state.Paths, paths) // list both old and new paths until every step has succeeded
-	if c.state.Skipped == nil {
-		c.state.Skipped = map[string][]string{}
-	}
 	seen := record.Watch{}
 	err = baseline.EachRepository(p, func(name string, box untrusted.Folder, host *repo.Repository, _ baseline.Baseline) error {
 		defer seen.AddContent(box.Path("index"))
@@ -69,17 +67,22 @@ func (c *concealer) repository(ctx context.Context, name string, box untrusted.F
 	if err != nil {
 		return err
 	}
-	if name != "." {
-		top := filepath.Join(".git", name, settings.Get("core.worktree"))
-		if c.dir.Worktree {
-			top = c.dir.ModulePath(name, settings)
-		}
-		paths = below(paths, top)
-	}
+	paths = c.pathsIn(name, settings, paths)
 	if settings.Enabled("core.sparsecheckout") && len(paths) > 0 && !settings.Enabled(keepSkipped) {
 		err = box.Write("config", append(settings, gitfile.Setting{Key: keepSkipped, Value: "true"}).Text())
 	}
 	return errors.Join(err, excludeAll(box, paths), c.skip(ctx, name, box, host, settings.Format(), paths))
+}
+
+// pathsIn returns those of the project's paths that are in one repository, relative to its top.
+func (c *concealer) pathsIn(name string, settings gitfile.Config, paths []string) []string {
+	switch {
+	case name == ".":
+		return paths
+	case c.dir.Worktree:
+		return below(paths, c.dir.ModulePath(name, settings))
+	}
+	return below(paths, filepath.Join(".git", name, settings.Get("core.worktree")))
 }
 
 // keepSkipped is the setting that stops a sparse checkout from clearing the
@@ -98,40 +101,68 @@ func below(paths []string, dir string) (inner []string) {
 
 func concealedCache(p private.Dir) string { return filepath.Join(p.Path, "concealed-last.json") }
 
-// skip sets the skip-worktree bit on the tracked files in paths. It clears the bit on
-// other files for which an earlier call set it.
+// skip calls skipping on the box's index.
 func (c *concealer) skip(ctx context.Context, name string, box untrusted.Folder, host *repo.Repository, format gitfile.Format, paths []string) error {
 	ix, err := gitfile.ReadIndex(box, format)
 	if err != nil {
 		return err
 	}
-	// The bits that the user has set are left alone.
-	var theirs []string
+	var hosts gitfile.Index
 	if host != nil {
-		hosts, _ := gitfile.ReadIndex(host.Own, format)
-		theirs = hosts.Skipped()
+		hosts, _ = gitfile.ReadIndex(host.Own, format)
 	}
-	hidden := sets.Without(ix.FilesIn(paths), theirs)
-	ours := sets.Without(sets.Unique(c.state.Skipped[name], hidden), theirs)
-	set, unset := sets.Without(hidden, ix.Skipped()), sets.Without(sets.Without(ours, hidden), sets.Without(ours, ix.Skipped()))
-
-	// Save the list before setting the bits. After a crash, Collect would copy
-	// unlisted bits to the host.
-	c.state.Skipped[name] = ours
-	if err := record.Save(baseline.ConcealedFile(c.dir), c.state); err != nil || len(set)+len(unset) == 0 {
-		return err
-	}
-	s, err := c.dir.Project.BoxScratch(gitfile.BaseConfig(format), box, host)
-	if err != nil {
-		return err
-	}
-	defer s.Close()
-	if err := errors.Join(ix.CopyTo(s.Dir), s.SetFlag(ctx, "--skip-worktree", set), s.SetFlag(ctx, "--no-skip-worktree", unset)); err != nil {
-		return err
-	}
-	next, err := s.EditedIndex(ix)
-	if err != nil {
+	next, err := c.skipping(ctx, name, ix, hosts.Skipped(), paths, func() (*git.Scratch, error) {
+		return c.dir.Project.BoxScratch(gitfile.BaseConfig(format), box, host)
+	})
+	if err != nil || next.Data == nil {
 		return err
 	}
 	return box.WriteFile("index", next)
+}
+
+// keepHidden calls skipping on the host's index that a swap is about to bring. If that came
+// later, a git commit -a in between would take the hidden files for changed.
+func (c *concealer) keepHidden(ctx context.Context, name string, host *repo.Repository, swap *gitfile.Swap, paths []string) error {
+	if swap.Index == nil || len(paths) == 0 {
+		return nil
+	}
+	ix := *swap.Index
+	next, err := c.skipping(ctx, name, ix, ix.Skipped(), paths, func() (*git.Scratch, error) {
+		h, err := c.dir.Project.Read(ctx, host)
+		if err != nil {
+			return nil, err
+		}
+		return h.Scratch()
+	})
+	if next.Data != nil {
+		ix.Main, swap.Index = next, &ix
+	}
+	return err
+}
+
+// skipping returns ix with the skip-worktree bit set on the tracked files in paths, and
+// cleared on other files for which an earlier call set it. It leaves alone theirs, the
+// bits that the user has set. It returns no file if ix needs no change.
+func (c *concealer) skipping(ctx context.Context, name string, ix gitfile.Index, theirs, paths []string, open func() (*git.Scratch, error)) (next untrusted.File, err error) {
+	hidden := sets.Without(ix.FilesIn(paths), theirs)
+	ours := sets.Without(sets.Unique(c.state.Skipped[name], hidden), theirs)
+	set, unset := sets.Without(hidden, ix.Skipped()), sets.Without(sets.Without(ours, hidden), sets.Without(ours, ix.Skipped()))
+	// Save the list before setting the bits. After a crash, Collect would copy
+	// unlisted bits to the host.
+	if c.state.Skipped == nil {
+		c.state.Skipped = map[string][]string{}
+	}
+	c.state.Skipped[name] = ours
+	if err := record.Save(baseline.ConcealedFile(c.dir), c.state); err != nil || len(set)+len(unset) == 0 {
+		return next, err
+	}
+	s, err := open()
+	if err != nil {
+		return next, err
+	}
+	defer s.Close()
+	if err := errors.Join(ix.CopyTo(s.Dir), s.SetFlag(ctx, "--skip-worktree", set), s.SetFlag(ctx, "--no-skip-worktree", unset)); err != nil {
+		return next, err
+	}
+	return s.EditedIndex(ix)
 }

@@ -3,6 +3,7 @@
 package gitsync
 
 import (
+	"bytes"
 	"strings"
 
 	"box/worktree/internal/untrusted"
@@ -25,6 +26,14 @@ func excludeAll(box untrusted.Folder, paths []string) error {
 	if err != nil {
 		return err
 	}
+	if text := excluding(old, paths); !bytes.Equal(text, old) {
+		return box.Write(excludeFile, text)
+	}
+	return nil
+}
+
+// excluding returns the text of an excludeFile, with paths in place of those that box added before.
+func excluding(old []byte, paths []string) []byte {
 	before, rest, _ := strings.Cut(string(old), excludeBegin)
 	_, after, _ := strings.Cut(rest, excludeEnd)
 	if after != "" && !strings.HasSuffix(before, "\n") {
@@ -38,8 +47,5 @@ func excludeAll(box untrusted.Folder, paths []string) error {
 		}
 		text += excludeEnd
 	}
-	if text == string(old) {
-		return nil
-	}
-	return box.Write(excludeFile, []byte(text))
+	return []byte(text)
 }

@@ -31,6 +31,11 @@ func followSettings(box untrusted.Folder, last baseline.Baseline, now snapshot) 
 	if slices.Equal(last.Config, now.Config) {
 		return nil
 	}
+	lock, err := gitfile.TakeLockInBox(box, "config")
+	if err != nil {
+		return err
+	}
+	defer lock.Release()
 	current, err := gitfile.ReadConfig(box, "config")
 	if err != nil {
 		return err
@@ -50,11 +55,11 @@ func mergeConfig(box, last, now gitfile.Config) gitfile.Config {
 	return merged
 }
 
-// followHistory copies to the box what the host changed in its refs, HEAD and index
-// since last. The box must have no commits of its own. current is the box's refs.
-func followHistory(box untrusted.Folder, current gitfile.Refs, last baseline.Baseline, now snapshot) error {
+// followHistory returns the swap that gives the box what the host changed in its refs, HEAD
+// and index since last. The box must have no commits of its own. current is the box's refs.
+func followHistory(current gitfile.Refs, last baseline.Baseline, now snapshot) gitfile.Swap {
 	next := gitfile.MergeRefs(current, last.Refs, now.Refs)
-	hostMoved := now.Refs["HEAD"] != last.Refs["HEAD"] || now.Refs.Resolve("HEAD") != last.Refs.Resolve("HEAD")
+	hostMoved := last.Switching || now.Refs["HEAD"] != last.Refs["HEAD"] || now.Refs.Resolve("HEAD") != last.Refs.Resolve("HEAD")
 	// An index only makes sense with the commit that it was staged on, so the box
 	// takes the host's HEAD and index together.
 	takeHead := hostMoved || next.Resolve("HEAD") != current.Resolve("HEAD") ||
@@ -65,12 +70,11 @@ func followHistory(box untrusted.Folder, current gitfile.Refs, last baseline.Bas
 			next[branch] = now.Refs[branch]
 		}
 	}
+	swap := gitfile.Swap{Refs: current, Next: next}
 	if now.Staged != last.Staged || next.Resolve("HEAD") != current.Resolve("HEAD") {
-		if err := now.index.CopyTo(box); err != nil {
-			return err
-		}
+		swap.Index = &now.index
 	}
-	return gitfile.WriteRefs(box, current, next)
+	return swap
 }
 
 // empty deletes the contents of a git directory. It keeps the directory itself, which

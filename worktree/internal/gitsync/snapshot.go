@@ -63,8 +63,11 @@ func takeSnapshot(ctx context.Context, p private.Dir, host *repo.Repository, sub
 		digests[name] = fmt.Sprintf("%x", sha256.Sum256(data))
 	}
 	return snapshot{
-		Baseline: baseline.Baseline{Refs: all.Shared(), Config: append(repo.BoxConfig(c, submodule), filters...), Staged: ix.Staged, Files: digests},
-		index:    ix,
-		files:    files,
+		Baseline: baseline.Baseline{
+			Refs: all.Shared(), Config: append(repo.BoxConfig(c, submodule), filters...), Staged: ix.Staged, Files: digests,
+			MidOperation: host.MidOperation(), Conflicted: ix.Conflicted(),
+		},
+		index: ix,
+		files: files,
 	}, nil
 }

@@ -47,7 +47,7 @@ func Start(ctx context.Context, p private.Dir) (layout private.Layout, wait func
 		unlock()
 		return private.Layout{}, nil, fmt.Errorf("make a mount point for .git: %w", err)
 	}
-	key := fmt.Sprintf("%d %q %q %q %q", layoutVersion, p.Project.Path, p.Path, p.Project.Readable, repo.UserEnvironment())
+	key := layoutKey(p)
 	if result, ok := record.LoadCached[private.Layout](p.LayoutFile(), key); ok {
 		defer unlock()
 		result.Value.Identity = identify(p, result.Value.Mounts)
@@ -71,6 +71,10 @@ func Start(ctx context.Context, p private.Dir) (layout private.Layout, wait func
 		late <- notices
 	}()
 	return layout, sync.OnceValue(func() []string { return <-late }), nil
+}
+
+func layoutKey(p private.Dir) string {
+	return fmt.Sprintf("%d %q %q %q %q", layoutVersion, p.Project.Path, p.Path, p.Project.Readable, repo.UserEnvironment())
 }
 
 // finish makes the pins, and then caches the layout. It caches last, because a cached
@@ -112,8 +116,11 @@ type syncer struct {
 	host  *repo.Repository
 	pins  []func() error
 	retry bool // a step failed, so the next Sync must try again
-	// leftHead is the commit that the box was on, if this Sync moved its HEAD.
-	leftHead string
+	// left is the box's refs before this Sync moved its HEAD, or nil if it didn't.
+	left gitfile.Refs
+	// collected is set by [Live]. raced is the error of a step that the box's git got in the way of.
+	collected gitfile.Stamp
+	raced     error
 }
 
 func (s *syncer) run(ctx context.Context) error {
@@ -127,12 +134,14 @@ func (s *syncer) run(ctx context.Context) error {
 	}
 	s.host = host
 	if host != nil && !s.dir.Worktree && host.MidOperation() {
-		return repo.ErrMidOperation
+		s.layout.Notices.Add("git in the box has your conflicts and can stage, but finish the merge, rebase or cherry-pick on the host")
 	}
 	if err := s.cover(host); err != nil {
 		return err
 	}
-	if host == nil {
+	if host == nil && s.live() {
+		s.retry = s.retry || len(s.baselines) > 0 // the next start has something to forget
+	} else if host == nil {
 		s.forget(ctx)
 	} else if err := s.syncAll(ctx, host); err != nil {
 		return err
@@ -219,12 +228,14 @@ func (s *syncer) syncAll(ctx context.Context, host *repo.Repository) error {
 		}
 		s.failed(name, err)
 	}
-	s.retry = !hooks.RefreshCopies(ctx, s.dir, s.leftHead, &s.layout) || s.retry
+	s.retry = !hooks.RefreshCopies(ctx, s.dir, s.left.Resolve("HEAD"), &s.layout) || s.retry
 	return nil
 }
 
 func (s *syncer) failed(name string, err error) {
-	if err != nil {
+	if s.live() && errors.Is(err, gitfile.ErrBusy) {
+		s.retry, s.raced = true, err
+	} else if err != nil {
 		s.retry = true
 		s.layout.Notices.Add("the box's %s was not brought up to date: %v", filepath.Join(".git", name), err)
 	}

@@ -55,16 +55,27 @@ func (s *syncer) syncRepository(ctx context.Context, name string, host *repo.Rep
 func (s *syncer) update(ctx context.Context, name string, box untrusted.Folder, host *repo.Repository, now snapshot) error {
 	last := s.baselines[name]
 	fresh := last.Refs == nil || last.Config.Format() != now.Config.Format() || !box.Has(gitfile.AlternatesFile)
+	if fresh && s.live() {
+		s.retry = true // it needs mounts that the box lacks
+		return nil
+	}
+	stamp, hiding := s.stamp(name, box), concealer{dir: s.dir, state: baseline.LoadConcealment(s.dir)}
+	hidden := hiding.pathsIn(name, now.Config, hiding.state.Paths)
 	if !fresh {
+		now.files[excludeFile] = excluding(now.files[excludeFile], hidden)
 		if err := followSettings(box, last, now); err != nil {
 			return err
 		}
 		last.Config, last.Files = now.Config, now.Files
-		s.baselines[name] = last
-		if last.SameHistory(now.Baseline) {
+		same := last.SameHistory(now.Baseline) && !last.Switching
+		if same {
+			last.MidOperation, last.Conflicted = now.MidOperation, now.Conflicted
+		}
+		if s.baselines[name] = last; same {
 			return nil
 		}
 	}
+
 	watched := box
 	watched.Watch = record.Watch{}
 	state, err := private.ReadState(watched)
@@ -88,6 +99,7 @@ func (s *syncer) update(ctx context.Context, name string, box untrusted.Folder, 
 		// Watch the box's files too, so that the cached decision lasts only until
 		// either side changes.
 		maps.Copy(s.watch, watched.Watch)
+		s.retry = s.retry || reason == hasConflicts // which holds only a running box
 		if fresh || !maps.Equal(last.Refs, now.Refs) {
 			s.layout.Notices.Add("%s changed on the host, but the box %s, so it was left as it is", filepath.Join(".git", name), reason)
 		}
@@ -104,8 +116,18 @@ func (s *syncer) update(ctx context.Context, name string, box untrusted.Folder, 
 			return err
 		}
 	}
-	if err := followHistory(box, state.Refs, last, now); err != nil {
+	swap := followHistory(state.Refs, last, now)
+	if swap.Stamp = stamp; fresh {
+		err = errors.Join(now.index.CopyTo(box), gitfile.WriteRefs(box, swap.Refs, swap.Next))
+	} else if err = hiding.keepHidden(ctx, name, host, &swap, hidden); err == nil {
+		err = s.apply(name, box, swap)
+	}
+	if err != nil {
 		return err
+	}
+	moved := swap.Next["HEAD"] != state.Refs["HEAD"] || swap.Next.Resolve("HEAD") != state.Refs.Resolve("HEAD")
+	if moved || swap.Index != nil {
+		last.Collected.Seen = "" // the box may return to the very position that Collect last saw
 	}
 	now.Borrowed = sets.Without(state.Tips, now.Refs.Tips())
 	now.Collected = last.Collected
@@ -113,16 +135,27 @@ func (s *syncer) update(ctx context.Context, name string, box untrusted.Folder, 
 	if name != "." {
 		return nil
 	}
-	after, err := private.ReadState(box)
-	if err != nil {
-		return err
+	if moved {
+		s.left = state.Refs
 	}
-	if head := state.Refs.Resolve("HEAD"); head != after.Refs.Resolve("HEAD") {
-		s.leftHead = head
-	}
-	now.Collected.Release(state.Refs, after.Refs)
+	now.Collected.Release(state.Refs, swap.Next)
 	return baseline.SaveIndex(s.dir, now.index)
 }
+
+// apply makes the swap. If that switches branches, it first notes so on disk.
+func (s *syncer) apply(name string, box untrusted.Folder, swap gitfile.Swap) error {
+	if swap.Next.HeadRef() != swap.Refs.HeadRef() {
+		noted, last := maps.Clone(s.baselines), s.baselines[name]
+		last.Switching = true
+		noted[name] = last
+		if err := baseline.Save(s.dir, noted); err != nil {
+			return err
+		}
+	}
+	return swap.Apply(box)
+}
+
+const hasConflicts = "has unresolved conflicts"
 
 // reasonToHold says why Sync must leave the box as it is, or returns "". With fresh,
 // Sync would empty the git directory, so unknown files in it are a reason too.
@@ -136,6 +169,8 @@ func (s *syncer) reasonToHold(ctx context.Context, name string, box untrusted.Fo
 		return "is in the middle of a " + w.Operation, nil
 	case w.Unknown != "" && fresh:
 		return "has " + w.Unknown, nil
+	case s.live() && resolving(box, last):
+		return hasConflicts, nil
 	}
 	err := work.AddCounts(ctx, &w, s.dir, name, box, state, host, last)
 	switch {

@@ -125,6 +125,13 @@ func (p Dir) RecoverLocks(ctx context.Context) {
 }
 
 func (p Dir) breakStaleLocks() {
+	if box, err := untrusted.Open(p.GitDir(), nil); err == nil {
+		names, _ := gitfile.Modules(box)
+		for _, name := range names {
+			gitfile.BreakStaleLocks(box.Sub(name))
+		}
+		box.Close()
+	}
 	r, _ := p.Project.Locate(nil)
 	if r == nil {
 		return

@@ -52,5 +52,5 @@ type Cached[T any] struct {
 func LoadCached[T any](path, key string) (Cached[T], bool) {
 	var c Cached[T]
 	err := Load(path, &c)
-	return c, err == nil && c.Key == key && c.Watch.unchanged()
+	return c, err == nil && c.Key == key && c.Watch.Unchanged()
 }

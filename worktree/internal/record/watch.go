@@ -3,6 +3,7 @@
 package record
 
 import (
+	"encoding/json"
 	"fmt"
 	"os"
 	"time"
@@ -66,7 +67,41 @@ func (w Watch) AddContent(path string) {
 	w[path] = s
 }
 
-func (w Watch) unchanged() bool {
+// Renewed returns a Watch of the same paths, as they are now.
+func (w Watch) Renewed() Watch {
+	now := Watch{}
+	for path, s := range w {
+		if now.AddIdentity(path); s.Content != "" {
+			now.AddContent(path)
+		}
+	}
+	return now
+}
+
+// Watched returns the paths that the [Cached] results in files depend on, valid or not. A
+// path gets its stamp from earlier, if that has one.
+func Watched(earlier Watch, files ...string) Watch {
+	all := Watch{}
+	for _, file := range files {
+		var c Cached[json.RawMessage]
+		_ = Load(file, &c) // then the file's own stamp has to do
+		if len(c.Watch) == 0 {
+			all.AddContent(file)
+		}
+		for path, s := range c.Watch {
+			if known, ok := earlier[path]; ok && (known.Content != "" || s.Content == "") {
+				s = known
+			}
+			if all[path].Content == "" {
+				all[path] = s
+			}
+		}
+	}
+	return all
+}
+
+// Unchanged reports whether every path still has its stamp.
+func (w Watch) Unchanged() bool {
 	for path, s := range w {
 		if IdentityOf(path) != s.Identity || s.Content != "" && contentOf(path) != s.Content {
 			return false

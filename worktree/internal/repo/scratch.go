@@ -40,6 +40,16 @@ func (h *Checkout) Scratch(extra ...gitfile.Setting) (*git.Scratch, error) {
 
 // BoxScratch returns a scratch that can read the box's objects and the host's. host may be nil.
 func (p Project) BoxScratch(c gitfile.Config, box untrusted.Folder, host *Repository) (*git.Scratch, error) {
+	return p.boxScratch(c, box, host, (*git.Scratch).Borrow)
+}
+
+// ExportScratch is a [Project.BoxScratch] from which objects may be copied to the host,
+// where the box can read them. It costs more, because it reads nothing but the box's own files.
+func (p Project) ExportScratch(c gitfile.Config, box untrusted.Folder, host *Repository) (*git.Scratch, error) {
+	return p.boxScratch(c, box, host, (*git.Scratch).BorrowFiles)
+}
+
+func (p Project) boxScratch(c gitfile.Config, box untrusted.Folder, host *Repository, borrow func(*git.Scratch, untrusted.Folder) error) (*git.Scratch, error) {
 	shallow, err := box.Read("shallow", untrusted.MaxText)
 	if err != nil {
 		return nil, err
@@ -48,7 +58,7 @@ func (p Project) BoxScratch(c gitfile.Config, box untrusted.Folder, host *Reposi
 	if err != nil {
 		return nil, err
 	}
-	err = s.Borrow(box.Sub("objects"))
+	err = borrow(s, box.Sub("objects"))
 	if err == nil && host != nil {
 		var hostShallow []byte
 		hostShallow, err = host.Common.Read("shallow", untrusted.MaxText)

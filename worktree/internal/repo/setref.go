@@ -3,11 +3,8 @@
 package repo
 
 import (
-	"cmp"
 	"context"
 	"fmt"
-	"strings"
-	"time"
 
 	"box/worktree/internal/gitfile"
 	"box/worktree/internal/untrusted"
@@ -76,9 +73,7 @@ func (h *Checkout) setFileRef(ctx context.Context, dir untrusted.Folder, name, i
 	if err := lock.Replace(untrusted.File{Data: []byte(id + "\n")}); err != nil || who.name == "" {
 		return err
 	}
-	now := time.Now()
-	entry := fmt.Sprintf("%s %s %s <%s> %d %s\t%s\n", cmp.Or(current, strings.Repeat("0", len(id))), id,
-		who.name, who.email, now.Unix(), now.Format("-0700"), why)
+	entry := gitfile.ReflogEntry(current, id, who.name, who.email, why)
 	gitfile.AppendReflog(dir, name, entry)
 	if name == h.Refs.Branch() {
 		gitfile.AppendReflog(h.Repo.Own, "HEAD", entry)

@@ -20,7 +20,7 @@ var codeHosts = []string{"github.com", "gitlab.com", "bitbucket.org", "codeberg.
 const sshHostKey = "box.sshhost"
 
 // UserConfig returns the text of the box's system gitconfig. It has the user's
-// identity, a few preferences, and rules that rewrite SSH remotes to HTTPS, which the
+// identity and aliases, a few preferences, and rules that rewrite SSH remotes to HTTPS, which the
 // proxy can carry. The rules cover the big code hosts, the project's remotes, and each
 // entry of hosts that is a plain host name.
 func (p Project) UserConfig(ctx context.Context, hosts []string) []byte {
@@ -38,6 +38,7 @@ func (p Project) UserConfig(ctx context.Context, hosts []string) []byte {
 			c = append(c, gitfile.Setting{Key: key, Value: value})
 		}
 	}
+	c = append(c, aliases(user)...)
 	hosts = slices.Concat(codeHosts, user.ByKey()[sshHostKey], hosts)
 	slices.Sort(hosts)
 	for _, host := range slices.Compact(hosts) {

@@ -26,7 +26,7 @@ const configDeadline = 2 * time.Second
 
 // userVersion is part of the settings' cache key. It discards settings that older
 // releases cached.
-const userVersion = 2
+const userVersion = 3
 
 // IncompleteKey is added to the user's settings when git could not read all of the config.
 const IncompleteKey = "box.incomplete"
@@ -66,11 +66,16 @@ func (p Project) UserSettings(ctx context.Context) record.Cached[gitfile.Config]
 	if err != nil {
 		user = readUserConfig()
 	}
-	result := record.Cached[gitfile.Config]{Key: key, Watch: w, Value: slices.Concat(user.Only(userKeys...), user.Only("core.excludesfile", "core.hookspath"), filterSettings(user), gaps, remotes)}
+	result := record.Cached[gitfile.Config]{Key: key, Watch: w, Value: slices.Concat(user.Only(userKeys...), user.Only("core.excludesfile", "core.hookspath"), filterSettings(user), aliases(user), gaps, remotes)}
 	if _, noDir := os.Stat(p.State); err == nil && noDir == nil {
 		_ = record.Save(file, result) // only a cache
 	}
 	return result
+}
+
+// aliases returns the user's git aliases. Only a box's git gets them.
+func aliases(c gitfile.Config) gitfile.Config {
+	return slices.DeleteFunc(slices.Clone(c), func(s gitfile.Setting) bool { return !strings.HasPrefix(s.Key, "alias.") })
 }
 
 // filterSettings returns the settings that [filtering.Of] needs. It drops

@@ -3,6 +3,7 @@
 package rewind
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -78,7 +79,20 @@ func (w *rewinder) apply(ctx context.Context, staging gitfile.Index, undone map[
 	}
 	next := gitfile.MergeRefs(w.state.Refs, nil, gitfile.Refs{"HEAD": gitfile.Symbolic + w.From.ref()})
 	next[w.From.ref()] = w.From.commit()
+	// The host followed the box to another branch, so that one loses the commits too.
+	if ref := w.To.ref(); !w.dir.Worktree && w.landed && ref != w.From.ref() && ref == w.host.Refs.Branch() {
+		next[ref] = cmp.Or(w.tipBefore(ref), w.forkPoint(ctx), next[ref])
+	}
 	return gitfile.WriteRefs(w.box, w.state.Refs, next)
+}
+
+// forkPoint returns the commit below those that the plan removes, or "".
+func (w *rewinder) forkPoint(ctx context.Context) string {
+	if len(w.plan.Removed) == 0 {
+		return ""
+	}
+	id, _ := w.scratch.Line(ctx, "", "rev-parse", "--quiet", "--verify", w.plan.Removed[len(w.plan.Removed)-1].ID+"^") // it may be a first commit
+	return id
 }
 
 // rewindWaiting moves box/NAME back to From. It deletes the branch if no earlier

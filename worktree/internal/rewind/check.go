@@ -32,10 +32,10 @@ func (w *rewinder) check(ctx context.Context) (err error) {
 		return builtOn("the project's repository lacks the commit %.10s", missing[0])
 	}
 	follows := w.dir.Worktree || slices.Contains([]string{w.From.ref(), w.To.ref()}, w.host.Refs.HeadRef())
-	at := positionOf(w.state.Refs)
+	at := At(w.state.Refs)
 	w.inBox, w.landed = at == w.To, follows && head == to && from != to && len(w.held) == 0
 	w.waiting = !w.dir.Worktree && w.host.Refs[w.dir.Branch()] == to && from != to && len(w.held) == 0 && !w.host.CheckedOut(w.dir.Branch())
-	removed, err := w.made(ctx, w.From, w.To)
+	removed, err := w.made(ctx, w.From, w.To, w.tipBefore(w.To.ref()))
 	if err != nil {
 		return err
 	}
@@ -69,7 +69,7 @@ func (w *rewinder) check(ctx context.Context) (err error) {
 		w.plan.Switch = gitfile.ShortName(w.From.ref())
 	}
 	if w.inBox {
-		w.plan.Restored, err = w.made(ctx, w.To, w.From)
+		w.plan.Restored, err = w.made(ctx, w.To, w.From, w.hostTip(w.From.ref()))
 	}
 	return err
 }
@@ -89,7 +89,8 @@ func (w *rewinder) checkHolders(ctx context.Context, commits []git.Commit) error
 	}
 	to, holders := w.To.commit(), map[string]string{}
 	for name, id := range w.host.Refs {
-		moves := w.landed && name == w.host.Refs.HeadRef() || w.waiting && name == w.dir.Branch()
+		moves := w.landed && (name == w.host.Refs.HeadRef() || name == w.From.ref() && id == w.last.Collected.Branches[name].To) ||
+			w.waiting && name == w.dir.Branch()
 		if gitfile.IsObjectID(id) && !moves && !safefile.Within(name, "refs/box") {
 			holders[gitfile.ShortName(name)] = id
 		}

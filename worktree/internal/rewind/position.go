@@ -14,9 +14,11 @@ import (
 // unborn branch. REF is the ref that a new commit would move.
 type Position string
 
-func positionOf(r gitfile.Refs) Position { return Position(r.Resolve("HEAD") + " " + r.HeadRef()) }
-func (p Position) commit() string        { id, _, _ := strings.Cut(string(p), " "); return id }
-func (p Position) ref() string           { _, ref, _ := strings.Cut(string(p), " "); return ref }
+// At returns the Position of the HEAD among refs.
+func At(r gitfile.Refs) Position { return Position(r.Resolve("HEAD") + " " + r.HeadRef()) }
+
+func (p Position) commit() string { id, _, _ := strings.Cut(string(p), " "); return id }
+func (p Position) ref() string    { _, ref, _ := strings.Cut(string(p), " "); return ref }
 
 // Current returns where the box's HEAD is, or "" if that can't be read. It starts no process.
 func Current(p private.Dir) Position {
@@ -39,5 +41,5 @@ func Current(p private.Dir) Position {
 			return ""
 		}
 	}
-	return positionOf(r)
+	return At(r)
 }

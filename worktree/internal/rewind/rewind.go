@@ -109,7 +109,7 @@ func (w *rewinder) openScratch(ctx context.Context) (*git.Scratch, error) {
 // the host lacks.
 func (r Rewind) Commits(ctx context.Context) (commits []git.Commit, err error) {
 	err = r.with(ctx, func(w *rewinder) error {
-		commits, err = w.made(ctx, r.From, r.To)
+		commits, err = w.made(ctx, r.From, r.To, w.tipBefore(r.To.ref()))
 		return err
 	})
 	return commits, err
@@ -117,13 +117,29 @@ func (r Rewind) Commits(ctx context.Context) (commits []git.Commit, err error) {
 
 // made lists the commits that the box itself made between two positions. It leaves out
 // those that a merge brought in. If the box switched branches, it also leaves out
-// those that the host has on the new branch.
-func (w *rewinder) made(ctx context.Context, from, to Position) ([]git.Commit, error) {
+// those of tip, which the new branch had already.
+func (w *rewinder) made(ctx context.Context, from, to Position, tip string) ([]git.Commit, error) {
 	known := []string{from.commit()}
-	if ref := to.ref(); ref != from.ref() && ref != w.dir.Branch() && ref != w.host.Refs.HeadRef() {
-		known = append(known, w.host.Refs.Resolve(ref))
+	if to.ref() != from.ref() {
+		known = append(known, tip)
 	}
 	return w.scratch.Log(ctx, to.commit(), known, "--first-parent", "--ignore-missing")
+}
+
+// hostTip returns the tip of one of the host's branches, unless the box's commits land or wait there.
+func (w *rewinder) hostTip(ref string) string {
+	if ref == w.dir.Branch() || ref == w.host.Refs.HeadRef() {
+		return ""
+	}
+	return w.host.Refs.Resolve(ref)
+}
+
+// tipBefore is like hostTip. But if the host followed the box to that branch, it returns the tip from before.
+func (w *rewinder) tipBefore(ref string) string {
+	if b, ok := w.last.Collected.Branches[ref]; ok && !w.dir.Worktree && b.To == w.host.Refs.Resolve(ref) {
+		return b.From
+	}
+	return w.hostTip(ref)
 }
 
 // Plan says what Apply would do, or fails with a [BuiltOnError]. Call Collect first.

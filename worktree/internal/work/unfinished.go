@@ -53,7 +53,8 @@ func CheckFinished(p private.Dir) error {
 		return &UnfinishedError{"is in the middle of " + operations[i].name, operations[i].abort}
 	}
 	// Collect reports an index that can't be read.
-	if ix, err := gitfile.ReadIndex(box, baseline.Load(p)["."].Config.Format()); err == nil && ix.Conflicted() {
+	last := baseline.Load(p)["."]
+	if ix, err := gitfile.ReadIndex(box, last.Config.Format()); err == nil && ix.Conflicted() && !last.Conflicted {
 		return &UnfinishedError{State: "has files with unresolved conflicts"}
 	}
 	return nil
