@@ -28,10 +28,14 @@ func (c *Config) Apply(label string) (Runtime, []Omitted) {
 		rt.ContainerEnv = append(rt.ContainerEnv, e.containerEnv...)
 		rt.RemoteEnv = append(rt.RemoteEnv, e.remoteEnv...)
 		rt.Commands = append(rt.Commands, e.commands...)
+		rt.Volumes = append(rt.Volumes, e.volumes...)
+		rt.WaitFor = cmp.Or(e.waitFor, rt.WaitFor)
 		probe = cmp.Or(e.probe, probe)
 	}
 	rt.RemoteUser = cmp.Or(rt.RemoteUser, rt.ContainerUser)
 	rt.ContainerEnv, rt.RemoteEnv = lastValues(rt.ContainerEnv), lastValues(rt.RemoteEnv)
+	rt.Volumes = lastWins(rt.Volumes, func(v Volume) string { return v.Target })
+	rt.EnvFiles, rt.Hostname, rt.LocalNames = c.own.envFiles, c.own.hostname, c.own.localNames
 	rt.Probe = probeFlags[probe]
 	slices.SortStableFunc(rt.Commands, func(a, b Command) int {
 		return slices.Index(stages, a.Stage) - slices.Index(stages, b.Stage)
@@ -40,7 +44,7 @@ func (c *Config) Apply(label string) (Runtime, []Omitted) {
 }
 
 func (c *Config) readLabel(label string) ([]entry, []Omitted) {
-	d := decoder{variables: c.variables()}
+	d := decoder{variables: c.variables(), project: c.project, views: []view{{c.Workspace.Mount, "."}}}
 	root, err := jsonc.Parse(labelName, []byte(label))
 	if err != nil {
 		d.ignore(labelName, "the image's label can't be read: "+err.Error())
@@ -58,6 +62,13 @@ func (c *Config) readLabel(label string) ([]entry, []Omitted) {
 		d.members(v, "an entry")
 		entries = append(entries, d.entry(v, from))
 		d.ignoreHostFields(v)
+		d.ignorePrivileges(readPrivileges(v))
+		if !isEmpty(v.Get("forwardPorts")) {
+			d.ignore("forwardPorts", noPorts)
+		}
+		if needsGPU(v) {
+			d.ignore("hostRequirements.gpu", noGPU)
+		}
 		if !isEmpty(v.Get("entrypoint")) {
 			d.ignore("entrypoint", noEntrypoint)
 		}

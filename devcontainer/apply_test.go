@@ -3,6 +3,7 @@ package devcontainer
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -55,7 +56,7 @@ func TestApplyWithoutFile(t *testing.T) {
 		{`[{"remoteUser": "a"}, {"remoteUser": "", "userEnvProbe": "none"}]`, Runtime{RemoteUser: "a"}, ""},
 		{`[3, {"remoteUser": "a"}]`, Runtime{RemoteUser: "a", Probe: "-lic"}, labelName},
 		{`{"remoteUser": "a", "containerUser": "-u", "containerEnv": {"A=": "b"}}`, Runtime{RemoteUser: "a", Probe: "-lic"}, labelName},
-		{`[{"mounts": ["a"]}, {"mounts": ["b"]}]`, Runtime{Probe: "-lic"}, "mounts"},
+		{`[{"mounts": ["type=bind,src=/a,dst=/a"]}, {"mounts": ["type=bind,src=/b,dst=/b"]}]`, Runtime{Probe: "-lic"}, "mounts"},
 	} {
 		got, ignored := new(Config).Apply(tt.label)
 		equal(t, tt.label, got, tt.want)
@@ -78,7 +79,7 @@ func TestVariables(t *testing.T) {
 		env := []string{"SET=a=b", "EMPTY="}
 		equal(t, "containerEnv "+tt.in, rt.Container(env), append(env, "V=="+tt.want))
 		equal(t, "remoteEnv "+tt.in, rt.Remote(env, nil), []string{"V==" + tt.want})
-		equal(t, "command "+tt.in, rt.Commands[0].Steps[0].Expand(env), sh("="+tt.want))
+		equal(t, "command "+tt.in, rt.Args(rt.Commands[0].Steps[0], env), sh("="+tt.want))
 	}
 }
 
@@ -95,7 +96,39 @@ func TestRemote(t *testing.T) {
 
 func TestExpansionIsBounded(t *testing.T) {
 	step := Step{Args: []string{strings.Repeat("${containerEnv:A}", 100)}}
-	if n := len(step.Expand([]string{"A=" + strings.Repeat("a", 1<<20)})[0]); n > 2*maxExpansion {
+	if n := len(Runtime{}.Args(step, []string{"A=" + strings.Repeat("a", 1<<20)})[0]); n > 2*maxExpansion {
 		t.Errorf("expanded to %d bytes", n)
 	}
+}
+
+func TestLocalVariables(t *testing.T) {
+	p := project(testFile, `{
+		"build": {"dockerfile": "Dockerfile", "args": {"A": "${localEnv:TOKEN}", "B": "${localEnv:EMPTY:b}", "C": "${localEnv:OTHER:c}"}},
+		"containerEnv": {"C": "${localEnv:TOKEN:none}", "OVER": "file"}, "remoteEnv": {"R": "${env:TOKEN}"}, "postCreateCommand": ["${localEnv:TOKEN}"],
+		"runArgs": ["--env-file", "a.env", "--env-file=gone.env", "--env-file", "../outside.env"]}`,
+		".devcontainer/Dockerfile", "", "a.env", "\ufeff# note\r\n  F=\"a b\"\r\nBARE\r\nOVER=env-file")
+	p.User = &User{Env: []string{"TOKEN=s3cret", "EMPTY="}}
+	c, err := Read(p, testFile)
+	equal(t, "Read", err, nil)
+	equal(t, "build arguments", c.Build.Args, []string{"A=s3cret", "B=", "C=c"})
+	equal(t, "ignored", fields(c.Ignored), "${localEnv:OTHER} runArgs --env-file")
+
+	stored, _ := c.Apply("")
+	rt, skipped := stored.WithLocal(p.User.Env, p.Files)
+	equal(t, "containerEnv", rt.Container(nil), []string{`F="a b"`, "OVER=file", "C=s3cret"})
+	equal(t, "remoteEnv", rt.Remote(nil, nil), []string{"R=s3cret"})
+	equal(t, "the command", rt.Args(rt.Commands[0].Steps[0], nil), []string{"s3cret"})
+	equal(t, "skipped", skipped, []Omitted{{"runArgs --env-file", "gone.env does not exist"}})
+	equal(t, "for a command without the variable", stored.Container(nil), []string{"C=none", "OVER=file"})
+	data, _ := json.Marshal(stored)
+	equal(t, "the value is in what a box stores", strings.Contains(string(data), "s3cret"), false)
+}
+
+func TestWaitFor(t *testing.T) {
+	for waitFor, last := range map[string]Stage{"": PostCreate, "initializeCommand": PostCreate, "onCreateCommand": PostCreate, "postStartCommand": PostStart, "later": PostCreate} {
+		rt, _ := mustRead(t, `{"waitFor": "`+waitFor+`"}`).Apply("")
+		equal(t, "waitFor "+waitFor, slices.DeleteFunc(slices.Clone(stages), func(s Stage) bool { return !rt.MustEnd(s) }), stages[:slices.Index(stages, last)+1])
+	}
+	rt, _ := mustRead(t, `{}`).Apply(`{"waitFor": "postStartCommand"}`)
+	equal(t, "from the label", rt.MustEnd(PostStart), true)
 }

@@ -42,8 +42,8 @@ services:
 	equal(t, "Workspace", c.Workspace, Workspace{"/app", "/app"})
 	equal(t, "user", rt.RemoteUser, "node")
 	equal(t, "environment", rt.Container(nil), []string{"OWN=file", "TAG=1", "ON=a=b"})
-	equal(t, "Ignored", fields(c.Ignored), "${TOKEN} ${TAG} services.app.privileged services.app.volumes")
-	equal(t, "Unsupported", c.Unsupported, []Omitted{{"dockerComposeFile", "a box runs only the service app; these are not started: cache, db"}})
+	equal(t, "Ignored", fields(c.Ignored), "${TOKEN} ${TAG} services.app.privileged")
+	equal(t, "Unsupported", c.Unsupported, []Omitted{{"dockerComposeFile", "app does not depend on these services, so they start only if runServices names them: cache, db"}})
 }
 
 func TestComposeImage(t *testing.T) {

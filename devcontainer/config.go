@@ -10,6 +10,7 @@
 package devcontainer
 
 import (
+	"cmp"
 	"io/fs"
 
 	"box/devcontainer/jsonc"
@@ -20,18 +21,32 @@ type Project struct {
 	Files fs.FS  // the top folder; it implements fs.ReadLinkFS if it can hold symlinks
 	Path  string // its absolute path on the host
 	ID    string // the value of ${devcontainerId}
+	User  *User  // may be nil
 }
+
+// User is what the user adds to a project's files.
+type User struct {
+	// Env holds the NAME=VALUE pairs that the user passes. They are all that ${localEnv:NAME} can read.
+	Env []string
+	// Hides, if set, reports whether a box must not see a file. No variables are read from such a file.
+	Hides func(name string) bool
+}
+
+func (p Project) user() User { return *cmp.Or(p.User, &User{}) }
 
 // A Config is what box takes from one devcontainer.json.
 type Config struct {
 	File         string // a slash path within the project
 	Image        string // empty if Build is set, or if the file names neither
 	Build        *Build
+	Compose      Compose
 	Features     []Feature // in file order
 	InstallOrder []string  // overrideFeatureInstallOrder
 	Lock         []Locked  // from the lockfile beside File
 	Workspace    Workspace
 	Box          []jsonc.Value // customizations.hi, then customizations.box
+	Settings     []Option      // the settings of box's that other fields ask for, by key and as their flags take them
+	Ports        []Port
 
 	Ignored     []Omitted // fields that would reach the host or give more access, or are misspelt
 	Unsupported []Omitted // fields that box doesn't implement
@@ -53,7 +68,7 @@ type Feature struct {
 	Options []Option
 }
 
-// An Option is one setting of a Feature.
+// An Option is one setting, such as a Feature's.
 type Option struct{ Name, Value string }
 
 // Locked pins the Feature Ref to one digest.
@@ -62,7 +77,7 @@ type Locked struct{ Ref, Version, Resolved, Integrity string }
 // Workspace says where the configuration expects the project to be.
 type Workspace struct {
 	Mount  string // the second path at which the project's top folder appears
-	Folder string // where lifecycle commands run: Mount, or a folder below or above it
+	Folder string // where lifecycle commands run: usually Mount, or a folder below it
 }
 
 // Omitted is a field that has no effect in a box. Reason is one line. If a flag of box's does the same

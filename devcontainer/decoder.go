@@ -18,6 +18,11 @@ type decoder struct {
 	origin    string            // where the fields come from; empty for the project's own file
 	ignored   omissions
 	err       error
+
+	project Project
+	views   []view // where the project's folders appear in the container
+	// keepLocal leaves ${localEnv:NAME} as written. Each command then expands it, so that no value is stored.
+	keepLocal bool
 }
 
 func (d *decoder) fail(at position, err error) {

@@ -29,6 +29,12 @@ type entry struct {
 	containerEnv, remoteEnv   []Variable
 	probe                     string // a key of probeFlags, or empty
 	commands                  []Command
+	waitFor                   Stage
+	volumes                   []Volume
+	protect                   []string // the project's paths that are mounted on themselves, read-only
+	envFiles                  []string
+	hostname                  string
+	localNames                []string
 }
 
 func (d *decoder) entry(v jsonc.Value, from string) entry {
@@ -38,10 +44,12 @@ func (d *decoder) entry(v jsonc.Value, from string) entry {
 	e := entry{
 		containerUser: user("containerUser"),
 		remoteUser:    user("remoteUser"),
-		containerEnv:  d.env(v.Get("containerEnv"), "containerEnv"),
-		remoteEnv:     d.env(v.Get("remoteEnv"), "remoteEnv"),
 		probe:         d.probe(v.Get("userEnvProbe")),
+		waitFor:       d.waitFor(v.Get("waitFor")),
 	}
+	d.mounts(&e, v.Get("mounts"))
+	defer d.forCommands()()
+	e.containerEnv, e.remoteEnv = d.env(v.Get("containerEnv"), "containerEnv"), d.env(v.Get("remoteEnv"), "remoteEnv")
 	for _, stage := range stages {
 		if steps := d.steps(v.Get(string(stage)), string(stage)); len(steps) > 0 {
 			e.commands = append(e.commands, Command{stage, from, steps})
@@ -72,6 +80,15 @@ func (d *decoder) probe(v jsonc.Value) string {
 		return ""
 	}
 	return name
+}
+
+func (d *decoder) waitFor(v jsonc.Value) Stage {
+	stage := Stage(v.Text())
+	if !isEmpty(v) && stage != "initializeCommand" && !slices.Contains(stages, stage) {
+		d.ignore("waitFor", noSuchField+`; name a lifecycle command, such as "postStartCommand"`)
+		return ""
+	}
+	return stage
 }
 
 // steps reads a lifecycle command in any of its three forms.

@@ -39,18 +39,21 @@ func lastValues(env []Variable) []Variable {
 // Container returns imageEnv with containerEnv applied. ${containerEnv:NAME} expands to the value in
 // imageEnv. As in the CLI, $NAME and ${NAME} are not expanded.
 func (r Runtime) Container(imageEnv []string) []string {
-	return overlay(imageEnv, r.ContainerEnv, containerExpander(imageEnv))
+	return overlay(imageEnv, r.ContainerEnv, expander(imageEnv, r.localEnv))
 }
 
 // Remote returns env, a command's environment, with remoteEnv applied. ${containerEnv:NAME} expands to
 // the value in container, and null removes a variable.
 func (r Runtime) Remote(container, env []string) []string {
-	return overlay(env, r.RemoteEnv, containerExpander(container))
+	return overlay(env, r.RemoteEnv, expander(container, r.localEnv))
 }
 
-// Expand returns the arguments to run: Args, with ${containerEnv:NAME} read from container.
-func (s Step) Expand(container []string) []string {
-	expand := containerExpander(container)
+// Expand is [Runtime.Args] for a user who passes no variables.
+func (s Step) Expand(container []string) []string { return Runtime{}.Args(s, container) }
+
+// Args returns a step's arguments, with ${containerEnv:NAME} read from container.
+func (r Runtime) Args(s Step, container []string) []string {
+	expand := expander(container, r.localEnv)
 	args := slices.Clone(s.Args)
 	for i := range args {
 		args[i] = expand(args[i])
@@ -94,19 +97,26 @@ func assignments(env []Variable) []string {
 // start with. Without it, many references to one long value could use all the host's memory.
 const maxExpansion = 8 << 20
 
-func containerExpander(env []string) func(string) string {
-	values := map[string]string{}
-	for _, v := range parseEnv(env) {
-		values[v.Name] = v.Value
+// expander returns a function that expands ${containerEnv:NAME} and ${localEnv:NAME}.
+func expander(container, local []string) func(string) string {
+	type key struct {
+		local bool
+		name  string
+	}
+	values := map[key]string{}
+	for isLocal, env := range map[bool][]string{false: container, true: local} {
+		for _, v := range parseEnv(env) {
+			values[key{isLocal, v.Name}] = v.Value
+		}
 	}
 	bytesUsed := 0
 	return func(text string) string {
 		return reference.ReplaceAllStringFunc(text, func(ref string) string {
 			kind, name, fallback := splitReference(ref)
-			if kind != "containerEnv" || name == "" || bytesUsed > maxExpansion {
+			if kind != "containerEnv" && !isLocal(kind) || name == "" || bytesUsed > maxExpansion {
 				return ref
 			}
-			value, ok := values[name]
+			value, ok := values[key{isLocal(kind), name}]
 			if !ok {
 				return fallback
 			}

@@ -15,7 +15,7 @@ func FuzzRead(f *testing.F) {
 	for _, text := range fuzztest.Variants(
 		`{"build": {"dockerfile": "../in/Dockerfile", "context": "../in", "args": {"A": "${env:B:c}"}}, "runArgs": ["-e", "A", "out"]}`,
 		`{"image": "a", "workspaceMount": "source=${localWorkspaceFolder},target=/a", "workspaceFolder": "/a/b",
-		"features": {"git": "1"}, "remoteEnv": {"A": "${containerEnv:A}"}, "mounts": ["source=/etc,target=/usr"]}`,
+		"features": {"git": "1"}, "remoteEnv": {"A": "${containerEnv:A}"}, "mounts": ["source=/etc,target=/usr", "source=b,target=/a/c"]}`,
 	) {
 		f.Add(text, "", "")
 	}
@@ -54,6 +54,11 @@ func FuzzRead(f *testing.F) {
 		for _, o := range slices.Concat(c.Ignored, c.Unsupported, ignored) {
 			if strings.ContainsFunc(o.Field+o.Reason, unicode.IsControl) {
 				t.Errorf("%q is not one printable line", o)
+			}
+		}
+		for _, v := range rt.Volumes {
+			if strings.Contains(v.Name, "/") || v.Name[0] == '.' || v.Target != path.Clean(v.Target) || isSystem(v.Target) || !path.IsAbs(v.Target) && !fs.ValidPath(v.Target) {
+				t.Errorf("there is a volume %+v", v)
 			}
 		}
 		env := rt.Container(nil)

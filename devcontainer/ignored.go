@@ -2,8 +2,6 @@ package devcontainer
 
 import (
 	"fmt"
-	"slices"
-	"strconv"
 	"strings"
 
 	"box/devcontainer/jsonc"
@@ -13,7 +11,7 @@ import (
 const (
 	noMounts     = "a box sees only its project; show it another path with --mount PATH"
 	noPrivileges = "a box gets no extra privileges"
-	noPorts      = "a project can't open ports on the host; use --publish PORT"
+	noPorts      = "only devcontainer.json can ask for a port; use --publish PORT"
 	noNetwork    = "a box reaches the network only through its proxy; add a host with --allow HOST"
 	noGPU        = "a box has no GPU unless you pass --gpu"
 	noMemory     = "set the box's memory with --memory"
@@ -23,16 +21,27 @@ const (
 	noEntrypoint = "a box starts only the commands that you and the lifecycle fields give it"
 )
 
+// NoDocker is the reason for all that would run containers from a box.
+const NoDocker = "a box can't run containers, or reach this machine's engine"
+
+const noHostNetwork = "a box has its own localhost; reach a server on this machine with --host-port PORT"
+
+// These reasons, or parts of one, mark a field as [Omitted.Harmless].
+const (
+	noAttaching    = noPrivileges + "; a debugger can start a program, but may be unable to attach to one"
+	noSiblings     = "the box sees the project there, but not the folders beside it"
+	noServicePorts = "they are open in the box, but not on this machine; use forwardPorts, or --publish PORT"
+	optionalGPU    = "it is optional; pass --gpu to have it"
+	usesDefault    = "a box gets only the variables that you pass, so this one takes its default"
+	noSuchField    = "no such field"
+	emptyFile      = "the file is empty, or holds only comments"
+)
+
 // hostFields are ignored because they would reach the host or give the box more access.
 var hostFields = []Omitted{
 	{"initializeCommand", "it would run on the host; read it, and run it yourself if the project needs it"},
-	{"mounts", noMounts},
 	{"privileged", noPrivileges},
-	{"capAdd", noPrivileges},
-	{"securityOpt", noPrivileges},
-	{"build.options", noBuildFlags},
 	{"build.cacheFrom", noCache},
-	{"hostRequirements.gpu", noGPU},
 	{"hostRequirements.memory", noMemory},
 	{"hostRequirements.cpus", noCPUs},
 }
@@ -43,32 +52,15 @@ func (d *decoder) ignoreHostFields(root jsonc.Value) {
 			d.ignore(f.Field, f.Reason)
 		}
 	}
-	for _, field := range []string{"appPort", "forwardPorts"} {
-		if ports := root.Get(field); !isEmpty(ports) {
-			d.ignore(field, portsReason(list(ports)))
-		}
-	}
-	if args := root.Get("runArgs"); !isEmpty(args) {
-		d.ignore("runArgs", runArgsReason(list(args)))
+	d.ignoreBuildOptions(lookup(root, "build.options"))
+	if lookup(root, "hostRequirements.gpu").Text() == "optional" {
+		d.ignore("hostRequirements.gpu", optionalGPU)
 	}
 }
 
-// portsReason suggests a --publish flag with the container's side of each port. It copies only numbers
-// from the file, and leaves out other services' ports, such as "db:5432".
-func portsReason(ports []jsonc.Value) string {
-	var numbers []string
-	for _, port := range ports {
-		parts := strings.Split(strings.TrimSuffix(port.Text(), "/tcp"), ":")
-		number, err := strconv.ParseUint(parts[len(parts)-1], 10, 16)
-		own := len(parts) != 2 || parts[0] == "localhost" || strings.Trim(parts[0], "0123456789.") == ""
-		if text := fmt.Sprint(number); err == nil && number > 0 && own && len(numbers) < 10 && !slices.Contains(numbers, text) {
-			numbers = append(numbers, text)
-		}
-	}
-	if len(numbers) == 0 {
-		return noPorts
-	}
-	return strings.TrimSuffix(noPorts, "PORT") + strings.Join(numbers, ",")
+func needsGPU(root jsonc.Value) bool {
+	gpu := lookup(root, "hostRequirements.gpu")
+	return !isEmpty(gpu) && gpu.Text() != "optional"
 }
 
 // lookup follows a dotted path of keys.
@@ -102,7 +94,7 @@ func (d *decoder) ignoreMisspelt(root jsonc.Value) {
 		members, _ := lookup(root, object.prefix).Members()
 		for _, m := range members {
 			if meant, ok := jsonc.Suggest(m.Key, object.keys); ok && meant != m.Key {
-				d.ignore(object.prefix+m.Key, fmt.Sprintf("no such field; did you mean %q?", meant))
+				d.ignore(object.prefix+m.Key, fmt.Sprintf("%s; did you mean %q?", noSuchField, meant))
 			}
 		}
 	}

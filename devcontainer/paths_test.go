@@ -25,8 +25,11 @@ func TestFind(t *testing.T) {
 		{[]string{".devcontainer/notes", "-> ../../notes"}, ""},
 		{[]string{".devcontainer.json", "-> gone"}, ""},
 		{[]string{".devcontainer", "-> ../elsewhere"}, testFile},
+		{[]string{"apps/web/" + testFile, "", "apps/.devcontainer.json", "", "apps/api/.devcontainer.json", ""}, "apps/web/" + testFile},
+		{[]string{"apps/.devcontainer.json", "", "apps/web/src/deeper/.devcontainer.json", ""}, "apps/.devcontainer.json"},
+		{[]string{"apps/web/" + testFile, "", testFile, ""}, testFile},
 	} {
-		got, err := Find(project(tt.files...).Files)
+		got, err := FindNearest(project(tt.files...).Files, "apps/web/src")
 		if err != nil || strings.Join(got, " ") != tt.want {
 			t.Errorf("Find(%q) = %q, %v; want %q", tt.files, got, err, tt.want)
 		}

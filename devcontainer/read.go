@@ -2,6 +2,7 @@ package devcontainer
 
 import (
 	"path"
+	"slices"
 
 	"box/devcontainer/jsonc"
 )
@@ -34,7 +35,8 @@ func Read(p Project, file string) (*Config, error) {
 	if _, err := root.Members(); err != nil {
 		return nil, err
 	}
-	r := reader{config: &Config{File: file, project: Project{Path: p.Path, ID: p.ID}}, files: p}
+	r := reader{config: &Config{File: file, project: Project{Path: p.Path, ID: p.ID, User: p.User}}, files: p}
+	r.decode.project = r.config.project
 	r.read(root)
 	if r.decode.err != nil {
 		return nil, r.decode.err
@@ -45,19 +47,24 @@ func Read(p Project, file string) (*Config, error) {
 
 func (r *reader) read(root jsonc.Value) {
 	if root.IsZero() {
-		r.decode.ignore(r.config.File, "the file is empty, or holds only comments")
+		r.decode.ignore(r.config.File, emptyFile)
 	}
 	// Variables in workspaceMount and workspaceFolder expand to the default workspace. In all other
 	// fields they expand to the workspace that those two choose.
-	r.setWorkspace(r.defaultMount(), r.defaultMount())
+	r.setWorkspace(r.defaultMount(), path.Join(r.defaultMount(), r.config.Folder()))
 	if isEmpty(root.Get("dockerComposeFile")) {
 		r.readWorkspace(root, r.workspaceMount(root.Get("workspaceMount")))
 		r.readImage(root)
 	} else {
-		r.readWorkspace(root, r.readCompose(root))
+		mounts := r.readCompose(root)
+		r.readWorkspace(root, mounts.project)
+		for _, m := range mounts.others {
+			r.decode.mount(&r.config.service, mounts.field, m)
+		}
 	}
 	r.readFeatures(root)
 	r.config.own = r.decode.entry(root, r.config.File)
+	r.readRequests(root)
 	r.decode.ignoreHostFields(root)
 	r.decode.ignoreMisspelt(root)
 	if v := root.Get("overrideCommand"); v.Kind() == jsonc.Bool && isEmpty(v) {
@@ -67,5 +74,19 @@ func (r *reader) read(root jsonc.Value) {
 		if v := root.Get("customizations").Get(tool); v.Kind() != jsonc.Null {
 			r.config.Box = append(r.config.Box, v)
 		}
+	}
+}
+
+// readRequests reads the fields that only the file itself may have, and not an image's label.
+func (r *reader) readRequests(root jsonc.Value) {
+	c, asked := r.config, readPrivileges(root)
+	r.readPorts(root)
+	r.readRunArgs(root.Get("runArgs"), &asked)
+	r.decode.ignorePrivileges(asked)
+	if needsGPU(root) {
+		c.Settings = append(c.Settings, Option{"gpu", "true"})
+	}
+	for _, name := range slices.Concat(c.service.protect, c.own.protect) {
+		c.Settings = append(c.Settings, Option{"protect", name})
 	}
 }

@@ -1,5 +1,7 @@
 package devcontainer
 
+import "slices"
+
 // A Runtime holds the settings for a running box, merged from the file and the image's label. It is
 // plain data, and survives a round trip through encoding/json.
 type Runtime struct {
@@ -9,6 +11,32 @@ type Runtime struct {
 	RemoteEnv     []Variable `json:"remote_env,omitempty"`
 	Probe         string     `json:"probe,omitempty"`    // flags for the user's shell: "", "-lc", "-ic" or "-lic"
 	Commands      []Command  `json:"commands,omitempty"` // in running order
+	WaitFor       Stage      `json:"wait_for,omitempty"`
+	Volumes       []Volume   `json:"volumes,omitempty"`
+	EnvFiles      []string   `json:"env_files,omitempty"` // slash paths within the project; see WithLocal
+	Hostname      string     `json:"hostname,omitempty"`
+	LocalNames    []string   `json:"local_names,omitempty"` // further names for the box's loopback
+
+	localEnv []string
+}
+
+// MustEnd reports whether the commands of a stage must end before the user's starts. The others may be servers.
+//
+// The specification lets an editor connect before postCreateCommand. A person can see that it still
+// runs, but a command such as a test would fail. So the stages that run once always come first.
+func (r Runtime) MustEnd(stage Stage) bool {
+	return slices.Index(stages, stage) <= max(slices.Index(stages, r.WaitFor), slices.Index(stages, PostCreate))
+}
+
+// A Volume is a folder that belongs to the box, and is mounted in it.
+type Volume struct {
+	// Name is a plain file name. Volumes with the same name are the same folder.
+	Name string `json:"name"`
+	// Target is absolute, or a clean slash path within the project.
+	Target   string `json:"target"`
+	ReadOnly bool   `json:"read_only,omitempty"`
+	// Tmpfs means that it is in memory, and empty at each start. Its Target is then absolute.
+	Tmpfs bool `json:"tmpfs,omitempty"`
 }
 
 // A Variable sets or removes one environment variable.

@@ -5,12 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"box/worktree/hint"
 )
 
-// serviceFields are ignored because they would reach the host or give the box more access.
+// serviceFields are ignored in every service, because they would reach the host or give it more access.
 var serviceFields = []Omitted{
 	{"privileged", noPrivileges},
 	{"cap_add", noPrivileges},
@@ -20,10 +19,8 @@ var serviceFields = []Omitted{
 	{"pid", noPrivileges},
 	{"ipc", noPrivileges},
 	{"userns_mode", noPrivileges},
-	{"network_mode", noNetwork},
 	{"extra_hosts", noNetwork},
-	{"ports", noPorts},
-	{"env_file", "such files hold secrets; pass a variable to a command with --env NAME"},
+	{"ports", noServicePorts},
 	{"secrets", noMounts},
 	{"configs", noMounts},
 	{"volumes_from", noMounts},
@@ -35,7 +32,6 @@ var serviceFields = []Omitted{
 	{"deploy.resources.limits.cpus", noCPUs},
 	{"mem_limit", noMemory},
 	{"cpus", noCPUs},
-	{"entrypoint", noEntrypoint},
 	{"build.ssh", noBuildFlags},
 	{"build.secrets", noBuildFlags},
 	{"build.network", noBuildFlags},
@@ -45,31 +41,46 @@ var serviceFields = []Omitted{
 	{"build.cache_from", noCache},
 }
 
-func (c *compose) readService(name string) projectMount {
-	if builds := field(c.layers, "build"); len(builds) > 0 {
-		c.readServiceBuild(builds)
-	} else if c.config.Image = c.text(last(field(c.layers, "image")).node, "image"); c.config.Image == "" {
-		c.decode.fail(last(c.layers), hint.With(fmt.Errorf("service %q has no build, and no image without the host's variables", name), chooseImageHint))
-	}
-	user := last(field(c.layers, "user"))
-	c.config.service = entry{
-		containerUser: c.decode.user(user, "user", c.text(user.node, "user")),
-		containerEnv:  c.settings(field(c.layers, "environment"), "environment"),
-	}
-	prefix := "services." + name + "."
-	for _, f := range serviceFields {
-		values := c.layers
-		for key := range strings.SplitSeq(f.Field, ".") {
-			values = field(values, key)
-		}
-		if !last(values).isEmpty() {
+// readOwnService reads the service that the box stands in for.
+func (c *compose) readOwnService(name string) ownMounts {
+	layers := c.layersOf(name)
+	c.config.Image, c.config.Build = c.readImage(name, chooseImageHint)
+	c.config.service = entry{containerUser: c.readUser(layers), containerEnv: c.readEnvironment(name)}
+	c.ignoreFields(name, append(slices.Clip(serviceFields), Omitted{Field: "entrypoint", Reason: noEntrypoint}))
+	return c.readOwnMounts(name)
+}
+
+func (c *compose) ignoreFields(name string, fields []Omitted) {
+	layers, prefix := c.layersOf(name), "services."+name+"."
+	for _, f := range fields {
+		if !last(field(layers, f.Field)).isEmpty() {
 			c.decode.ignore(prefix+f.Field, f.Reason)
 		}
 	}
-	return c.readVolumes(prefix + "volumes")
+	if c.scalar(layers, "network_mode") == "host" {
+		c.decode.ignore(prefix+"network_mode", noNetwork)
+	}
 }
 
-func (c *compose) readServiceBuild(builds []layer) {
+func (c *compose) readUser(layers []layer) string {
+	user := last(field(layers, "user"))
+	return c.decode.user(user, "user", c.text(user.node, "user"))
+}
+
+// readImage returns a service's image or its build. next is the hint if it has neither.
+func (c *compose) readImage(name, next string) (string, *Build) {
+	layers := c.layersOf(name)
+	if builds := field(layers, "build"); len(builds) > 0 {
+		return "", c.readBuild(builds)
+	}
+	image := c.scalar(layers, "image")
+	if image == "" {
+		c.decode.fail(last(layers), hint.With(fmt.Errorf("service %q has no build, and no image without the host's variables", name), next))
+	}
+	return image, nil
+}
+
+func (c *compose) readBuild(builds []layer) *Build {
 	context := layer{dir: builds[0].dir}
 	for _, build := range builds {
 		if build.isScalar() {
@@ -82,69 +93,14 @@ func (c *compose) readServiceBuild(builds []layer) {
 		c.decode.fail(inline, hint.With(errors.New("box can't build from dockerfile_inline"), "move it to a file, and name that in build.dockerfile"))
 	}
 	written := c.text(context.node, "build.context")
-	if strings.Contains(written, "://") || strings.HasPrefix(written, "git@") || strings.HasPrefix(written, "~") {
+	if isRemote(written) {
 		c.decode.fail(context, fmt.Errorf("the build context %s %w", written, errOutside))
 	}
 	dockerfile := last(field(builds, "dockerfile")).node
 	folder := c.files.join(context.dir, written)
 	file := c.files.join(folder, cmp.Or(c.text(dockerfile, "build.dockerfile"), "Dockerfile"))
-	c.config.Build = c.decode.checkBuild(c.files, cmp.Or(dockerfile, context.node, builds[0].node), file, cmp.Or(context.node, builds[0].node), folder)
-	c.config.Build.Args = buildArgs(c.settings(field(builds, "args"), "build.args"))
-	c.config.Build.Target = c.text(last(field(builds, "target")).node, "build.target")
-}
-
-// settings reads variables from mappings, or from lists of NAME=VALUE. In Compose, a name with no value
-// takes the host's value; here it is reported and left unset.
-func (c *compose) settings(layers []layer, field string) []Variable {
-	var all []Variable
-	add := func(at node, name, value string, given bool) {
-		switch {
-		case !c.decode.checkName(at, field, name):
-		case given:
-			all = append(all, Variable{Name: name, Value: value})
-		default:
-			c.decode.ignore("${"+name+"}", hostVariableReason(name))
-			all = append(all, Variable{Name: name, Unset: true})
-		}
-	}
-	for _, l := range layers {
-		if l.isScalar() {
-			c.decode.fail(l, errors.New(field+" must be a mapping or a list"))
-		}
-		for _, p := range l.pairs() {
-			add(p.value, p.key, c.text(p.value, field+"."+p.key), !p.value.isNull())
-		}
-		for _, element := range l.elements() {
-			name, value, given := strings.Cut(c.text(element, "an entry of "+field), "=")
-			add(element, name, value, given)
-		}
-	}
-	return slices.DeleteFunc(lastValues(all), func(v Variable) bool { return v.Unset })
-}
-
-const maxVolumes = 64
-
-// readVolumes returns the mount of the project itself, and ignores the others.
-func (c *compose) readVolumes(name string) projectMount {
-	var mount projectMount
-	for _, volumes := range field(c.layers, "volumes") {
-		elements := volumes.elements()
-		// Aliases can make a list of long entries out of a short file.
-		for _, v := range elements[:min(len(elements), maxVolumes)] {
-			// Don't report host variables here. Passing one with --env would not change the mounts.
-			text := func(n node) string { return c.interpolate(n, func(string) {}) }
-			source, rest, _ := strings.Cut(text(v), ":")
-			target, _, _ := strings.Cut(rest, ":")
-			if !v.isScalar() {
-				source, target = text(v.get("source")), text(v.get("target"))
-			}
-			isPath := strings.HasPrefix(source, ".") || strings.HasPrefix(source, "/")
-			if isPath && mount.target == "" && c.files.join(volumes.dir, source) == "." {
-				mount = projectMount{name, target}
-			} else {
-				c.decode.ignore(name, noMounts)
-			}
-		}
-	}
-	return mount
+	build := c.decode.checkBuild(c.files, cmp.Or(dockerfile, context.node, builds[0].node), file, cmp.Or(context.node, builds[0].node), folder)
+	build.Args = buildArgs(c.settings(nil, field(builds, "args"), "build.args"))
+	build.Target = c.scalar(builds, "target")
+	return build
 }

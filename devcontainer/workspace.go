@@ -22,48 +22,80 @@ func (r *reader) setWorkspace(mount, folder string) {
 	r.decode.variables = r.config.variables()
 }
 
-// workspaceMount reads a value in the syntax of the engines' --mount flag.
+// A view says that a folder of the project is meant by a path in the container.
+type view struct{ at, folder string }
+
+// projectPath returns the path within the project that a clean path in the container means, if any.
+func (d *decoder) projectPath(name string) (string, bool) {
+	for _, v := range append(slices.Clip(d.views), view{d.project.Path, "."}) {
+		if rest, ok := within(v.at, name); ok && v.at != "" {
+			return path.Join(v.folder, rest), true
+		}
+	}
+	return "", false
+}
+
 func (r *reader) workspaceMount(v jsonc.Value) projectMount {
 	text := r.decode.text(v, "workspaceMount")
 	if text == "" {
 		return projectMount{}
 	}
-	var source, target string
-	for option := range strings.SplitSeq(text, ",") {
-		switch key, value, _ := strings.Cut(strings.Trim(option, `" `), "="); strings.ToLower(key) {
-		case "source", "src":
-			source = strings.Trim(value, `"`)
-		case "target", "destination", "dst":
-			target = strings.Trim(value, `"`)
-		}
-	}
-	if source == "" || path.Clean(source) != r.files.Path {
+	m := parseMount(text)
+	asked, ok := r.decode.placeProject("workspaceMount", m.source, m.target)
+	if !ok {
 		r.decode.ignore("workspaceMount", "its source is not the project; show another folder with --mount PATH")
-		return projectMount{}
 	}
-	return projectMount{"workspaceMount", target}
+	return asked
+}
+
+// placeProject returns where the project's top folder goes if source is mounted at target. source may be that
+// folder, one above it, or the folder that the file is for. For any other, the result is false.
+func (d *decoder) placeProject(field, source, target string) (projectMount, bool) {
+	source, target = path.Clean(source), path.Clean(target)
+	if below, ok := within(source, d.project.Path); ok && path.IsAbs(source) {
+		if below != "." {
+			d.ignore(field, noSiblings)
+		}
+		return projectMount{field, path.Join(target, below)}, true
+	}
+	if source != d.variables["localWorkspaceFolder"] {
+		return projectMount{}, false
+	}
+	folder, _ := within(d.project.Path, source)
+	if top, ok := strings.CutSuffix(target, "/"+folder); ok && !isSystem(path.Join("/", top)) {
+		return projectMount{field, top}, true
+	}
+	// A box gets the whole repository, which its git needs. Paths below target are translated.
+	d.views = append(d.views, view{target, folder})
+	d.ignore(field, "a box has the whole repository, so "+folder+" is at ${containerWorkspaceFolder} and not at "+target)
+	return projectMount{}, true
 }
 
 func (r *reader) readWorkspace(root jsonc.Value, asked projectMount) {
-	mount := r.defaultMount()
+	written := r.decode.text(root.Get("workspaceFolder"), "workspaceFolder")
+	mount, folder := r.defaultMount(), path.Clean(written)
+	holdsFolder := func() bool {
+		return safefile.Within(folder, mount) && isPlainPath(folder) || safefile.Within(mount, folder)
+	}
+	if asked.target == "" && len(r.decode.views) == 0 && written != "" && !holdsFolder() && !isSystem(folder) {
+		// Nothing else is at the workspaceFolder, so the file must mean the project.
+		asked, _ = r.decode.placeProject("workspaceFolder", r.config.localFolder(), folder)
+	}
 	placed := asked.target != "" && r.canMount(asked.field, asked.target)
 	if placed {
 		mount = path.Clean(asked.target)
 	}
-	written := r.decode.text(root.Get("workspaceFolder"), "workspaceFolder")
-	folder := path.Clean(written)
-	switch {
-	case written == "":
-		folder = mount
-	case safefile.Within(folder, mount) && isPlainPath(folder), safefile.Within(mount, folder) && folder != "/":
-	case placed:
-		r.decode.ignore("workspaceFolder", "it is outside the project, which is at "+mount)
-		folder = mount
-	case r.canMount("workspaceFolder", folder):
-		mount = folder
-	default:
-		folder = mount
+	switch inProject, ok := r.decode.projectPath(folder); {
+	case holdsFolder():
+	case written == "" || asked.target != "" && !placed:
+		folder = path.Join(mount, r.config.Folder())
+	case !path.IsAbs(folder) || !isPlainPath(folder):
+		r.decode.ignore("workspaceFolder", "it is not a plain absolute path, so commands run in the project")
+		folder = path.Join(mount, r.config.Folder())
+	case ok:
+		folder = path.Join(mount, inProject)
 	}
+	r.decode.views = append(r.decode.views, view{mount, "."})
 	r.setWorkspace(mount, folder)
 }
 

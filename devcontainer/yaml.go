@@ -13,6 +13,7 @@ import (
 type node struct {
 	file string
 	yaml *yaml.Node
+	vars *variables // what ${...} stands for in this file
 }
 
 type pair struct {
@@ -41,7 +42,7 @@ func (n node) child(y *yaml.Node) node {
 	if y.Alias != nil {
 		y = y.Alias
 	}
-	return node{n.file, y}
+	return node{n.file, y, n.vars}
 }
 
 // Wrap puts n's position before err.
@@ -79,6 +80,14 @@ func (n node) elements() []node {
 		elements = append(elements, n.child(y))
 	}
 	return elements
+}
+
+// oneOrMore returns a sequence's elements. A single value is read as a sequence of one.
+func (n node) oneOrMore() []node {
+	if n.is(yaml.SequenceNode) || n.isNull() {
+		return n.elements()
+	}
+	return []node{n}
 }
 
 // pairs returns a mapping's own pairs, then those that its << keys add.
