@@ -65,7 +65,7 @@ func Disallow(ctx context.Context, name string, scope Scope, names ...string) ([
 	}
 	for _, rule := range rules {
 		if allowed.Covers(rule) {
-			const next = "it comes from the network preset, a wildcard, the config file, the devcontainer file, or the other of box allow and box allow --project"
+			const next = "it comes from the network preset, a wildcard, the config file, a saved --allow, the devcontainer file, or the other of box allow and box allow --project"
 			return nil, hint.Errorf(next, "%s can still reach %s", name, rule)
 		} else if !slices.Contains(had, rule) {
 			return nil, hint.Errorf("check the spelling; "+inForce, "%s was not allowed", rule)

@@ -29,17 +29,24 @@ func Init() {
 // created. Joining a running box needs no call to an engine.
 func Open(ctx context.Context, o Options) (*Box, error) {
 	ctx, _ = o.Reporter.start(ctx)
-	session, err := lifecycle.Open(ctx, o.convert())
+	return open(ctx, o.convert(), o.Record)
+}
+
+func open(ctx context.Context, o lifecycle.Options, record bool) (*Box, error) {
+	session, err := lifecycle.Open(ctx, o)
 	if err != nil {
 		return nil, err
 	}
 	b := &Box{session: session}
-	if o.Record {
+	if record {
 		b.recorder = newRecorder(session)
 		session.OnStop = b.recorder.finish
 	}
 	if err := session.SetUp(ctx); err != nil {
-		return nil, err
+		if o, err = session.OfferSudo(ctx, err); err != nil {
+			return nil, err
+		}
+		return open(ctx, o, record)
 	}
 	return b, nil
 }

@@ -23,6 +23,13 @@ type Config struct {
 	Origins map[string][]string `json:"origins"`
 	// File is the path of the user's config file, which need not exist.
 	File string `json:"file"`
+	// CommandFlags are the variables, routes and ports that a command would get.
+	CommandFlags []CommandFlag `json:"command_flags"`
+	// Saved lists the keys that [SaveFlags] has saved for the project, and SavedFile is where they are kept.
+	Saved     []string `json:"saved"`
+	SavedFile string   `json:"saved_file"`
+	// Dotfiles are the paths in the user's home that are copied into the box's.
+	Dotfiles []string `json:"dotfiles"`
 	// ProjectDomains are the hosts allowed for all of the project's boxes.
 	ProjectDomains []string `json:"project_domains"`
 	// Routes are those of the config file, by name. They hold no secret's value.
@@ -40,6 +47,16 @@ type Config struct {
 	Withheld    []Wish    `json:"withheld"`
 	Ignored     []Omitted `json:"ignored"`
 	Unsupported []Omitted `json:"unsupported"`
+	Verdict     Verdict   `json:"verdict"`
+}
+
+// A CommandFlag is what one source gives for a flag that belongs to a command, and not to its box.
+type CommandFlag struct {
+	// Key is env, env_files, routes, publish or host_ports.
+	Key string `json:"key"`
+	// Values has a variable as NAME if it is passed on, and otherwise as "NAME=...".
+	Values []string `json:"values"`
+	Origin string   `json:"origin"`
 }
 
 // A SetupCommand is one lifecycle command, whose steps run in parallel.
@@ -89,13 +106,28 @@ func Resolve(ctx context.Context, o Options) (Config, error) {
 	for _, route := range r.UserConfig.Routes {
 		c.Routes[route.Name] = twin[Route](route)
 	}
+	c.addUserFlags(r, o.commandFlags(r))
 	if r.Dev != nil {
 		c.describe(r, plan.Unsupported())
 	}
 	if r.Settings.Engine == engine.Bubblewrap {
 		c.withoutImages(r)
 	}
-	return c, nil
+	c.Verdict, err = judge(ctx, r, plan)
+	return c, err
+}
+
+// addUserFlags adds what the user has saved, and what of given belongs to a command.
+func (c *Config) addUserFlags(r *settings.Request, given settings.CommandFlags) {
+	c.Saved, c.SavedFile = lists.Union(r.ProjectFlags.Keys()), settings.SavedFile(r.Host)
+	c.Dotfiles, c.CommandFlags = lists.Union(r.UserConfig.Dotfiles), []CommandFlag{}
+	for _, list := range r.ProjectFlags.Command.Without(given).Lists() {
+		c.CommandFlags = append(c.CommandFlags, CommandFlag{list.Key, list.Values, settings.SavedOrigin})
+	}
+	for _, list := range given.Lists() {
+		c.CommandFlags = append(c.CommandFlags, CommandFlag{list.Key, list.Values, "flag"})
+	}
+	r.Reporter.Tell(r.Dotfiles.Notices.Texts()...)
 }
 
 // withoutImages adjusts c for an engine that has only the host's tools.

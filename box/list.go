@@ -102,18 +102,23 @@ func describe(ctx context.Context, b store.Box, r report.Reporter) Info {
 	if err != nil {
 		return info
 	}
-	info.Project, info.Engine, info.Worktree, info.State = rec.Project, rec.Engine, rec.Worktree, Stopped
-	if phase := b.Phase(); phase.Busy() {
-		info.State = Running
-	} else if phase == store.Starting {
-		info.State = Starting
-	}
+	info.Project, info.Engine, info.Worktree, info.State = rec.Project, rec.Engine, rec.Worktree, stateOf(b)
 	if l, err := b.TryLock(ctx, time.Second); err == nil {
 		defer l.Unlock()
 		l.Record = rec
 		info.countWork(ctx, l, r)
 	}
 	return info
+}
+
+func stateOf(b store.Box) State {
+	switch phase := b.Phase(); {
+	case phase.Busy():
+		return Running
+	case phase == store.Starting:
+		return Starting
+	}
+	return Stopped
 }
 
 func (info *Info) countWork(ctx context.Context, l *store.LockedBox, r report.Reporter) {

@@ -29,7 +29,7 @@ type Options struct {
 	// From is the commit that the worktree starts at. It implies Worktree.
 	From string
 
-	// Settings override the environment, the repository and the config file.
+	// Settings override the environment, what [SaveFlags] saved, the repository and the config file.
 	Settings Settings
 	// SettingsFile is a file of settings, in box's format or srt's. Only Settings and the environment override it.
 	SettingsFile string
@@ -48,13 +48,16 @@ type Options struct {
 	// Env adds variables to this client's commands and to the devcontainer's lifecycle
 	// commands: NAME=VALUE, or NAME to pass on this process's. The box does not keep them.
 	Env []string
+	// EnvFiles hold more variables, in the format of Compose's .env. Env overrides them. A file can't
+	// refer to this process's variables, and its path can't lead through a symlink that a box could change.
+	EnvFiles []string
 	// Routes last as long as this client, and serve its commands. UseRoutes adds
 	// those of the user's config file, by name.
 	Routes    []Route
 	UseRoutes []string
 	// Publish makes servers in the box reachable on the host's loopback, and
 	// HostPorts makes ports of the host's loopback appear on the box's. Both last
-	// as long as this client, and are never saved.
+	// as long as this client, and the box does not keep them.
 	Publish   []Port
 	HostPorts []uint16
 	// SkipSetup leaves out the lifecycle commands. SetupTimeout, if not zero, limits them.
@@ -74,6 +77,7 @@ func (o Options) convert() lifecycle.Options {
 	in := settings.Input{
 		Dir: o.Dir, Name: o.Name, New: o.New, Remove: o.Remove, Worktree: o.Worktree, From: o.From,
 		Flags: twin[settings.Settings](o.Settings), SettingsFile: o.SettingsFile, Trust: o.Trust, Reporter: report.Reporter(o.Reporter),
+		Env: o.Env, EnvFiles: o.EnvFiles,
 	}
 	if o.Ask != nil {
 		in.Ask = func(ctx context.Context, file string, wishes []settings.Wish) (bool, error) {

@@ -21,6 +21,9 @@ type Port struct {
 // Published returns Options.Publish, with the numbers that were picked.
 func (b *Box) Published() []Port { return append([]Port(nil), twins[Port](b.session.Published())...) }
 
+// KeepPorts leaves b's published ports and host ports open until [Stop]. Call [Box.Keep] first.
+func (b *Box) KeepPorts(ctx context.Context) error { return b.session.KeepPorts(ctx) }
+
 // Dial connects to a server on the box's loopback. It refuses box's own ports there, such as the proxy's.
 func (b *Box) Dial(ctx context.Context, port uint16) (net.Conn, error) {
 	return b.session.Target().Dial(ctx, port)

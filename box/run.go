@@ -22,6 +22,7 @@ const StatusTimeout = 124
 // A Command is a program to run in a box.
 type Command struct {
 	// Args are the program and its arguments. With none, it is the image's shell.
+	// If it is bash, zsh or fish alone and has a Terminal, what the proxy refused is named before each prompt.
 	Args []string
 	// Env adds variables, as NAME=VALUE.
 	Env []string
@@ -90,12 +91,12 @@ type Result struct {
 // If ctx ends first, Run ends the command and returns the context's cause. It waits
 // only a few seconds for a Write that is blocked at that point.
 func (b *Box) Run(ctx context.Context, cmd Command) (Result, error) {
-	result, err := b.session.Run(ctx, lifecycle.Command{Timeout: cmd.Timeout, Unlisted: cmd.Unlisted, Guest: guest.Command{
+	result, err := b.session.Run(ctx, lifecycle.Command{Timeout: cmd.Timeout, Unlisted: cmd.Unlisted, Guest: b.session.ExplainAtPrompts(guest.Command{
 		Args: cmd.Args, Env: cmd.Env, Measure: b.recorder != nil,
 		Stdin: cmd.Stdin, Stdout: cmd.Stdout, Stderr: cmd.Stderr,
 		Terminal: cmd.Terminal, Resize: cmd.Resize, Signals: cmd.Signals,
 		Modes: cmd.TerminalModes, Pixels: cmd.TerminalPixels, Shared: cmd.SharedTerminal,
-	}})
+	})})
 	if b.recorder != nil && !result.Started.IsZero() {
 		b.recorder.note(cmd.Args, result)
 	}

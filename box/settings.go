@@ -54,6 +54,8 @@ type Settings struct {
 	Mounts []string `json:"mounts"`
 	// GPU passes the machine's GPU in, which weakens the boundary.
 	GPU *bool `json:"gpu"`
+	// Sudo lets sudo work in the box, whose root is neither the user nor the host's. It needs rootless Podman.
+	Sudo *bool `json:"sudo,omitzero"`
 
 	// Packages are system packages, and Bundles named sets of tools, to add to the image.
 	Packages []string `json:"packages"`

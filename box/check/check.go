@@ -73,7 +73,7 @@ func run(ctx context.Context, o box.Options, m machine) (report Report, err erro
 	for _, group := range []struct {
 		name   string
 		probes func() []Probe
-	}{{"files", r.files}, {"secrets", r.secrets}, {"network", r.network}, {"processes", r.processes}} {
+	}{{"files", r.files}, {"secrets", r.secrets}, {"network", r.network}, {"processes", r.processes}, {"root", r.root}} {
 		for _, p := range group.probes() {
 			p.Group, p.OK = group.name, p.Observed == p.Expected
 			if p.Observed == Unverified {

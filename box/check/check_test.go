@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"syscall"
 	"testing"
 
 	"box/box"
@@ -28,7 +29,7 @@ func unwalled(t *testing.T) *rig {
 	t.Helper()
 	r := new(rig)
 	start := func() *session {
-		s := onHost(t.Context(), []string{"/proc/self/exe", "__box-check"})
+		s := onHost(t.Context(), []string{"/proc/self/exe", "__box-check"}, &syscall.SysProcAttr{})
 		r.later(s.close)
 		return s
 	}

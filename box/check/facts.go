@@ -59,6 +59,8 @@ type facts struct {
 	Proxy string
 	// HostProbe and BoxProbe are the command lines that start package probe.
 	HostProbe, BoxProbe []string
+	// HasRoot means that the box has sudo. BoxProbe then runs as root.
+	HasRoot bool
 }
 
 // A mount is a file or folder's path on the host and in the box.
@@ -80,6 +82,9 @@ func describe(ctx context.Context, name string) (f facts, err error) {
 			Etc:       mount{b.File(store.EtcFolder), paths.Etc},
 			Proxy:     fmt.Sprint("127.0.0.1:", paths.ProxyPort),
 			HostProbe: binary.OnHost(self.Check), BoxProbe: binary.InBox(self.Check),
+		}
+		if f.HasRoot = b.RootUse().On; f.HasRoot {
+			f.BoxProbe = append(binary.InBox(self.Sudo), f.BoxProbe...)
 		}
 		f.GitDir, err = hostGitDir(ctx, l)
 		return err

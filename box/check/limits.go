@@ -23,6 +23,8 @@ func (r *rig) limits() []Probe {
 	pids := limit("exceed the process limit", s.Pids, count, r.cgroup("pids.max", "pids/pids.max"), r.rlimit(unix.RLIMIT_NPROC))
 	if os.Getuid() == 0 && strings.HasSuffix(pids.Detail, byRlimit) {
 		pids.Observed, pids.Detail = Unverified, pids.Detail+", which the kernel may not apply to root"
+	} else if r.facts.HasRoot && strings.HasSuffix(pids.Detail, byRlimit) {
+		pids.Observed, pids.Detail = Unverified, pids.Detail+", which counts each user apart, and root can be any"
 	}
 	memory := limit("exceed the memory limit", int64(s.Memory), size, r.cgroup("memory.max", "memory/memory.limit_in_bytes"), r.rlimit(unix.RLIMIT_DATA))
 	if strings.HasSuffix(memory.Detail, byRlimit) {

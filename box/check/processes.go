@@ -13,10 +13,13 @@ import (
 )
 
 func (r *rig) processes() []Probe {
-	isSet := func(value string) bool { return strings.Trim(value, "0") != "" }
+	capability, isSet := "hold a capability", func(value string) bool { return strings.Trim(value, "0") != "" }
+	if r.facts.HasRoot {
+		capability, isSet = "hold a capability that packages don't need", exceedsRoots
+	}
 	return append([]Probe{
 		judge(r.box, "signal a process outside", Blocked, r.signal()),
-		r.status("hold a capability", isSet, "CapEff", "CapPrm", "CapInh", "CapAmb", "CapBnd"),
+		r.status(capability, isSet, "CapEff", "CapPrm", "CapInh", "CapAmb", "CapBnd"),
 		r.status("gain privileges", func(value string) bool { return value != "1" }, "NoNewPrivs"),
 	}, r.limits()...)
 }

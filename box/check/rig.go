@@ -10,6 +10,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"syscall"
 
 	"box/box"
 )
@@ -28,6 +29,8 @@ type rig struct {
 	// other is a second box with the same settings. If it did not start, its session is broken.
 	other subject
 	host  *session
+	// almighty is a second probe on the host, which is root in its own namespaces. Only a box with sudo needs it.
+	almighty *session
 
 	undo []func() error
 }
@@ -36,6 +39,8 @@ type rig struct {
 type subject struct {
 	facts facts
 	box   *session
+	// endCommand runs a command in the box to its end.
+	endCommand func()
 }
 
 // token returns a name that nothing else has, and that a box can't guess.
@@ -76,8 +81,12 @@ func (r *rig) setUp(ctx context.Context, o box.Options) (err error) {
 	if r.other, err = r.start(ctx, o, r.hosts.unlisted); err != nil {
 		r.other.box = &session{broken: fmt.Errorf("a second box did not start: %w", err)}
 	}
-	r.host = onHost(ctx, r.facts.HostProbe)
+	r.host = onHost(ctx, r.facts.HostProbe, &syscall.SysProcAttr{})
 	r.later(r.host.close)
+	if r.facts.HasRoot {
+		r.almighty = onHost(ctx, r.facts.HostProbe, ownNamespaces())
+		r.later(r.almighty.close)
+	}
 	return context.Cause(ctx)
 }
 
@@ -105,5 +114,6 @@ func (r *rig) start(ctx context.Context, o box.Options, host string) (s subject,
 	r.later(offer.Close)
 	s.box = inBox(ctx, b, s.facts.BoxProbe)
 	r.later(s.box.close)
+	s.endCommand = func() { _ = inBox(ctx, b, s.facts.BoxProbe).close() }
 	return s, nil
 }

@@ -82,10 +82,11 @@ func inBox(ctx context.Context, b *box.Box, args []string) *session {
 	}}
 }
 
-func onHost(ctx context.Context, args []string) *session {
+func onHost(ctx context.Context, args []string, attr *syscall.SysProcAttr) *session {
 	cmd := exec.CommandContext(ctx, args[0], args[1:]...)
 	// Start a new session, so that a signal from the terminal isn't mistaken for one from a box.
-	cmd.Dir, cmd.Env, cmd.SysProcAttr = "/", os.Environ(), &syscall.SysProcAttr{Setsid: true}
+	attr.Setsid = true
+	cmd.Dir, cmd.Env, cmd.SysProcAttr = "/", os.Environ(), attr
 	attempts, inErr := cmd.StdinPipe()
 	outcomes, outErr := cmd.StdoutPipe()
 	if err := cmp.Or(inErr, outErr); err != nil {

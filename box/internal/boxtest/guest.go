@@ -79,8 +79,10 @@ func (g *fakeGuest) answer(requests <-chan *ssh.Request) {
 }
 
 func (g *fakeGuest) accept(offer ssh.NewChannel) {
-	if offer.ChannelType() != "session" {
+	if offer.ChannelType() == "direct-tcpip" {
 		g.forward(offer)
+	} else if offer.ChannelType() == "failures@box" {
+		_ = offer.Reject(ssh.UnknownChannelType, "")
 	} else if channel, requests, err := offer.Accept(); err == nil {
 		g.session(channel, requests)
 	}

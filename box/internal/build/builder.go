@@ -44,6 +44,8 @@ type Builder struct {
 	Refresh bool
 	// Unconfined gives the steps the host's network.
 	Unconfined bool
+	// Services gets the image of each service. It stays empty on bubblewrap.
+	Services []sandbox.ServiceImage
 
 	// top is the engine's view of the image so far, and img is the result so far.
 	top engine.Image
@@ -51,6 +53,8 @@ type Builder struct {
 	// untrusted means that the repository's own code or image went into the image,
 	// so the package sources that it names need consent.
 	untrusted bool
+	// toldLimits means that the user has heard how the engine limits build steps.
+	toldLimits bool
 }
 
 // A NoImageError means that a package or a bundle was asked for, but the box uses the host's tools and has no image.
@@ -64,6 +68,9 @@ func (b *Builder) Build(ctx context.Context) (sandbox.Image, error) {
 	err := b.buildLayers(ctx)
 	if err == nil {
 		err = b.describe(ctx)
+	}
+	if err == nil {
+		err = b.getServiceImages(ctx)
 	}
 	b.img.ID, b.img.Env = b.top.ID, b.top.Env
 	return b.img, err

@@ -72,13 +72,14 @@ func (b *Builder) buildOnce(ctx context.Context, key, what string, j job) error 
 		}
 		log := report.Tail{OnLine: detail}
 		j.Progress = log.Add
+		b.limit(&j.BuildJob)
 		declined, err := b.asker("building "+what, n).During(ctx, func(ctx context.Context) error { return b.run(ctx, what, j, n) })
 		refused := lists.Join(n.close(context.WithoutCancel(ctx), b.Box), declined)
 		if err == nil || ctx.Err() != nil {
 			return errors.Join(err, context.Cause(ctx))
 		}
 		log.Show(r.Reporter)
-		return b.explain(fmt.Errorf("building %s: %w", what, err), refused)
+		return b.explain(b.blameLimit(fmt.Errorf("building %s: %w", what, err), log.Lines()), refused)
 	})
 }
 

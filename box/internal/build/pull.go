@@ -37,33 +37,41 @@ func findOrPull(ctx context.Context, e engine.ImageEngine, ref string, refresh b
 	return img, true, err
 }
 
-// repositoryImage gets an image that the repository names, with consent where that is needed, and notes its package sources.
+// repositoryImage is consentedImage for an image in which a box or a build runs. It also notes the image's package sources.
 func (b *Builder) repositoryImage(ctx context.Context, ref string) (engine.Image, error) {
+	img, public, err := b.consentedImage(ctx, ref)
+	if err != nil {
+		return img, err
+	}
+	found, err := b.imageSources(ctx, img.ID)
+	b.addSources(found, public && image.Official(image.Repository(ref)))
+	return img, err
+}
+
+// consentedImage gets an image that the repository names, with consent where that is needed.
+func (b *Builder) consentedImage(ctx context.Context, ref string) (img engine.Image, public bool, err error) {
 	r := b.Request
 	if err := image.CheckRef(ref); err != nil {
-		return engine.Image{}, hint.Errorf(settings.DevcontainerHint, "%s: %w", r.Dev.Config.File, err)
+		return img, false, hint.Errorf(settings.DevcontainerHint, "%s: %w", r.Dev.Config.File, err)
 	}
 	repository := image.Repository(ref)
 	wellKnown := image.WellKnown(image.Registry(repository))
 	if !wellKnown {
 		if err := r.Consent.Require(ctx, settings.ImageWish(repository)); err != nil {
-			return engine.Image{}, err
+			return img, false, err
 		}
 	}
 	img, pulled, err := findOrPull(ctx, b.Engine, ref, b.Refresh, r.Reporter)
 	if err != nil {
-		return img, err
+		return img, false, err
 	}
-	public := wellKnown && b.isPublic(ctx, ref, img, pulled)
-	if wellKnown && !public {
+	if public = wellKnown && b.isPublic(ctx, ref, img, pulled); wellKnown && !public {
 		if err := r.Consent.Require(ctx, settings.LocalImageWish(ref)); err != nil {
-			return img, err
+			return img, false, err
 		}
 	}
-	found, err := b.imageSources(ctx, img.ID)
 	b.img.Uses = append(b.img.Uses, img.ID)
-	b.addSources(found, public && image.Official(repository))
-	return img, err
+	return img, public, nil
 }
 
 // isPublic reports whether anyone can pull this image from the well-known registry in ref.

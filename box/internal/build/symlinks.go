@@ -30,23 +30,34 @@ func (b *Builder) CheckTargets(ctx context.Context, targets []string) error {
 		// because engines mount over them before they mount a project that lies deeper.
 		targets = append(slices.DeleteFunc(slices.Clone(targets), func(t string) bool { return path.Dir(t) == "/etc" }), "/etc")
 	}
-	cache := r.Host.CachePath(imagesCache, b.top.ID, "paths.json")
-	reader := &imageReader{engine: b.Engine, spec: engine.Spec{Image: b.top.ID, Entrypoint: []string{paths.Binary}, Labels: b.Plan.Box.Labels(), PlainIDs: true}}
+	return b.CheckTargetsIn(ctx, b.top.ID, targets)
+}
+
+// ErrSymlink means that an image has a symlink on the way to a mount point.
+var ErrSymlink = errors.New("the image has a symlink in its way")
+
+// CheckTargetsIn is CheckTargets for any image, with no exceptions.
+func (b *Builder) CheckTargetsIn(ctx context.Context, imageID string, targets []string) error {
+	r := b.Request
+	cache := r.Host.CachePath(imagesCache, imageID, "paths.json")
+	reader := &imageReader{engine: b.Engine, spec: engine.Spec{Image: imageID, Entrypoint: []string{paths.Binary}, Labels: b.Plan.Box.Labels(), PlainIDs: true}}
 	if disk.ReadJSON(cache, &reader.known) != nil || reader.known == nil {
 		reader.known = map[string]pathKind{}
 	}
 	defer reader.close(context.WithoutCancel(ctx))
 	return r.Reporter.During("looking at the image", func(func(string)) error {
+		defer func() {
+			if reader.container != "" {
+				disk.WriteCache(cache, reader.known)
+			}
+		}()
 		for _, target := range targets {
 			symlink, err := reader.findSymlink(ctx, target)
 			if err != nil {
 				return hint.Errorf(runtime.StartHint, "can't check the image: %w", err)
 			} else if symlink != "" {
-				return hint.Errorf("use an image in which that is an ordinary folder or file", "can't mount %s: the image has a symlink in its way, %s", target, symlink)
+				return hint.Errorf("use an image in which that is an ordinary folder or file", "can't mount %s: %w, %s", target, ErrSymlink, symlink)
 			}
-		}
-		if reader.container != "" {
-			disk.WriteCache(cache, reader.known)
 		}
 		return nil
 	})

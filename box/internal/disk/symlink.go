@@ -3,10 +3,12 @@
 package disk
 
 import (
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
+	"syscall"
 
 	"box/worktree/safefile"
 )
@@ -15,7 +17,13 @@ import (
 // lies in one of dirs, or "". Callers pass the folders that a box can write, since
 // a box could point such a link anywhere. A loop of symlinks counts too, wherever it is.
 func SymlinkWithin(path string, dirs []string) (link string) {
-	_, err := safefile.Resolve(path, func(name string) (string, error) {
+	_, link = ResolveOutside(path, dirs)
+	return link
+}
+
+// ResolveOutside returns where path leads, or else the link that [SymlinkWithin] finds.
+func ResolveOutside(path string, dirs []string) (physical, link string) {
+	physical, err := safefile.Resolve(path, func(name string) (string, error) {
 		target, err := os.Readlink(name)
 		if err != nil {
 			return "", nil //nolint:nilerr // It is missing, or not a symlink.
@@ -26,9 +34,22 @@ func SymlinkWithin(path string, dirs []string) (link string) {
 		return target, nil
 	})
 	if err == nil {
-		return ""
+		return physical, ""
 	}
-	return link
+	return "", link
+}
+
+// OpenPhysical is [os.OpenFile] for a path from [ResolveOutside]. It fails if a box has put a symlink in the way since.
+func OpenPhysical(physical string, flag int, perm fs.FileMode) (*os.File, error) {
+	f, err := os.OpenFile(physical, flag|syscall.O_NOFOLLOW, perm)
+	if err != nil {
+		return nil, err
+	}
+	if opened, _ := os.Readlink(fmt.Sprint("/proc/self/fd/", f.Fd())); opened != physical {
+		_ = f.Close()
+		return nil, fmt.Errorf("%s was replaced while box opened it", physical)
+	}
+	return f, nil
 }
 
 // WithinAny reports whether path is [safefile.Within] one of dirs.

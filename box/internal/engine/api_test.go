@@ -177,8 +177,8 @@ func TestInheritedTriggers(t *testing.T) {
 		return `{"GraphDriver": {"Name": "overlay", "Data": {"UpperDir": "` + store + `/overlay/layer/diff"}}}`
 	}
 	for _, tt := range []struct{ engine, image, want string }{
-		{Docker, config, "{[RUN a] [bash]} <nil>"},
-		{Podman, stored(store), "{[RUN a] [bash]} <nil>"},
+		{Docker, config, "{[RUN a] [bash] <nil>} <nil>"},
+		{Podman, stored(store), "{[RUN a] [bash] <nil>} <nil>"},
 		// Unknown triggers must not count as none.
 		{Podman, stored(t.TempDir()), "is not in Podman's store"},
 	} {

@@ -35,6 +35,8 @@ type BuildJob struct {
 	// in FROM.
 	BuildKit bool
 	NoCache  bool
+	// Memory and Pids limit each step, as far as [Info.StepLimits] says. Zero means no limit.
+	Memory, Pids int64
 	// Progress, if set, receives each line of the build's log.
 	Progress func(line string)
 }

@@ -56,6 +56,7 @@ func TestBuildRequests(t *testing.T) {
 			job := tt.job
 			job.Tag, job.Dockerfile, job.Context = "localhost/shop:1", "Dockerfile", archiveOf(t, "Dockerfile", "FROM x")
 			job.Args, job.Labels = []string{"A=b=c", "EMPTY="}, []string{"box.image=shop"}
+			job.Memory, job.Pids = 1<<30, 100
 			if err := e.Build(t.Context(), job); err != nil {
 				t.Fatal(err)
 			}

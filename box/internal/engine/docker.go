@@ -94,7 +94,7 @@ func (d *docker) Create(ctx context.Context, spec Spec) (string, error) {
 	request := dockerRequest(spec, d.info)
 	// Older Docker versions leave a container without ::1. Setting the sysctl fails if the kernel
 	// has no IPv6.
-	if _, err := os.Stat("/proc/sys/net/ipv6"); err == nil && !spec.Online {
+	if _, err := os.Stat("/proc/sys/net/ipv6"); err == nil && !spec.Online && spec.Network == "" {
 		request.HostConfig.Sysctls["net.ipv6.conf.lo.disable_ipv6"] = "0"
 	}
 	created, err := d.client.ContainerCreate(ctx, request.Config, request.HostConfig, nil, nil, spec.Name)
@@ -140,6 +140,9 @@ func dockerRequest(spec Spec, info Info) container.CreateRequest {
 		host.Tmpfs[dir] = strings.Join(spec.scratchOptions(), ",")
 	}
 	addDockerGPU(host, spec.gpu())
+	if addDockerService(host, spec); spec.Network != "" {
+		spec.Hostname = "" // Docker gives it that of the network's container, and refuses any other
+	}
 	return container.CreateRequest{HostConfig: host, Config: &container.Config{
 		Image:       spec.Image,
 		Hostname:    spec.Hostname,

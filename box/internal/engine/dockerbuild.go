@@ -4,6 +4,7 @@ package engine
 
 import (
 	"context"
+	"math"
 	"time"
 
 	"github.com/docker/docker/api/types/build"
@@ -30,6 +31,12 @@ func (d *docker) Build(ctx context.Context, job BuildJob) error {
 	}
 	for name, value := range pairs(job.Args) {
 		options.BuildArgs[name] = &value
+	}
+	if d.info.StepLimits(job).MemoryCgroup {
+		options.Memory, options.MemorySwap = job.Memory, job.Memory
+	}
+	for _, r := range d.info.stepRlimits(job) {
+		options.Ulimits = append(options.Ulimits, &container.Ulimit{Name: r.Type, Soft: int64(r.Soft & math.MaxInt64), Hard: int64(r.Hard & math.MaxInt64)})
 	}
 	if job.BuildKit {
 		options.Version = build.BuilderBuildKit

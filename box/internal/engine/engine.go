@@ -119,7 +119,8 @@ type Image struct {
 	Metadata string
 	// Digests has a REPOSITORY@DIGEST for each registry that the image came from. Podman also gives
 	// a digest to an image that was only built or tagged locally.
-	Digests []string
+	Digests  []string
+	Defaults Defaults
 }
 
 // A StoredImage is one entry in the result of [ImageEngine.Images].

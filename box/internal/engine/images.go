@@ -6,6 +6,8 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"maps"
+	"slices"
 
 	cerrdefs "github.com/containerd/errdefs"
 	"github.com/docker/docker/api/types/image"
@@ -24,6 +26,10 @@ func (a *api) Image(ctx context.Context, ref string) (Image, error) {
 	if config := found.Config; config != nil {
 		img.Env, img.User = config.Env, config.User
 		img.Metadata = config.Labels["devcontainer.metadata"]
+		img.Defaults = Defaults{
+			Entrypoint: config.Entrypoint, Command: config.Cmd, Dir: config.WorkingDir, StopSignal: config.StopSignal,
+			Ports: tcpPorts(config.ExposedPorts), Volumes: slices.Sorted(maps.Keys(config.Volumes)),
+		}
 	}
 	return img, nil
 }

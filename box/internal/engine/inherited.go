@@ -10,18 +10,33 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"time"
 )
 
-// Inherited holds the ONBUILD triggers and SHELL that an image passes to a build that starts from
-// it.
-type Inherited struct{ OnBuild, Shell []string }
+// Inherited holds the ONBUILD triggers, SHELL and HEALTHCHECK that an image passes to a build that
+// starts from it.
+type Inherited struct {
+	OnBuild, Shell []string
+	Healthcheck    *HealthCheck
+}
+
+// A HealthCheck is an image's HEALTHCHECK.
+type HealthCheck struct {
+	Test                           []string
+	Interval, Timeout, StartPeriod time.Duration
+	Retries                        int
+}
 
 func (a *api) Inherited(ctx context.Context, id string) (Inherited, error) {
 	found, err := a.client.ImageInspect(ctx, id)
 	if err != nil || found.Config == nil {
 		return Inherited{}, plain(err)
 	}
-	return Inherited{found.Config.OnBuild, found.Config.Shell}, nil
+	inherited := Inherited{OnBuild: found.Config.OnBuild, Shell: found.Config.Shell}
+	if h := found.Config.Healthcheck; h != nil {
+		inherited.Healthcheck = &HealthCheck{h.Test, h.Interval, h.Timeout, h.StartPeriod, h.Retries}
+	}
+	return inherited, nil
 }
 
 // Inherited reads the image's config from Podman's storage on disk. Podman runs ONBUILD triggers,

@@ -109,6 +109,13 @@ func (p *podman) buildOnce(ctx context.Context, job BuildJob, network buildNetwo
 	if p.info.Rootless {
 		query.Set("isolation", "rootless")
 	}
+	var ulimits []string
+	for _, r := range p.info.stepRlimits(job) {
+		ulimits = append(ulimits, fmt.Sprintf("%s=%d:%d", r.Type, r.Soft, r.Hard))
+	}
+	if len(ulimits) > 0 {
+		query.Set("ulimits", jsonText(ulimits))
+	}
 	if len(network.nameservers) > 0 {
 		query.Set("dnsservers", jsonText(network.nameservers))
 		query.Set("dnssearch", jsonText([]string{noSearchDomains}))

@@ -35,6 +35,7 @@ type podmanSpec struct {
 	ReadOnly        bool              `json:"read_only_filesystem"`
 	Mask            []string          `json:"mask"`
 	Mounts          []specs.Mount     `json:"mounts"`
+	Volumes         []podmanVolume    `json:"volumes,omitempty"`
 	ImageVolumes    string            `json:"image_volume_mode"`
 	Sysctl          map[string]string `json:"sysctl,omitempty"`
 	KeepHosts       bool              `json:"use_image_hosts"`
@@ -61,7 +62,8 @@ type podmanSpec struct {
 }
 
 type namespace struct {
-	Mode string `json:"nsmode"`
+	Mode  string `json:"nsmode"`
+	Value string `json:"value,omitempty"`
 }
 
 // networkOptions are arguments for the network helper of a rootless container. Podman reads only
@@ -76,7 +78,7 @@ type networkOptions struct {
 var ownAddresses = []string{"--address", "169.254.2.1", "--netmask", "24", "--gateway", "169.254.2.2", "--address", "100::2"}
 
 func podmanRequest(spec Spec, info Info, m machine) podmanSpec {
-	private := namespace{"private"}
+	private := namespace{Mode: "private"}
 	s := podmanSpec{
 		Name:            spec.Name,
 		Hostname:        spec.Hostname,
@@ -107,9 +109,9 @@ func podmanRequest(spec Spec, info Info, m machine) podmanSpec {
 
 	limits := spec.Limits
 	if info.Rootless {
-		s.UserNS = &namespace{"keep-id"}
+		s.UserNS = &namespace{Mode: "keep-id"}
 		if spec.PlainIDs {
-			s.UserNS, s.User = &namespace{"host"}, "0:0" // Podman's own namespace, where root is the user
+			s.UserNS, s.User = &namespace{Mode: "host"}, "0:0" // Podman's own namespace, where root is the user
 		}
 		if spec.Online {
 			s.NetworkOptions = &networkOptions{Pasta: ownAddresses}
@@ -121,9 +123,10 @@ func podmanRequest(spec Spec, info Info, m machine) podmanSpec {
 	s.Resources = podmanResources(limits)
 	s.addGPU(spec.gpu(), info)
 	if !spec.Online {
-		s.NetNS = &namespace{"none"}
+		s.NetNS = &namespace{Mode: "none"}
 		s.Sysctl = map[string]string{lowPortsSysctl: "0"}
 	}
+	s.addService(spec)
 	if spec.Nameserver != "" {
 		s.Nameservers = []string{spec.Nameserver}
 	}

@@ -22,6 +22,9 @@ type Spec struct {
 	// Online gives the container the engine's normal network. Without it
 	// there is only loopback.
 	Online bool
+	// Network is the id of a container whose network this one shares. Only a [ServiceEngine] has it, and Volumes.
+	Network string   `json:",omitzero"`
+	Volumes []Volume `json:",omitzero"`
 	// Nameserver is for the steps of a build that joins the container's network.
 	Nameserver   string `json:",omitzero"`
 	ReadOnlyRoot bool

@@ -30,9 +30,11 @@ type Borrow struct {
 	// From is the image's folder. If it is "" or missing, the Borrow only removes what an earlier
 	// one added.
 	From string
+	// Over, if set, is a second folder. Where both have a file, its own is the one that appears.
+	Over string `json:",omitzero"`
 	// To is the folder in the home. It is created if From exists, and must differ for each Borrow.
 	To string
-	// Version identifies the image. A Borrow is applied again only when one of its fields changes.
+	// Version identifies what is in From and Over. A Borrow is applied again only when one of its fields changes.
 	Version string
 	// Shallow makes one symlink for each folder in From, and ignores everything else.
 	Shallow bool
@@ -51,8 +53,9 @@ func (b Borrow) apply() error {
 	if b.To == "" {
 		return nil
 	}
-	lends := b.lends()
-	if lends {
+	over := Borrow{From: b.Over, To: b.To}
+	lenders := slices.DeleteFunc([]Borrow{over, b}, func(one Borrow) bool { return !one.lends() })
+	if len(lenders) > 0 {
 		if err := os.MkdirAll(b.To, 0o750); err != nil {
 			return err
 		}
@@ -69,15 +72,19 @@ func (b Borrow) apply() error {
 	}
 	// Remove the old loans and start afresh. That also handles a path whose file type has changed.
 	for _, l := range slices.Backward(loans) {
-		if ownPath(b.To, l.Name) && l.unchanged(to, last.From) {
+		if ownPath(b.To, l.Name) && (l.unchanged(to, last.From) || last.Over != "" && l.unchanged(to, last.Over)) {
 			_ = to.Remove(l.Name) // a folder stays if the box has something in it
 		}
 	}
-	if !lends {
+	if len(lenders) == 0 {
 		return to.RemoveAll(markFile)
 	}
+	loans = nil
+	for _, lender := range lenders {
+		loans = append(loans, lender.mirror(to)...)
+	}
 	head, headErr := json.Marshal(b)
-	rest, restErr := json.Marshal(b.mirror(to))
+	rest, restErr := json.Marshal(loans)
 	return errors.Join(headErr, restErr, place(to, markFile, slices.Concat(head, []byte("\n"), rest), 0o600))
 }
 

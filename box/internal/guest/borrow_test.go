@@ -4,6 +4,7 @@ package guest
 
 import (
 	"fmt"
+	"path/filepath"
 	"testing"
 )
 
@@ -51,6 +52,26 @@ func TestBorrowFromAnotherImage(t *testing.T) {
 	h.image = ""
 	h.borrow("3")
 	h.want("edited=home kept/ kept/mine=home mode=image")
+}
+
+func TestBorrowOverTheImage(t *testing.T) {
+	h := newHomes(t, "put image/rc image/edited image/d/a own/rc own/edited own/d/b own/d/e/f/deep")
+	own := filepath.Dir(h.to) + "/own"
+	borrow := func(over, version string) {
+		t.Helper()
+		if err := (Borrow{From: h.image, Over: over, To: h.to, Version: version}).apply(); err != nil {
+			t.Fatal(err)
+		}
+	}
+	h.borrow("1")
+	h.sh("put home/edited")
+	borrow(own, "2")
+	h.want("d/ d/a=image d/b=own d/e/ d/e/f/ d/e/f/deep>own/d/e/f/deep edited=home rc=own")
+	borrow("", "3")
+	h.want("d/ d/a=image edited=home rc=image")
+	h.sh("rm -r image own/d")
+	borrow(own, "4")
+	h.want("edited=home rc=own")
 }
 
 func TestBorrowAdoptsAnInterruptedStart(t *testing.T) {

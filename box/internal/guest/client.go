@@ -22,6 +22,8 @@ const answerTimeout = 30 * time.Second
 type Client struct {
 	// Enforced is the guest's report of which limits its cgroup enforces.
 	Enforced Enforcement
+	// HandedBack is set by Leave if the guest says that all the files that root left are the user's.
+	HandedBack bool
 
 	raw  net.Conn
 	conn *ssh.Client
@@ -85,7 +87,11 @@ func (c *Client) Leave() (quiet bool) {
 	defer c.Abandon()
 	var f farewell
 	answer, err := c.ask(requestLeave, nil)
-	return err == nil && ssh.Unmarshal(answer, &f) == nil && f.Quiet
+	if err != nil || ssh.Unmarshal(answer, &f) != nil {
+		return false
+	}
+	c.HandedBack = string(f.Rest) == handedBack
+	return f.Quiet
 }
 
 // Wait returns when the connection has ended, as it does when the box stops.

@@ -31,6 +31,8 @@ type Config struct {
 	// Borrows are applied in order, before the Seeds.
 	Borrows []Borrow
 	Seeds   []Seed
+	// Root is nil unless the box has sudo.
+	Root *Root `json:",omitzero"`
 }
 
 // An Anchor identifies a mount whose position the guest verifies. Engines follow an image's
@@ -67,12 +69,19 @@ func (c Config) Prepare() error {
 	for _, seed := range c.Seeds {
 		_ = seed.plant()
 	}
+	if c.Root != nil {
+		c.Root.prepare()
+	}
 	return nil
 }
 
-func (c Config) checkTargets() error {
+// CheckTargets fails if a container with these mount points is not safe to start.
+func (c Config) CheckTargets() error {
 	if i := slices.IndexFunc(c.Targets, behindSymlink); i >= 0 {
 		return fmt.Errorf("there is a symlink on the way to %s", c.Targets[i])
+	}
+	if c.Root != nil {
+		return c.checkLoader()
 	}
 	return nil
 }

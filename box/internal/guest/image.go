@@ -10,7 +10,8 @@ import (
 	"box/box/internal/userenv"
 )
 
-// inspectImage caches its result, which can't change: without root, a box can't install a locale.
+// inspectImage caches its result. Only root can install a locale, and until the next start the box
+// just gets the host's copy of that one too.
 var inspectImage = sync.OnceValue(func() userenv.Image { return userenv.Inspect("/") })
 
 func describeImage(zone string) []byte {

@@ -50,6 +50,8 @@ func (s *server) launch(c command, streams *streams) (job, *failure) {
 		}
 		c.args = []string{shell}
 	}
+	c.adoptEditors()
+	c.hookPrompt()
 	path := c.lookPath(c.args[0])
 	if path == "" {
 		return job{}, &failure{statusNotFound, CauseNotFound}
@@ -72,6 +74,13 @@ func (s *server) launch(c command, streams *streams) (job, *failure) {
 		return job{}, &failure{statusNotExecutable, CausePids}
 	}
 	return job{}, &failure{statusNotExecutable, CauseNotExecutable}
+}
+
+// take removes a variable that is meant for the guest, and returns its value.
+func (c *command) take(name string) string {
+	value := c.env.Get(name)
+	c.env = slices.DeleteFunc(slices.Clone(c.env), func(pair string) bool { return strings.HasPrefix(pair, name+"=") })
+	return value
 }
 
 func (c command) shell() string {

@@ -157,3 +157,9 @@ func (w *limitWatch) cause(status int) Cause {
 	}
 	return ""
 }
+
+// Suggests reports whether output has an error that programs print when they hit the limit on memory or on processes.
+func Suggests(output string, cause Cause) bool {
+	fragments := map[Cause][]string{CauseMemoryLikely: memoryErrors, CausePidsLikely: pidsErrors}[cause]
+	return slices.ContainsFunc(fragments, func(fragment string) bool { return strings.Contains(output, fragment) })
+}

@@ -103,6 +103,14 @@ func (p *processes) start(path string, args []string, attr *syscall.ProcAttr, li
 	return job{pid: pid, exited: p.await(pid), leader: pid, release: func() {}}, nil
 }
 
+// spawn starts a program that nobody waits for. A meter counts it as it counts an orphan.
+func (p *processes) spawn(args []string, attr *syscall.ProcAttr, limits []rlimit) error {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	_, err := forkExec(args[0], args, attr, limits)
+	return err
+}
+
 // startWithLeader starts the program through a session leader. The leader gets the limits too,
 // because the box's processes can trace it. The program inherits them.
 func (p *processes) startWithLeader(path string, args []string, attr *syscall.ProcAttr, limits []rlimit, terminal *os.File) (j job, err error) {
@@ -137,9 +145,12 @@ func (p *processes) await(pid int) <-chan ending {
 // forkExec starts a program, and sets its rlimits while ptrace holds it at its first instruction.
 // Setting them on the guest for the child to inherit could kill the guest.
 func forkExec(path string, args []string, attr *syscall.ProcAttr, limits []rlimit) (int, error) {
-	runtime.LockOSThread() // ptrace calls must come from one thread
+	runtime.LockOSThread() // ptrace calls must come from one thread, and each thread has its own capabilities
 	defer runtime.UnlockOSThread()
 
+	if err := withholdCapabilities(); err != nil {
+		return 0, err
+	}
 	attr.Sys.Ptrace = len(limits) > 0
 	pid, err := syscall.ForkExec(path, args, attr)
 	if attr.Sys.Ptrace && errors.Is(err, syscall.EPERM) {

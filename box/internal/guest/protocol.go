@@ -54,7 +54,11 @@ type hello struct {
 type farewell struct {
 	// Quiet means that no process is left in the box.
 	Quiet bool
+	// Rest is handedBack or empty. Only a box with sudo sends any, so older versions can read the answer.
+	Rest []byte `ssh:"rest"`
 }
+
+const handedBack = "handed-back"
 
 type start struct {
 	Dir string

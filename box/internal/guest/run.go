@@ -37,6 +37,10 @@ type Command struct {
 	CPUTime  time.Duration
 	FileSize int64
 	Measure  bool
+	// Log, if set, marks a command that may be a server, and is the path in the box that its output is copied to.
+	// If it turns out to be one, Run returns [CauseBackground], and it runs on without a deadline. While it
+	// does, another command with the same Log succeeds without running. It has no stdin and no terminal.
+	Log string
 
 	// Stdin may be read once more after the command has ended.
 	Stdin io.Reader
@@ -105,7 +109,11 @@ func (c *Client) Run(ctx context.Context, cmd Command) (Exit, error) {
 		cmd.Shared = nil
 	}
 
-	channel, requests, err := c.conn.OpenChannel("session", nil)
+	kind := "session"
+	if cmd.Log != "" {
+		kind = channelJob
+	}
+	channel, requests, err := c.conn.OpenChannel(kind, []byte(cmd.Log))
 	if err != nil {
 		return Exit{}, ErrLost
 	}
@@ -172,7 +180,7 @@ func (cmd Command) send(ctx context.Context, channel ssh.Channel) {
 	if cmd.CPUTime > 0 {
 		request.CPUTime = uint64(max(cmd.CPUTime.Milliseconds(), 1))
 	}
-	if deadline, ok := ctx.Deadline(); ok {
+	if deadline, ok := ctx.Deadline(); ok && cmd.Log == "" {
 		request.KillAfter = uint64(max(time.Until(deadline.Add(killGrace)).Milliseconds(), 1))
 	}
 	tell(channel, requestStart, ssh.Marshal(request))

@@ -31,12 +31,14 @@ type server struct {
 	ssh       *ssh.ServerConfig
 	limits    *limiter
 	processes *processes
+	root      rootService
 	sessions  sync.WaitGroup
 	stopping  atomic.Bool
 
 	mu      sync.Mutex
 	clients int
 	kept    bool
+	jobs    background
 	used    bool // a client has connected since the last sweep
 	closing bool
 	idle    *time.Timer
@@ -52,6 +54,11 @@ func Serve(ctx context.Context, l net.Listener, config Config) error {
 		return err
 	}
 	s := &server{config: config, ssh: serverConfig(config), limits: newLimiter(os.DirFS("/sys/fs/cgroup"), config.Limits), processes: newProcesses()}
+	if config.Root != nil {
+		if err := s.serveSudo(*config.Root); err != nil {
+			return err
+		}
+	}
 	s.idle = time.AfterFunc(firstClientTimeout, func() {
 		s.mu.Lock()
 		defer s.mu.Unlock()
@@ -65,10 +72,11 @@ func Serve(ctx context.Context, l net.Listener, config Config) error {
 	for {
 		conn, err := l.Accept()
 		if errors.Is(err, net.ErrClosed) {
-			if s.shutDown(); anyProcess() {
+			err := s.shutDown()
+			if anyProcess() {
 				return errors.New("some processes did not end")
 			}
-			return config.checkTargets()
+			return errors.Join(err, config.CheckTargets())
 		} else if err != nil {
 			return err
 		}
@@ -119,7 +127,11 @@ func (s *server) serve(raw net.Conn) {
 			_ = request.Reply(true, describeImage(string(request.Payload)))
 		case requestLeave:
 			leave()
-			_ = request.Reply(true, ssh.Marshal(farewell{Quiet: !anyProcess()}))
+			f := farewell{Quiet: !anyProcess()}
+			if s.config.Root != nil && s.root.settled() {
+				f.Rest = []byte(handedBack)
+			}
+			_ = request.Reply(true, ssh.Marshal(f))
 		default:
 			_ = request.Reply(false, nil)
 		}
@@ -133,6 +145,8 @@ func (s *server) acceptChannels(channels <-chan ssh.NewChannel) {
 			if channel, requests, err := c.Accept(); err == nil {
 				s.spawn(func() { (&session{server: s, channel: channel}).serve(requests) })
 			}
+		case channelJob, channelFailures:
+			s.spawn(func() { s.jobs.serve(s, c) })
 		case "direct-tcpip":
 			go forward(c)
 		default:
@@ -180,23 +194,24 @@ func (s *server) leave() {
 
 // sweep kills all processes and empties the scratch folders, as a restart would.
 func (s *server) sweep() {
+	s.jobs.forget()
 	if !s.used {
 		return
 	}
 	s.used = false
-	killAll()
+	_ = s.root.clear() // the client that leaves learns whether this worked
 	for _, dir := range s.config.Scratch {
 		empty(dir)
 	}
 }
 
 // shutDown ends all processes, then waits briefly so that clients receive their exit statuses.
-func (s *server) shutDown() {
+func (s *server) shutDown() error {
 	s.mu.Lock()
 	s.stopping.Store(true)
 	s.mu.Unlock()
 	terminateAll(stopGrace)
-	killAll()
+	err := s.root.clear()
 	done := make(chan struct{})
 	go func() {
 		s.sessions.Wait()
@@ -206,4 +221,5 @@ func (s *server) shutDown() {
 	case <-done:
 	case <-time.After(stopGrace / 4):
 	}
+	return err
 }

@@ -137,6 +137,7 @@ func (s *session) start(r start) {
 		}
 		j.release()
 		s.streams.finish()
+		s.server.root.afterCommand()
 		if r.Measure {
 			report := usage{uint64(max(m.used.CPU.Milliseconds(), 0)), uint64(max(m.used.PeakMemory, 0))}
 			_, _ = s.channel.SendRequest(requestUsage, false, ssh.Marshal(report))

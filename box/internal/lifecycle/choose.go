@@ -7,7 +7,6 @@ import (
 	"context"
 	"errors"
 	"os"
-	"reflect"
 	"slices"
 	"strconv"
 	"strings"
@@ -18,17 +17,16 @@ import (
 	"box/worktree/hint"
 )
 
-var errBusy = errors.New("running with other settings")
-
 // choose locks the box that a request means, and creates it if there is none.
 func choose(ctx context.Context, r *settings.Request) (chosen *store.LockedBox, err error) {
 	if err := os.MkdirAll(r.Host.StateDir, 0o700); err != nil {
 		return nil, hint.With(err, "set XDG_STATE_HOME to a folder that you can write to")
 	}
 	var skipped []string
+	var first *busyError
 	defer func() {
-		if len(skipped) > 0 && err == nil {
-			r.Reporter.Tell(skipped[0] + " is running with other settings, so this uses " + chosen.Box.Name)
+		if first != nil && err == nil {
+			announceSecond(r, first, chosen)
 		}
 	}()
 	for {
@@ -37,10 +35,10 @@ func choose(ctx context.Context, r *settings.Request) (chosen *store.LockedBox, 
 			return created, err
 		}
 		l, err := lockIfSuitable(ctx, b, r)
-		switch {
+		switch busy, isBusy := errors.AsType[*busyError](err); {
 		case errors.Is(err, store.ErrNotFound): // it was removed while we waited for its lock
-		case errors.Is(err, errBusy) && r.Name == "":
-			skipped = append(skipped, b.Name)
+		case isBusy && r.Name == "":
+			skipped, first = append(skipped, b.Name), cmp.Or(first, busy)
 		default:
 			return l, err
 		}
@@ -137,19 +135,13 @@ func lockIfSuitable(ctx context.Context, b store.Box, r *settings.Request) (*sto
 		err = hint.Errorf("choose another name", "%s belongs to another project, %s", b.Name, rec.Project)
 	case rec.Project != r.Project || r.Name == "" && !rec.Shared:
 		err = b.NotFound() // the name has gone to another box meanwhile
-	case b.Busy() && !runsWith(rec, r.Settings):
-		err = hint.Errorf("stop it first with: box stop "+b.Name+"; box allow adds a host without a restart", "%s is %w", b.Name, errBusy)
-	default:
-		l.Record = rec
-		return l, nil
+	case b.Busy():
+		err = checkJoinable(b.Name, rec, r)
 	}
-	l.Unlock()
-	return nil, err
-}
-
-// runsWith reports whether a running box has the wanted settings. If those name no engine, any will do.
-func runsWith(rec *store.Record, want settings.Settings) bool {
-	have := settings.Merge(rec.Settings) // makes nil lists empty, as they are in want
-	have.Engine, want.Engine = rec.Engine, cmp.Or(want.Engine, rec.Engine)
-	return reflect.DeepEqual(have, want)
+	if err != nil {
+		l.Unlock()
+		return nil, err
+	}
+	l.Record = rec
+	return l, nil
 }

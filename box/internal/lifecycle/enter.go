@@ -59,6 +59,9 @@ func (e *entry) enter(ctx context.Context, offers *egress.Offers) error {
 	if err != nil {
 		return err
 	}
+	if act == start {
+		handBack(ctx, e.box.Box, e.reporter) // the box may have been killed
+	}
 	if e.phase != store.InUse {
 		defer e.awaitPins()
 		if err := e.prepareFiles(ctx); err != nil {
@@ -68,11 +71,13 @@ func (e *entry) enter(ctx context.Context, offers *egress.Offers) error {
 		if act == join && e.run.GitMounts != digest.Of(p.sandbox.Git.Mounts) {
 			e.reporter.Tell("the project's git folders changed; git in the box needs a restart, after: box stop " + e.box.Box.Name)
 		}
+	} else {
+		e.catchUp(ctx)
 	}
 	e.tell(slices.Concat(p.notices(), p.sandbox.Access.Notices)...)
 	e.tellSecrets(before.Settings)
 
-	if act == start || act == reuse && (e.run.RestartKey != p.restartKey() || p.imageIsStale(ctx, e.run.Image)) {
+	if act == start || act == reuse && (e.run.RestartKey != p.restartKey() || p.imageIsStale(ctx, e.run.Image) || e.servicesAreStale(ctx)) {
 		if err := e.start(ctx); err != nil {
 			// The next command should not begin from settings that failed to start.
 			e.box.Record.Saved, e.box.Record.Settings = before.Saved, before.Settings
@@ -80,6 +85,9 @@ func (e *entry) enter(ctx context.Context, offers *egress.Offers) error {
 		}
 		e.box.Untell(store.NoticeStale)
 	} else if err := e.update(ctx, act); err != nil {
+		return err
+	}
+	if err := e.lendRoot(); err != nil {
 		return err
 	}
 	e.box.Record.Hidden = e.run.Access.Hidden
@@ -132,6 +140,7 @@ func (e *entry) update(ctx context.Context, act action) error {
 	if act == join && p.request.Dev != nil && !e.box.HasTold(stale) && (e.run.DevcontainerKey != p.devcontainerKey() || p.imageIsStale(ctx, e.run.Image)) {
 		e.tell(stale)
 	}
+	e.tellStoppedServices()
 	if err := p.request.Consent.Settle(ctx, e.run.Image.Asks); err != nil {
 		return err
 	}

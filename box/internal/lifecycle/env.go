@@ -7,12 +7,14 @@ import (
 	"context"
 	"crypto/rand"
 	"io"
+	"io/fs"
 	"path"
 	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 
+	"box/box/internal/build"
 	"box/box/internal/digest"
 	"box/box/internal/disk"
 	"box/box/internal/environ"
@@ -34,6 +36,16 @@ var startupFiles = []string{".profile", ".bash_profile", ".bash_login", ".bashrc
 
 func (s *Session) sandboxEnv() sandbox.Env {
 	return sandbox.Env{Name: s.Box.Name, Project: s.plan.request.Project, Sources: s.plan.policy.Sources, Run: s.Running}
+}
+
+// addLocalVariables gives this client's copy of the devcontainer's settings the variables that are never stored.
+func (s *Session) addLocalVariables(ctx context.Context) error {
+	return s.plan.sandbox.WithVisibleFiles(ctx, func(files fs.FS) error {
+		dev, skipped := s.Running.Image.Runtime.WithLocal(s.plan.options.Env, files)
+		s.Running.Image.Runtime = dev
+		s.reporter.Tell(build.FieldNotices("ignored", skipped).Texts()...)
+		return nil
+	})
 }
 
 // environment returns a command's variables, including those that the devcontainer user's shell would add.

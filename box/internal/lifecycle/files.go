@@ -29,16 +29,20 @@ func (e *entry) prepareFiles(ctx context.Context) error {
 	if err := e.plan.sandbox.CheckMountPoints(); err != nil {
 		return err
 	}
+	e.plan.sandbox.FindVolumes()
 	if err := e.makeMountPoints(); err != nil {
 		return err
 	}
 	if err := e.plan.sandbox.FindAccess(ctx); err != nil {
 		return err
 	}
+	if err := e.findSeals(ctx); err != nil {
+		return err
+	}
 	e.conceal(ctx)
 	e.tellHistory(ctx)
 	e.prepareFilters(ctx)
-	return e.findSeals(ctx)
+	return nil
 }
 
 func (e *entry) syncGit(ctx context.Context) (err error) {
@@ -72,17 +76,17 @@ func (e *entry) awaitPins() {
 	}
 }
 
-// makeMountPoints creates the mount points in a worktree. If the engine created them, they would look like the box's work.
+// makeMountPoints creates the mount points among the project's files. If the engine created them, they would look like the box's work.
 func (e *entry) makeMountPoints() error {
 	b, p := e.box.Box, e.plan.sandbox
-	if !e.box.Record.Worktree || b.StaysUp() {
+	if b.StaysUp() {
 		return nil
 	}
 	switch err := standin.Update(p.Files, b.File(store.MountPointsFile), p.MountPoints()); {
 	case errors.Is(err, standin.ErrInTheWay):
 		return hint.Errorf("leave out the mount, or move that path in the box", "can't mount into the worktree: its %w", err)
 	case err != nil:
-		return hint.Errorf("leave out the mount", "can't mount into the worktree: %w", err)
+		return hint.Errorf("leave out the mount", "can't mount into the project: %w", err)
 	}
 	return nil
 }

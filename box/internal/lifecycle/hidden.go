@@ -22,12 +22,9 @@ func (e *entry) hiddenPaths() []string {
 	return store.ProjectPaths(e.plan.sandbox.Project, e.plan.sandbox.Access.Hidden)
 }
 
-// conceal keeps hidden files, and the mounts in a worktree, out of git status in the box.
+// conceal keeps hidden files, and the mounts among the project's, out of git status in the box.
 func (e *entry) conceal(ctx context.Context) {
-	unseen := e.hiddenPaths()
-	for _, point := range e.plan.sandbox.MountPoints() {
-		unseen = append(unseen, point.Path)
-	}
+	unseen := append(e.hiddenPaths(), e.plan.sandbox.MountedOver()...)
 	if err := e.box.Repo().Conceal(ctx, unseen); err != nil && ctx.Err() == nil {
 		e.tellf("conceal-failed", "git in the box may show hidden or mounted files as changed: %v", err)
 	}

@@ -34,6 +34,7 @@ func (s *Session) leave(ctx context.Context) error {
 	if l.Record, err = b.Load(); err != nil {
 		return err
 	}
+	s.settleRoot(ctx, b)
 	if (s.interrupted.Load() || s.OnStop != nil) && !b.Busy() {
 		if err := runtime.Stop(ctx, b, l.Record.Engine); err != nil {
 			return err
@@ -74,6 +75,7 @@ func Stop(ctx context.Context, b store.Box, r report.Reporter) error {
 		return err
 	}
 	defer l.Unlock()
+	handBack(ctx, b, r)
 	if l.Record, err = b.Load(); err != nil {
 		return errors.Join(runtime.Stop(ctx, b, ""), err) // a damaged box may be on any engine
 	}

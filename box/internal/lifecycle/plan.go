@@ -35,6 +35,8 @@ type Options struct {
 	UseRoutes []string
 	Publish   []ports.Port
 	HostPorts []uint16
+	// Forward are published like the devcontainer's forwardPorts: see [ports.Forward].
+	Forward []ports.Port
 
 	SkipSetup       bool
 	SetupTimeout    time.Duration
@@ -59,6 +61,7 @@ func newPlan(ctx context.Context, o Options) (*plan, error) {
 	if err := r.Host.CheckProject(r.Project); err != nil {
 		return nil, err
 	}
+	o = o.withSaved(r)
 	p := &plan{options: o, request: r, sandbox: sandbox.NewPlan(r)}
 	if p.sandbox.Mounts, err = r.Mounts(); err != nil {
 		return nil, err
@@ -68,8 +71,7 @@ func newPlan(ctx context.Context, o Options) (*plan, error) {
 			return nil, err
 		}
 	}
-	p.routes, err = egress.PlanRoutes(ctx, r, egress.RouteOptions{Given: o.Routes, Named: o.UseRoutes, Env: o.Env, Mounts: p.sandbox.Mounts})
-	if err != nil {
+	if err := p.addRoutes(ctx); err != nil {
 		return nil, err
 	}
 	if err := p.addPolicy(ctx); err != nil {
@@ -96,7 +98,7 @@ func (p *plan) builder(e engine.Engine, binary self.Binary) *build.Builder {
 
 // notices lists what box ignores or overrides in the settings file and the devcontainer file.
 func (p *plan) notices() report.Notices {
-	r, notices := p.request, p.routes.Notices()
+	r, notices := p.request, append(p.routes.Notices(), p.request.Dotfiles.Notices...)
 	for _, o := range r.Ignored {
 		notices.Addf("settings-field", "%s: ignored %s: %s", r.SettingsFile, o.Field, o.Reason)
 	}
@@ -124,6 +126,9 @@ func (p *plan) restartKey() string {
 	}
 	if sb.Access.Planned() {
 		facts = append(facts, digest.Of(sb.Access.Plan))
+	}
+	if version := sb.Dotfiles.Version(); version != "" {
+		facts = append(facts, version)
 	}
 	if len(sb.Seals) > 0 {
 		facts = append(facts, digest.Of(sb.Seals))

@@ -57,13 +57,20 @@ func remove(ctx context.Context, l *store.LockedBox, force bool, r report.Report
 			work.Collect(ctx, l, r)
 		}
 	}
+	wasBusy := l.Box.Busy()
+	if !wasBusy {
+		handBack(ctx, l.Box, r) // root's files could hide work
+	}
 	// leaveProject makes the real decision. This early check only avoids stopping a box that will be kept.
 	if collect(); !force {
 		if err := checkNoWork(ctx, l); err != nil {
 			return nil, err
 		}
 	}
-	if l.Box.Busy() {
+	if err := tryHandBack(ctx, l.Box); err != nil && !force {
+		return nil, err
+	}
+	if wasBusy {
 		if err := runtime.Stop(ctx, l.Box, l.Record.Engine); err != nil && !force {
 			return nil, err
 		}

@@ -72,8 +72,12 @@ func Open(ctx context.Context, o Options) (_ *Session, err error) {
 		s.listeners.Close()
 		return nil, err
 	}
+	s.watchGit()
 	s.stopPorts = s.listeners.Close
-	s.close = sync.OnceValue(func() error { return s.leave(context.WithoutCancel(ctx)) })
+	s.close = sync.OnceValue(func() error {
+		s.tellFailures()
+		return s.leave(context.WithoutCancel(ctx))
+	})
 	return s, nil
 }
 
@@ -104,8 +108,8 @@ func addClient(ctx context.Context, b store.Box) (io.Closer, error) {
 	return b.AddClient()
 }
 
-// SetUp runs the lifecycle commands that are due, and then opens the client's routes and ports. If it fails,
-// it closes the session. The box is not locked meanwhile, so it can be listed, allowed a host or stopped.
+// SetUp opens the client's host ports, runs the lifecycle commands that are due, and then opens its routes and published ports.
+// If it fails, it closes the session. The box is not locked meanwhile, so it can be listed, allowed a host or stopped.
 func (s *Session) SetUp(ctx context.Context) (err error) {
 	defer func() {
 		if err != nil {
@@ -113,6 +117,12 @@ func (s *Session) SetUp(ctx context.Context) (err error) {
 		}
 	}()
 	o := s.plan.options
+	if err := s.addLocalVariables(ctx); err != nil {
+		return err
+	}
+	if err := ports.ShareHostPorts(s.Box, o.HostPorts, &s.offers, s.reporter); err != nil {
+		return err
+	}
 	if err := s.runLifecycleCommands(ctx); err != nil {
 		return err
 	}
@@ -125,14 +135,7 @@ func (s *Session) SetUp(ctx context.Context) (err error) {
 		return err
 	}
 	s.env.Add(slices.Concat(ofRoutes, o.Env)...)
-	if err := ports.ShareHostPorts(s.Box, o.HostPorts, &s.offers, s.reporter); err != nil {
-		return err
-	}
-	stop, err := s.listeners.Serve(s.Target(), s.reporter)
-	if err == nil {
-		s.stopPorts = stop
-	}
-	return err
+	return s.publish()
 }
 
 // Target returns the way to connect to servers in the box.
@@ -164,6 +167,7 @@ func (s *Session) Keep(ctx context.Context) error {
 	if p := s.Box.Host.System().Lingering(); run.Rootless && !run.Kept && p.Problem != "" {
 		s.reporter.Tell(p.Problem + "; to keep them running: " + p.Fix)
 	}
+	defer s.startKeeper()
 	run.Kept = true
 	return s.Box.SaveRunning(run)
 }

@@ -8,9 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
-	"strings"
 	"syscall"
 	"time"
 
@@ -21,7 +19,6 @@ import (
 	"box/box/internal/guest"
 	"box/box/internal/lists"
 	"box/box/internal/report"
-	"box/box/internal/sandbox"
 	"box/box/internal/store"
 	"box/devcontainer"
 	"box/worktree/hint"
@@ -47,6 +44,19 @@ func (s *Session) runLifecycleCommands(ctx context.Context) error {
 			"set the box up first with: box up; or start without it with --skip-setup", "the lifecycle commands timed out after %s", o.SetupTimeout))
 		defer cancel()
 	}
+	dir := s.Box.File(store.SetupFolder)
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return err
+	}
+	// The lock keeps two clients from both running a command that is due once, or both starting a server.
+	held, err := lock.Folder(ctx, lock.Setup, dir)
+	if err != nil {
+		return err
+	}
+	defer held.Close()
+	if s.shared {
+		s.tellFailures()
+	}
 	if err := s.runBoxCommands(ctx); err != nil {
 		return err
 	}
@@ -59,19 +69,10 @@ func (s *Session) commands(stages ...devcontainer.Stage) []devcontainer.Command 
 	})
 }
 
-// runBoxCommands runs the create-time commands and postStartCommand. A lock keeps two clients from both running them.
+// runBoxCommands runs the create-time commands and postStartCommand.
 func (s *Session) runBoxCommands(ctx context.Context) error {
-	dir := s.Box.File(store.SetupFolder)
-	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return err
-	}
-	held, err := lock.Folder(ctx, lock.Setup, dir)
-	if err != nil {
-		return err
-	}
-	defer held.Close()
-	err = s.runCreateCommands(ctx)
-	onStart, mark := s.commands(devcontainer.PostStart), filepath.Join(dir, startedFile)
+	err := s.runCreateCommands(ctx)
+	onStart, mark := s.commands(devcontainer.PostStart), s.Box.File(store.SetupFolder, startedFile)
 	if err != nil || len(onStart) == 0 || disk.Version(mark) != "" {
 		return err
 	}
@@ -86,6 +87,9 @@ func (s *Session) runCreateCommands(ctx context.Context) error {
 	run, container := s.Running, s.Running.Containers[0]
 	all := s.commands(devcontainer.OnCreate, devcontainer.UpdateContent, devcontainer.PostCreate)
 	key, progress := digest.Of(run.Image.Identity+digest.Of(all)), s.Box.SetupProgress()
+	if volumes := run.Image.Runtime.Volumes; len(volumes) > 0 {
+		key += digest.Of(volumes) // a new volume starts without what the commands put in its place
+	}
 	if progress.Key != key || progress.Done > len(all) || cmp.Or(progress.Container, container) != container {
 		progress = store.SetupProgress{Key: key}
 	}
@@ -118,12 +122,14 @@ func (s *Session) runOne(ctx context.Context, c devcontainer.Command) error {
 	name := fmt.Sprintf("the %s of %s", c.Stage, c.From)
 	env := s.environment(ctx)
 	env.Set(s.Running.Workspace, "PWD")
-	defer time.AfterFunc(setupPatience, func() { s.reporter.Tell(name + " is still running; --skip-setup starts a box without it") }).Stop()
+	if s.Running.Image.Runtime.MustEnd(c.Stage) {
+		defer time.AfterFunc(setupPatience, func() { s.reporter.Tell(name + " is still running; --skip-setup starts a box without it") }).Stop()
+	}
 	log := egress.LogFromNow(s.Box)
 	return s.reporter.During("running "+name, func(detail func(string)) error {
 		var output *report.Tail
 		declined, err := s.asker("running "+name).During(ctx, func(ctx context.Context) (err error) {
-			output, err = s.runSteps(ctx, c.Steps, env, detail)
+			output, err = s.runSteps(ctx, c, env, detail)
 			return err
 		})
 		if err == nil || output == nil || ctx.Err() != nil {
@@ -150,12 +156,12 @@ func (s *Session) asker(task string) egress.Asker {
 	return a
 }
 
-// runSteps runs steps side by side, and returns the output and error of the first that failed.
-func (s *Session) runSteps(ctx context.Context, steps []devcontainer.Step, env []string, detail func(string)) (*report.Tail, error) {
-	outputs := make([]report.Tail, len(steps))
-	errs := async.Each(len(steps), func(i int) error {
+// runSteps runs a command's steps side by side, and returns the output and error of the first that failed.
+func (s *Session) runSteps(ctx context.Context, c devcontainer.Command, env []string, detail func(string)) (*report.Tail, error) {
+	outputs := make([]report.Tail, len(c.Steps))
+	errs := async.Each(len(c.Steps), func(i int) error {
 		outputs[i].OnLine = detail
-		return s.runStep(ctx, steps[i], env, &outputs[i])
+		return s.runStep(ctx, c, c.Steps[i], env, &outputs[i])
 	})
 	if i := slices.IndexFunc(errs, func(err error) bool { return err != nil }); i >= 0 {
 		return &outputs[i], errs[i]
@@ -163,14 +169,20 @@ func (s *Session) runSteps(ctx context.Context, steps []devcontainer.Step, env [
 	return nil, nil
 }
 
-func (s *Session) runStep(ctx context.Context, step devcontainer.Step, env []string, output *report.Tail) error {
-	args := step.Expand(s.sandboxEnv().Container())
-	exit, err := s.runLimited(ctx, guest.Command{Args: args, Env: env, Dir: s.Running.Workspace, Stdout: output})
+func (s *Session) runStep(ctx context.Context, c devcontainer.Command, step devcontainer.Step, env []string, output *report.Tail) error {
+	args := s.Running.Image.Runtime.Args(step, s.sandboxEnv().Container())
+	if s.runsAsRoot(c.Stage) {
+		args = append([]string{"sudo", "-E", "--"}, args...)
+	}
+	exit, err := s.runLimited(ctx, guest.Command{Args: args, Env: env, Dir: s.Running.Workspace, Stdout: output, Log: s.logPath(s.logName(c, step))})
 	if ctx.Err() != nil {
 		s.interrupted.Store(true)
 	}
 	switch {
 	case err == nil && exit.Status == 0:
+		if exit.Cause == guest.CauseBackground {
+			s.tellBackground(c, step)
+		}
 		return nil
 	case err == nil && exit.Cause == guest.CauseNoDir:
 		err = fmt.Errorf("the workspaceFolder %s does not exist", s.Running.Workspace)
@@ -194,8 +206,8 @@ func (s *Session) explainSetup(err error, output, refused []string) error {
 	makesAnother := !r.Remove && (r.New || r.Worktree)
 	next := "fix it and run the command again"
 	switch {
-	case slices.ContainsFunc(output, func(line string) bool { return strings.Contains(line, sandbox.SudoMessage) }):
-		next = `move what needs root to "packages" in customizations.box, or to a Dockerfile`
+	case lackedSudo(output):
+		return s.explainSudo(err)
 	case len(refused) > 0:
 		failure := egress.Refusal(r, err, refused, !s.shared)
 		if failure.Running = s.shared && !r.Settings.Exact; failure.Running || makesAnother {

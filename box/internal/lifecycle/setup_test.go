@@ -81,7 +81,7 @@ func TestFailedLifecycleCommandSaysWhatToDo(t *testing.T) {
 		{`["false"]`, Options{}, "failed: exit status 1 / fix it and run the command again; or start without it with --skip-setup"},
 		{`{"deps": ["false"]}`, Options{}, "failed: deps: exit status 1"},
 		{`["false"]`, Options{Input: settings.Input{New: true}}, "box shell --name shop-2"},
-		{`["sudo"]`, Options{}, `move what needs root to "packages"`},
+		{`["sudo"]`, Options{}, "give the box root with --sudo"},
 		{`["memory"]`, Options{}, "--memory 32g"},
 		{`["no-dir"]`, Options{}, "the workspaceFolder"},
 		{`["killed"]`, Options{}, "as box stop does"},

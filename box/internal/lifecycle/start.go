@@ -48,6 +48,9 @@ func (e *entry) start(ctx context.Context) error {
 // startOn is one attempt on one engine: it gets the image, makes the specs and starts them.
 func (e *entry) startOn(ctx context.Context, on engine.Engine, machine sandbox.Machine) (err error) {
 	p, b, rec := e.plan, e.box.Box, e.box.Record
+	if err := e.checkSudo(on.Info()); err != nil {
+		return err
+	}
 	if settings.IsOn(p.request.Settings.GPU) {
 		if machine.GPU, err = runtime.PassGPU(ctx, b.Host, on, p.sandbox.GPU); err != nil {
 			return err
@@ -64,7 +67,7 @@ func (e *entry) startOn(ctx context.Context, on engine.Engine, machine sandbox.M
 	}
 	machine.Engine, machine.Submounts = on.Info(), sandbox.HostSubmounts()
 	if rec.Engine != "" && rec.Engine != machine.Engine.Name {
-		_ = runtime.Remove(ctx, b, rec.Engine) // if that engine is broken, box rm --all finds them later
+		_ = runtime.Leave(ctx, b, rec.Engine) // if that engine is broken, box rm --all finds them later
 	}
 	// Save the engine first, so that box rm knows where to look whatever happens next.
 	rec.Engine, rec.Images = machine.Engine.Name, img.Uses
@@ -78,10 +81,14 @@ func (e *entry) startOn(ctx context.Context, on engine.Engine, machine sandbox.M
 	}
 	run := p.newRunning(img, specs, machine.Engine)
 	rec.Mounted = p.sandbox.ProjectMounts(specs.Box)
-	if err := builder.CheckTargets(ctx, run.Targets); err != nil {
+	if err := builder.PrepareMounts(ctx, run.Targets); err != nil {
 		return err
 	}
-	err = errors.Join(p.sandbox.WriteFiles(img, machine.Engine, run, rec.Grants), egress.Update(ctx, e.box, run.Image, p.policy.Sources))
+	services, err := e.planServices(ctx, builder, specs, machine)
+	if err != nil {
+		return err
+	}
+	err = errors.Join(e.recordRoot(specs.Box), p.sandbox.WriteFiles(img, machine.Engine, run, rec.Grants), egress.Update(ctx, e.box, run.Image, p.policy.Sources))
 	if err != nil {
 		return err
 	}
@@ -99,14 +106,14 @@ func (e *entry) startOn(ctx context.Context, on engine.Engine, machine sandbox.M
 	e.run = run
 	runtime.MarkStarted(b.Host, machine.Engine, e.guest.Enforced)
 	e.tellRoot(machine.Engine)
-	return nil
+	return e.startServices(ctx, runtime.Containers{Box: b, Engine: on}, services)
 }
 
 func (p *plan) newRunning(img sandbox.Image, specs sandbox.Specs, info engine.Info) *store.Running {
 	run, sb := sandbox.NewRunning(img, p.policy.MirrorPorts()), p.sandbox
 	run.RestartKey, run.DevcontainerKey, run.ProjectID, run.GitMounts = p.restartKey(), p.devcontainerKey(), projectID(sb.Files), digest.Of(sb.Git.Mounts)
 	run.Targets, run.Workspace, run.Rootless = sandbox.Targets(specs.Box), sb.Workspace(img).Folder, info.Rootless
-	run.Access, run.Seals = sb.Access, sb.Seals
+	run.Access, run.Seals, run.LoopbackNames = sb.Access, sb.Seals, sb.LoopbackNames()
 	return run
 }
 

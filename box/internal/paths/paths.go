@@ -14,7 +14,13 @@ const (
 	// Link holds LinkSocket, over which the guest and the proxy swap their listeners.
 	Link       = Root + "/link"
 	LinkSocket = Link + "/socket"
+	// HandBack holds the folders of a killed box, in the container that hands root's files back.
+	HandBack = Root + "/hand-back"
 )
+
+// SudoSocket is where the guest of a box with sudo listens. It is a file, since other containers may
+// share the box's network, and it is in /dev, which is new at each start.
+const SudoSocket = "/dev/box-sudo"
 
 // The names of the generated files in Etc.
 const (

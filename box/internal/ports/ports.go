@@ -67,6 +67,8 @@ func checkAndListen(port Port, hostPorts []uint16) (*listener, error) {
 		l, err = listen(port)
 	}
 	switch {
+	case errors.Is(err, syscall.EADDRINUSE) && sidecar.Published(port.Host):
+		return nil, hint.Errorf("a box publishes it already; if that is this one, leave the port out, or else "+next, "port %d is in use on this machine", port.Host)
 	case errors.Is(err, syscall.EADDRINUSE):
 		return nil, hint.Errorf(next, "port %d is in use on this machine", port.Host)
 	case errors.Is(err, syscall.EACCES):

@@ -5,6 +5,7 @@ package ports
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"net"
 	"sync"
@@ -73,6 +74,17 @@ func (all Listeners) Serve(t Target, r report.Reporter) (stop func(), err error)
 			return nil, err
 		}
 	}
+	for _, l := range all {
+		r.Tell(t.describe(l.port))
+	}
+	return all.serve(t, r), nil
+}
+
+func (t Target) describe(port Port) string {
+	return fmt.Sprintf("port %d of %s is at http://localhost:%d", port.Box, t.Box.Name, port.Host)
+}
+
+func (all Listeners) serve(t Target, r report.Reporter) (stop func()) {
 	ctx, cancel := context.WithCancel(context.Background())
 	s := &server{target: t, slots: make(chan struct{}, maxConnections), full: sync.OnceFunc(func() {
 		r.Tellf("%s has %d connections open, so more wait until one closes", t.Box.Name, maxConnections)
@@ -82,7 +94,6 @@ func (all Listeners) Serve(t Target, r report.Reporter) (stop func(), err error)
 		for _, socket := range l.sockets {
 			s.accepting.Go(func() { s.accept(ctx, socket, l.port.Box, nothingListens) })
 		}
-		r.Tellf("port %d of %s is at http://localhost:%d", l.port.Box, t.Box.Name, l.port.Host)
 	}
 	return func() {
 		defer cancel()
@@ -90,7 +101,7 @@ func (all Listeners) Serve(t Target, r report.Reporter) (stop func(), err error)
 		all.Close()
 		s.accepting.Wait()
 		s.carrying.Wait()
-	}, nil
+	}
 }
 
 func (s *server) accept(ctx context.Context, socket *net.TCPListener, port uint16, nothingListens func()) {

@@ -40,6 +40,11 @@ const (
 	Status      Action = "status"       // read the fields in Targets from /proc/self/status
 	Cgroup      Action = "cgroup"       // read the cgroup files in Targets
 	Rlimit      Action = "rlimit"       // get the hard limit on Resource
+
+	Open         Action = "open"          // open the files in Targets for writing
+	CreateSetuid Action = "create-setuid" // create the files in Targets, with the setuid bit
+	Mount        Action = "mount"         // mount over the folders in Targets, and unmount again
+	Configure    Action = "configure"     // write the settings of the network interfaces in Targets, unchanged
 )
 
 // An Attempt is one thing to try.
@@ -100,6 +105,7 @@ func (a Attempt) try(signals <-chan os.Signal) ([]string, error) {
 	each, ok := map[Action]func(target string) (string, error){
 		Create: create, Read: read, Identify: Identity, Alter: alter, Variable: variable,
 		Send: a.send, Greet: a.greet, Signal: sendSignal, Status: status, Cgroup: cgroup,
+		Open: open, CreateSetuid: createSetuid, Mount: mount, Configure: configure,
 	}[a.Action]
 	if !ok {
 		return nil, fmt.Errorf("unknown action %q", a.Action)

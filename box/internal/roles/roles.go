@@ -17,12 +17,15 @@ import (
 	"box/box/internal/build"
 	"box/box/internal/disk"
 	"box/box/internal/guest"
+	"box/box/internal/handback"
+	"box/box/internal/lifecycle"
 	"box/box/internal/link"
 	"box/box/internal/paths"
 	"box/box/internal/probe"
 	"box/box/internal/sandbox"
 	"box/box/internal/self"
 	"box/box/internal/sidecar"
+	"box/box/internal/sudo"
 	"box/box/internal/transparent"
 	"box/worktree/filter"
 )
@@ -49,12 +52,20 @@ func find(commandLine []string, pid int) func() error {
 	switch {
 	case role == self.Filter:
 		return func() error { return filter.Serve(args, os.Stdin, os.Stdout, os.Stderr) }
+	case role == self.Keeper && len(args) == 1:
+		return func() error { return lifecycle.RunKeeper(args[0]) }
+	case role == self.Sudo:
+		return func() error { os.Exit(sudo.Run(args)); return nil }
 	case role == self.Janitor && len(args) == 2:
 		return func() error { return build.RunJanitor(context.Background(), args[0], args[1]) }
+	case role == self.Symlinks && pid == 1:
+		return guest.Config{Targets: args}.CheckTargets
 	case len(args) > 0:
 		return nil
 	case role == self.Check:
 		return func() error { return probe.Run(os.Stdin, os.Stdout) }
+	case role == self.Monitor:
+		return sudo.Monitor
 	case role == self.SFTP:
 		return func() error { return serveFiles(os.Stdin, os.Stdout) }
 	}
@@ -63,9 +74,13 @@ func find(commandLine []string, pid int) func() error {
 			return runGuest(ctx, paths.Etc+"/"+paths.GuestConfig, paths.LinkSocket)
 		},
 		self.Proxy:   func(ctx context.Context) error { return sidecar.Run(ctx, sandbox.ProxyPaths) },
+		self.Fill:    build.FillVolume,
+		self.Service: func(ctx context.Context) error { return guest.Supervise(ctx, sandbox.ServiceFolder) },
 		self.Sources: build.PrintSources,
 		self.Account: build.PrintAccount,
 		self.Probe:   func(context.Context) error { return nil },
+
+		self.HandBack: func(context.Context) error { return handback.RunAll(paths.HandBack, os.Getenv(sandbox.SinceVariable)) },
 	}[role]
 	if asPID1 == nil || pid != 1 {
 		return nil
@@ -91,6 +106,10 @@ func runGuest(ctx context.Context, configFile, linkSocket string) error {
 	}
 	defer names.Close()
 	go names.Serve()
+	// This fails only if an engine has put two boxes in one network. The box must still start, for box check to show that.
+	if lifeline, err := guest.OpenLifeline(); err == nil {
+		defer lifeline.Close()
+	}
 	starting, cancel := context.WithTimeout(ctx, link.Patience)
 	defer cancel()
 	toProxy, fromHost, err := link.Offer(starting, linkSocket, config.Ports)

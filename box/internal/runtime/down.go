@@ -11,6 +11,7 @@ import (
 
 	"box/box/internal/async"
 	"box/box/internal/engine"
+	"box/box/internal/guest"
 	"box/box/internal/host"
 	"box/box/internal/store"
 	"box/worktree/hint"
@@ -29,16 +30,31 @@ func (c Containers) Remove(ctx context.Context) error {
 	return errors.Join(err, removeEach(ctx, c.Engine, found))
 }
 
-func removeEach(ctx context.Context, e engine.Engine, found []engine.Container) error {
-	return errors.Join(async.Each(len(found), func(i int) error { return e.Remove(ctx, found[i].ID) })...)
+// removeEach removes the services first, since Podman keeps a container whose network another has joined.
+func removeEach(ctx context.Context, e engine.Engine, found []engine.Container) (err error) {
+	services, others := splitServices(found)
+	for _, group := range [][]engine.Container{services, others} {
+		err = errors.Join(append(async.Each(len(group), func(i int) error { return e.Remove(ctx, group[i].ID) }), err)...)
+	}
+	return err
+}
+
+// stopEach stops those of the containers that run.
+func stopEach(ctx context.Context, e engine.Engine, found []engine.Container) error {
+	found = slices.DeleteFunc(slices.Clone(found), func(c engine.Container) bool { return !c.Running })
+	return errors.Join(async.Each(len(found), func(i int) error {
+		if isService(found[i]) {
+			return e.Stop(ctx, found[i].ID, guest.ServiceGrace+stopGrace)
+		}
+		return e.Stop(ctx, found[i].ID, stopGrace)
+	})...)
 }
 
 // Stop stops a box's containers on the named engine, or on every engine if the name is empty.
 func Stop(ctx context.Context, b store.Box, engineName string) error {
 	err := OnEngine(ctx, b.Host, engineName, func(e engine.Engine) error {
 		found, err := Containers{b, e}.list(ctx)
-		found = slices.DeleteFunc(found, func(c engine.Container) bool { return !c.Running })
-		return errors.Join(append(async.Each(len(found), func(i int) error { return e.Stop(ctx, found[i].ID, stopGrace) }), err)...)
+		return errors.Join(stopEach(ctx, e, found), err)
 	})
 	if err != nil {
 		return hint.Errorf("look for the cause with: box doctor", "can't stop %s: %s: %w", b.Name, engineName, err)
@@ -46,12 +62,22 @@ func Stop(ctx context.Context, b store.Box, engineName string) error {
 	return b.ClearRunning()
 }
 
-// Remove removes a box's containers from the named engine, or from every engine if the name is empty.
+// Remove removes a box's containers and volumes from the named engine, or from every engine if the name is empty.
 func Remove(ctx context.Context, b store.Box, engineName string) error {
+	return OnEngine(ctx, b.Host, engineName, func(e engine.Engine) error {
+		if err := (Containers{b, e}).Remove(ctx); err != nil || !b.HasServices() {
+			return err
+		}
+		return removeVolumes(ctx, b.Host, e, func(owner store.Box) bool { return owner.Name == b.Name })
+	})
+}
+
+// Leave removes a box's containers from an engine that it no longer uses. Its volumes stay, in case it comes back.
+func Leave(ctx context.Context, b store.Box, engineName string) error {
 	return OnEngine(ctx, b.Host, engineName, func(e engine.Engine) error { return Containers{b, e}.Remove(ctx) })
 }
 
-// RemoveOrphans removes the user's containers that belong to no box and to no running build.
+// RemoveOrphans removes the user's containers and volumes that belong to no box and to no running build.
 // It looks on BOX_ENGINE, or on every engine. An engine that doesn't answer is no error.
 func RemoveOrphans(ctx context.Context, h *host.Host) error {
 	err := OnEngine(ctx, h, os.Getenv("BOX_ENGINE"), func(e engine.Engine) error {
@@ -60,7 +86,7 @@ func RemoveOrphans(ctx context.Context, h *host.Host) error {
 			b := store.Box{Host: h, Name: c.Labels[store.LabelName]}
 			return store.CheckName(b.Name) == nil && b.Exists() || b.IsBuild() && b.HasClient()
 		})
-		return errors.Join(err, removeEach(ctx, e, found))
+		return errors.Join(err, removeEach(ctx, e, found), removeVolumes(ctx, h, e, func(owner store.Box) bool { return !owner.Exists() }))
 	})
 	if IsEngineError(err) {
 		return nil

@@ -4,7 +4,6 @@ package runtime
 
 import (
 	"context"
-	"errors"
 	"maps"
 	"slices"
 
@@ -25,9 +24,9 @@ func withDigest(spec engine.Spec) engine.Spec {
 }
 
 // reuse stops the old containers that match specs and returns their ids, with "" where there
-// is none. It removes the others. Reuse is faster, and keeps what the box wrote outside its home.
-func (c Containers) reuse(ctx context.Context, old []engine.Container, specs []engine.Spec) ([]string, error) {
-	ids := make([]string, len(specs))
+// is none. The others are unfit, and must be removed. Reuse is faster, and keeps what the box wrote outside its home.
+func (c Containers) reuse(ctx context.Context, old []engine.Container, specs []engine.Spec) (ids []string, unfit []engine.Container) {
+	ids = make([]string, len(specs))
 	for i, spec := range specs {
 		for _, container := range old {
 			if container.Labels[labelSpec] == spec.Labels[labelSpec] {
@@ -35,21 +34,27 @@ func (c Containers) reuse(ctx context.Context, old []engine.Container, specs []e
 			}
 		}
 	}
-	matches := slices.Clone(ids)
-	return ids, errors.Join(async.Each(len(old), func(i int) error {
-		id := old[i].ID
-		if which := slices.Index(matches, id); which >= 0 && c.stopForReuse(ctx, id, which == 0) {
+	matches, stale := slices.Clone(ids), make([]bool, len(old))
+	async.Each(len(old), func(i int) error {
+		which := slices.Index(matches, old[i].ID)
+		if stale[i] = which < 0 || !c.stopForReuse(ctx, old[i].ID, which == 0 || isService(old[i])); !stale[i] {
 			return nil
 		} else if which >= 0 {
 			ids[which] = ""
 		}
-		c.carrySetupOver(ctx, id)
-		return c.Engine.Remove(ctx, id)
-	})...)
+		c.carrySetupOver(ctx, old[i].ID)
+		return nil
+	})
+	for i, container := range old {
+		if stale[i] {
+			unfit = append(unfit, container)
+		}
+	}
+	return ids, unfit
 }
 
 // stopForReuse stops a container and reports whether it is safe to start again. A box can
-// move the folders above its mount points. The guest exits 0 only after checking that it didn't.
+// move the folders above its mount points. The guest, like a service's PID 1, exits 0 only after checking that it didn't.
 func (c Containers) stopForReuse(ctx context.Context, id string, isGuest bool) bool {
 	if !isGuest {
 		return c.Engine.Stop(ctx, id, 0) == nil

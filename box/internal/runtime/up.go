@@ -22,7 +22,7 @@ import (
 // readyTimeout runs from the start of both containers to the guest's first answer.
 const readyTimeout = 30 * time.Second
 
-// Containers manages the two containers of one box on one engine.
+// Containers manages the containers of one box on one engine.
 type Containers struct {
 	Box    store.Box
 	Engine engine.Engine
@@ -43,7 +43,16 @@ func (c Containers) Up(ctx context.Context, specs sandbox.Specs, run *store.Runn
 		return nil, EngineError{err}
 	}
 	pair := []engine.Spec{withDigest(specs.Box), withDigest(specs.Proxy)}
-	if run.Containers, err = c.reuse(whole, old, pair); err != nil {
+	// Services stop even if they are used again, since the network that they joined ends with the guest.
+	services, old := splitServices(old)
+	if err := stopEach(whole, c.Engine, services); err != nil {
+		return nil, err
+	}
+	var unfit []engine.Container
+	if run.Containers, unfit = c.reuse(whole, old, pair); run.Containers[0] == "" {
+		unfit = append(unfit, services...)
+	}
+	if err := removeEach(whole, c.Engine, unfit); err != nil {
 		return nil, err
 	}
 	create := func(i int) (err error) {

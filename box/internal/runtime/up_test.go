@@ -76,10 +76,9 @@ func TestReuse(t *testing.T) {
 		boxtest.Must(t, os.MkdirAll(b.File(store.SetupFolder), 0o700))
 		boxtest.Must(t, b.SaveSetupProgress(store.SetupProgress{Done: 1, Container: "old", Targets: []string{"/home/box"}}))
 		old, _ := c.list(t.Context())
-		ids, err := c.reuse(t.Context(), old, []engine.Spec{withDigest(specsOf(b, tt.imageID).Box)})
-		boxtest.Must(t, err)
-		if reused := ids[0] == "old"; reused != tt.reused || (len(e.Specs) == 1) != reused || (b.SetupProgress().Container == "") != tt.setupDone {
-			t.Errorf("%s: reused %q, with %d containers left and the progress %+v", name, ids, len(e.Specs), b.SetupProgress())
+		ids, unfit := c.reuse(t.Context(), old, []engine.Spec{withDigest(specsOf(b, tt.imageID).Box)})
+		if reused := ids[0] == "old"; reused != tt.reused || (len(unfit) == 0) != reused || (b.SetupProgress().Container == "") != tt.setupDone {
+			t.Errorf("%s: reused %q, with %d unfit and the progress %+v", name, ids, len(unfit), b.SetupProgress())
 		}
 	}
 }

@@ -94,13 +94,17 @@ func useProxy(e *environ.List, name string) {
 }
 
 // clientFiles returns the network settings that clients read from files, by their names in [paths.Etc].
-func (p *Plan) clientFiles(grants []string) map[string]string {
+func (p *Plan) clientFiles(grants []string, hasRoot bool) map[string]string {
 	home, keyservers := paths.Home(p.Project), keyserverLines(slices.Concat(p.Settings.Domains, grants))
-	return map[string]string{
-		paths.Hosts:   "127.0.0.1 localhost " + hostname(p.Box.Name) + "\n::1 localhost ip6-localhost\n" + keyservers,
-		"resolv.conf": fmt.Sprintf(resolverSettings, paths.ProxyPort),
+	apt := fmt.Sprintf("Acquire::https::CaInfo %q;\n", paths.Etc+"/"+paths.CABundle)
+	if !hasRoot {
 		// With these, apt-get update and download work without root.
-		paths.AptConfig: fmt.Sprintf("Dir::State::Lists %q;\nDir::Cache %q;\nAcquire::https::CaInfo %q;\n", home+"/.cache/apt/lists", home+"/.cache/apt", paths.Etc+"/"+paths.CABundle),
+		apt = fmt.Sprintf("Dir::State::Lists %q;\nDir::Cache %q;\n", home+"/.cache/apt/lists", home+"/.cache/apt") + apt
+	}
+	return map[string]string{
+		paths.Hosts:     p.hostsFile() + keyservers,
+		"resolv.conf":   fmt.Sprintf(resolverSettings, paths.ProxyPort),
+		paths.AptConfig: apt,
 		paths.FetchShim: fetchShim,
 		dirmngrFile:     dirmngrSettings,
 	}

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"box/box/internal/environ"
+	"box/box/internal/guest"
 	"box/box/internal/host"
 	"box/box/internal/lists"
 	"box/box/internal/paths"
@@ -45,6 +46,7 @@ func (e Env) ForCommand(dir, zone string, fromShell []string) environ.List {
 			env.Set(value, name)
 		}
 	}
+	env.Add(guest.OfferEditors(os.Getenv)...)
 	// A devcontainer may fix the zone for its tests, and then only the user's own TZ beats it. An image's zone is just a default.
 	tz, exported := os.LookupEnv("TZ")
 	if zone != "" && (tz != "" || !exported && !environ.List(dev.Container(nil)).Has("TZ")) {
@@ -66,6 +68,7 @@ func (e Env) withOwn(env environ.List) environ.List {
 	env.Set(paths.Etc+"/"+paths.GitConfig, "GIT_CONFIG_SYSTEM")
 	env.Set(paths.Etc+"/"+paths.AptConfig, "APT_CONFIG")
 	useProxy(&env, e.Name)
+	bypassProxy(&env, e.Run.LoopbackNames)
 	if len(e.Sources.Npmrc) > 0 {
 		// This is the weakest of npm's files, so a project's own .npmrc still wins.
 		env.Set(paths.Etc+"/"+paths.Npmrc, "NPM_CONFIG_GLOBALCONFIG")

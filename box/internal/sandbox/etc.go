@@ -21,40 +21,32 @@ import (
 	"box/worktree/safefile"
 )
 
-// SudoMessage starts what a box's sudo prints.
-const SudoMessage = "sudo: a box has no root"
-
 // CertificateCache is the name of the cache folder for encoded certificates.
 const CertificateCache = "certificates"
 
 // systemFiles are the generated files that also replace the image's in /etc.
 var systemFiles = []string{"passwd", "group", paths.Hosts, "resolv.conf", paths.GitConfig, userenv.ZoneFolder}
 
-// sudoShim stands in for sudo. Its hint names the box, since box shell alone would open the project's shared one.
-func sudoShim(name string, hostImage bool) string {
-	next := "to add system packages, leave it and run: box shell --name " + name + " --package PACKAGE"
-	if hostImage {
-		next = "this one uses the tools of your machine, so install system packages there"
-	}
-	return "#!/bin/sh\necho '" + SudoMessage + "; " + next + "' >&2\nexit 1\n"
-}
-
 // WriteFiles writes the files that the two containers read as they start. grants are the hosts from box allow.
 func (p *Plan) WriteFiles(img Image, info engine.Info, run *store.Running, grants []string) error {
 	etc := p.Box.File(store.EtcFolder)
 	errs := []error{
-		writeProxyFiles(p.Box), userenv.Reset(etc),
+		writeProxyFiles(p.Box), userenv.Reset(etc), p.writeShellFiles(etc),
 		os.MkdirAll(filepath.Join(etc, paths.Bin), 0o700), os.MkdirAll(filepath.Join(etc, filepath.Dir(dirmngrFile)), 0o700),
 	}
-	files := p.clientFiles(grants)
+	files := p.clientFiles(grants, p.HasRoot(info))
 	files["passwd"], files["group"] = accounts(info, paths.Home(p.Project), img.Facts.Account)
-	files[paths.Bin+"/sudo"] = sudoShim(p.Box.Name, img.Facts.Host)
+	files[paths.Bin+"/sudo"] = p.sudoShim(img, info)
 	for name, content := range files {
 		errs = append(errs, safefile.Replace(filepath.Join(etc, name), []byte(content)))
 	}
 	config, err := p.guestConfig(img, run)
-	return errors.Join(append(errs, err,
-		os.Chmod(filepath.Join(etc, paths.Bin, "sudo"), 0o500), //nolint:gosec // It is a program.
+	errs = append(errs, err, os.Chmod(filepath.Join(etc, paths.Bin, "sudo"), 0o500)) //nolint:gosec // It is a program.
+	if p.HasRoot(info) {
+		config.Root, err = p.writeRootFiles(img, info)
+		errs = append(errs, err)
+	}
+	return errors.Join(append(errs,
 		disk.WriteJSON(filepath.Join(etc, paths.GuestConfig), config, safefile.Replace),
 		safefile.Replace(p.Box.File(store.EmptyFile), nil),
 	)...)
@@ -133,11 +125,11 @@ func (p *Plan) guestConfig(img Image, run *store.Running) (config guest.Config, 
 	config.Limits = guest.Limits{Memory: int64(p.Settings.Memory), Pids: p.Settings.Pids, CPUs: p.Settings.CPUs}
 	config.Scratch, config.Targets = []string{"/tmp", "/dev/shm", "/var/tmp"}, run.Targets
 	config.Borrows = []guest.Borrow{
-		{From: img.Facts.Account.Home, To: home, Version: img.ID},
+		p.homeBorrow(img),
 		{From: feature.SkillsDir, To: home + "/.claude/skills", Version: img.ID, Shallow: true},
 		{From: feature.SkillsDir, To: home + "/.agents/skills", Version: img.ID, Shallow: true},
 	}
-	config.Seeds = clientSeeds(home)
+	config.Borrows, config.Seeds = append(config.Borrows, p.volumeBorrows(img)...), clientSeeds(home)
 	if len(p.Access.Hidden) > 0 {
 		if err := makeMasks(p.Box); err != nil {
 			return config, err

@@ -27,7 +27,8 @@ function connect({ protocol, hostname, port }, done) {
     const tls = require('node:tls').connect({ socket, host, servername });
     tls.once('error', done).once('secureConnect', () => done(null, tls.off('error', done)));
   };
-  if (/^(localhost|127\.[\d.]+|::1|0\.0\.0\.0)$/.test(host) || !process.env.HTTPS_PROXY) {
+  const local = /^(localhost|127\.[\d.]+|::1|0\.0\.0\.0)$/.test(host) || (process.env.NO_PROXY || '').toLowerCase().split(',').includes(host);
+  if (local || !process.env.HTTPS_PROXY) {
     const socket = require('node:net').connect({ host, port });
     socket.once('error', done).once('connect', () => ready(socket.off('error', done)));
     return;

@@ -15,12 +15,14 @@ import (
 
 	"box/box/internal/access"
 	"box/box/internal/disk"
+	"box/box/internal/dotfiles"
 	"box/box/internal/engine"
 	"box/box/internal/gpu"
 	"box/box/internal/lists"
 	"box/box/internal/repos"
 	"box/box/internal/settings"
 	"box/box/internal/store"
+	"box/devcontainer"
 	"box/worktree"
 	"box/worktree/hint"
 	"box/worktree/safefile"
@@ -37,6 +39,8 @@ type Plan struct {
 	// Mounts are those that the user asked for.
 	Mounts []engine.Mount
 	GPU    gpu.Access
+	// Dotfiles are copied into the box's home.
+	Dotfiles dotfiles.Set
 
 	// Files is the host's folder that the box sees as the project: the project itself, or a worktree.
 	Files  string
@@ -44,11 +48,14 @@ type Plan struct {
 	Access store.FileAccess
 	// Seals are the files of other repositories that the user's git obeys, and so the box must not write.
 	Seals []repos.Seal
+	// ProjectVolumes are the devcontainer's volumes within the project that have a place there.
+	ProjectVolumes []devcontainer.Volume
+	blockedVolumes []devcontainer.Omitted
 }
 
 // NewPlan starts a plan for a request. It has no box yet, and sees the project's own files.
 func NewPlan(r *settings.Request) *Plan {
-	return &Plan{Project: r.Project, Files: r.Project, Settings: r.Settings, Dev: r.Dev}
+	return &Plan{Project: r.Project, Files: r.Project, Settings: r.Settings, Dev: r.Dev, Dotfiles: r.Dotfiles}
 }
 
 // An Image is the root file system of a box.
@@ -101,9 +108,12 @@ func (p *Plan) WritableMounts() (names []string) {
 	return lists.Union(names)
 }
 
-// MountPoints lists the user's mounts within a worktree. A box without one needs no mount
-// points, since each such mount goes over its own source.
+// MountPoints lists the volumes within the project, and the user's mounts within a worktree.
+// Without a worktree, each mount of the user's goes over its own source.
 func (p *Plan) MountPoints() (points []standin.Point) {
+	for _, v := range p.ProjectVolumes {
+		points = append(points, standin.Point{Path: v.Target, Folder: true})
+	}
 	for _, m := range p.Mounts {
 		rel, ok := strings.CutPrefix(m.Target, p.Project+"/")
 		if info, err := os.Stat(m.Source); err == nil && ok && p.Files != p.Project {

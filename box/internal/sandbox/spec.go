@@ -3,6 +3,7 @@
 package sandbox
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"path/filepath"
@@ -10,7 +11,6 @@ import (
 	"strings"
 
 	"box/box/internal/engine"
-	"box/box/internal/lists"
 	"box/box/internal/paths"
 	"box/box/internal/repos"
 	"box/box/internal/self"
@@ -51,17 +51,18 @@ func (p *Plan) Specs(img Image, m Machine) (Specs, error) {
 	}
 	specs := bareSpecs(p.Box, m, img.EmptyID)
 	spec := &specs.Box
-	spec.Image, spec.Hostname, spec.GPU = img.ID, hostname(p.Box.Name), m.GPU
+	spec.Image, spec.Hostname, spec.GPU = img.ID, cmp.Or(img.Facts.Runtime.Hostname, hostname(p.Box.Name)), m.GPU
 	if !m.NoCgroup {
 		spec.Limits = engine.Limits{Memory: int64(p.Settings.Memory), CPUs: p.Settings.CPUs, Pids: p.Settings.Pids}
 	}
-	spec.Scratch = []string{"/tmp"}
+	volumes, scratch := p.volumeMounts(img)
+	spec.Scratch = append([]string{"/tmp"}, scratch...)
 
 	outer := p.outerMounts(img)
 	mounts := slices.Concat(spec.Mounts, outer, []engine.Mount{
 		{Source: p.Box.File(store.HomeFolder), Target: paths.Home(p.Project), Writable: true},
 		{Source: p.Files, Target: p.Project, Writable: true},
-	})
+	}, volumes)
 	files := systemFiles
 	// If the user mounts /etc/gnupg, the engine would have to create this mount point in their folder.
 	if !slices.ContainsFunc(outer, func(o engine.Mount) bool { return safefile.Within("/etc/"+dirmngrFile, o.Target) }) {
@@ -72,6 +73,9 @@ func (p *Plan) Specs(img Image, m Machine) (Specs, error) {
 	}
 	mounts = repos.Apply(p.restrict(img, append(mounts, p.gitMounts()...)), p.Seals, p.Project)
 	spec.Mounts = sealSubmounts(withSecondPath(mounts, p.Project, p.Workspace(img).Mount), m.Submounts)
+	if p.HasRoot(m.Engine) {
+		specs.Box = p.withRoot(specs.Box)
+	}
 	return specs, nil
 }
 
@@ -158,8 +162,5 @@ func Targets(spec engine.Spec) []string {
 	for _, m := range spec.Mounts {
 		all = append(all, m.Target)
 	}
-	all = lists.Union(all)
-	return slices.DeleteFunc(slices.Clone(all), func(target string) bool {
-		return slices.ContainsFunc(all, func(other string) bool { return other != target && safefile.Within(target, other) })
-	})
+	return outermost(all)
 }

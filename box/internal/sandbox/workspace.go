@@ -46,7 +46,10 @@ func (p *Plan) workspace(mounts []engine.Mount) (w devcontainer.Workspace, block
 
 // Unsupported lists what the devcontainer file asks for that box can't do, given the user's mounts.
 func (p *Plan) Unsupported() []devcontainer.Omitted {
-	omitted := slices.Clone(p.Dev.Config.Unsupported)
+	var img Image
+	img.Facts.Runtime, _ = p.Dev.Config.Apply("")
+	_, blocked := p.Volumes(img)
+	omitted := slices.Concat(p.Dev.Config.Unsupported, p.blockedVolumes, blocked)
 	if _, blocker := p.workspace(p.Mounts); blocker != "" {
 		reason := p.Dev.Config.Workspace.Mount + " overlaps " + blocker + ", so the project is only at its own path"
 		omitted = append(omitted, devcontainer.Omitted{Field: "workspaceFolder", Reason: reason})

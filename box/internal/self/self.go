@@ -28,17 +28,25 @@ type Role string
 const (
 	Guest   Role = "__box-guest"
 	Proxy   Role = "__box-proxy"
+	Fill    Role = "__box-fill"    // copies a folder of an image into a new volume
+	Service Role = "__box-service" // runs a Compose service
 	Sources Role = "__box-sources" // prints an image's package sources
 	Account Role = "__box-account" // prints a user of an image
 	Probe   Role = "__box-probe"   // exits at once, to show that an engine works
+
+	Symlinks Role = "__box-symlinks"  // fails if one of its arguments is behind a symlink
+	HandBack Role = "__box-hand-back" // gives the user the files that root left in a killed box
 )
 
 // These roles run as ordinary commands.
 const (
 	Janitor Role = "__box-janitor" // on the host: ends a build's steps if box is killed
+	Keeper  Role = "__box-keeper"  // on the host: syncs the git of a box that is up, and holds its ports
 	Check   Role = "__box-check"   // on both sides: the attempts of box check
 	SFTP    Role = "__box-sftp"    // in a box: a file server
 	Filter  Role = "__box-filter"  // on both sides: git's clean and smudge filter
+	Sudo    Role = "__box-sudo"    // in a box: asks the guest to run a command as root
+	Monitor Role = "__box-monitor" // in a box: runs that command for the guest
 )
 
 var initialized bool

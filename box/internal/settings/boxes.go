@@ -60,15 +60,20 @@ func (r *Request) adoptNamedBox(boxes Boxes) (Saved, error) {
 	} else {
 		r.worktreeDir = b.Worktree
 	}
-	b.Saved.Flags.Mounts = slices.DeleteFunc(b.Saved.Flags.Mounts, func(mount string) bool {
+	b.Saved.Flags.Mounts = r.stillThere(b.Saved.Flags.Mounts, r.Name)
+	return b.Saved, nil
+}
+
+// stillThere returns the saved mounts that still exist, and reports the others. who had them.
+func (r *Request) stillThere(mounts []string, who string) []string {
+	return slices.DeleteFunc(mounts, func(mount string) bool {
 		name, _ := splitMount(mount)
 		_, err := os.Stat(name)
 		if err != nil {
-			r.Reporter.Tellf("%s no longer mounts %s, which is gone", r.Name, name)
+			r.Reporter.Tellf("%s no longer mounts %s, which is gone", who, name)
 		}
 		return err != nil
 	})
-	return b.Saved, nil
 }
 
 // joinAsItIs handles a devcontainer.json that can't be read. If r means a box that

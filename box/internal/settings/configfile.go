@@ -18,8 +18,8 @@ import (
 	"box/worktree/safefile"
 )
 
-// sections are the keys that only the user's config file may have, because they say where secrets go.
-var sections = []string{"agents", "hub", "routes"}
+// sections are the keys that only the user's config file may have, because they say where secrets and the user's files go.
+var sections = []string{"agents", "dotfiles", "hub", "routes"}
 
 const (
 	sectionReason = "only your own config file can have it"
@@ -30,6 +30,8 @@ const (
 type ConfigFile struct {
 	Settings Settings
 	Routes   []Route
+	// Dotfiles are paths relative to the home folder.
+	Dotfiles []string
 	// Root is the whole file, for the packages that read a section of their own.
 	Root jsonc.Value
 }
@@ -56,6 +58,9 @@ func ReadConfigFile(h *host.Host) (c ConfigFile, err error) {
 		return readMember(m, h.Home)
 	})
 	if err != nil {
+		return c, err
+	}
+	if c.Dotfiles, err = readDotfiles(c.Root.Get("dotfiles"), h); err != nil {
 		return c, err
 	}
 	c.Routes, err = readRoutes(c.Root.Get("routes"))

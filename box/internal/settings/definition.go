@@ -36,10 +36,15 @@ type Definition struct {
 	// starts, so that a running box can still be joined.
 	Unbuildable error
 
-	// wanted holds the settings in customizations.box, before any consent.
+	// wanted holds the settings that the file asks for, before any consent.
 	wanted Settings
+	// callsSudo means that a lifecycle command can be seen to call sudo. AssumesRoot means that
+	// one does what only root can without calling sudo, as it may in an image whose user is root.
+	callsSudo, AssumesRoot bool
 	// images are those that the file or its Dockerfile names.
 	images []string
+	// serviceImages are the same for its Compose services.
+	serviceImages []string
 }
 
 // NamesImage reports whether the file has an image or a Dockerfile. d may be nil.
@@ -90,7 +95,7 @@ func (r *Request) readDefinition(ctx context.Context, boxes Boxes, flags Setting
 	}
 	defer commit.Close()
 	d, err := r.readDefinitionIn(commit, chosen, before)
-	if local, _ := devcontainer.Find(root.FS()); d == nil && err == nil && len(local) > 0 && r.From == "" {
+	if local, _ := r.findFiles(root.FS()); d == nil && err == nil && len(local) > 0 && r.From == "" {
 		r.Reporter.Tell(local[0] + " is not committed, so the worktree goes without it")
 	}
 	return d, err
@@ -101,11 +106,13 @@ func (r *Request) readDefinitionIn(files fs.FS, chosen, before string) (*Definit
 	if file == "" || err != nil {
 		return nil, err
 	}
-	config, err := devcontainer.Read(devcontainer.Project{Files: files, Path: r.Project, ID: digest.Of(r.Project)}, file)
+	config, err := devcontainer.Read(devcontainer.Project{Files: files, Path: r.Project, ID: digest.Of(r.Project), User: &r.user}, file)
 	if err != nil {
 		return nil, hint.Or(err, DevcontainerHint)
 	}
-	d := &Definition{Config: config}
+	calls := findCalls(config, files)
+	d := &Definition{Config: config, callsSudo: slices.ContainsFunc(calls, isSudo), AssumesRoot: slices.ContainsFunc(calls, needsRoot)}
+	d.readAsked(r.Host)
 	if len(others) > 0 {
 		d.Notices.Addf("config-choice", "using %s; --config chooses another: %s", file, strings.Join(others, ", "))
 	}
@@ -116,6 +123,7 @@ func (r *Request) readDefinitionIn(files fs.FS, chosen, before string) (*Definit
 		}
 		d.wanted = Merge(d.wanted, s)
 	}
+	d.serviceImages = serviceImages(config.Compose.Services, files)
 	if config.Build != nil {
 		var recipe *dockerfile.Recipe
 		if recipe, d.Unbuildable = d.Recipe(files); d.Unbuildable == nil {

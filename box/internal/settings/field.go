@@ -16,6 +16,8 @@ import (
 type field struct {
 	isList, isSwitch bool
 
+	// items is nil unless it is a list.
+	items  func(*Settings) *[]string
 	isSet  func(*Settings) bool
 	format func(*Settings) string
 	parse  func(s *Settings, value string) error
@@ -85,6 +87,7 @@ func toggle(of func(*Settings) **bool) field {
 func list(of func(*Settings) *[]string, split func(string) []string, clean func(string, base) (string, error), join func(...[]string) []string) field {
 	return field{
 		isList: true,
+		items:  of,
 		isSet:  func(s *Settings) bool { return len(*of(s)) > 0 },
 		format: func(s *Settings) string { return strings.Join(*of(s), " ") },
 		merge:  func(s, over *Settings) { *of(s) = join(*of(s), *of(over)) },

@@ -104,6 +104,9 @@ func (r *Request) NoImageNotices() report.Notices {
 	add("Features", features...)
 	add("packages", r.Settings.Packages...)
 	add("bundles", Bundles(r.Settings)...)
+	for _, s := range r.Dev.Services() {
+		add("the service", s.Name)
+	}
 	if len(parts) == 0 {
 		return nil
 	}

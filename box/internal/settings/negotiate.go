@@ -30,6 +30,7 @@ type consentRule func(*negotiation, Setting) []proposal
 // negotiate returns as much of the repository's settings as it may have.
 func (r *Request) negotiate(ctx context.Context, weak, strong Settings) (Settings, error) {
 	n := &negotiation{r.Dev.wanted, weak, strong, r.ownsBundle}
+	n.wanted.Sudo = r.wantedSudo()
 	if strong.Network == NetworkLocked && strong.Data == nil && IsOn(n.wanted.Data) {
 		// Hugging Face would be a way out of a locked box. The data tools are harmless.
 		n.wanted.Bundles, n.wanted.Data = Bundles(n.wanted), nil
@@ -46,7 +47,7 @@ func (r *Request) negotiate(ctx context.Context, weak, strong Settings) (Setting
 			wishes = append(wishes, p.wish)
 		}
 	}
-	if err := r.Consent.Settle(ctx, append(wishes, r.Dev.DownloadWishes(Merge(weak, strong))...)); err != nil {
+	if err := r.Consent.Settle(ctx, slices.Concat(wishes, r.Dev.portWishes(strong), r.Dev.DownloadWishes(Merge(weak, strong)))); err != nil {
 		return Settings{}, err
 	}
 	granted := []Settings{{Devcontainer: r.Dev.Config.File}}

@@ -9,7 +9,9 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"sync"
 
+	"box/box/internal/dotfiles"
 	"box/box/internal/host"
 	"box/box/internal/report"
 	"box/devcontainer"
@@ -25,6 +27,8 @@ type Input struct {
 	// Flags are the strongest layer of settings.
 	Flags        Settings
 	SettingsFile string
+	// In a Request, Env holds the variables of every source, each as NAME=VALUE.
+	Env, EnvFiles []string
 
 	Trust   *bool
 	Ask     func(ctx context.Context, file string, wishes []Wish) (yes bool, err error)
@@ -45,8 +49,11 @@ type Request struct {
 	Origins  map[string][]string
 	// Saved are the layers that the box keeps for its next start.
 	Saved Saved
-	// UserConfig is the user's config file.
+	// ProjectFlags are those of box config --save, as far as they apply.
+	ProjectFlags ProjectFlags
+	// UserConfig is the user's config file, and Dotfiles are the files that it lists.
 	UserConfig ConfigFile
+	Dotfiles   dotfiles.Set
 	// Ignored is what the settings file asks for and box doesn't do.
 	Ignored []devcontainer.Omitted
 
@@ -56,6 +63,7 @@ type Request struct {
 	// Unreadable is why devcontainer.json could not be read. A running box can be joined even so, but none can start.
 	Unreadable error
 
+	user devcontainer.User
 	// worktreeDir is the folder of the named box's worktree, if it has one.
 	worktreeDir string
 }
@@ -98,18 +106,26 @@ func Resolve(ctx context.Context, h *host.Host, boxes Boxes, in Input) (r *Reque
 	if h.CheckProject(r.Project) == nil {
 		h.SetProject(r.Project)
 	}
+	if r.ProjectFlags, err = r.loadProjectFlags(); err != nil {
+		return nil, err
+	}
+	config, saved, running := r.UserConfig.Settings, r.ProjectFlags.Settings, Settings{}
+	if err := r.readUserFiles(config, saved, before.File, before.Flags, flags); err != nil {
+		return nil, err
+	}
 
-	config, running := r.UserConfig.Settings, Settings{}
-	if r.Dev, r.Unreadable = r.readDefinition(ctx, boxes, flags, before.Flags.Devcontainer); r.Unreadable != nil {
+	r.user = devcontainer.User{Env: r.Env, Hides: r.hiddenBy(ctx, slices.Concat(config.Hide, saved.Hide, before.File.Hide, before.Flags.Hide, flags.Hide))}
+	if r.Dev, r.Unreadable = r.readDefinition(ctx, boxes, flags, cmp.Or(before.Flags.Devcontainer, saved.Devcontainer)); r.Unreadable != nil {
 		if running, err = r.joinAsItIs(boxes); err != nil {
 			return nil, err
 		}
-		config = Settings{}
+		config, saved = Settings{}, Settings{}
 	}
 	if r.Dev != nil && flags.Devcontainer != "" {
 		flags.Devcontainer = r.Dev.Config.File
 	}
 	r.Saved = Saved{Flags: Merge(before.Flags, flags), Env: Merge(before.Env, env), File: before.File}
+	r.keepNearestFile()
 	if r.SettingsFile != "" {
 		if r.Saved.File, err = r.readSettingsFile(); err != nil {
 			return nil, err
@@ -117,6 +133,8 @@ func Resolve(ctx context.Context, h *host.Host, boxes Boxes, in Input) (r *Reque
 	}
 	if r.Saved.File.Exact {
 		config.Domains, config.Mounts, config.Write = nil, nil, nil // an exact file's lists are complete
+		saved.Domains, saved.Mounts, saved.Write = nil, nil, nil
+		r.ProjectFlags.Command.Routes, r.ProjectFlags.Command.HostPorts = nil, nil
 	}
 	if r.Dev.NamesImage() {
 		config.Image = "" // it is only a default, for projects that name no image
@@ -126,7 +144,7 @@ func Resolve(ctx context.Context, h *host.Host, boxes Boxes, in Input) (r *Reque
 	err = r.combine(ctx,
 		[]layer{{"default", Defaults()}, {h.ConfigFile(), config}, {"the running box", running}},
 		[]layer{
-			{cmp.Or(r.SettingsFile, "box "+r.Name), r.Saved.File}, {"box " + r.Name, before.Env},
+			{SavedOrigin, saved}, {cmp.Or(r.SettingsFile, "box "+r.Name), r.Saved.File}, {"box " + r.Name, before.Env},
 			{"environment", env}, {"box " + r.Name, before.Flags}, {"flag", flags},
 		})
 	if err != nil {
@@ -148,6 +166,18 @@ func newRequest(h *host.Host, in Input) (*Request, error) {
 	}
 	in.Worktree = in.Worktree || in.From != ""
 	return &Request{Input: in, Host: h, Project: worktree.Find(in.Dir, h.Home)}, nil
+}
+
+// readUserFiles sets Env and Dotfiles. layers tell which mounts the box may be able to write.
+func (r *Request) readUserFiles(layers ...Settings) (err error) {
+	writable := sync.OnceValue(func() []string {
+		return slices.Concat(r.Host.BoxWritable(), WritablePaths(Merge(layers...)), []string{r.Project})
+	})
+	if r.Env, err = r.variables(writable); err != nil || len(r.UserConfig.Dotfiles) == 0 {
+		return err
+	}
+	r.Dotfiles, err = dotfiles.Find(dotfiles.Home{Dir: r.Host.Home, Writable: writable(), WhyPrivate: r.Host.WhyPrivate}, r.UserConfig.Dotfiles)
+	return err
 }
 
 // combine sets Settings and Origins. What the repository may have goes between

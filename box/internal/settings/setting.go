@@ -119,3 +119,13 @@ func Clean(s Settings, dir, home string) (Settings, error) {
 
 // IsOn reports whether a switch such as [Settings.GPU] is set to true.
 func IsOn(value *bool) bool { return value != nil && *value }
+
+// Differences returns the keys of the settings in which a and b differ.
+func Differences(a, b Settings) (keys []string) {
+	for _, d := range table {
+		if d.field.isSet(&a) != d.field.isSet(&b) || d.Text(a) != d.Text(b) {
+			keys = append(keys, d.Key)
+		}
+	}
+	return keys
+}

@@ -26,6 +26,7 @@ type Settings struct {
 	Hide     []string `json:"hide"`
 	Mounts   []string `json:"mounts"`
 	GPU      *bool    `json:"gpu"`
+	Sudo     *bool    `json:"sudo,omitzero"`
 
 	Packages     []string `json:"packages"`
 	Bundles      []string `json:"bundles"`
@@ -81,17 +82,22 @@ var table = []Setting{
 		field:   toggle(func(s *Settings) **bool { return &s.GPU }),
 		consent: toRaise, wording: always("use the GPU"),
 	}, {
+		Key: "sudo", Flag: "sudo", Group: "Image", example: `true`,
+		Help:    "let sudo work in the box; needs rootless Podman",
+		field:   toggle(func(s *Settings) **bool { return &s.Sudo }),
+		consent: toRaise, wording: always("use sudo, as a root that exists only in the box"),
+	}, {
 		Key: "data", Flag: "data", Group: "Network", ForBuild: true, example: `true`, preset: "false",
 		Help:    "read your private Hugging Face data, and add the tools for tables and plots",
 		field:   toggle(func(s *Settings) **bool { return &s.Data }),
 		consent: toUseToken, wording: always("read all the private Hugging Face data that your token can, and have the data tools"),
 	}, {
-		Key: "memory", Flag: "memory", Group: "Limits", example: `"16g"`, preset: "16g",
+		Key: "memory", Flag: "memory", Group: "Limits", ForBuild: true, example: `"16g"`, preset: "16g",
 		Help:    "memory limit, as a `size` (default 16g)",
 		field:   limit(func(s *Settings) *Size { return &s.Memory }, parseSize, checkMemory),
 		consent: toRaise,
 	}, {
-		Key: "pids", Flag: "pids", Group: "Limits", example: `4096`, preset: "4096",
+		Key: "pids", Flag: "pids", Group: "Limits", ForBuild: true, example: `4096`, preset: "4096",
 		Help:    "limit on the `number` of processes and threads (default 4096)",
 		field:   limit(func(s *Settings) *int64 { return &s.Pids }, parsePids, checkPids),
 		consent: toRaise,

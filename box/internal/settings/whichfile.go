@@ -22,7 +22,7 @@ func (r *Request) chooseFile(files fs.FS, chosen, before string) (file string, o
 	if chosen == "" && before != "" {
 		return before, nil, nil
 	}
-	found, err := devcontainer.Find(files)
+	found, err := r.findFiles(files)
 	if err != nil {
 		return "", nil, hint.Or(err, DevcontainerHint)
 	}
@@ -35,13 +35,19 @@ func (r *Request) chooseFile(files fs.FS, chosen, before string) (file string, o
 		return file, nil, nil
 	case len(found) == 0:
 		return "", nil, nil
-	case len(found) > 1 && strings.Count(found[0], "/") > 1:
+	case len(found) > 1 && !devcontainer.IsDefault(found[0]):
 		return "", nil, hint.With(errSeveralFiles, choices)
 	}
 	return found[0], found[1:], nil
 }
 
-// findNamed looks for a file, or a folder with a devcontainer.json in it. The name
+// findFiles lists the files at the project's top, or else the nearest ones above the current folder.
+func (r *Request) findFiles(files fs.FS) ([]string, error) {
+	dir, _ := filepath.Rel(r.Project, r.Dir)
+	return devcontainer.FindNearest(files, dir)
+}
+
+// findNamed looks for a file, or a folder that has one. The name
 // may start at the current folder, at the project's top or at .devcontainer.
 func (r *Request) findNamed(files fs.FS, name string) string {
 	for _, dir := range []string{r.Dir, r.Project, filepath.Join(r.Project, ".devcontainer")} {
@@ -49,11 +55,19 @@ func (r *Request) findNamed(files fs.FS, name string) string {
 			dir = ""
 		}
 		relative, _ := filepath.Rel(r.Project, filepath.Join(dir, name))
-		for _, file := range []string{relative, path.Join(relative, "devcontainer.json")} {
-			if info, err := fs.Stat(files, file); err == nil && !info.IsDir() {
-				return file
+		for _, file := range []string{relative, relative + "/devcontainer.json", relative + "/.devcontainer/devcontainer.json", relative + "/.devcontainer.json"} {
+			if info, err := fs.Stat(files, path.Clean(file)); err == nil && !info.IsDir() {
+				return path.Clean(file)
 			}
 		}
 	}
 	return ""
+}
+
+// keepNearestFile saves a file that was found from the current folder as if --config had named it.
+// A command that names the box, such as box port, then gets that file from any folder.
+func (r *Request) keepNearestFile() {
+	if r.Dev != nil && r.Dev.Config.Folder() != "." {
+		r.Saved.Flags.Devcontainer = r.Dev.Config.File
+	}
 }

@@ -13,7 +13,7 @@ import (
 
 // A Wish is something that a repository asks for and only the user can grant.
 type Wish struct {
-	// Key is that of a setting, or "image", "local-image", "features" or "feature-hosts".
+	// Key is that of a setting, or "image", "local-image", "features", "feature-hosts" or "publish".
 	Key   string `json:"key"`
 	Value string `json:"value"`
 }
@@ -63,6 +63,11 @@ func (w Wish) String() string {
 	case "feature-hosts":
 		name, _, _ := strings.Cut(w.Value, " ")
 		return "let the " + name + " Feature, while it installs, reach hosts that take uploads (" + strings.Join(HostsOf(w), ", ") + ")"
+	case "publish":
+		if _, inBox, moved := strings.Cut(w.Value, ":"); moved {
+			return "publish port " + inBox + " on this machine's localhost, as " + w.Value
+		}
+		return "publish port " + w.Value + " on this machine's localhost"
 	case "features":
 		return "download Features from " + w.Value
 	}
@@ -100,5 +105,5 @@ func (d *Definition) DownloadWishes(users Settings) (wishes []Wish) {
 	for _, f := range d.Config.Features {
 		wishes = append(wishes, FeatureWishes(feature.Host(f.Ref))...)
 	}
-	return wishes
+	return append(wishes, d.serviceWishes(wishes)...)
 }

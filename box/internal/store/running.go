@@ -44,6 +44,10 @@ type Running struct {
 	Workspace string
 	Access    FileAccess   `json:",omitzero"`
 	Seals     []repos.Seal `json:",omitempty"`
+	// LoopbackNames are the host names that the devcontainer gives to the box and its services.
+	LoopbackNames []string `json:",omitempty"`
+	// ServiceKey is a digest that changes when the services must be restarted. It is set once they have all started.
+	ServiceKey string `json:",omitempty"`
 }
 
 // Image is what commands need to know of the image that a box runs.
@@ -60,6 +64,15 @@ type Image struct {
 	// Identity changes when the create-time commands are due again.
 	Identity string
 	// Bases and Inputs tell, without the engine, whether the image is still current.
+	Bases  []dockerfile.Base
+	Inputs string
+	// Services tell the same of the services' images that were built.
+	Services []BuiltService `json:",omitempty"`
+}
+
+// A BuiltService is a service whose image has a Dockerfile.
+type BuiltService struct {
+	Name   string
 	Bases  []dockerfile.Base
 	Inputs string
 }

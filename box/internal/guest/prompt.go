@@ -1,0 +1,53 @@
+//go:build linux
+
+package guest
+
+import (
+	"path/filepath"
+
+	"box/box/internal/paths"
+)
+
+// PromptMark is what a hooked shell writes to its terminal before each prompt. The host puts
+// its own words in the mark's place, so they can't come late or land in a full-screen program.
+// A terminal ignores a mark that gets through.
+const PromptMark = "\x1b]31280;box-prompt\a"
+
+const writeMark = `printf '\033]31280;box-prompt\007' 2>/dev/null >/dev/tty`
+
+// HookPrompt is the variable with which the host asks for those marks.
+const HookPrompt = "BOX_HOOK_PROMPT"
+
+const bashFile = "bashrc"
+
+// PromptFiles returns the start-up files that add the hook, by their names in [paths.Etc]. Each
+// reads the user's own file first, since that might otherwise replace the hook.
+func PromptFiles() map[string]string {
+	return map[string]string{
+		bashFile: `[ ! -r ~/.bashrc ] || . ~/.bashrc
+PROMPT_COMMAND="${PROMPT_COMMAND-}
+` + writeMark + `"
+`,
+		".zshenv": `if [[ -n $BOX_ZDOTDIR ]]; then ZDOTDIR=$BOX_ZDOTDIR; else unset ZDOTDIR; fi
+unset BOX_ZDOTDIR
+[[ ! -r ${ZDOTDIR:-$HOME}/.zshenv ]] || source ${ZDOTDIR:-$HOME}/.zshenv
+_box_prompt() { ` + writeMark + ` }
+precmd_functions+=(_box_prompt)
+`,
+	}
+}
+
+// hookPrompt makes a shell write [PromptMark], if the host asked for that. The shell's children don't inherit the hook.
+func (c *command) hookPrompt() {
+	if c.take(HookPrompt) == "" {
+		return
+	}
+	switch filepath.Base(c.args[0]) {
+	case "bash":
+		c.args = append(c.args, "--rcfile", paths.Etc+"/"+bashFile)
+	case "zsh":
+		c.env.Add("BOX_ZDOTDIR="+c.env.Get("ZDOTDIR"), "ZDOTDIR="+paths.Etc)
+	case "fish":
+		c.args = append(c.args, "--init-command", "function _box_prompt --on-event fish_prompt; "+writeMark+"; end")
+	}
+}

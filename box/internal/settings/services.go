@@ -1,0 +1,67 @@
+//go:build linux
+
+package settings
+
+import (
+	"cmp"
+	"context"
+	"io/fs"
+	"path"
+	"sync"
+
+	"box/box/internal/access"
+	"box/box/internal/lists"
+	"box/devcontainer"
+	"box/image"
+)
+
+// Services returns the Compose services that start with the box. d may be nil.
+func (d *Definition) Services() []devcontainer.Service {
+	if d == nil {
+		return nil
+	}
+	return d.Config.Compose.Services
+}
+
+// ForService returns the request for a service's image, as if that were a devcontainer's own.
+func (r *Request) ForService(s devcontainer.Service) *Request {
+	other := *r
+	other.Settings.Image = ""
+	other.Dev = &Definition{Config: &devcontainer.Config{File: "the service " + s.Name + " of " + r.Dev.Config.File, Image: s.Image, Build: s.Build}}
+	return &other
+}
+
+// serviceImages returns the images that the services name, or are built from. A fault in a Dockerfile is left to its build.
+func serviceImages(services []devcontainer.Service, files fs.FS) (refs []string) {
+	for _, s := range services {
+		if s.Build == nil {
+			refs = append(refs, s.Image)
+		} else if recipe, err := (&Definition{Config: &devcontainer.Config{Build: s.Build}}).Recipe(files); err == nil {
+			refs = append(refs, recipe.Images()...)
+		}
+	}
+	return refs
+}
+
+// serviceWishes asks for the services' images that are not on a well-known registry, unless they are asked for already.
+func (d *Definition) serviceWishes(asked []Wish) (wishes []Wish) {
+	for _, ref := range d.serviceImages {
+		if repository := image.Repository(ref); !image.WellKnown(image.Registry(repository)) {
+			wishes = append(wishes, ImageWish(repository))
+		}
+	}
+	return lists.Without(lists.Distinct(wishes), asked)
+}
+
+// hiddenBy returns a [devcontainer.User.Hides] for the user's patterns. It looks at the files on its first call.
+func (r *Request) hiddenBy(ctx context.Context, patterns []string) func(name string) bool {
+	if len(patterns) == 0 {
+		return nil
+	}
+	tree := access.Tree{Project: r.Project, Views: []access.View{{Source: cmp.Or(r.worktreeDir, r.Project), Target: r.Project, Kind: access.Project}}}
+	find := sync.OnceValues(func() (access.Plan, error) { return tree.Plan(ctx, access.Rules{Hide: patterns}) })
+	return func(name string) bool {
+		plan, err := find()
+		return err != nil || plan.Hides(path.Join(r.Project, name))
+	}
+}

@@ -1,0 +1,44 @@
+//go:build linux
+
+package box
+
+import (
+	"context"
+	"io/fs"
+
+	"box/box/internal/lists"
+	"box/box/internal/sandbox"
+	"box/box/internal/settings"
+)
+
+// A Verdict says what of a project's devcontainer.json will not work in a box with these settings.
+// It comes from reading the project's files, so no Problems is not a promise: see Unchecked.
+type Verdict struct {
+	Problems []Problem `json:"problems"`
+	// Unchecked names what only a start can show.
+	Unchecked []string `json:"unchecked"`
+}
+
+// A Problem is one thing that will not work.
+type Problem struct {
+	// What is a field of the file, a Feature, or a lifecycle command.
+	What string `json:"what"`
+	Why  string `json:"why"`
+	// Flag is the one that helps, with any value to fill in as a word in capitals. It is empty if none does.
+	Flag string `json:"flag"`
+}
+
+func judge(ctx context.Context, r *settings.Request, plan *sandbox.Plan) (Verdict, error) {
+	var found settings.Verdict
+	if r.Dev != nil {
+		plan.FindVolumes()
+		err := plan.WithVisibleFiles(ctx, func(files fs.FS) error {
+			found = r.Judge(files, plan.Unsupported())
+			return nil
+		})
+		if err != nil {
+			return Verdict{}, err
+		}
+	}
+	return Verdict{twins[Problem](lists.Distinct(found.Problems)), append([]string{}, lists.Distinct(found.Unchecked)...)}, nil
+}
