@@ -15,8 +15,19 @@ import (
 	"box/box"
 )
 
+// An allowResult is what box allow --json prints.
+type allowResult struct {
+	// Box is empty if the project has none yet.
+	Box     string   `json:"box"`
+	Project bool     `json:"project"`
+	Allowed []string `json:"allowed"`
+	Removed []string `json:"removed"`
+	// Refused are the hosts that the box has asked for and still can't reach.
+	Refused []string `json:"refused"`
+}
+
 func newAllow() *cobra.Command {
-	var project, remove bool
+	var project, remove, asJSON bool
 	cmd := &cobra.Command{
 		Use:   "allow [NAME] [HOST...]",
 		Short: "Let a box reach a host, or see what it was refused",
@@ -41,7 +52,9 @@ last-used box.`,
 			if project && len(hosts) > 0 && errors.Is(err, box.ErrNotFound) {
 				name, err = "", nil // box build and a failed first start leave no box
 			}
-			if err == nil && len(hosts) == 0 {
+			if err == nil && len(hosts) == 0 && asJSON {
+				return printAllowed(allowResult{Box: name, Project: project})
+			} else if err == nil && len(hosts) == 0 {
 				hosts, err = offerRefused(cmd.Context(), name)
 			}
 			if err != nil || len(hosts) == 0 {
@@ -51,19 +64,37 @@ last-used box.`,
 			if project {
 				scope, who = box.WholeProject, "every box in the project of "+cmp.Or(name, "this folder")
 			}
-			change, verb := box.Allow, "can now"
+			result := allowResult{Box: name, Project: project}
+			change, verb, changed := box.Allow, "can now", &result.Allowed
 			if remove {
-				change, verb = box.Disallow, "can no longer"
+				change, verb, changed = box.Disallow, "can no longer", &result.Removed
 			}
-			if hosts, err = change(cmd.Context(), name, scope, hosts...); err == nil {
-				say("%s %s reach %s", who, verb, strings.Join(hosts, ", "))
+			if *changed, err = change(cmd.Context(), name, scope, hosts...); err != nil {
+				return err
+			} else if asJSON {
+				return printAllowed(result)
 			}
-			return err
+			say("%s %s reach %s", who, verb, strings.Join(*changed, ", "))
+			return nil
 		},
 	}
 	cmd.Flags().BoolVar(&project, "project", false, "for every box of the project, also future ones")
 	cmd.Flags().BoolVar(&remove, "remove", false, "take the hosts back")
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON, and ask nothing")
 	return cmd
+}
+
+// printAllowed prints r as JSON, with the hosts that are still refused.
+func printAllowed(r allowResult) (err error) {
+	if r.Box != "" {
+		if r.Refused, err = box.Refused(r.Box); err != nil {
+			return err
+		}
+	}
+	for _, list := range []*[]string{&r.Allowed, &r.Removed, &r.Refused} {
+		*list = append([]string{}, *list...) // an array, never null
+	}
+	return printJSON(r, "  ")
 }
 
 // offerRefused lets the user pick from the box's refused hosts. Without a terminal it only lists

@@ -32,6 +32,7 @@ the base image; after that has failed to build, boxes use --image host until thi
 		},
 	}
 	addImageFlags(cmd, &o)
+	addEnvFlag(cmd, &o)
 	cmd.Flags().BoolVar(&how.Refresh, "refresh", false, "pull images and Features again, and rebuild every step")
 	cmd.Flags().StringArrayVar(&how.Args, "build-arg", nil, "`NAME=VALUE` for the base image's Containerfile; repeatable")
 	return cmd

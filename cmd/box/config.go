@@ -16,24 +16,52 @@ import (
 
 func newConfig() *cobra.Command {
 	var o box.Options
-	var asJSON bool
+	var asJSON, save bool
+	var unset []string
 	cmd := &cobra.Command{
 		Use:   "config",
-		Short: "Show the settings that a box would get, and where they come from",
-		Long:  "Show the settings that a box would get, and where they come from. It starts nothing and needs no engine.",
+		Short: "Show the settings that a box would get, or save flags for this project",
+		Long: `Show the settings that a box would get, and where they come from. It starts
+nothing and needs no engine.
+
+With --save, every later command in this project gets the other flags, unless
+its own say otherwise. They are kept outside the project, where no box can read
+them. Of --env NAME only the name is kept, and of --env-file only the path.`,
 		Example: `  box config
   box config --name shop-1
-  box config --network locked --json`,
+  box config --network locked --json
+  box config --save --memory 8g --publish 3000 --env API_KEY --env-file .env
+  box config --unset memory --unset publish=3000 --unset API_KEY`,
 		RunE: func(cmd *cobra.Command, _ []string) error {
+			if len(unset) > 0 {
+				if err := box.UnsetFlags(cmd.Context(), "", unset, o.Reporter); err != nil {
+					return err
+				}
+			}
+			if save {
+				if err := box.SaveFlags(cmd.Context(), o); err != nil {
+					return err
+				}
+				o = box.Options{Reporter: o.Reporter} // show what the next command gets
+			}
 			config, err := box.Resolve(cmd.Context(), o)
 			if err != nil {
 				return err
 			}
-			return show(config, asJSON, printConfig)
+			return show(config, asJSON, printWithVerdict)
 		},
 	}
 	addBoxFlags(cmd, &o)
+	addEnvFlag(cmd, &o)
+	addRouteFlag(cmd, &o)
+	addPortFlags(cmd, &o)
+	cmd.Flags().BoolVar(&save, "save", false, "keep the other flags for every later command in this project")
+	cmd.Flags().StringArrayVar(&unset, "unset", nil, "drop the saved `KEY`, one value of it as KEY=VALUE, or a variable; repeatable")
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
+	complete(cmd, "unset", func(cmd *cobra.Command, _ []string, _ string) ([]cobra.Completion, cobra.ShellCompDirective) {
+		config, _ := box.Resolve(cmd.Context(), box.Options{Settings: box.Settings{Devcontainer: box.NoDevcontainer}})
+		return config.Saved, cobra.ShellCompDirectiveNoFileComp
+	})
 	return cmd
 }
 
@@ -68,11 +96,25 @@ func printConfig(c box.Config) error {
 			rows = append(rows, r)
 		}
 	}
+	for _, f := range c.CommandFlags {
+		rows = append(rows, []string{f.Key, strings.Join(f.Values, " "), f.Origin})
+	}
+	if len(c.Dotfiles) > 0 {
+		rows = append(rows, []string{"dotfiles", strings.Join(c.Dotfiles, " "), c.File})
+	}
 	if err := printTable(rows); err != nil {
 		return err
 	}
 	fmt.Println()
-	return printTable(slices.Concat([][]string{{"project", c.Project}, {"config file", c.File}}, routeRows(c), devcontainerRows(c)))
+	return printTable(slices.Concat(projectRows(c), routeRows(c), devcontainerRows(c)))
+}
+
+func projectRows(c box.Config) [][]string {
+	rows := [][]string{{"project", c.Project}, {"config file", c.File}}
+	if len(c.Saved) > 0 {
+		rows = append(rows, []string{"saved flags", c.SavedFile + ": " + strings.Join(c.Saved, ", ")})
+	}
+	return rows
 }
 
 func routeRows(c box.Config) (rows [][]string) {

@@ -78,6 +78,10 @@ func text(target encoding.TextUnmarshaler) func(string) error {
 
 func addEnvFlag(cmd *cobra.Command, o *box.Options) {
 	cmd.Flags().StringArrayVarP(&o.Env, "env", "e", nil, "set `NAME=VALUE`, or pass on NAME; repeatable")
+	cmd.Flags().Var(repeatable(func(value string) error {
+		o.EnvFiles = append(o.EnvFiles, "")
+		return nonEmpty(&o.EnvFiles[len(o.EnvFiles)-1])(value)
+	}), "env-file", "set the variables in this `file`, written as for .env; repeatable")
 }
 
 func addRouteFlag(cmd *cobra.Command, o *box.Options) {

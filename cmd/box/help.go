@@ -33,14 +33,14 @@ func addCommand(root, cmd *cobra.Command) {
 const maxUngrouped = 12
 
 // commonFlags come first in help, in this order.
-var commonFlags = []string{"name", "worktree", "rm", "allow", "network", "publish", "env", "mount", "gpu"}
+var commonFlags = []string{"save", "unset", "name", "worktree", "rm", "allow", "network", "publish", "env", "mount", "gpu"}
 
 // flagGroups are the other headings, in order, with their flags that are not settings. A setting names its own group.
 var flagGroups = []struct {
 	title string
 	flags []string
 }{
-	{"Box", []string{"new", "from", "settings", "trust", "skip-setup"}},
+	{"Box", []string{"new", "from", "settings", "env-file", "trust", "skip-setup"}},
 	{"Files", nil},
 	{"Network", []string{"route", "host-port"}},
 	{"Image", []string{"unconfined-build"}},

@@ -17,15 +17,23 @@ import (
 )
 
 func newLog() *cobra.Command {
-	var follow, asJSON bool
+	var follow, setup, asJSON bool
+	var service string
 	cmd := onOneBox(&cobra.Command{
 		Use:     "log [NAME]",
 		Aliases: []string{"logs"},
 		Short:   "Show where a box connected, and what it was refused",
 		Example: `  box log
   box log shop-1 --follow
+  box log --service db
   box log shop-1 --json | jq -r 'select(.decision == "refused") | .host'`,
 	}, func(ctx context.Context, name string) error {
+		if setup {
+			return showSetupLogs(name, follow, asJSON)
+		}
+		if service != "" {
+			return printServiceLog(ctx, name, service, follow, asJSON)
+		}
 		for entry, err := range box.Log(ctx, name, follow) {
 			if err == nil && asJSON {
 				err = printJSON(entry, "")
@@ -40,7 +48,28 @@ func newLog() *cobra.Command {
 	})
 	cmd.Flags().BoolVarP(&follow, "follow", "f", false, "wait for more")
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON, one object a line")
+	cmd.Flags().BoolVar(&setup, "setup", false, "show the output of postStartCommand and postAttachCommand instead")
+	cmd.Flags().StringVar(&service, "service", "", "print the output of the Compose service `NAME` instead")
+	cmd.MarkFlagsMutuallyExclusive("setup", "service")
 	return cmd
+}
+
+func printServiceLog(ctx context.Context, name, service string, follow, asJSON bool) error {
+	type entry struct {
+		Service string `json:"service"`
+		Line    string `json:"line"`
+	}
+	for line, err := range box.ServiceLog(ctx, name, service, follow) {
+		if err == nil && asJSON {
+			err = printJSON(entry{service, line}, "")
+		} else if err == nil {
+			_, err = fmt.Println(escape(strings.ReplaceAll(line, "\t", "    ")))
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func formatEntry(e box.LogEntry) string {

@@ -4,7 +4,9 @@ package main
 
 import (
 	"cmp"
+	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -12,7 +14,7 @@ import (
 )
 
 func newLs() *cobra.Command {
-	var asJSON bool
+	var asJSON, project bool
 	cmd := &cobra.Command{
 		Use:     "ls",
 		Aliases: []string{"list", "ps"},
@@ -20,24 +22,55 @@ func newLs() *cobra.Command {
 		Example: `  box ls
   box ls --json | jq -r '.[] | select(.commits > 0) | .name'`,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			list, err := box.List(cmd.Context(), reporter())
+			list, err := listBoxes(cmd.Context(), project)
 			switch {
 			case err != nil:
 				return err
 			case asJSON:
-				return printJSON(list, "  ")
+				return printJSON(withServices(list), "  ")
+			case len(list) == 0 && project:
+				say("this project has no boxes; make one with: box shell")
+				return nil
 			case len(list) == 0:
 				say("no boxes yet; make one with: box shell")
 				return nil
 			}
-			return printBoxes(list)
+			return printBoxes(withServices(list))
 		},
 	}
+	cmd.Flags().BoolVar(&project, "project", false, "only the boxes of this project")
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
 	return cmd
 }
 
-func printBoxes(list []box.Info) error {
+// A listed is a box, as ls shows it.
+type listed struct {
+	box.Info
+	Services []box.Service `json:"services"`
+}
+
+func withServices(list []box.Info) []listed {
+	all := make([]listed, len(list))
+	for i, b := range list {
+		services, _ := box.Services(b.Name) // a damaged box must stay listed
+		all[i] = listed{b, append([]box.Service{}, services...)}
+	}
+	return all
+}
+
+// serviceNames marks the services that have stopped in a box that runs.
+func serviceNames(b listed) string {
+	var names []string
+	for _, s := range b.Services {
+		if s.State != b.State {
+			s.Name += "(" + string(s.State) + ")"
+		}
+		names = append(names, s.Name)
+	}
+	return strings.Join(names, ",")
+}
+
+func printBoxes(list []listed) error {
 	count := func(n int) string {
 		if n < 0 {
 			return "-"
@@ -47,6 +80,12 @@ func printBoxes(list []box.Info) error {
 	rows := [][]string{{"NAME", "STATE", "ENGINE", "BRANCH", "COMMITS", "CHANGED", "PROJECT"}}
 	for _, b := range list {
 		rows = append(rows, []string{b.Name, string(b.State), cmp.Or(b.Engine, "-"), cmp.Or(b.Branch, "-"), count(b.Commits), count(b.ChangedFiles), b.Project})
+	}
+	if slices.ContainsFunc(list, func(b listed) bool { return len(b.Services) > 0 }) {
+		rows[0] = append(rows[0], "SERVICES")
+		for i, b := range list {
+			rows[i+1] = append(rows[i+1], cmp.Or(serviceNames(b), "-"))
+		}
 	}
 	return printTable(rows)
 }

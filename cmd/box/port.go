@@ -88,20 +88,6 @@ func addHostPortFlag(cmd *cobra.Command, o *box.Options) {
 	complete(cmd, "host-port", cobra.NoFileCompletions)
 }
 
-// refusePortFlags adds port flags that only fail with a hint. It is for a command that exits at
-// once, which would close its ports.
-func refusePortFlags(cmd *cobra.Command) {
-	refuse := func(hint string) func(string) error {
-		return func(port string) error {
-			return usage(fmt.Sprintf(hint, port), "a port is open only while a box command runs")
-		}
-	}
-	flags := cmd.Flags()
-	flags.FuncP("publish", "p", "", refuse("once the box is up, run: box port %s"))
-	flags.Func("host-port", "", refuse("give it to the command that needs it, as in: box shell --host-port %s"))
-	flags.Lookup("publish").Hidden, flags.Lookup("host-port").Hidden = true, true
-}
-
 func parsePorts(texts []string) (ports []box.Port, err error) {
 	for _, text := range texts {
 		host, inside := text, text

@@ -12,7 +12,7 @@ import (
 )
 
 func newRm() *cobra.Command {
-	var all, force, yes bool
+	var all, project, force, yes bool
 	cmd := &cobra.Command{
 		Use:     "rm NAME...|--all",
 		Aliases: []string{"remove"},
@@ -25,19 +25,26 @@ ignores are not work.
 For a week, box restore can bring back a box's commits and uncommitted files.`,
 		Example: `  box rm shop-1
   box rm --all
+  box rm --all --project
   box rm --all --yes   # in a script`,
 		ValidArgsFunction: completeNames(-1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			ctx := cmd.Context()
+			if project && !all {
+				return usage("remove this project's boxes with: box rm --all --project", "--project narrows --all, which is missing")
+			}
 			names, err := selectBoxes(cmd, args, all)
+			if err == nil && project {
+				names, err = box.ProjectNames("")
+			}
 			if err == nil && all && !yes && len(names) > 0 {
-				err = confirmAll(ctx, len(names))
+				err = confirmAll(ctx, len(names), project)
 			}
 			if err != nil {
 				return err
 			}
 			err = forEach(ctx, names, func(name string) error { return box.Remove(ctx, name, force, reporter()) })
-			if all && ctx.Err() == nil {
+			if all && !project && ctx.Err() == nil {
 				if err := box.RemoveLeftovers(ctx); err != nil {
 					return err
 				}
@@ -46,15 +53,16 @@ For a week, box restore can bring back a box's commits and uncommitted files.`,
 		},
 	}
 	cmd.Flags().BoolVarP(&all, "all", "a", false, "remove every box, of every project")
+	cmd.Flags().BoolVar(&project, "project", false, "with --all, only the boxes of this project")
 	cmd.Flags().BoolVarP(&force, "force", "f", false, "also remove boxes that hold work or are damaged")
 	cmd.Flags().BoolVarP(&yes, "yes", "y", false, "don't ask")
 	return cmd
 }
 
-func confirmAll(ctx context.Context, count int) error {
-	list, err := box.List(ctx, reporter())
+func confirmAll(ctx context.Context, count int, ofProject bool) error {
+	list, err := listBoxes(ctx, ofProject)
 	if err == nil {
-		err = printBoxes(list)
+		err = printBoxes(withServices(list))
 	}
 	if err != nil {
 		return err
@@ -63,5 +71,9 @@ func confirmAll(ctx context.Context, count int) error {
 	if count == 1 {
 		question = "Remove this box?"
 	}
-	return confirm(ctx, question, "removed nothing", "box rm --all --yes")
+	unasked := "box rm --all --yes"
+	if ofProject {
+		unasked = "box rm --all --project --yes"
+	}
+	return confirm(ctx, question, "removed nothing", unasked)
 }

@@ -42,6 +42,16 @@ func selectBoxes(cmd *cobra.Command, args []string, all bool) ([]string, error) 
 	return slices.Compact(slices.Sorted(slices.Values(args))), nil
 }
 
+// listBoxes describes every box, or only those of the current folder's project.
+func listBoxes(ctx context.Context, ofProject bool) ([]box.Info, error) {
+	list, err := box.List(ctx, reporter())
+	if err != nil || !ofProject {
+		return list, err
+	}
+	names, err := box.ProjectNames("")
+	return slices.DeleteFunc(list, func(b box.Info) bool { return !slices.Contains(names, b.Name) }), err
+}
+
 // forEach calls do for a few boxes at a time. It prints the name of each box that succeeded, and
 // the error of each that failed. After a signal it starts no more.
 func forEach(ctx context.Context, names []string, do func(name string) error) error {

@@ -37,8 +37,8 @@ and mounts outside the project.`,
 			switch to := cmd.Flags().Changed("to"); {
 			case list && (to || o.Commits):
 				return usage("look first with: box undo --list", "--list takes nothing back, so it can't go with --to or --commits")
-			case asJSON && !list:
-				return usage("use: box undo --list --json", "--json needs --list")
+			case asJSON && !list && !yes:
+				return usage("look first with: box undo --list --json; then use: box undo --yes --json", "--json asks no question, so it needs --yes or --list")
 			case to && o.To < 1:
 				return usage("see the numbers with: box undo --list", "--to takes the number of a run, and those start at 1")
 			}
@@ -47,12 +47,14 @@ and mounts outside the project.`,
 	}, func(ctx context.Context, name string) error {
 		if list {
 			return listRuns(ctx, name, asJSON)
+		} else if asJSON {
+			return undoAsJSON(ctx, name, o)
 		}
 		return undo(ctx, name, o, yes)
 	})
 	cmd.Flags().BoolVarP(&yes, "yes", "y", false, "don't ask")
 	cmd.Flags().BoolVar(&list, "list", false, "list the runs that can be taken back")
-	cmd.Flags().BoolVar(&asJSON, "json", false, "print the list as JSON")
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print the list, or with --yes what was taken back, as JSON")
 	cmd.Flags().IntVar(&o.To, "to", 0, "go back to just before run `N`, taking back all later ones too")
 	cmd.Flags().BoolVar(&o.Commits, "commits", false, "also take back the commits")
 	return cmd

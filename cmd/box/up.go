@@ -3,6 +3,7 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"fmt"
 
@@ -16,15 +17,16 @@ func newUp() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "up",
 		Short: "Start a box, keep it running, and print its name",
-		Long:  "Start a box and print its name. It runs, with whatever commands leave running in it, until box stop.",
+		Long:  "Start a box and print its name. It runs, with its ports and whatever commands leave running in it, until box stop.",
 		Example: `  box up
+  box up --host-port 5432 --publish 3000
   name=$(box up --new --network locked) && box run --name "$name" -- make test`,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			b, err := box.Open(cmd.Context(), o)
 			if err != nil {
 				return err
 			}
-			if err := errors.Join(b.Keep(cmd.Context()), b.Close()); err != nil {
+			if err := errors.Join(keep(cmd.Context(), b), b.Close()); err != nil {
 				return err
 			}
 			_, err = fmt.Println(b.Name())
@@ -33,6 +35,13 @@ func newUp() *cobra.Command {
 	}
 	addBoxFlags(cmd, &o)
 	addEnvFlag(cmd, &o)
-	refusePortFlags(cmd)
+	addPortFlags(cmd, &o)
 	return cmd
+}
+
+func keep(ctx context.Context, b *box.Box) error {
+	if err := b.Keep(ctx); err != nil {
+		return err
+	}
+	return b.KeepPorts(ctx)
 }
