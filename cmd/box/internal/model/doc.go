@@ -16,6 +16,10 @@
 // that box does before or after a command is ever excused. The exceptions are
 // box undo and box rm --force, whose purpose is to discard.
 //
+// A busy box exchanges git's state with the host at any moment. The model holds
+// the boxes' locks while it looks, and while a command that may discard runs.
+// Commands that run in parallel race with the exchange.
+//
 // The package uses none of box's code. It knows only where a box keeps its
-// files and its git directory.
+// files, its git directory and its lock.
 package model

@@ -70,7 +70,7 @@ func (m *Model) newWorld(dir string, seed uint64) (*world, error) {
 		Model: m, generator: newGenerator(seed), reader: newReader(filepath.Join(dir, "origin")),
 		dir: dir, project: filepath.Join(dir, "project"), state: filepath.Join(dir, stateFolder),
 		env:   append([]string{"HOME=" + dir, "GIT_EDITOR=true"}, m.Env...),
-		saved: places{}, discarded: places{}, undoLimit: map[string]token{},
+		saved: places{}, discarded: places{}, undoLimit: map[string]token{}, wasUp: map[string]bool{},
 	}
 	if err := errors.Join(
 		os.WriteFile(filepath.Join(dir, ".gitconfig"), []byte(gitConfig), 0o600),
@@ -96,10 +96,10 @@ func (m *Model) count(s step) {
 	if m.succeeded == nil {
 		m.succeeded = map[kind]int{}
 	}
-	for _, a := range append(slices.Clone(s), s[0].meanwhile) {
-		if a != nil && a.killed {
+	for _, a := range slices.Concat(s, s[0].meanwhile) {
+		if a.killed {
 			m.kills++
-		} else if a != nil && a.status == 0 {
+		} else if a.status == 0 {
 			m.succeeded[a.kind]++
 		}
 	}

@@ -19,6 +19,7 @@ type generator struct {
 	kinds    []choice[kind]
 	commands []choice[string]
 	killRate float64
+	busyRate float64
 
 	// views has the host, as "", and the boxes that exist.
 	views map[string]view
@@ -31,7 +32,7 @@ type generator struct {
 func newGenerator(seed uint64) *generator {
 	g := &generator{random: rand.New(rand.NewPCG(seed, 0))} //nolint:gosec // meant to repeat
 	theme := themes[seed%uint64(len(themes))]
-	g.kinds, g.commands, g.killRate = theme.kinds(), theme.commands(), theme.killRate
+	g.kinds, g.commands, g.killRate, g.busyRate = theme.kinds(), theme.commands(), theme.killRate, theme.busyRate
 	return g
 }
 
@@ -56,16 +57,42 @@ func (g *generator) step() step {
 		return s
 	}
 	a := g.action(false)
-	if a.box != "" && a.script != "" && g.chance(0.2) {
-		a.meanwhile = g.action(false)
+	switch {
+	case a.box == "" || a.script == "":
+	case g.busyRate > 0 && g.chance(g.busyRate):
+		a.meanwhile = g.whileBusy(a.box)
+	case g.chance(0.2):
+		a.meanwhile = []*action{g.action(false)}
 	}
 	return step{a}
+}
+
+// whileBusy returns commands on the host and in a box that is in use. A command that joins
+// the box makes it exchange git's state with the host at once, and may be killed in that.
+func (g *generator) whileBusy(box string) (actions []*action) {
+	for range 1 + g.random.IntN(2) {
+		joiner := &action{kind: runAgain, box: box}
+		g.runIn(joiner, false)
+		if g.chance(g.killRate) {
+			joiner.kill = &kill{part: g.random.Float64(), group: g.chance(0.3)}
+		}
+		actions = append(actions, &action{kind: onHost, script: g.command("", false)}, joiner)
+	}
+	return actions
+}
+
+// runIn completes a box run for the box that a names.
+func (g *generator) runIn(a *action, parallel bool) {
+	a.args, a.script = []string{"run", "--name", a.box}, g.command(a.box, parallel)
+	if isWorktree(a.box) {
+		a.args = append(a.args, "--worktree") // in case it is removed first
+	}
 }
 
 func (g *generator) action(parallel bool) *action {
 	a := &action{kind: pick(g, g.kinds)}
 	if g.views[""].unfinished && g.chance(0.5) {
-		a.kind = onHost // few boxes start until that is over
+		a.kind = onHost // only the host can end that
 	}
 	for !g.fill(a, parallel) {
 		a = &action{kind: pick(g, g.kinds)}
@@ -107,10 +134,10 @@ func (g *generator) fill(a *action, parallel bool) bool {
 	}
 	switch a.box = oneOf(g, boxes); a.kind {
 	case runAgain:
-		a.args, a.script = []string{"run", "--name", a.box}, g.command(a.box, parallel)
-		if isWorktree(a.box) {
-			a.args = append(a.args, "--worktree") // in case it is removed first
-		}
+		g.runIn(a, parallel)
+	case up:
+		g.runIn(a, parallel)
+		a.args[0], a.script = "up", ""
 	case inWorktree:
 		// An editor and the host's git, in the box's folder.
 		name := a.box

@@ -16,6 +16,8 @@ type side struct {
 	name, files, gitDir string
 	// borrowed is the git directory whose objects this one can read too.
 	borrowed string
+	// ignored is a ref that doesn't count, or "".
+	ignored string
 }
 
 // A view is what a side holds at one moment.
@@ -52,6 +54,7 @@ func (r *reader) look(s side) view {
 		}
 	}
 	roots := readRoots(s.gitDir)
+	delete(roots, s.ignored)
 	for _, name := range slices.Sorted(maps.Keys(roots)) {
 		for _, id := range objectIDs.FindAllString(roots[name], -1) {
 			visit(s.name+": "+name, id)
@@ -76,10 +79,10 @@ func readRoots(gitDir string) map[string]string {
 			roots[fields[1]] = fields[0]
 		}
 	}
-	eachFile(filepath.Join(gitDir, "refs"), func(name string, text []byte) { roots["refs/"+name] = string(text) })
+	eachFile(filepath.Join(gitDir, "refs"), func(name string, text []byte) { roots["refs/"+name] = strings.TrimSpace(string(text)) })
 	for _, name := range append([]string{"HEAD"}, operationFiles...) {
 		if text, err := os.ReadFile(filepath.Join(gitDir, name)); err == nil {
-			roots[name] = string(text)
+			roots[name] = strings.TrimSpace(string(text))
 		}
 	}
 	// The stash is a list, which git keeps in the second column of a reflog.

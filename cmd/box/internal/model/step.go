@@ -20,8 +20,8 @@ type action struct {
 	args   []string
 	script string
 	kill   *kill
-	// meanwhile runs between the end of script and box's work after it.
-	meanwhile *action
+	// meanwhile run in turn, between the end of script and box's work after it.
+	meanwhile []*action
 
 	// These are set once it has run.
 	status int
@@ -49,6 +49,7 @@ const (
 	prune       kind = "prune"
 	inspect     kind = "diff"
 	stop        kind = "stop"
+	up          kind = "up"
 )
 
 // A phase is a part of a box process's life. All but box run have only the first.
@@ -94,8 +95,8 @@ func (a *action) String() string {
 			text += fmt.Sprintf("\n        # %.160s", strings.TrimSpace(line))
 		}
 	}
-	if a.meanwhile != nil {
-		text += "\n      before box goes on: " + a.meanwhile.String()
+	for _, other := range a.meanwhile {
+		text += "\n      before box goes on: " + other.String()
 	}
 	return text
 }

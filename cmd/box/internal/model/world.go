@@ -8,6 +8,7 @@ import (
 	"maps"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 )
 
@@ -25,6 +26,10 @@ type world struct {
 	// last run ended. An undo must leave later ones alone. A run that was
 	// killed, or shared its box, has no known end.
 	undoLimit map[string]token
+	// wasUp has the boxes that were ever told to stay up. Their runs have no known end either.
+	wasUp map[string]bool
+	// frozen is set while [world.freeze] holds the boxes' locks.
+	frozen bool
 }
 
 func (w *world) side(box string) side {
@@ -41,6 +46,7 @@ func (w *world) side(box string) side {
 
 // see looks at a side, and counts what it finds as saved.
 func (w *world) see(box string) view {
+	defer w.freeze()()
 	v := w.look(w.side(box))
 	maps.Copy(w.saved, v.all)
 	return v
@@ -48,6 +54,7 @@ func (w *world) see(box string) view {
 
 // seeAll looks at the project and at every box that exists.
 func (w *world) seeAll() places {
+	defer w.freeze()()
 	w.views = map[string]view{}
 	// What box keeps of a removed one is in a folder that starts with a dot.
 	records, _ := filepath.Glob(filepath.Join(w.state, "[pw]*", "box.json"))
@@ -84,7 +91,12 @@ func (w *world) alone(a *action) error {
 	}
 	// held returns the tokens that the action has the right to discard.
 	held := func() places { return nil }
+	if len(a.args) == 0 {
+		defer w.freeze()()
+	}
 	switch a.kind {
+	case up:
+		w.wasUp[a.box] = true
 	case onHost:
 		held = func() places { return w.see("").all }
 	case cloneAgain:
@@ -119,25 +131,44 @@ func (w *world) inBox(a *action) error {
 	if !p.awaitPause() {
 		return p.wait()
 	}
-	before := w.see(a.box).all
+	thaw, excuse := w.freeze(), w.watchBox(a.box)
 	if p.resume(); !p.awaitPause() {
-		err = p.wait()
-		maps.Copy(w.discarded, before.without(w.see(a.box).all))
-		return err
+		defer thaw()
+		defer excuse()
+		return p.wait()
 	}
 	if a.kill != nil && a.kill.phase < ending {
 		p.killer.Stop() // it came too late
 	}
-	maps.Copy(w.discarded, before.without(w.see(a.box).all))
-	if a.meanwhile = meanwhile; meanwhile != nil {
-		err = w.alone(meanwhile)
+	excuse()
+	thaw()
+	a.meanwhile = meanwhile
+	for _, other := range meanwhile {
+		err = errors.Join(err, w.alone(other))
 	}
 	p.resume()
 	err = errors.Join(err, p.wait())
-	if !a.killed && a.status != statusOfBox && (meanwhile == nil || meanwhile.box != a.box) {
+	if !a.killed && a.status != statusOfBox && !slices.ContainsFunc(meanwhile, func(other *action) bool { return other.box == a.box }) {
 		w.undoLimit[a.box] = w.lastToken
 	}
 	return err
+}
+
+// watchBox looks at a box, and returns a function that excuses what has left it since.
+func (w *world) watchBox(box string) (excuse func()) {
+	s, host := w.side(box), readRoots(w.side("").gitDir)
+	// While box/NAME only repeats another branch, it moves with that, as in an amend.
+	own := "refs/heads/box/" + box
+	for name, value := range host {
+		if !isWorktree(box) && name != own && value == host[own] && (name == "HEAD" || strings.HasPrefix(name, "refs/heads/")) {
+			s.ignored = own
+		}
+	}
+	all, apart := w.see(box).all, w.look(s).all
+	return func() {
+		maps.Copy(w.discarded, all.without(w.see(box).all))
+		maps.Copy(w.discarded, apart.without(w.look(s).all))
+	}
 }
 
 // statusOfBox is the exit status of box run when box itself fails.
@@ -146,7 +177,7 @@ const statusOfBox = 125
 func (w *world) undoable(box string, files places) places {
 	limit, limited := w.undoLimit[box]
 	files = maps.Clone(files)
-	maps.DeleteFunc(files, func(t token, _ string) bool { return limited && t > limit })
+	maps.DeleteFunc(files, func(t token, _ string) bool { return limited && !w.wasUp[box] && t > limit })
 	return files
 }
 
@@ -159,6 +190,8 @@ func (w *world) together(s step) error {
 			delete(w.undoLimit, a.box)
 		} else if a.kind == restore {
 			clear(w.undoLimit)
+		} else if a.kind == up {
+			w.wasUp[a.box] = true
 		}
 		wg.Go(func() {
 			p, err := w.start(a, a.box != "" && a.script != "")
