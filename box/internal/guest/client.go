@@ -25,8 +25,10 @@ type Client struct {
 	// HandedBack is set by Leave if the guest says that all the files that root left are the user's.
 	HandedBack bool
 
-	raw  net.Conn
+	raw  *passingConn
 	conn *ssh.Client
+	// offering is held while pipes are on their way to the guest.
+	offering sync.Mutex
 	// images caches the results of Image, by time zone.
 	images sync.Map
 }
@@ -37,9 +39,10 @@ type Keys struct {
 	Client Key `json:"client"`
 }
 
-// Connect performs the handshake with the guest at the other end of raw, and closes raw on failure.
+// Connect performs the handshake with the guest at the other end of socket, and closes that on failure.
 // If fresh is set, the guest first kills whatever is still running in the box.
-func Connect(ctx context.Context, raw net.Conn, keys Keys, fresh bool) (*Client, error) {
+func Connect(ctx context.Context, socket net.Conn, keys Keys, fresh bool) (*Client, error) {
+	raw := newPassingConn(socket, false)
 	defer relay.CloseWhenDone(ctx, raw)()
 	_ = raw.SetDeadline(time.Now().Add(answerTimeout))
 	conn, channels, requests, err := ssh.NewClientConn(raw, "box", &ssh.ClientConfig{

@@ -31,6 +31,8 @@ const (
 	// "exec" needs a shell, and has less room than the kernel allows.
 	requestArgs  = "args@box"
 	requestStart = "start@box"
+	// requestPipes carries a pipesRequest, and the pipes themselves come beside it.
+	requestPipes = "pipes@box"
 	// requestHangUp says that nobody reads one of the outputs any more.
 	requestHangUp = "hang-up@box"
 	// requestCause is sent by the guest before "exit-status".
@@ -73,6 +75,8 @@ type start struct {
 }
 
 type usage struct{ CPUMilliseconds, PeakMemory uint64 }
+
+type pipesRequest struct{ Stdin, Stdout bool }
 
 type hangUp struct{ Stderr bool }
 

@@ -120,14 +120,23 @@ func (c *Client) Run(ctx context.Context, cmd Command) (Exit, error) {
 	defer channel.Close()
 	// Start the readers first, because the guest may send data before it has been asked to.
 	var exit *Exit
-	var outErr, errErr error
+	var outErr, errErr, pipeErr error
 	var reading sync.WaitGroup
-	reading.Go(func() { exit = awaitExit(requests, cmd.Shared, blocked) })
+	ended := make(chan struct{})
+	reading.Go(func() {
+		defer close(ended)
+		exit = awaitExit(requests, cmd.Shared, blocked)
+	})
 	reading.Go(func() { outErr = deliver(impatient(cmd.Stdout, blocked), channel, channel, hangUp{}) })
 	reading.Go(func() {
 		errErr = deliver(impatient(cmd.Stderr, blocked), channel.Stderr(), channel, hangUp{Stderr: true})
 	})
 
+	passed := c.offerPipes(cmd, channel)
+	defer passed.close()
+	if passed.stdout != nil {
+		reading.Go(func() { pipeErr = deliverPipe(cmd.Stdout, passed.stdout, ended, blocked) })
+	}
 	cmd.send(ctx, channel)
 	if shared := cmd.Shared; shared != nil && shared.Stdin {
 		cmd.Stdin = shared.Keys
@@ -135,7 +144,10 @@ func (c *Client) Run(ctx context.Context, cmd Command) (Exit, error) {
 		go func() { _, _ = io.Copy(keyWriter{channel}, shared.Keys) }()
 	}
 	go func(stdin io.Reader) {
-		if stdin != nil {
+		if passed.stdin != nil {
+			_ = pump(passed.stdin, stdin)
+			_ = passed.stdin.Close()
+		} else if stdin != nil {
 			_, _ = io.Copy(channel, stdin)
 		}
 		_ = channel.CloseWrite()
@@ -145,7 +157,7 @@ func (c *Client) Run(ctx context.Context, cmd Command) (Exit, error) {
 	if reading.Wait(); exit == nil {
 		return Exit{}, ErrLost
 	}
-	return *exit, errors.Join(outErr, errErr)
+	return *exit, errors.Join(outErr, errErr, pipeErr)
 }
 
 // tell sends a request without waiting. A broken channel shows as a missing exit status.

@@ -98,8 +98,10 @@ func serverConfig(config Config) *ssh.ServerConfig {
 	return c
 }
 
-func (s *server) serve(raw net.Conn) {
-	defer raw.Close()
+func (s *server) serve(socket net.Conn) {
+	defer socket.Close()
+	raw := newPassingConn(socket, true)
+	defer func() { closeAll(raw.swap(nil)...) }()
 	conn, channels, requests, err := ssh.NewServerConn(raw, s.ssh)
 	if err != nil {
 		return
@@ -115,7 +117,7 @@ func (s *server) serve(raw net.Conn) {
 	defer leave()
 	_ = first.Reply(true, ssh.Marshal(s.limits.enforced))
 
-	go s.acceptChannels(channels)
+	go s.acceptChannels(raw, channels)
 	for request := range requests {
 		switch request.Type {
 		case requestKeep:
@@ -138,12 +140,12 @@ func (s *server) serve(raw net.Conn) {
 	}
 }
 
-func (s *server) acceptChannels(channels <-chan ssh.NewChannel) {
+func (s *server) acceptChannels(raw *passingConn, channels <-chan ssh.NewChannel) {
 	for c := range channels {
 		switch c.ChannelType() {
 		case "session":
 			if channel, requests, err := c.Accept(); err == nil {
-				s.spawn(func() { (&session{server: s, channel: channel}).serve(requests) })
+				s.spawn(func() { (&session{server: s, raw: raw, channel: channel}).serve(requests) })
 			}
 		case channelJob, channelFailures:
 			s.spawn(func() { s.jobs.serve(s, c) })

@@ -18,10 +18,13 @@ import (
 type session struct {
 	server  *server
 	channel ssh.Channel
+	// raw is nil for a job, which takes no pipes.
+	raw *passingConn
 
 	args     strings.Builder
 	env      []string
 	terminal terminalSetup
+	passed   pipes
 
 	streams *streams
 	// pid is the command's PID while it runs, and otherwise 0.
@@ -49,6 +52,7 @@ func (s *session) serve(requests <-chan *ssh.Request) {
 		_ = request.Reply(s.handle(request), nil)
 	}
 	s.signal(syscall.SIGKILL)
+	s.passed.close()
 }
 
 func (s *session) handle(request *ssh.Request) bool {
@@ -69,6 +73,9 @@ func (s *session) handle(request *ssh.Request) bool {
 		}
 		s.terminal.modes = modes
 		return true
+	case requestPipes:
+		var taken bool
+		return s.raw != nil && decode(request, func(r pipesRequest) { s.passed, taken = s.raw.take(r) }) && taken
 	case requestStart:
 		return s.streams == nil && decode(request, s.start)
 	case "signal":
@@ -99,7 +106,7 @@ func (s *session) resize(r windowChange) {
 
 func (s *session) start(r start) {
 	var err error
-	if s.streams, err = openStreams(s.terminal, r.Merge); err != nil {
+	if s.streams, err = openStreams(s.terminal, s.passed, r.Merge); err != nil {
 		s.exit(statusCannotStart, "")
 		return
 	}

@@ -25,6 +25,8 @@ type streams struct {
 	// merged.
 	stdin, stdout, stderr *os.File
 	terminal              *os.File
+	// toClient, if set, takes stdout in place of the channel.
+	toClient *os.File
 	// shared and controlling are set only for a shared terminal. controlling is the pty's slave
 	// side.
 	shared      *sharedTerminal
@@ -32,8 +34,8 @@ type streams struct {
 	copying     sync.WaitGroup
 }
 
-func openStreams(setup terminalSetup, merge bool) (*streams, error) {
-	s := new(streams)
+func openStreams(setup terminalSetup, passed pipes, merge bool) (*streams, error) {
+	s := &streams{toClient: passed.stdout}
 	var on sharedStreams
 	var terminalErr, inErr, outErr, errErr error
 	if setup.size != nil {
@@ -45,7 +47,9 @@ func openStreams(setup terminalSetup, merge bool) (*streams, error) {
 			s.shared, terminalErr = newSharedTerminal(s.terminal, inner)
 		}
 	}
-	if !on.Stdin {
+	if passed.stdin != nil {
+		s.child[0] = passed.stdin
+	} else if !on.Stdin {
 		s.child[0], s.stdin, inErr = os.Pipe()
 	}
 	if !on.Stdout {
@@ -82,40 +86,44 @@ func (s *streams) connect(channel ssh.Channel, watch io.Writer, pid int) {
 		_ = s.stdin.Close()
 	}()
 	errorOutput := cmp.Or(s.stderr, s.stdout, s.terminal)
-	var screen io.Writer = channel
+	var screen, stdout io.Writer = channel, channel
+	if s.toClient != nil {
+		stdout = s.toClient
+	}
 	if s.shared != nil {
 		s.shared.watch(channel, pid)
 		if screen = s.shared; s.child[2] == s.controlling {
 			errorOutput = s.terminal
 		}
 	}
-	for src, dst := range map[*os.File]io.Writer{s.terminal: screen, s.stdout: channel, s.stderr: channel.Stderr()} {
+	for src, dst := range map[*os.File]io.Writer{s.terminal: screen, s.stdout: stdout, s.stderr: channel.Stderr()} {
 		if src == errorOutput {
 			dst = io.MultiWriter(dst, watch)
 		}
 		if src != nil {
-			s.copying.Go(func() { drain(dst, src) })
+			s.copying.Go(func() { _ = drain(dst, src) })
 		}
 	}
 }
 
 // drain copies src until EOF. If src's deadline passes first, drain copies what is buffered and
 // returns.
-func drain(dst io.Writer, src *os.File) {
-	_, err := io.Copy(dst, src)
+func drain(dst io.Writer, src *os.File) error {
+	err := pump(dst, src)
 	if !errors.Is(err, os.ErrDeadlineExceeded) {
 		_ = src.Close()
-		return
+		return err
 	}
 	_ = src.SetReadDeadline(time.Time{})
 	var pending int
 	control(src, func(fd int) { pending, _ = unix.IoctlGetInt(fd, unix.TIOCINQ) })
-	_, _ = io.CopyN(dst, src, int64(pending))
+	_, err = io.CopyN(dst, src, int64(pending))
 	// Keep reading, so that a background process in a running box doesn't die of SIGPIPE.
 	go func() {
 		_, _ = io.Copy(io.Discard, src)
 		_ = src.Close()
 	}()
+	return err
 }
 
 // finish returns once all the output of an ended command has been sent.
@@ -128,7 +136,7 @@ func (s *streams) finish() {
 		_ = output.SetReadDeadline(deadline)
 	}
 	s.copying.Wait()
-	_ = s.stdin.Close()
+	closeAll(s.stdin, s.toClient)
 }
 
 // hangUp gives the command SIGPIPE at its next write, as it would get outside.
