@@ -85,6 +85,8 @@ func (s *Server) forward(ctx context.Context, w http.ResponseWriter, r *http.Req
 	pending := s.begin(t)
 	// Deferred, because ReverseProxy panics to abort a broken response.
 	defer func() { pending.end(count.sent.Load(), count.received.Load(), nil) }()
+	var large download
+	defer large.close(s.copier)
 	(&httputil.ReverseProxy{
 		Transport:     s.transport,
 		FlushInterval: -1,
@@ -107,6 +109,7 @@ func (s *Server) forward(ctx context.Context, w http.ResponseWriter, r *http.Req
 			if stream, ok := resp.Body.(io.ReadWriteCloser); ok {
 				resp.Body = countedStream{countedBody{stream, &count.received}, stream, &count.sent, m}
 			} else {
+				large.takeOver(resp, s.copier)
 				resp.Body = countedBody{resp.Body, &count.received}
 			}
 			return nil
@@ -115,7 +118,8 @@ func (s *Server) forward(ctx context.Context, w http.ResponseWriter, r *http.Req
 			pending.end(count.sent.Load(), 0, err)
 			s.explain(w, t, err)
 		},
-	}).ServeHTTP(w, r.WithContext(ctx))
+	}).ServeHTTP(w, r.WithContext(large.trace(ctx)))
+	count.received.Add(large.finish(w))
 }
 
 type traffic struct{ sent, received atomic.Int64 }
