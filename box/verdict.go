@@ -6,6 +6,7 @@ import (
 	"context"
 	"io/fs"
 
+	"box/box/internal/engine"
 	"box/box/internal/lists"
 	"box/box/internal/sandbox"
 	"box/box/internal/settings"
@@ -39,6 +40,9 @@ func judge(ctx context.Context, r *settings.Request, plan *sandbox.Plan) (Verdic
 		if err != nil {
 			return Verdict{}, err
 		}
+	}
+	if on := r.Settings.Engine; settings.IsOn(r.Settings.Sudo) && !r.RepositoryChoseSudo() && (on == engine.Docker || on == engine.Bubblewrap) {
+		found.Problems = append(found.Problems, settings.Problem{What: "sudo", Why: "a box has it only on rootless Podman", Flag: "--engine podman"})
 	}
 	return Verdict{twins[Problem](lists.Distinct(found.Problems)), append([]string{}, lists.Distinct(found.Unchecked)...)}, nil
 }

@@ -33,11 +33,12 @@ func TestVerdict(t *testing.T) {
 		{`"dockerFile": "Dockerfile"`, trusted, "build (--image IMAGE)"},
 		{`"image": "ubuntu"`, Options{Settings: Settings{Engine: "bwrap"}}, "image (--engine podman)"},
 		{`"features": {"docker-in-docker": {}, "./gone": {}, "node": {}}`, trusted, "features (), the Feature ghcr.io/devcontainers/features/docker-in-docker:1 ()"},
-		{`"postCreateCommand": "sh setup.sh"`, Options{}, "consent (--trust), a lifecycle command (--sudo)"},
+		{`"postCreateCommand": "sh setup.sh"`, Options{}, "consent (--trust)"},
 		{`"postCreateCommand": "sh setup.sh"`, trusted, ""},
 		{`"postCreateCommand": "sh setup.sh"`, Options{Trust: new(true), Settings: Settings{Engine: "docker"}}, "a lifecycle command (--engine podman)"},
 		{`"postStartCommand": "make && docker compose up"`, trusted, "a lifecycle command ()"},
-		{`"postCreateCommand": "echo a >/etc/motd"`, trusted, "a lifecycle command (--skip-setup)"},
+		{`"postCreateCommand": "echo a >/etc/motd"`, Options{Trust: new(true), Settings: Settings{Sudo: new(false)}}, "a lifecycle command (--sudo)"},
+		{`"image": "ubuntu"`, Options{Settings: Settings{Sudo: new(true), Engine: "docker"}}, "sudo (--engine podman)"},
 		{`"postCreateCommand": "echo a >/dev/null; touch /tmp/a"`, trusted, ""},
 	} {
 		boxtest.Write(t, project+"/.devcontainer.json", "{"+tt.fields+"}")

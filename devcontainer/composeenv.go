@@ -47,16 +47,12 @@ func (c *compose) readVariables(given *variables, files ...string) *variables {
 
 // readEnvFile reads a file of variables, unless the box can't see it.
 func (c *compose) readEnvFile(file string, given *variables) ([]string, error) {
-	resolved, err := c.files.file(file)
+	resolved, data, err := c.findEnvFile(file)
 	if err != nil {
 		return nil, err
 	}
 	if hides := c.files.user().Hides; slices.Contains(strings.Split(resolved, "/"), ".git") || hides != nil && hides(resolved) {
 		return nil, errors.New(file + " is hidden from the box, so its variables are not set")
-	}
-	data, err := c.files.read(resolved)
-	if err != nil {
-		return nil, err
 	}
 	pairs, unset, err := envfile.Parse(file, data, given.lookup)
 	for _, name := range unset {
@@ -69,6 +65,18 @@ func (c *compose) readEnvFile(file string, given *variables) ([]string, error) {
 		c.config.Compose.EnvFiles = append(c.config.Compose.EnvFiles, resolved)
 	}
 	return pairs, err
+}
+
+func (c *compose) findEnvFile(file string) (resolved string, data []byte, err error) {
+	if mounted := c.files.user().Mounted; mounted != nil {
+		if data, ok := mounted(file); ok {
+			return file, data, nil
+		}
+	}
+	if resolved, err = c.files.file(file); err == nil {
+		data, err = c.files.read(resolved)
+	}
+	return resolved, data, err
 }
 
 // readEnvironment returns the variables of a service's env_file, and over them those of its environment.

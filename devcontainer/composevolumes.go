@@ -81,7 +81,9 @@ func (c *compose) readMounts(s *Service) {
 			s.Mounts = append(s.Mounts, m)
 		case "bind":
 			var err error
-			if m.Path, err = c.bindSource(v); err != nil {
+			if v.source == "/etc/localtime" || v.source == "/etc/timezone" {
+				c.decode.ignore(field, noClock)
+			} else if m.Path, err = c.bindSource(v); err != nil {
 				c.decode.ignore(field, err.Error()+", and a service sees only the project")
 			} else {
 				s.Mounts = append(s.Mounts, m)

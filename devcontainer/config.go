@@ -30,6 +30,8 @@ type User struct {
 	Env []string
 	// Hides, if set, reports whether a box must not see a file. No variables are read from such a file.
 	Hides func(name string) bool
+	// Mounted, if set, returns a file that the user shows to a worktree box, which would otherwise lack it.
+	Mounted func(name string) (data []byte, ok bool)
 }
 
 func (p Project) user() User { return *cmp.Or(p.User, &User{}) }

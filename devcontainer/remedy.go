@@ -7,7 +7,7 @@ import (
 
 // Harmless reports whether a project builds and runs the same without the field. Only a few known cases are.
 func (o Omitted) Harmless() bool {
-	return slices.ContainsFunc([]string{noCache, noMemory, noCPUs, noAttaching, noSiblings, noServicePorts, optionalGPU, usesDefault, noSuchField, emptyFile},
+	return slices.ContainsFunc([]string{noCache, noMemory, noCPUs, noAttaching, noSiblings, noServicePorts, hostGateway, ownLimits, noClock, optionalGPU, usesDefault, noSuchField, emptyFile},
 		func(reason string) bool { return strings.Contains(o.Reason, reason) })
 }
 

@@ -75,6 +75,8 @@ func (r *reader) readRunArgs(args jsonc.Value, asked *privileges) {
 			if name := d.substitute(f.value); d.checkHostName(field, name) {
 				c.own.hostname = name
 			}
+		case "--ulimit":
+			d.ignore(field, ownLimits)
 		case "--add-host":
 			r.readHostFlag(field, value)
 		case "-v", "--volume":
@@ -134,7 +136,7 @@ func (r *reader) readHostFlag(field, value string) {
 		r.decode.ignore(field, noNetwork)
 	case r.decode.checkHostName(field, name):
 		if r.config.own.localNames = append(r.config.own.localNames, name); address == "host-gateway" {
-			r.decode.ignore(field, noHostNetwork)
+			r.decode.ignore(field, hostGateway)
 		}
 	}
 }

@@ -29,7 +29,7 @@ func TestIgnoredRunArgs(t *testing.T) {
 	}{
 		{`"--privileged"`, "runArgs --privileged", "", false},
 		{`"--net", "host"`, "runArgs --net", "--host-port PORT", false},
-		{`"--add-host", "host.docker.internal:host-gateway"`, "runArgs --add-host", "--host-port PORT", false},
+		{`"--add-host", "host.docker.internal:host-gateway"`, "runArgs --add-host", "--host-port PORT", true},
 		{`"--add-host", "db:10.0.0.1"`, "runArgs --add-host", "--allow HOST", false},
 		{`"--hostname", "a\n127.0.0.1"`, "runArgs --hostname", "", false},
 		{`"-v", "/etc:/a"`, "runArgs -v", "--mount PATH", false},

@@ -114,7 +114,8 @@ func Resolve(ctx context.Context, h *host.Host, boxes Boxes, in Input) (r *Reque
 		return nil, err
 	}
 
-	r.user = devcontainer.User{Env: r.Env, Hides: r.hiddenBy(ctx, slices.Concat(config.Hide, saved.Hide, before.File.Hide, before.Flags.Hide, flags.Hide))}
+	given := Merge(config, saved, before.File, before.Flags, flags)
+	r.user = devcontainer.User{Env: r.Env, Hides: r.hiddenBy(ctx, given.Hide), Mounted: r.mountedBy(given.Mounts)}
 	if r.Dev, r.Unreadable = r.readDefinition(ctx, boxes, flags, cmp.Or(before.Flags.Devcontainer, saved.Devcontainer)); r.Unreadable != nil {
 		if running, err = r.joinAsItIs(boxes); err != nil {
 			return nil, err

@@ -6,13 +6,18 @@ import (
 	"cmp"
 	"context"
 	"io/fs"
+	"os"
 	"path"
+	"slices"
 	"sync"
 
 	"box/box/internal/access"
+	"box/box/internal/disk"
 	"box/box/internal/lists"
 	"box/devcontainer"
+	"box/devcontainer/jsonc"
 	"box/image"
+	"box/worktree/safefile"
 )
 
 // Services returns the Compose services that start with the box. d may be nil.
@@ -63,5 +68,23 @@ func (r *Request) hiddenBy(ctx context.Context, patterns []string) func(name str
 	return func(name string) bool {
 		plan, err := find()
 		return err != nil || plan.Hides(path.Join(r.Project, name))
+	}
+}
+
+// mountedBy returns a reader of those of the project's files that are mounted, such as a .env that git ignores.
+func (r *Request) mountedBy(mounts []string) func(name string) ([]byte, bool) {
+	names := MountPaths(Settings{Mounts: mounts})
+	return func(name string) ([]byte, bool) {
+		file := path.Join(r.Project, name)
+		if !slices.Contains(names, file) || disk.SymlinkWithin(file, []string{r.Project}) != "" {
+			return nil, false
+		}
+		root, err := os.OpenRoot(r.Project)
+		if err != nil {
+			return nil, false
+		}
+		defer root.Close()
+		data, _, err := safefile.Read(root.OpenFile, name, jsonc.MaxSize)
+		return data, err == nil
 	}
 }

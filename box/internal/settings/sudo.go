@@ -11,8 +11,8 @@ import (
 
 var sudoWish = Wish{"sudo", "true"}
 
-// wantedSudo returns the repository's value of sudo. A yes that the user gave to [Request.OfferSudo]
-// counts as its wish, since nothing in its files may show that it needs one.
+// wantedSudo returns the repository's value of sudo. It is also true if the user once accepted
+// [Request.OfferSudo], because the repository's files may not show that it needs root.
 func (r *Request) wantedSudo() *bool {
 	if r.Dev.wanted.Sudo != nil {
 		return r.Dev.wanted.Sudo

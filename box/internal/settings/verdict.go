@@ -13,13 +13,13 @@ import (
 	"box/image/feature"
 )
 
-// A Verdict is the twin of box.Verdict, which describes the fields.
+// A Verdict lists what will not work in a box. box.Verdict is its public copy, and describes the fields.
 type Verdict struct {
 	Problems  []Problem
 	Unchecked []string
 }
 
-// A Problem is the twin of box.Problem.
+// A Problem is one thing that will not work.
 type Problem struct{ What, Why, Flag string }
 
 func (v *Verdict) add(what, why, flag string) {
@@ -101,6 +101,7 @@ func (r *Request) judgeCommands(v *Verdict, files fs.FS) {
 		switch {
 		case root && (r.Settings.Engine == engine.Docker || r.Settings.Engine == engine.Bubblewrap):
 			v.add(what, "it needs root, which a box has only on rootless Podman", "--engine podman")
+		case root && slices.Contains(r.Consent.Withheld(), sudoWish): // --trust is listed already
 		case root && !IsOn(r.Settings.Sudo):
 			v.add(what, "it needs root", "--sudo")
 		case root:
