@@ -62,6 +62,10 @@ type podmanVolume struct {
 func (s *podmanSpec) addService(spec Spec) {
 	if spec.Network != "" {
 		s.NetNS, s.Sysctl = &namespace{Mode: "container", Value: spec.Network}, nil
+		if s.UserNS != nil {
+			// /sys can be mounted only in the user namespace that owns the network. The ids are the same.
+			s.UserNS = s.NetNS
+		}
 	}
 	for _, v := range spec.Volumes {
 		options := []string{"ro", "nosuid", "nodev"}
