@@ -90,7 +90,7 @@ func editSaved(ctx context.Context, h *host.Host, project string, r Reporter, ed
 	}
 	for _, b := range store.OfProject(h, project) {
 		if b.Busy() {
-			reporter.Tellf("%s is running, so it keeps its %s until: box stop %[1]s", b.Name, strings.Join(changed, ", "))
+			reporter.Tellf("%s is running with the old %s, so a command without --name gets a second box until: box stop %[1]s", b.Name, strings.Join(changed, ", "))
 		}
 	}
 	return nil

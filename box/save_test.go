@@ -157,5 +157,5 @@ func TestSavingNamesTheBoxThatCannotFollow(t *testing.T) {
 	f.must(SaveFlags(f.m.Ctx, Options{Env: []string{"A=1"}, Reporter: f.reporter()}))
 	want(t, "for a variable", f.notices, "")
 	f.must(SaveFlags(f.m.Ctx, Options{Settings: Settings{Pids: 100}, Reporter: f.reporter()}))
-	want(t, "for a limit", f.notices, "demo is running, so it keeps its pids until: box stop demo\n")
+	want(t, "for a limit", f.notices, "demo is running with the old pids, so a command without --name gets a second box until: box stop demo\n")
 }

@@ -50,6 +50,9 @@ func (p Private) Exchange(ctx context.Context) (Exchanged, error) {
 	return done, errors.Join(collectErr, err)
 }
 
+// Waiting says why an Exchange could not put the box's commits on the user's branch, or returns "".
+func (p Private) Waiting() string { return collect.Waiting(p.dir()) }
+
 // A Watcher tells when an Exchange is due, from the stamps of the files that the last one
 // read. The zero value says that one is.
 type Watcher struct{ stamps record.Watch }

@@ -97,13 +97,13 @@ func TestWatcher(t *testing.T) {
 	}
 	for _, change := range []struct{ host, box string }{
 		{host: "commit a"}, {host: "git switch -qc new/x"}, {host: "git update-ref refs/heads/new/x HEAD~"}, {host: "git rm -q one"},
-		{host: "git rev-parse HEAD >.git/MERGE_HEAD"}, {host: "rm .git/MERGE_HEAD"},
+		{host: "git update-ref -d refs/box/b/pin"}, {host: "git rev-parse HEAD >.git/MERGE_HEAD"}, {host: "rm .git/MERGE_HEAD"},
 		{box: "commit b"}, {box: "git switch -qc y"}, {box: "git branch a/c"},
 		{box: `echo broken >"$GIT_DIR/HEAD"`}, {box: `echo ref: refs/heads/y >"$GIT_DIR/HEAD"`},
 	} {
 		settle()
 		f.busy("touch file; git log || :; git diff || :")
-		f.host("git log")
+		f.host("git log; git update-ref refs/box/other$$/pin HEAD")
 		equal(t, w.Changed(), false)
 		f.host(change.host)
 		if f.busy(change.box); !w.Changed() {

@@ -28,7 +28,7 @@ func selectBoxes(cmd *cobra.Command, args []string, all bool) ([]string, error) 
 	case all:
 		return names, nil
 	case len(args) == 0:
-		return nil, usage("name one from box ls; "+everything, "no box named")
+		return nil, usage("name one from box ls; "+everything, "no box was named")
 	}
 	for _, arg := range args {
 		if slices.Contains(names, arg) {

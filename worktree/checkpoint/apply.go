@@ -57,7 +57,7 @@ func (s Store) Apply(ctx context.Context, u *Undo) ([]Skip, error) {
 			return nil, errors.Join(err, s.writeHistory(before))
 		}
 	}
-	a := &applier{top: top, skipped: map[string]string{}}
+	a := newApplier(top)
 	if err := a.run(ctx, s, u.step.Deltas); err != nil {
 		return a.skips(u), err
 	}

@@ -137,8 +137,8 @@ func (d folder) parent(path string) (parent folder, name string, err error) {
 	fd, err := unix.Openat2(int(d), "./"+dir, &unix.OpenHow{
 		Flags: unix.O_PATH | unix.O_DIRECTORY | unix.O_CLOEXEC, Resolve: unix.RESOLVE_NO_SYMLINKS | unix.RESOLVE_BENEATH,
 	})
-	if err == nil {
-		return folder(fd), path[len(dir):], nil
+	if err == nil || err == unix.ENOENT {
+		return folder(fd), path[len(dir):], err
 	}
 	// Fall back on one name at a time, which also works on an old kernel and for a
 	// path past PATH_MAX.

@@ -70,13 +70,19 @@ func (s Store) put(i id, data []byte) error {
 // contents calls visit once for each id that the store or the repository has
 // intact, and passes over the others.
 func (s Store) contents(ctx context.Context, ids []id, visit func(id, []byte) error) error {
-	seen := map[id]bool{"": true}
+	if len(ids) == 0 {
+		return nil
+	}
+	seen, stored := map[id]bool{"": true}, s.storedIDs()
 	var borrowed []string
 	for _, i := range ids {
 		if seen[i] {
 			continue
 		}
-		seen[i] = true
+		if seen[i] = true; stored[i] == "" {
+			borrowed = append(borrowed, i.hex())
+			continue
+		}
 		if err := ctx.Err(); err != nil {
 			return err
 		}

@@ -16,9 +16,36 @@ import (
 type applier struct {
 	top     folder
 	skipped map[string]string // reasons by path
+	// open is the folder of the last path, whose name is dir, or -1. The next path is mostly in it too.
+	open folder
+	dir  string
+}
+
+func newApplier(top folder) *applier {
+	return &applier{top: top, skipped: map[string]string{}, open: -1}
+}
+
+// enter returns the folder that holds path. It stays open until another is needed, or leave is called.
+func (a *applier) enter(path string) (parent folder, name string, err error) {
+	if dir := dirOf(path); a.open < 0 || dir != a.dir {
+		a.leave()
+		if a.open, _, err = a.top.parent(path); err != nil {
+			return -1, "", err
+		}
+		a.dir = dir
+	}
+	return a.open, path[len(a.dir):], nil
+}
+
+func (a *applier) leave() {
+	if a.open >= 0 {
+		a.open.close()
+	}
+	a.open = -1
 }
 
 func (a *applier) run(ctx context.Context, s Store, deltas []delta) error {
+	defer a.leave()
 	// Clear the way, deepest first.
 	for _, d := range slices.Backward(deltas) {
 		if err := ctx.Err(); err != nil {
@@ -40,13 +67,17 @@ func (a *applier) run(ctx context.Context, s Store, deltas []delta) error {
 			a.at(d, func(parent folder, name string) error { return unix.Mkdirat(int(parent), name, d.Old.Mode&0o777|0o700) })
 		}
 	}
+	files := startWriters(a.top)
 	err := s.contents(ctx, ids, func(i id, data []byte) error {
 		for _, d := range waiting[i] {
-			a.at(d, func(parent folder, name string) error { return restore(parent, name, d, data) })
+			if err := files.add(ctx, d, data); err != nil {
+				return err
+			}
 		}
 		delete(waiting, i)
-		return ctx.Err()
+		return nil
 	})
+	files.finish(a.skipped)
 	for _, left := range waiting {
 		for _, d := range left {
 			a.skipped[d.Path] = contentsMissing
@@ -73,9 +104,8 @@ func (a *applier) run(ctx context.Context, s Store, deltas []delta) error {
 
 // at calls do with the folder that holds d.Path, and records a failure as a skip.
 func (a *applier) at(d delta, do func(parent folder, name string) error) {
-	parent, name, err := a.top.parent(d.Path)
+	parent, name, err := a.enter(d.Path)
 	if err == nil {
-		defer parent.close()
 		var st unix.Stat_t
 		if unix.Fstat(int(parent), &st) == nil && st.Mode&0o300 != 0o300 && parent.chmod(st.Mode|0o300) == nil {
 			defer func() { _ = parent.chmod(st.Mode) }()
@@ -122,15 +152,24 @@ func remove(parent folder, name string, d delta) error {
 
 // restore writes a temporary file and renames it into place. Writing to the old file
 // could change another one through a hard link.
-func restore(parent folder, name string, d delta, data []byte) error {
+func restore(parent folder, name string, d delta, data []byte) (err error) {
 	// The name depends only on the path, so this also cleans up after an interrupted undo.
 	tmp := ".box-undo-" + blobID(0, []byte(d.Path)).hex()
-	_ = unix.Unlinkat(int(parent), tmp, 0)
-	defer func() { _ = unix.Unlinkat(int(parent), tmp, 0) }()
-	if err := create(parent, tmp, d.Old, data); err != nil {
+	defer func() {
+		if err != nil {
+			_ = unix.Unlinkat(int(parent), tmp, 0)
+		}
+	}()
+	if err = create(parent, tmp, d.Old, data); err == unix.EEXIST && unix.Unlinkat(int(parent), tmp, 0) == nil {
+		err = create(parent, tmp, d.Old, data)
+	}
+	if err != nil {
 		return err
 	}
-	d.New = d.New.asFile() // if d.New was a folder, it has been removed by now
+	// If d.New was a folder, it has been removed by now. Where nothing should be, the kernel can check that.
+	if d.New = d.New.asFile(); !d.New.exists() && unix.Renameat2(int(parent), tmp, int(parent), name, unix.RENAME_NOREPLACE) == nil {
+		return nil
+	}
 	if err := check(parent, name, d); err != nil {
 		return err
 	}

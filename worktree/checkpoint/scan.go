@@ -33,6 +33,7 @@ type scan struct {
 	started    int64
 
 	dirty            atomic.Bool  // next differs from prev
+	linked           atomic.Bool  // a recorded file has several hard links
 	listed, entries  atomic.Int64 // the number of names listed, and of entries recorded
 	spent, rulesRead atomic.Int64 // bytes of new contents, and of .gitignore files
 	slots            chan struct{}

@@ -100,9 +100,12 @@ type Store struct {
 	Heads Heads
 	// Notice, if set, is called when contents are dropped from the history.
 	Notice func(text string)
+	// Watcher may be nil. It serves only Begin and End.
+	Watcher Watcher
 
-	historySize int64  // overrides MaxHistorySize, if not zero
-	endHead     string // overrides Heads for the run that ends, if not empty
+	historySize int64   // overrides MaxHistorySize, if not zero
+	endHead     string  // overrides Heads for the run that ends, if not empty
+	endCommit   *commit // the commit that the user has just left, if any
 }
 
 func (s Store) masks(path string) bool {
@@ -123,6 +126,7 @@ const (
 	journalFile  = "journal"  // what runs changed
 	runsFile     = "runs"     // when they ran
 	notesFile    = "notes"    // the commands of the open run
+	watchedFile  = "watched"  // what the Watcher said at the last scan
 	historyFile  = "history"  // the runs that can be taken back
 	stepsDir     = "steps"    // what each of those changed, by number
 	undoingFile  = "undoing"  // left by an earlier release that was killed during an undo
@@ -158,6 +162,7 @@ func (s Store) End(ctx context.Context) error {
 // Mark records the folder now, and returns the number of files in it. If a run is
 // open, Mark ends it and begins another, so that an undo returns to this point.
 func (s Store) Mark(ctx context.Context) (files int, err error) {
+	s.Watcher = nil // only a scan counts the files
 	r, err := s.currentRun()
 	if err != nil {
 		return 0, err
@@ -174,17 +179,6 @@ func (s Store) Mark(ctx context.Context) (files int, err error) {
 	return files, s.appendRun(r.End, r.Epochs[1], commands[max(len(commands)-1, 0):]...)
 }
 
-// Split is [Store.Mark] for when the box's HEAD has just been moved from left, and not by
-// the box. That move then belongs to neither run. Split does nothing if no run is open.
-func (s Store) Split(ctx context.Context, left string) error {
-	if r, err := s.currentRun(); err != nil || r == nil {
-		return err
-	}
-	s.endHead = left
-	_, err := s.Mark(ctx)
-	return err
-}
-
 func (s Store) end(ctx context.Context, r *run) (files int, err error) {
 	if files, err = s.record(ctx, r, false); err != nil {
 		return 0, err
@@ -196,16 +190,31 @@ func (s Store) end(ctx context.Context, r *run) (files int, err error) {
 // nil, the differences count as its work. With trust, edits to ignore rules take
 // effect.
 func (s Store) record(ctx context.Context, r *run, trust bool) (files int, err error) {
+	w := s.watch(ctx)
+	if w.seesNoChange(r) {
+		return 0, nil
+	}
+	if err := w.forget(); err != nil {
+		return 0, err
+	}
 	sc, err := s.scan(ctx, scanOptions{trust: trust, keep: true})
+	if err == nil {
+		err = s.save(ctx, sc, r)
+	}
 	if err != nil {
 		return 0, err
 	}
+	w.remember(sc, r)
+	return sc.next.count(), nil
+}
+
+func (s Store) save(ctx context.Context, sc *scan, r *run) error {
 	var st step
 	var entry Run
 	var news bool
 	deltas := sc.deltas()
 	if r != nil {
-		st = step{Start: r.Start, Epochs: r.Epochs, Deltas: s.reachable(deltas)}
+		st = step{Start: r.Start, Epochs: r.Epochs, Deltas: withoutCheckout(s.reachable(deltas), s.endCommit, sc.head)}
 		st.Gaps, news = sc.gaps(*r)
 		commands, move := s.readNotes(r)
 		entry = Run{Command: joinCommands(commands), Move: move}
@@ -218,13 +227,13 @@ func (s Store) record(ctx context.Context, r *run, trust bool) (files int, err e
 		return record.SaveFile(s.path(manifestFile), sc.next.encode())
 	}
 	if len(deltas) == 0 && !news {
-		return sc.next.count(), saveManifest()
+		return saveManifest()
 	}
 	// Save the manifest last. After a crash the same changes are then recorded twice,
 	// which is harmless.
 	j, h, err := s.readPast()
 	if err != nil {
-		return 0, err
+		return err
 	}
 	j.touch(deltas)
 	stored := s.storedIDs()
@@ -232,20 +241,20 @@ func (s Store) record(ctx context.Context, r *run, trust bool) (files int, err e
 		h.caches = sc.cacheFolders(h.caches, st.Deltas)
 		entry.Number, entry.CachesOnly = h.next(), sc.onlyCaches(st, h.caches, j.ledger(st.Epochs[0]))
 		if err := s.enter(h, entry, st, stored); err != nil {
-			return 0, err
+			return err
 		}
 	}
 	if len(st.Deltas) > 0 {
 		j.enter(ctx, s, st)
 	}
 	if err := s.writeJournal(j); err != nil {
-		return 0, err
+		return err
 	}
 	if err := saveManifest(); err != nil {
-		return 0, err
+		return err
 	}
 	s.sweep(sc.next, j, h, stored)
-	return sc.next.count(), nil
+	return nil
 }
 
 // damaged renames a damaged file and returns an error. Damage from a power cut is then

@@ -66,6 +66,9 @@ func (sc *scan) walk(d folder, at place) error {
 		e, ignored := sc.visit(d, at, name, &st, old)
 		if e.exists() {
 			now = append(now, e)
+			if st.Nlink > 1 && !e.isDir() {
+				sc.linked.Store(true)
+			}
 		}
 		if e.same(old.version) || sc.first {
 			continue

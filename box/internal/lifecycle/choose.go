@@ -135,8 +135,10 @@ func lockIfSuitable(ctx context.Context, b store.Box, r *settings.Request) (*sto
 		err = hint.Errorf("choose another name", "%s belongs to another project, %s", b.Name, rec.Project)
 	case rec.Project != r.Project || r.Name == "" && !rec.Shared:
 		err = b.NotFound() // the name has gone to another box meanwhile
-	case b.Busy():
-		err = checkJoinable(b.Name, rec, r)
+	default:
+		if err = checkJoinable(b.Name, rec, r); err != nil && !b.Busy() {
+			err = nil // an idle box takes the new settings
+		}
 	}
 	if err != nil {
 		l.Unlock()

@@ -35,6 +35,8 @@ type entry struct {
 	// guest and run are nil while the containers are not running.
 	guest *guest.Client
 	run   *store.Running
+	// dialing counts a connection to the guest that is still being made. Wait for it before guest is used.
+	dialing sync.WaitGroup
 	// systemFolders, if set, waits for the host image's folders.
 	systemFolders func() image.System
 	// pinned, if set, waits until the host's git gc can no longer delete the objects that the box uses.
@@ -55,6 +57,7 @@ func newEntry(p *plan, l *store.LockedBox) *entry {
 // enter connects to the box's containers, and starts them if they are not running or no longer fit the plan.
 func (e *entry) enter(ctx context.Context, offers *egress.Offers) error {
 	p, r, before := e.plan, e.plan.request, *e.box.Record
+	defer e.dialing.Wait()
 	act, err := e.connect(ctx)
 	if err != nil {
 		return err
@@ -76,6 +79,9 @@ func (e *entry) enter(ctx context.Context, offers *egress.Offers) error {
 	}
 	e.tell(slices.Concat(p.notices(), p.sandbox.Access.Notices)...)
 	e.tellSecrets(before.Settings)
+	if e.dialing.Wait(); act == join && e.guest == nil {
+		return e.lost()
+	}
 
 	if act == start || act == reuse && (e.run.RestartKey != p.restartKey() || p.imageIsStale(ctx, e.run.Image) || e.servicesAreStale(ctx)) {
 		if err := e.start(ctx); err != nil {
@@ -111,13 +117,19 @@ func (e *entry) enter(ctx context.Context, offers *egress.Offers) error {
 func (e *entry) connect(ctx context.Context) (action, error) {
 	p, r, b := e.plan, e.plan.request, e.box.Box
 	if e.run = b.Running(); e.run != nil {
-		// Connecting comes first. It ends whatever a killed client left running, which must not see the new settings.
-		e.guest, _ = runtime.Dial(ctx, b, e.run, p.policy, e.phase)
+		e.dialing.Go(func() { e.guest, _ = runtime.Dial(ctx, b, e.run, p.policy, e.phase) })
 	}
-	act := decide(e.phase, e.guest != nil, e.run != nil && e.run.ProjectID == projectID(p.sandbox.Files))
+	// A busy box is joined or not at all, so its files are prepared during the handshake. For any other,
+	// connecting comes first. It ends whatever a killed client left running, which must not see the new settings.
+	reached := e.phase.Busy() && e.run != nil
+	if !reached {
+		e.dialing.Wait()
+		reached = e.guest != nil
+	}
+	act := decide(e.phase, reached, e.run != nil && e.run.ProjectID == projectID(p.sandbox.Files))
 	switch {
 	case act == refuse:
-		return act, hint.Errorf("restart it after: box stop "+b.Name, "%s is running, but has lost its proxy or its project folder", b.Name)
+		return act, e.lost()
 	case act == join:
 		p.sandbox.Access = e.run.Access
 		return act, sandbox.CheckGuards(ctx, b, r.Settings)
@@ -133,9 +145,16 @@ func (e *entry) connect(ctx context.Context) (action, error) {
 	return act, os.RemoveAll(b.File(store.SetupFolder, startedFile))
 }
 
+func (e *entry) lost() error {
+	return hint.Errorf("restart it after: box stop "+e.box.Box.Name, "%s is running, but has lost its proxy or its project folder", e.box.Box.Name)
+}
+
 // update gives running containers the changes that need no restart, such as the allowlist.
 func (e *entry) update(ctx context.Context, act action) error {
 	p := e.plan
+	if r := p.request; settings.IsOn(r.Settings.Sudo) && !r.RepositoryChoseSudo() && !e.box.Box.RootUse().On {
+		return hint.Errorf(withoutSudo+" and go on with --sudo=false", "can't give a box sudo on %s, where it runs without", e.box.Record.Engine)
+	}
 	stale := report.Noticef(store.NoticeStale, "%s is running, so changes to its devcontainer or its image wait for: box stop %[1]s", e.box.Box.Name)
 	if act == join && p.request.Dev != nil && !e.box.HasTold(stale) && (e.run.DevcontainerKey != p.devcontainerKey() || p.imageIsStale(ctx, e.run.Image)) {
 		e.tell(stale)

@@ -79,7 +79,7 @@ func (e *entry) awaitPins() {
 // makeMountPoints creates the mount points among the project's files. If the engine created them, they would look like the box's work.
 func (e *entry) makeMountPoints() error {
 	b, p := e.box.Box, e.plan.sandbox
-	if b.StaysUp() {
+	if e.phase == store.Up {
 		return nil
 	}
 	switch err := standin.Update(p.Files, b.File(store.MountPointsFile), p.MountPoints()); {
@@ -126,7 +126,7 @@ func (e *entry) findSeals(ctx context.Context) error {
 	}
 	p.Seals = seals
 	e.tell(notices...)
-	if e.run != nil && b.StaysUp() { // its mounts can't change
+	if e.phase == store.Up { // its mounts can't change
 		if fresh := lists.Without(seals, e.run.Seals); len(fresh) > 0 {
 			e.tellf("seal-new", "your git obeys %s, which is new or was replaced; the box can write it until: box stop %s", fresh[0].Path, b.Name)
 		}
@@ -138,12 +138,12 @@ func (e *entry) findSeals(ctx context.Context) error {
 // beginRun starts to record the files for box undo, and returns a function that waits for that.
 func (e *entry) beginRun(ctx context.Context) (wait func()) {
 	if e.plan.request.Remove && !e.box.Record.Worktree {
-		return func() { work.MarkRunStart(e.box) } // the records would be removed with the box
+		return func() { work.MarkRunStart(e.box, !e.phase.Busy()) } // the records would be removed with the box
 	}
 	p := e.plan.sandbox
 	// The project's own checkpoints cover the mounts within it.
 	mounts := slices.DeleteFunc(p.WritableMounts(), func(name string) bool { return safefile.Within(name, p.Files) })
-	return work.BeginRun(ctx, e.box, mounts, p.Seals, e.reporter)
+	return work.BeginRun(ctx, e.box, !e.phase.Busy(), mounts, p.Seals, e.reporter)
 }
 
 // releaseProject deletes the empty .git folder that box creates as a mount point in a

@@ -15,17 +15,18 @@ import (
 	"box/box/internal/disk"
 	"box/box/internal/ports"
 	"box/box/internal/self"
+	"box/box/internal/sidecar"
 	"box/box/internal/store"
+	"box/box/internal/watch"
+	"box/box/internal/work"
 )
 
 // A box that is up may have no client. Its keeper is a process on the host that watches
-// git and holds the ports in their place, and ends when the box does.
-const (
-	// keeperFile is in the box's state folder. The keeper holds a lock on it.
-	keeperFile = "keeper"
-	// looksPerProbe says how often the keeper checks for a box that died without box stop.
-	looksPerProbe = 10
-)
+// git and holds the ports in their place, and ends when the box does. It also watches the files
+// of a large project from one command to the next, so such a box has one whenever it runs.
+//
+// keeperFile is in the box's state folder. The keeper holds a lock on it.
+const keeperFile = "keeper"
 
 // startKeeper starts the box's keeper, unless it has one.
 func (s *Session) startKeeper() {
@@ -55,25 +56,32 @@ func RunKeeper(name string) error {
 	self.GitFilter() // see gitWatch.look
 	k := keeper{box: b}
 	w, seen := gitWatch{box: b, wanted: b.StaysUp}, ""
-	for looks := 0; ; looks++ {
-		if now := disk.Version(b.File(store.RunningFile)); now != seen || looks%looksPerProbe == 0 {
+	running, stop := context.WithCancel(context.Background())
+	stop()
+	for {
+		if now := disk.Version(b.File(store.RunningFile)); now != seen || running.Err() != nil {
+			stop()
 			if onDuty, err := k.check(); !onDuty {
 				return err
 			}
 			seen = now
+			running, stop = sidecar.Follow(b.Sockets())
 		}
-		time.Sleep(gitInterval)
-		w.look()
+		if time.Sleep(gitInterval); k.up {
+			w.look()
+		}
 	}
 }
 
 type keeper struct {
 	box store.Box
-	// resign gives up the lock on keeperFile and the ports' socket. It is nil until the keeper has them.
+	// up means that the box was up at the last check.
+	up bool
+	// resign gives up the lock on keeperFile and the sockets. It is nil until the keeper has them.
 	resign func()
 }
 
-// check takes up the duty, or gives it up if the box is no longer up. It does so under the box's lock,
+// check takes up the duty, or gives it up if the box no longer runs. It does so under the box's lock,
 // where Keep looks for a keeper.
 func (k *keeper) check() (onDuty bool, err error) {
 	l, err := k.box.Lock(context.Background())
@@ -81,22 +89,33 @@ func (k *keeper) check() (onDuty bool, err error) {
 		return false, err
 	}
 	defer l.Unlock()
+	run := k.box.Running()
+	runs := run != nil && sidecar.Running(k.box.Sockets())
+	k.up = runs && run.Kept
 	switch {
-	case k.resign != nil && !k.box.StaysUp():
+	case k.resign != nil && !runs:
 		k.resign()
 		return false, nil
 	case k.resign != nil:
 		return true, nil
-	case !k.box.StaysUp() || disk.Held(k.box.File(keeperFile)):
+	case !runs || disk.Held(k.box.File(keeperFile)):
 		return false, nil
+	}
+	if l.Record, err = k.box.Load(); err != nil {
+		return false, err
 	}
 	mark, err := disk.Hold(k.box.File(keeperFile))
 	if err != nil {
 		return false, err
 	}
-	closeSocket := ports.ServeKept(k.box)
+	files := &watch.Folder{Path: l.Repo().Files()}
+	if work.NeedsWatcher(k.box) {
+		files.Mark() // adds the watches before anyone asks
+	}
+	stopPorts, stopMarks := ports.ServeKept(k.box), files.Serve(k.box.File(store.WatcherSocket))
 	k.resign = func() {
-		closeSocket()
+		stopPorts()
+		stopMarks()
 		_ = mark.Close()
 	}
 	return true, nil

@@ -27,8 +27,8 @@ const (
 // watchGit keeps the box's git in step with the project's until the session is closed.
 // Close waits for an exchange in progress, because both take the box's lock.
 func (s *Session) watchGit() {
-	if s.Running.Kept {
-		s.startKeeper() // in case it was killed
+	if s.Running.Kept || work.NeedsWatcher(s.Box) {
+		s.startKeeper() // a box that is up has one already, unless that was killed
 	}
 	go func() {
 		w := gitWatch{box: s.Box, wanted: func() bool { return !s.closed.Load() }}
@@ -100,5 +100,5 @@ func afterExchange(l *store.LockedBox, run *store.Running, done worktree.Exchang
 		return err
 	}
 	// The user's own commit or switch is no part of a run that box undo could take back.
-	return errors.Join(err, work.Recording(l, report.Reporter{}).Split(ctx, string(done.Left)))
+	return errors.Join(err, work.Recording(l, report.Reporter{}).Split(ctx, string(done.Left), done.Left.Commit()))
 }

@@ -23,6 +23,7 @@ const mostRefusals = 5
 
 // ExplainAtPrompts returns cmd so that, if it is an interactive shell, each prompt comes after
 // a line about what the proxy has refused since the last one. Most clients show only a bare 403.
+// Another line says when the box's commits have stopped reaching the user's branch.
 func (s *Session) ExplainAtPrompts(cmd guest.Command) guest.Command {
 	isShell := len(cmd.Args) == 0 || len(cmd.Args) == 1 && slices.Contains([]string{"bash", "zsh", "fish"}, path.Base(cmd.Args[0]))
 	if !isShell || cmd.Terminal == nil || cmd.Shared != nil || cmd.Stdout == nil || cmd.Stderr != nil {
@@ -30,9 +31,16 @@ func (s *Session) ExplainAtPrompts(cmd guest.Command) guest.Command {
 	}
 	log, exact := egress.LogFromNow(s.Box), s.plan.request.Settings.Exact
 	cmd.Env = append(slices.Clip(cmd.Env), guest.HookPrompt+"=1")
+	var told string
 	cmd.Stdout = &promptWriter{screen: cmd.Stdout, news: func() []string {
 		entries, _ := log.Next() // the proxy logs a refusal before it answers
-		return explainRefusals(s.Box, entries, exact)
+		lines := explainRefusals(s.Box, entries, exact)
+		if waiting := s.Box.Repo(&store.Record{}).Waiting(); waiting != told {
+			if told = waiting; waiting != "" {
+				lines = append(lines, waiting)
+			}
+		}
+		return lines
 	}}
 	return cmd
 }

@@ -78,7 +78,7 @@ func (e *entry) lendRoot() error {
 // settleRoot runs when a client has left. If it was the last, all that root left must now be the user's.
 func (s *Session) settleRoot(ctx context.Context, b store.Box) {
 	switch {
-	case b.Busy():
+	case b.RootUse().Since.IsZero() || b.Busy():
 	case s.guest.HandedBack:
 		_ = b.MarkHandedBack() // at worst the next command looks again
 	default:

@@ -166,6 +166,20 @@ func Configure(dir string, c Config) error {
 // Running reports whether the box whose sockets are in dir is running, even if its proxy is not.
 func Running(dir string) bool { return listens(filepath.Join(dir, GuestSocket)) }
 
+// Follow returns a context that ends when the box whose sockets are in dir does, or when stop is called.
+// It holds a connection to the guest and never speaks, so the guest doesn't count it as a client.
+func Follow(dir string) (running context.Context, stop func()) {
+	running, stop = context.WithCancel(context.Background())
+	go func() {
+		defer stop()
+		if conn, err := disk.Dial(filepath.Join(dir, GuestSocket)); err == nil {
+			relay.CloseWhenDone(running, conn)
+			_, _ = io.Copy(io.Discard, conn)
+		}
+	}()
+	return running, stop
+}
+
 // Orphaned reports whether the box whose sockets are in dir is running without its proxy.
 func Orphaned(dir string) bool { return !listens(filepath.Join(dir, controlSocket)) && Running(dir) }
 

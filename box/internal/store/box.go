@@ -32,6 +32,7 @@ const (
 	EmptyFolder       = "empty"   // mounted over what the box must not see
 	EmptyFile         = "empty.txt"
 	MaskFolder        = "mask" // mounted over what the box must not read
+	WatcherSocket     = "watcher"
 	MaskFile          = "mask.txt"
 	HomeFolder        = "home" // the box writes it
 	RepoFolder        = "repo" // belongs to package worktree

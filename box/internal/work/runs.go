@@ -16,6 +16,7 @@ import (
 	"box/box/internal/repos"
 	"box/box/internal/runs"
 	"box/box/internal/store"
+	"box/box/internal/watch"
 	"box/worktree"
 	"box/worktree/checkpoint"
 )
@@ -50,15 +51,38 @@ func MountLog(l *store.LockedBox) mountlog.Log {
 	return log
 }
 
+// A watcher asks the box's keeper whether its files have changed.
+type watcher struct {
+	box   store.Box
+	quiet bool
+}
+
+func (w watcher) Mark() string { return watch.Ask(w.box.File(store.WatcherSocket)) }
+func (w watcher) Quiet() bool  { return w.quiet }
+
+// watched is like Recording, but spares a large project the scans that would find nothing. quiet means that the box has no process.
+func watched(l *store.LockedBox, quiet bool, r report.Reporter) checkpoint.Store {
+	s := Recording(l, r)
+	if s.Large() {
+		s.Watcher = watcher{l.Box, quiet}
+	}
+	return s
+}
+
+// NeedsWatcher reports whether a box has so many files that its keeper should watch them.
+func NeedsWatcher(b store.Box) bool {
+	return checkpoint.Store{Dir: b.File(store.CheckpointsFolder)}.Large()
+}
+
 const recordingTask = "recording the files for box undo"
 
 // BeginRun records the project's files and the writable mounts, in the background.
-// Call the returned function before the box runs a command.
-func BeginRun(ctx context.Context, l *store.LockedBox, mounts []string, seals []repos.Seal, r report.Reporter) (wait func()) {
-	files, log, done := Recording(l, r), MountLog(l), make(chan error, 1)
+// Call the returned function before the box runs a command. quiet means that it has no process yet.
+func BeginRun(ctx context.Context, l *store.LockedBox, quiet bool, mounts []string, seals []repos.Seal, r report.Reporter) (wait func()) {
+	files, log, done := watched(l, quiet, r), MountLog(l), make(chan error, 1)
 	go func() { done <- errors.Join(files.Begin(ctx), log.Begin(ctx, mounts, seals)) }()
 	return func() {
-		defer MarkRunStart(l)
+		defer MarkRunStart(l, quiet)
 		if err := r.During(recordingTask, func(func(string)) error { return <-done }); err != nil && ctx.Err() == nil {
 			r.Tellf("box diff and box undo will miss this run: %v", err)
 		}
@@ -67,17 +91,17 @@ func BeginRun(ctx context.Context, l *store.LockedBox, mounts []string, seals []
 
 // MarkRunStart records the time. A repository that appears in the project after it counts as the box's.
 // If this fails, such a repository counts as the user's. That is safe, so the error is dropped.
-func MarkRunStart(l *store.LockedBox) {
-	if mark := l.Box.File(store.RunStartFile); !l.Record.Worktree && (!l.Box.StaysUp() || len(runs.Opened(mark)) == 0) {
+func MarkRunStart(l *store.LockedBox, quiet bool) {
+	if mark := l.Box.File(store.RunStartFile); !l.Record.Worktree && (quiet || len(runs.Opened(mark)) == 0) {
 		_ = runs.Open(mark)
 	}
 }
 
-// EndRun records the files again. If that fails, the run stays open, and a later call records it.
+// EndRun records the files again, once the box has no process. If that fails, the run stays open, and a later call records it.
 func EndRun(ctx context.Context, l *store.LockedBox, r report.Reporter) {
 	_ = runs.Close(l.Box.File(store.RunStartFile), RepoMemory(l.Box.Host, l.Record.Project).RunsFile())
 	err := r.During(recordingTask, func(func(string)) error {
-		return errors.Join(Recording(l, r).End(ctx), MountLog(l).End(ctx))
+		return errors.Join(watched(l, true, r).End(ctx), MountLog(l).End(ctx))
 	})
 	if err != nil {
 		r.Tellf("the files of %s could not be recorded: %v", l.Box.Name, err)

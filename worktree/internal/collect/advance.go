@@ -5,6 +5,7 @@ package collect
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 
 	"box/worktree/internal/gitfile"
@@ -15,6 +16,8 @@ import (
 // the box. tip is "" for a branch that is new or unborn.
 type move struct{ ref, tip, to string }
 
+const errRewrote = obstacle("the box rewrote commits of yours")
+
 func movedToo(ref string) obstacle {
 	return obstacle(gitfile.ShortName(ref) + " moved on the host too")
 }
@@ -24,7 +27,8 @@ func (c *collector) mayAdvance(ctx context.Context, m move, sameBranch bool) err
 	switch {
 	case !sameBranch && !c.dir.Worktree:
 		return obstacle("the box is on another branch")
-	case m.tip != c.last.Refs.Resolve(m.ref):
+	// If the user has just taken the commits that waited, the box may go on from those.
+	case m.tip != c.last.Refs.Resolve(m.ref) && (m.tip == "" || m.tip != c.last.Collected.Waiting || !sameBranch || c.dir.Worktree):
 		return movedToo(m.ref)
 	case !c.dir.Worktree:
 		return c.mayMove(ctx, m, m.tip)
@@ -61,16 +65,15 @@ func (c *collector) mayMove(ctx context.Context, m move, head string) error {
 // branch. The exception is a commit that the box itself brought there, from a ref that
 // still has it, as when it resets a branch of its own.
 func (c *collector) checkReplaced(ctx context.Context, m move) error {
-	const rewrote = obstacle("the box rewrote commits of yours")
 	dropsOthers := func(tip string, known ...string) error {
 		dropped, err := c.quarantine.Between(ctx, []string{tip}, append(known, m.to))
 		if err == nil && len(sets.Without(dropped, c.last.Collected.Own)) > 0 {
-			return rewrote
+			return errRewrote
 		}
 		return err
 	}
 	branch := c.last.Collected.Branches[m.ref]
-	if err := dropsOthers(m.tip); err != error(rewrote) || branch.To != m.tip {
+	if err := dropsOthers(m.tip); !errors.Is(err, errRewrote) || branch.To != m.tip {
 		return err
 	}
 	return cmp.Or(dropsOthers(branch.From), dropsOthers(m.tip, c.otherTips(m.ref)...))

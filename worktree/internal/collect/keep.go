@@ -129,6 +129,8 @@ func (c *collector) wait(ctx context.Context, why error) error {
 	c.last.Collected.Waiting = head
 	if _, ok := errors.AsType[hookObstacle](why); ok && ref == c.dir.Branch() {
 		why = fmt.Errorf("%w; review and take them with: box merge %s", why, c.dir.Name)
+	} else if errors.Is(why, errRewrote) {
+		why = fmt.Errorf("%w; to take its version, run on the host: git reset %s", why, gitfile.ShortName(ref))
 	}
 	c.news.Waiting = fmt.Sprintf("the box's commits wait on %s: %v", gitfile.ShortName(ref), why)
 	return nil

@@ -45,6 +45,13 @@ func loadNews(p private.Dir) (n news) {
 	return n
 }
 
+// Waiting returns the notice that the box's commits wait, if [Live] has saved one. The next [Run] still gives it.
+func Waiting(p private.Dir) string {
+	var one private.Notices
+	one.Add("%s", loadNews(p).Waiting)
+	return one[0]
+}
+
 // Add formats a notice, and adds it unless it is there.
 func (n *news) Add(format string, args ...any) {
 	var one private.Notices

@@ -17,6 +17,7 @@ import (
 	"box/worktree/internal/sets"
 	"box/worktree/internal/untrusted"
 	"box/worktree/internal/work"
+	"box/worktree/safefile"
 )
 
 // syncRepository brings the private directory, or one submodule's, up to date.
@@ -40,7 +41,11 @@ func (s *syncer) syncRepository(ctx context.Context, name string, host *repo.Rep
 	if err != nil {
 		return err
 	}
-	s.pins = append(s.pins, func() error { return s.pinSnapshot(ctx, name, host, now) })
+	s.watch.AddContent(host.Common.Path(s.dir.Namespace()))
+	s.pins = append(s.pins, func() error {
+		defer s.overlookOtherBoxes(host)
+		return s.pinSnapshot(ctx, name, host, now)
+	})
 	root, err := untrusted.Open(s.dir.GitDir(), nil)
 	if err != nil {
 		return err
@@ -50,6 +55,16 @@ func (s *syncer) syncRepository(ctx context.Context, name string, host *repo.Rep
 	// Watch a file in the box's .git, so that the next Sync notices if the box deletes it.
 	defer s.watch.AddContent(box.Path(gitfile.AlternatesFile))
 	return s.update(ctx, name, box, host, now)
+}
+
+// overlookOtherBoxes stops watching their refs, which this box never gets. Otherwise each new box would wake all the others.
+func (s *syncer) overlookOtherBoxes(host *repo.Repository) {
+	all, own := host.Common.Path("refs/box"), host.Common.Path(s.dir.Namespace())
+	for path := range s.watch {
+		if safefile.Within(path, all) && !safefile.Within(path, own) {
+			delete(s.watch, path)
+		}
+	}
 }
 
 func (s *syncer) update(ctx context.Context, name string, box untrusted.Folder, host *repo.Repository, now snapshot) error {

@@ -9,6 +9,8 @@ import (
 	"io"
 	"io/fs"
 	"slices"
+	"strconv"
+	"strings"
 
 	"box/worktree/internal/git"
 	"box/worktree/internal/gitfile"
@@ -33,7 +35,7 @@ func (p Project) Blobs(ctx context.Context, ids []string, visit func(id string, 
 	cat.Stdin = git.Revisions(ids, nil)
 	r := cat.Stream(ctx)
 	defer r.Close()
-	return readBatch(bufio.NewReader(r), ids, visit)
+	return readBatch(bufio.NewReaderSize(r, 64<<10), ids, visit)
 }
 
 func readBatch(r *bufio.Reader, ids []string, visit func(string, int64, io.Reader) error) error {
@@ -43,8 +45,9 @@ func readBatch(r *bufio.Reader, ids []string, visit func(string, int64, io.Reade
 		if err != nil {
 			return err
 		}
-		var size int64
-		if _, err := fmt.Sscanf(header, id+" blob %d\n", &size); err != nil {
+		number, isBlob := strings.CutPrefix(strings.TrimSuffix(header, "\n"), id+" blob ")
+		size, err := strconv.ParseInt(number, 10, 64)
+		if !isBlob || err != nil {
 			if missing = fmt.Errorf("blob %s: %w", id, fs.ErrNotExist); header == id+" missing\n" {
 				continue
 			}

@@ -48,12 +48,12 @@ func (r Rewind) Apply(ctx context.Context, undone map[string]string) error {
 		collectErr = nil // From was held in the box before the rewind too
 	}
 	return r.with(ctx, func(w *rewinder) error {
-		if landed && w.host.Head() != r.From.commit() {
+		if landed && w.host.Head() != r.From.Commit() {
 			why := fmt.Errorf("%s could not be moved: %s", gitfile.ShortName(w.host.Refs.HeadRef()), strings.Join(notices, "; "))
 			return errors.Join(why, collectErr, staging.CopyTo(w.box), gitfile.WriteRefs(w.box, w.state.Refs, before.Refs))
 		}
 		// After a redo, From is on a branch again and no longer needs its undone/ ref.
-		if tips := w.host.Refs.Shared().Tips(); slices.Contains(tips, r.From.commit()) {
+		if tips := w.host.Refs.Shared().Tips(); slices.Contains(tips, r.From.Commit()) {
 			return errors.Join(collectErr, w.host.SetRef(ctx, r.keptRef(r.From), "", ""))
 		}
 		return collectErr
@@ -62,7 +62,7 @@ func (r Rewind) Apply(ctx context.Context, undone map[string]string) error {
 
 func (w *rewinder) apply(ctx context.Context, staging gitfile.Index, undone map[string]string) error {
 	if w.plan.Kept != "" {
-		if err := w.host.SetRef(ctx, w.plan.Kept, w.To.commit(), "box: undo"); err != nil {
+		if err := w.host.SetRef(ctx, w.plan.Kept, w.To.Commit(), "box: undo"); err != nil {
 			return err
 		}
 	}
@@ -78,7 +78,7 @@ func (w *rewinder) apply(ctx context.Context, staging gitfile.Index, undone map[
 		return err
 	}
 	next := gitfile.MergeRefs(w.state.Refs, nil, gitfile.Refs{"HEAD": gitfile.Symbolic + w.From.ref()})
-	next[w.From.ref()] = w.From.commit()
+	next[w.From.ref()] = w.From.Commit()
 	// The host followed the box to another branch, so that one loses the commits too.
 	if ref := w.To.ref(); !w.dir.Worktree && w.landed && ref != w.From.ref() && ref == w.host.Refs.Branch() {
 		next[ref] = cmp.Or(w.tipBefore(ref), w.forkPoint(ctx), next[ref])
@@ -100,13 +100,13 @@ func (w *rewinder) forkPoint(ctx context.Context) string {
 func (w *rewinder) rewindWaiting(ctx context.Context) error {
 	users := w.host.Refs.Shared()
 	delete(users, w.dir.Branch())
-	earlier, err := w.scratch.Between(ctx, []string{w.From.commit()}, users.Tips())
+	earlier, err := w.scratch.Between(ctx, []string{w.From.Commit()}, users.Tips())
 	if err != nil {
 		return err
 	}
 	var tip string
 	if len(earlier) > 0 {
-		tip = w.From.commit()
+		tip = w.From.Commit()
 	}
 	if err := w.host.SetRef(ctx, w.dir.Branch(), tip, "box: undo"); err != nil {
 		return err
@@ -129,7 +129,7 @@ func (w *rewinder) resetIndex(ctx context.Context, ix gitfile.Index, undone map[
 	var trees [2]map[string]gitfile.Entry
 	paths := map[string]bool{}
 	for i, at := range []Position{w.From, w.To} {
-		if trees[i], err = s.FilesAt(ctx, at.commit(), nil); err != nil {
+		if trees[i], err = s.FilesAt(ctx, at.Commit(), nil); err != nil {
 			return err
 		}
 		for path := range trees[i] {

@@ -17,7 +17,7 @@ import (
 
 // check fills in the plan, or returns the reason why the commits can't be taken back.
 func (w *rewinder) check(ctx context.Context) (err error) {
-	from, to, head := w.From.commit(), w.To.commit(), w.host.Head()
+	from, to, head := w.From.Commit(), w.To.Commit(), w.host.Head()
 	switch {
 	case !gitfile.IsObjectID(from) || !gitfile.IsObjectID(to):
 		return builtOn("the branch had no commit before them, or has none now")
@@ -87,7 +87,7 @@ func (w *rewinder) checkHolders(ctx context.Context, commits []git.Commit) error
 	if len(commits) == 0 {
 		return nil
 	}
-	to, holders := w.To.commit(), map[string]string{}
+	to, holders := w.To.Commit(), map[string]string{}
 	for name, id := range w.host.Refs {
 		moves := w.landed && (name == w.host.Refs.HeadRef() || name == w.From.ref() && id == w.last.Collected.Branches[name].To) ||
 			w.waiting && name == w.dir.Branch()

@@ -17,7 +17,8 @@ type Position string
 // At returns the Position of the HEAD among refs.
 func At(r gitfile.Refs) Position { return Position(r.Resolve("HEAD") + " " + r.HeadRef()) }
 
-func (p Position) commit() string { id, _, _ := strings.Cut(string(p), " "); return id }
+// Commit returns the commit's id.
+func (p Position) Commit() string { id, _, _ := strings.Cut(string(p), " "); return id }
 func (p Position) ref() string    { _, ref, _ := strings.Cut(string(p), " "); return ref }
 
 // Current returns where the box's HEAD is, or "" if that can't be read. It starts no process.

@@ -95,7 +95,7 @@ func (w *rewinder) openScratch(ctx context.Context) (*git.Scratch, error) {
 	if err != nil || !filtering.Of(ctx, w.dir, w.host.Repo).Screens() {
 		return s, err
 	}
-	if w.held, err = s.Missing(ctx, sets.NonEmpty(w.From.commit(), w.To.commit())); err == nil && len(w.held) == 0 {
+	if w.held, err = s.Missing(ctx, sets.NonEmpty(w.From.Commit(), w.To.Commit())); err == nil && len(w.held) == 0 {
 		return s, nil
 	}
 	s.Close()
@@ -119,11 +119,11 @@ func (r Rewind) Commits(ctx context.Context) (commits []git.Commit, err error) {
 // those that a merge brought in. If the box switched branches, it also leaves out
 // those of tip, which the new branch had already.
 func (w *rewinder) made(ctx context.Context, from, to Position, tip string) ([]git.Commit, error) {
-	known := []string{from.commit()}
+	known := []string{from.Commit()}
 	if to.ref() != from.ref() {
 		known = append(known, tip)
 	}
-	return w.scratch.Log(ctx, to.commit(), known, "--first-parent", "--ignore-missing")
+	return w.scratch.Log(ctx, to.Commit(), known, "--first-parent", "--ignore-missing")
 }
 
 // hostTip returns the tip of one of the host's branches, unless the box's commits land or wait there.
@@ -152,5 +152,5 @@ func (r Rewind) Plan(ctx context.Context) (plan Plan, err error) {
 }
 
 func (r Rewind) keptRef(at Position) string {
-	return r.dir.Namespace() + "/undone/" + at.commit()[:gitfile.ShortID]
+	return r.dir.Namespace() + "/undone/" + at.Commit()[:gitfile.ShortID]
 }

@@ -1,0 +1,68 @@
+//go:build linux
+
+package checkpoint
+
+import "testing"
+
+// A stuckWatcher misses every change, so a test can tell from the record whether there was a scan.
+type stuckWatcher struct {
+	mark  string
+	quiet bool
+}
+
+func (w *stuckWatcher) Mark() string { return w.mark }
+func (w *stuckWatcher) Quiet() bool  { return w.quiet }
+
+func TestWatcherSparesOnlyScansThatItIsSureOf(t *testing.T) {
+	for _, tt := range []struct {
+		name string
+		// before comes before a first run, and after between that and the one that adds a file.
+		before, after func(*project, *stuckWatcher)
+		scans         bool
+	}{
+		{name: "nothing changed"},
+		{name: "still quiet between runs", after: func(p *project, w *stuckWatcher) { w.mark, w.quiet = "2", false }},
+		{name: "it can't tell", before: func(_ *project, w *stuckWatcher) { w.mark = "" }, scans: true},
+		{name: "never quiet", before: func(_ *project, w *stuckWatcher) { w.quiet = false }, scans: true},
+		{name: "a hard link", before: func(p *project, _ *stuckWatcher) { p.sh("ln a ../outside") }, scans: true},
+		{name: "a scan while processes ran", scans: true, after: func(p *project, w *stuckWatcher) {
+			_, err := p.Mark(p.t.Context())
+			p.must(err)
+			w.quiet = false
+		}},
+	} {
+		t.Run(tt.name, func(t *testing.T) {
+			p, w := newProject(t, "a", "a\n"), &stuckWatcher{"1", true}
+			p.Watcher = w
+			for _, step := range []func(*project, *stuckWatcher){tt.before, func(p *project, _ *stuckWatcher) { p.run("true") }, tt.after} {
+				if step != nil {
+					step(p, w)
+				}
+			}
+			p.run("touch new")
+			p.equal(p.hasRecorded("new"), tt.scans)
+		})
+	}
+}
+
+func TestWatcherLeavesRoomForOtherCauses(t *testing.T) {
+	for name, change := range map[string]func(*project, *stuckWatcher){
+		"a new mark":        func(_ *project, w *stuckWatcher) { w.mark = "2" },
+		"the user's commit": func(p *project, _ *stuckWatcher) { p.epoch++ },
+		"other excludes":    func(p *project, _ *stuckWatcher) { p.excludes = "*.log" },
+		"another HEAD":      func(p *project, _ *stuckWatcher) { p.git("commit", "-q", "--allow-empty", "-m", "x"); p.sync() },
+	} {
+		p, w := newProject(t, "a", "a\n"), &stuckWatcher{"1", true}
+		p.Watcher = w
+		p.during(func() { p.sh("touch new"); change(p, w) })
+		if !p.hasRecorded("new") {
+			t.Errorf("no scan after %s", name)
+		}
+	}
+}
+
+func (p *project) hasRecorded(path string) bool {
+	m, err := p.readManifest()
+	p.must(err)
+	return m.at(path).exists()
+}
