@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"runtime/debug"
 
 	"github.com/spf13/cobra"
 
@@ -39,12 +40,20 @@ func usage(hint, format string, args ...any) error {
 
 func main() {
 	box.Init()
+	debug.SetGCPercent(400) // a command is short, and in a large project most of its memory lasts to the end
 	os.Exit(execute(os.Args[1:]))
 }
 
 func execute(args []string) int {
 	ctx, signals := catchSignals()
-	root := newRoot(signals)
+	var root *cobra.Command
+	if len(args) > 0 && args[0] == "run" {
+		// People put box run before everything, so it doesn't wait for the flags of the other commands.
+		root = newBareRoot()
+		addCommand(root, newRun(signals))
+	} else {
+		root = newRoot(signals)
+	}
 	root.SetArgs(args)
 	cmd, err := root.ExecuteContextC(lock.WithNotice(ctx, reporter().Notice))
 	if err == nil {
@@ -67,7 +76,8 @@ func execute(args []string) int {
 	return statusFailure
 }
 
-func newRoot(signals *signalRouter) *cobra.Command {
+// newBareRoot returns the root command without any below it.
+func newBareRoot() *cobra.Command {
 	root := &cobra.Command{
 		Use:   "box",
 		Short: "Run code that nobody has read",
@@ -93,6 +103,12 @@ yours, and whose only way out is a proxy with an allowlist.`,
 		}
 		return usage("see: "+cmd.CommandPath()+" --help", "%w", err)
 	})
+	groupFlagsInHelp(root)
+	return root
+}
+
+func newRoot(signals *signalRouter) *cobra.Command {
+	root := newBareRoot()
 	addGroup(root, "Run", newRun(signals), newShell(signals), newUp(), newSSH(signals), newPort())
 	addGroup(root, "Agent", newAgent(signals), newAttach(), newWait(), newMCP())
 	addGroup(root, "Review", newDiff(), newMerge(), newUndo(), newCheckpoint())
@@ -100,7 +116,6 @@ yours, and whose only way out is a proxy with an allowlist.`,
 	addGroup(root, "Management", newLs(), newStop(), newRm(), newRestore(), newPrune())
 	addGroup(root, "Setup", newConfig(), newBuild(), newCheck(), newDoctor())
 	addCommand(root, newVersion())
-	groupFlagsInHelp(root)
 	root.InitDefaultCompletionCmd()
 	if completion, _, err := root.Find([]string{"completion"}); err == nil {
 		completion.Example = `  source <(box completion bash)

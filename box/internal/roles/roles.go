@@ -10,6 +10,7 @@ import (
 	"net/netip"
 	"os"
 	"os/signal"
+	"slices"
 	"syscall"
 
 	"github.com/pkg/sftp"
@@ -18,6 +19,7 @@ import (
 	"box/box/internal/disk"
 	"box/box/internal/guest"
 	"box/box/internal/handback"
+	"box/box/internal/idle"
 	"box/box/internal/lifecycle"
 	"box/box/internal/link"
 	"box/box/internal/paths"
@@ -35,6 +37,9 @@ func Play() {
 	play := find(os.Args, os.Getpid())
 	if play == nil {
 		return
+	}
+	if slices.Contains([]self.Role{self.Guest, self.Proxy, self.Service, self.Keeper}, self.Role(os.Args[1])) {
+		go idle.Shrink()
 	}
 	if err := play(); err != nil {
 		fmt.Fprintln(os.Stderr, err) // to the container's log, where the host looks
