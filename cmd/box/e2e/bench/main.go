@@ -25,13 +25,15 @@ type row struct {
 
 var rows = []row{
 	{"new", "podman podman5 docker", 11, (*lab).newContainerBox},
-	{"new", "bwrap", 11, (*lab).newBubblewrapBox},
-	{"running", "bwrap podman podman5 docker", 21, (*lab).runningBox},
+	{"new", "bwrap", 21, (*lab).newBubblewrapBox},
+	{"running", "bwrap podman podman5 docker", 51, (*lab).runningBox},
+	{"large", "bwrap", 21, (*lab).largeRepository},
 	{"download", "podman podman5 docker", 3, (*lab).download},
 	{"connections", "podman podman5 docker", 5, (*lab).connections},
-	{"pipe", "podman podman5 docker", 3, (*lab).pipe},
+	{"pipe", "bwrap podman podman5 docker", 3, (*lab).pipe},
 	{"ls", "podman podman5", 9, (*lab).list},
 	{"memory", "bwrap podman podman5 docker", 1, (*lab).memory},
+	{"many", "bwrap", 21, (*lab).manyBoxes},
 }
 
 func main() {

@@ -12,6 +12,9 @@ import (
 	"time"
 )
 
+// settle is how long a box is left alone before it counts as idle.
+const settle = 5 * time.Second
+
 // memory weighs the processes that one box adds to the machine, once it has run a command and made a connection.
 func (l *lab) memory() error {
 	// A first box starts what the engine keeps for all of them.
@@ -26,7 +29,7 @@ func (l *lab) memory() error {
 	if err := errors.Join(l.run("box", "up", "--allow", serverName), l.run(fetch...)); err != nil {
 		return err
 	}
-	time.Sleep(2 * time.Second)
+	time.Sleep(settle)
 
 	var own, unshared, all float64
 	var parts int
@@ -53,8 +56,8 @@ func (l *lab) memory() error {
 	} else if parts < 2 {
 		return fmt.Errorf("found %d of box's processes, so not both a guest and a proxy", parts)
 	}
-	goal := target{"< 25 MB", func(x float64) bool { return x < 25 }}
-	l.print(result{"memory of an idle box and its proxy", own, "MB"}, "", "", "", goal.text, goal.verdict(own))
+	goal := target{"≤ 15 MB", atMost(15).met}
+	l.print(result{"memory of an idle box, its proxy and its keeper", own, "MB"}, "", "", "", goal.text, goal.verdict(own))
 	l.print(result{"the same without the binary, which boxes share", unshared, "MB"}, "", "", "", "", "")
 	l.print(result{"the same with the binary and the engine's helpers", all, "MB"}, "", "", "", "", "")
 	return nil

@@ -10,6 +10,11 @@ import (
 
 const newBox = "first command in a new box"
 
+// bareBubblewrap returns the command line of the plainest sandbox.
+func bareBubblewrap(program string) []string {
+	return []string{"bwrap", "--unshare-all", "--ro-bind", "/", "/", "--proc", "/proc", "--dev", "/dev", program}
+}
+
 func (l *lab) newContainerBox() error {
 	m, err := warmMedians(l.rounds,
 		l.timed("box", "run", "--new", "--", "true"),
@@ -17,11 +22,11 @@ func (l *lab) newContainerBox() error {
 	if err != nil {
 		return err
 	}
-	r, limit := result{newBox, m[0], "ms"}, 1.5
+	r, goal := result{newBox, m[0], "ms"}, under
 	if l.engine == "docker" {
-		limit = 2
+		goal = atMost(1.1)
 	}
-	l.compare(r, "`"+l.engine+" run --rm --network none`", m[1], atMost(limit))
+	l.compare(r, "`"+l.engine+" run --rm --network none`", m[1], goal)
 
 	// This peer takes seconds and has no target, so it gets fewer turns, afterwards.
 	other, err := l.copyProject("devcontainer")
@@ -40,8 +45,10 @@ func (l *lab) newContainerBox() error {
 func (l *lab) newBubblewrapBox() error {
 	m, err := warmMedians(l.rounds,
 		l.timed("box", "run", "--new", "--", "true"),
-		l.timed("srt", "true").after(l.removeBoxes))
+		l.timed("srt", "true").after(l.removeBoxes),
+		l.timed(bareBubblewrap("true")...))
 	if err == nil {
+		l.compare(result{newBox, m[0], "ms"}, "bare `bwrap`", m[2], atMost(4.5))
 		l.compare(result{newBox, m[0], "ms"}, "`srt`", m[1], atMost(0.125))
 	}
 	return err
@@ -53,10 +60,10 @@ func (l *lab) runningBox() error {
 	if err != nil {
 		return err
 	}
-	name, goal := "bare `bwrap`", target{}
-	peer := l.timed("bwrap", "--unshare-all", "--ro-bind", "/", "/", "--proc", "/proc", "--dev", "/dev", "true")
+	name, goal := "bare `bwrap`", atMost(1.25)
+	peer := l.timed(bareBubblewrap("true")...)
 	if l.engine != "bwrap" {
-		name, peer = "`"+l.engine+" exec`", l.timed(l.engine, "exec", "peer", "true")
+		name, goal, peer = "`"+l.engine+" exec`", target{}, l.timed(l.engine, "exec", "peer", "true")
 	}
 	if l.engine == "podman" {
 		goal = atMost(0.15)

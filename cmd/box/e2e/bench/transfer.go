@@ -62,9 +62,13 @@ func (l *lab) pipe() error {
 	if err := l.startBoth(); err != nil {
 		return err
 	}
-	m, err := medians(l.rounds, l.piped("box", "run", "--", "cat"), l.piped(l.engine, "exec", "-i", "peer", "cat"))
+	name, peer, goal := "`"+l.engine+" exec -i`", []string{l.engine, "exec", "-i", "peer", "cat"}, atMost(1)
+	if l.engine == "bwrap" {
+		name, peer, goal = "bare `bwrap`", bareBubblewrap("cat"), atMost(2)
+	}
+	m, err := medians(l.rounds, l.piped("box", "run", "--", "cat"), l.piped(peer...))
 	if err == nil {
-		l.compare(result{"1 GB through `box run -- cat`", m[0], "ms"}, "`"+l.engine+" exec -i`", m[1], atMost(1))
+		l.compare(result{"1 GB through `box run -- cat`", m[0], "ms"}, name, m[1], goal)
 	}
 	return err
 }
