@@ -14,9 +14,10 @@ import (
 )
 
 type scanOptions struct {
-	trust bool    // no run is open, so edits to ignore rules are the user's
-	keep  bool    // store new contents
-	hunt  *hunter // also look through what is not recorded
+	trust bool     // no run is open, so edits to ignore rules are the user's
+	keep  bool     // store new contents
+	hunt  *hunter  // also look through what is not recorded
+	only  []string // if not nil, no other folder has changed since the last record
 }
 
 // A scan walks the tree once, in parallel, and compares it with the last record.
@@ -31,6 +32,7 @@ type scan struct {
 	trustAll   bool // the user has committed since the ignore rules were frozen
 	stampsOnly bool // for a Survey: apply no ignore rules, and read no file
 	started    int64
+	wanted     map[string]bool // the folders to enter, or nil for all
 
 	dirty            atomic.Bool  // next differs from prev
 	linked           atomic.Bool  // a recorded file has several hard links
@@ -55,6 +57,7 @@ func (s Store) scan(ctx context.Context, opts scanOptions) (*scan, error) {
 		prev = &manifest{idSize: sc.head.idSize()}
 		sc.prev, sc.trust = prev, true
 	}
+	sc.wanted = prev.withParents(opts.only)
 	sc.next = &manifest{prev.idSize, prev.epoch, prev.excludes, map[string]ruleFile{}, make(map[string][]entry, len(prev.dirs))}
 	if sc.trust {
 		sc.next.epoch, sc.next.excludes = s.epoch(), string(s.Repo.Excludes())

@@ -197,7 +197,7 @@ func (s Store) record(ctx context.Context, r *run, trust bool) (files int, err e
 	if err := w.forget(); err != nil {
 		return 0, err
 	}
-	sc, err := s.scan(ctx, scanOptions{trust: trust, keep: true})
+	sc, err := s.scan(ctx, scanOptions{trust: trust, keep: true, only: w.enough(r)})
 	if err == nil {
 		err = s.save(ctx, sc, r)
 	}

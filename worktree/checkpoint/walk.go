@@ -125,8 +125,11 @@ func (sc *scan) visit(d folder, at place, name string, st *unix.Stat_t, old entr
 	}
 	_, listed := sc.prev.dirs[below.dir]
 	below.unseen = at.unseen || old.isDir() && !listed
-	child, err := d.open(name)
-	if err != nil {
+	if sc.wanted != nil && !sc.wanted[below.dir] && listed && !below.renewed {
+		sc.mu.Lock()
+		defer sc.mu.Unlock()
+		sc.carry(below.dir)
+	} else if child, err := d.open(name); err != nil {
 		sc.unreadable(below, st.Ctim.Nano(), err)
 	} else {
 		ctime := st.Ctim.Nano()

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"strings"
 	"syscall"
 
 	"box/worktree/safefile"
@@ -14,8 +15,9 @@ import (
 
 // A Watcher spares a Store the scans that would find nothing. It must live outside the box.
 type Watcher interface {
-	// Mark returns the same text as at an earlier call only if nothing in the folder has changed since, or "" if it can't tell.
-	Mark() string
+	// Since returns a mark for this moment, and the folders, as "" or "a/b/", in which something has
+	// changed since an earlier mark. Those include the folders that git ignores. If it can't tell, sure is false.
+	Since(earlier string) (mark string, folders []string, sure bool)
 	// Quiet reports whether the box is known to have no process. One that has a file open or mapped could change
 	// it unseen, so a mark counts only if it was taken before any of the box's present processes began.
 	Quiet() bool
@@ -30,15 +32,16 @@ func (s Store) Large() bool {
 	return err == nil && info.Size() >= largeManifest
 }
 
-// A watch is what the Watcher says just before a scan. The watched file exists only if the box was
-// quiet at the last scan, and holds the state of that scan.
+// A watch is what the Watcher says just before a scan. The watched file exists only if the box was quiet at
+// the last scan. It holds the mark from before that scan, and on a second line all else that decided what it found.
 type watch struct {
-	store Store
-	// state is all that decides what a scan finds, but for the ignore rules. It is "" if that is unknown.
-	state string
-	// last is the text of the watched file, and wasQuiet says that there is one.
-	last     string
+	store    Store
 	wasQuiet bool
+	// mark is "" if the Watcher has none. tracked names HEAD's files, since a file that git ignores is recorded once it is tracked.
+	mark, tracked string
+	// sure means that only changed can differ from the last record.
+	sure    bool
+	changed []string
 }
 
 func (s Store) watch(ctx context.Context) watch {
@@ -47,31 +50,52 @@ func (s Store) watch(ctx context.Context) watch {
 		return w
 	}
 	last, err := safefile.ReadFile(s.path(watchedFile), maxAllRulesSize)
-	w.last, w.wasQuiet = string(last), err == nil
-	if mark := s.Watcher.Mark(); mark != "" {
-		// A file that git ignores is recorded once it is tracked.
-		if tracked, _, err := s.Repo.Tracked(ctx, ""); err == nil {
-			w.state = fmt.Sprintf("%q %q", mark, tracked)
-		}
+	earlier, rules, _ := strings.Cut(string(last), "\n")
+	w.wasQuiet = err == nil
+	if w.tracked, _, err = s.Repo.Tracked(ctx, ""); err == nil {
+		w.mark, w.changed, w.sure = s.Watcher.Since(earlier)
 	}
+	w.sure = w.sure && rules == w.rules(s.epoch(), string(s.Repo.Excludes())) && s.recorded()
 	return w
 }
 
-func (w watch) withRules(e epoch, excludes string) string {
-	return fmt.Sprintf("%s %d %q", w.state, e, excludes)
+func (w watch) rules(e epoch, excludes string) string {
+	return fmt.Sprintf("%q %d %q", w.tracked, e, excludes)
 }
 
 // seesNoChange reports whether a scan would find nothing, and r, if not nil, has not moved HEAD either.
 func (w watch) seesNoChange(r *run) bool {
-	s := w.store
-	if w.state == "" || w.last != w.withRules(s.epoch(), string(s.Repo.Excludes())) || !s.recorded() {
-		return false
+	if !w.sure || len(w.changed) > 0 || r == nil {
+		return w.sure && len(w.changed) == 0
 	}
-	if r == nil {
-		return true
-	}
-	_, move := s.readNotes(r)
+	_, move := w.store.readNotes(r)
 	return move == Move{}
+}
+
+// enough returns the only folders that a scan has to look at, or nil for all. That is for the user's
+// edits between runs. A box could change a file through a hard link in any other folder.
+func (w watch) enough(r *run) []string {
+	if !w.sure || r != nil {
+		return nil
+	}
+	return w.changed
+}
+
+// withParents returns folders and all that lead to them. If one of them is not recorded, it may hold
+// a new hard link to a file that is, so withParents returns nil.
+func (m *manifest) withParents(folders []string) (all map[string]bool) {
+	for _, dir := range folders {
+		if _, recorded := m.dirs[dir]; !recorded || strings.HasSuffix(dir, ".git/") {
+			return nil
+		}
+		if all == nil {
+			all = map[string]bool{}
+		}
+		for ; dir != ""; dir = dirOf(dir[:len(dir)-1]) {
+			all[dir] = true
+		}
+	}
+	return all
 }
 
 // forget comes before every scan, so that the watched file never describes an older record.
@@ -86,8 +110,8 @@ func (w watch) forget() error {
 func (w watch) remember(sc *scan, r *run) {
 	if s := w.store; s.Watcher != nil && (s.Watcher.Quiet() || r == nil && w.wasQuiet) {
 		if sc.linked.Load() {
-			w.state = "" // the file's other name may be where no watcher looks
+			w.mark = "" // the file's other name may be where no watcher looks
 		}
-		_ = safefile.Replace(s.path(watchedFile), []byte(w.withRules(sc.next.epoch, sc.next.excludes))) // at worst the next call scans
+		_ = safefile.Replace(s.path(watchedFile), []byte(w.mark+"\n"+w.rules(sc.next.epoch, sc.next.excludes))) // at worst the next call scans
 	}
 }

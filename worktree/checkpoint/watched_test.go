@@ -4,14 +4,50 @@ package checkpoint
 
 import "testing"
 
-// A stuckWatcher misses every change, so a test can tell from the record whether there was a scan.
+// A stuckWatcher sees a change only when its mark is changed, so a test can tell from the record whether there was a scan.
 type stuckWatcher struct {
 	mark  string
 	quiet bool
+	// changed are the folders that it then names. Without any, it can't tell.
+	changed []string
 }
 
-func (w *stuckWatcher) Mark() string { return w.mark }
-func (w *stuckWatcher) Quiet() bool  { return w.quiet }
+func (w *stuckWatcher) Quiet() bool { return w.quiet }
+
+func (w *stuckWatcher) Since(earlier string) (string, []string, bool) {
+	if earlier == w.mark {
+		return w.mark, nil, w.mark != ""
+	}
+	return w.mark, w.changed, earlier != "" && w.changed != nil
+}
+
+func TestOnlyTheUsersEditsNarrowAScan(t *testing.T) {
+	const edit = "touch a/b/new other/new"
+	for _, tt := range []struct {
+		name, between, during string
+		changed               []string
+		all                   bool
+	}{
+		{name: "between runs", between: edit, changed: []string{"a/b/"}},
+		{name: "in a run", during: edit, changed: []string{"a/b/"}, all: true},
+		{name: "in an ignored folder", between: edit, changed: []string{"a/b/", "ignored/"}, all: true},
+		{name: "new ignore rules", between: edit + "; echo x >>.gitignore", changed: []string{"a/b/", ""}, all: true},
+	} {
+		t.Run(tt.name, func(t *testing.T) {
+			p, w := newProject(t, "a/b/file", "", "other/deep/file", "", ".gitignore", "ignored\n"), &stuckWatcher{"1", true, tt.changed}
+			p.Watcher = w
+			p.run("mkdir ignored")
+			change := func(script string) {
+				if p.sh(script); script != "" {
+					w.mark = "2"
+				}
+			}
+			change(tt.between)
+			p.during(func() { change(tt.during) })
+			p.equal([]bool{p.hasRecorded("a/b/new"), p.hasRecorded("other/deep/file"), p.hasRecorded("other/new")}, []bool{true, true, tt.all})
+		})
+	}
+}
 
 func TestWatcherSparesOnlyScansThatItIsSureOf(t *testing.T) {
 	for _, tt := range []struct {
@@ -32,7 +68,7 @@ func TestWatcherSparesOnlyScansThatItIsSureOf(t *testing.T) {
 		}},
 	} {
 		t.Run(tt.name, func(t *testing.T) {
-			p, w := newProject(t, "a", "a\n"), &stuckWatcher{"1", true}
+			p, w := newProject(t, "a", "a\n"), &stuckWatcher{mark: "1", quiet: true}
 			p.Watcher = w
 			for _, step := range []func(*project, *stuckWatcher){tt.before, func(p *project, _ *stuckWatcher) { p.run("true") }, tt.after} {
 				if step != nil {
@@ -52,7 +88,7 @@ func TestWatcherLeavesRoomForOtherCauses(t *testing.T) {
 		"other excludes":    func(p *project, _ *stuckWatcher) { p.excludes = "*.log" },
 		"another HEAD":      func(p *project, _ *stuckWatcher) { p.git("commit", "-q", "--allow-empty", "-m", "x"); p.sync() },
 	} {
-		p, w := newProject(t, "a", "a\n"), &stuckWatcher{"1", true}
+		p, w := newProject(t, "a", "a\n"), &stuckWatcher{mark: "1", quiet: true}
 		p.Watcher = w
 		p.during(func() { p.sh("touch new"); change(p, w) })
 		if !p.hasRecorded("new") {

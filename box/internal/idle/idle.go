@@ -42,7 +42,9 @@ func usage() (used unix.Rusage) {
 	return used
 }
 
-func cpuTime(used unix.Rusage) time.Duration { return time.Duration(used.Utime.Nano() + used.Stime.Nano()) }
+func cpuTime(used unix.Rusage) time.Duration {
+	return time.Duration(used.Utime.Nano() + used.Stime.Nano())
+}
 
 // unmapProgram lets go of the program's own pages, most of which only its start has touched.
 // They stay in the page cache until the kernel needs the room, and come back when they are used.

@@ -110,7 +110,7 @@ func (k *keeper) check() (onDuty bool, err error) {
 	}
 	files := &watch.Folder{Path: l.Repo().Files()}
 	if work.NeedsWatcher(k.box) {
-		files.Mark() // adds the watches before anyone asks
+		files.Since("") // adds the watches before anyone asks
 	}
 	stopPorts, stopMarks := ports.ServeKept(k.box), files.Serve(k.box.File(store.WatcherSocket))
 	k.resign = func() {

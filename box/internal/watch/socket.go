@@ -3,17 +3,24 @@
 package watch
 
 import (
-	"io"
+	"encoding/json"
 	"time"
 
 	"box/box/internal/disk"
 	"box/proxy/relay"
 )
 
-// askTimeout is how long Ask waits for a process that may have been suspended.
+// askTimeout is how long each side waits for a process that may have been suspended.
 const askTimeout = 100 * time.Millisecond
 
-// Serve sends a mark to each client of a Unix socket, until stop is called.
+// An answer holds the results of [Folder.Since]. The folders are bytes, since JSON would change a name that is not UTF-8.
+type answer struct {
+	Mark    string
+	Folders [][]byte
+	Sure    bool
+}
+
+// Serve answers [Ask] on a Unix socket, until stop is called.
 func (f *Folder) Serve(socket string) (stop func()) {
 	l, err := disk.Listen(socket)
 	if err != nil {
@@ -21,24 +28,36 @@ func (f *Folder) Serve(socket string) (stop func()) {
 	}
 	go func() {
 		for conn := range relay.Accepted(l.AcceptUnix) {
-			_, _ = io.WriteString(conn, f.Mark())
+			_ = conn.SetDeadline(time.Now().Add(askTimeout))
+			var earlier string
+			if json.NewDecoder(conn).Decode(&earlier) == nil {
+				mark, folders, sure := f.Since(earlier)
+				a := answer{Mark: mark, Sure: sure}
+				for _, folder := range folders {
+					a.Folders = append(a.Folders, []byte(folder))
+				}
+				_ = json.NewEncoder(conn).Encode(a)
+			}
 			_ = conn.Close()
 		}
 	}()
 	return func() { _ = l.Close() }
 }
 
-// Ask returns the [Folder.Mark] of the process that serves socket, or "" if there is none.
-func Ask(socket string) string {
+// Ask calls [Folder.Since] in the process that serves socket. If there is none, it can't tell.
+func Ask(socket, earlier string) (mark string, folders []string, sure bool) {
 	conn, err := disk.Dial(socket)
 	if err != nil {
-		return ""
+		return "", nil, false
 	}
 	defer conn.Close()
 	_ = conn.SetDeadline(time.Now().Add(askTimeout))
-	mark, err := io.ReadAll(conn)
-	if err != nil {
-		return ""
+	var a answer
+	if json.NewEncoder(conn).Encode(earlier) != nil || json.NewDecoder(conn).Decode(&a) != nil {
+		return "", nil, false
 	}
-	return string(mark)
+	for _, folder := range a.Folders {
+		folders = append(folders, string(folder))
+	}
+	return a.Mark, folders, a.Sure
 }

@@ -1,13 +1,10 @@
 //go:build linux
 
-// Package watch tells whether anything below a folder has changed, without looking at its files.
+// Package watch tells in which folders of a tree something has changed, without looking at the files.
 //
-// It says only "nothing has changed" or "something may have". To name the changed files it would have
-// to know every hard link, since the kernel reports a write only in the folder through which it came.
-// For the same reason it watches the folders that git ignores too.
-//
-// It misses a write through a file that was opened before the first [Folder.Mark], and through a hard link
-// outside the folder. Package checkpoint allows for both.
+// The kernel reports a write only in the folder through which it came, so a hard link can hide which file has changed.
+// That is why the folders that git ignores are watched too. A write is missed if it comes through a hard link outside
+// the tree, or through a file that was already open. Package checkpoint allows for all that.
 package watch
 
 import (
@@ -27,7 +24,7 @@ const (
 	newFolders = unix.IN_ISDIR | unix.IN_Q_OVERFLOW | unix.IN_IGNORED | unix.IN_UNMOUNT | unix.IN_DELETE_SELF | unix.IN_MOVE_SELF
 )
 
-// A Folder is watched from the first call of Mark until the process ends. It uses no
+// A Folder is watched from the first call of Since until the process ends. It uses no
 // CPU time between calls, because the events wait in the kernel's queue.
 type Folder struct {
 	Path string
@@ -40,31 +37,40 @@ type Folder struct {
 	complete bool
 	// hopeless means that this machine can't watch the folder at all.
 	hopeless bool
-	mark     string
+	// paths has the path of each watch, as "" or "a/b/", and changed the last round in which that had an event.
+	paths   map[uint32]string
+	changed map[uint32]int
+	// id is new with each set of watches. round counts the reads that found events.
+	id    string
+	round int
 }
 
-// Mark returns the same text as last time only if nothing has changed since. It returns "" if it can't tell.
-// It never waits: if folders have come or gone, it adds the watches in the background.
-func (f *Folder) Mark() string {
+// Since returns a mark for this moment, and the folders that have changed since an earlier mark. If it
+// can't tell, sure is false. It never waits: if folders have come or gone, it adds the watches in the background.
+func (f *Folder) Since(earlier string) (mark string, folders []string, sure bool) {
 	if !f.mu.TryLock() {
-		return ""
+		return "", nil, false
 	}
-	events := f.drain()
-	if !f.hopeless && (f.queue == 0 || events&newFolders != 0) {
+	if events := f.drain(); !f.hopeless && (f.queue == 0 || events&newFolders != 0) {
 		go func() {
 			defer f.mu.Unlock()
 			f.renew()
 		}()
-		return ""
+		return "", nil, false
 	}
 	defer f.mu.Unlock()
-	if events != 0 {
-		f.mark = rand.Text()
-	}
 	if !f.complete {
-		return ""
+		return "", nil, false
 	}
-	return f.mark
+	var id string
+	var round int
+	_, _ = fmt.Sscan(earlier, &id, &round)
+	for watch, last := range f.changed {
+		if last > round {
+			folders = append(folders, f.paths[watch])
+		}
+	}
+	return fmt.Sprint(f.id, " ", f.round), folders, id == f.id
 }
 
 // drain empties the queue, and returns the union of its events' masks.
@@ -81,8 +87,10 @@ func (f *Folder) drain() (events uint32) {
 		} else if err != nil {
 			break
 		}
-		// An inotify_event has its mask at 4, and the length of the name that follows it at 12.
+		f.round++
+		// An inotify_event has its watch at 0, its mask at 4, and the length of the name that follows it at 12.
 		for at := 0; at < n; at += unix.SizeofInotifyEvent + int(binary.NativeEndian.Uint32(buffer[at+12:])) {
+			f.changed[binary.NativeEndian.Uint32(buffer[at:])] = f.round
 			events |= binary.NativeEndian.Uint32(buffer[at+4:])
 		}
 	}
@@ -95,9 +103,9 @@ func (f *Folder) renew() {
 	if err != nil {
 		return
 	}
-	w := walk{queue: queue, left: allowance()}
-	err = w.add(unix.AT_FDCWD, f.Path, 0)
-	f.queue, f.complete, f.mark = queue, err == nil, rand.Text()
+	w := walk{queue: queue, limit: allowance(), paths: map[uint32]string{}}
+	err = w.add(unix.AT_FDCWD, f.Path, "")
+	f.queue, f.complete, f.paths, f.changed, f.id = queue, err == nil, w.paths, map[uint32]int{}, rand.Text()
 	// After any other error the watches stay, so that the next change to a folder leads to another try.
 	if f.hopeless = errors.Is(err, errHopeless) || errors.Is(err, unix.ENOSPC); f.hopeless {
 		f.close()
@@ -108,7 +116,7 @@ func (f *Folder) close() {
 	if f.queue != 0 {
 		_ = unix.Close(f.queue)
 	}
-	f.queue, f.complete = 0, false
+	f.queue, f.complete, f.paths = 0, false, nil
 }
 
 // allowance is how many folders one box may watch. The rest of the user's limit is left for editors.

@@ -3,9 +3,10 @@
 package watch
 
 import (
-	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
+	"strings"
 	"testing"
 )
 
@@ -20,31 +21,50 @@ func shell(t *testing.T, dir, script string) {
 
 // settled returns the mark that f has once its watches are in place.
 func settled(f *Folder) string {
-	f.Mark()
+	f.Since("")
 	f.mu.Lock()
-	defer f.mu.Unlock()
-	if !f.complete {
+	complete := f.complete
+	if f.mu.Unlock(); !complete {
 		return ""
 	}
-	return f.mark
+	mark, _, _ := f.Since("")
+	return mark
 }
 
-func TestEveryChangeGivesANewMark(t *testing.T) {
+func TestEveryChangeIsSeen(t *testing.T) {
+	const unsure = "it can't tell"
 	dir := t.TempDir()
 	shell(t, dir, "mkdir -p .git a/b/.git ../outside/deep; touch a/b/file; ln -s ../outside link")
 	f := &Folder{Path: dir}
-	for _, script := range []string{
-		"echo x >>a/b/file", "chmod +x a/b/file", "touch -d yesterday a/b/file", ": <>a/b/file", "ln a/b/file a/b/.git/alias", "echo x >a/b/.git/alias",
-		"mv a/b/file a/file", "rm a/file", "mkdir -p new/deep", "touch new/deep/file", "mv ../outside moved", "touch moved/deep/file",
-		"for i in $(seq 20000); do : >a/$i; done; mkdir a/late", "touch a/late/file", `mv "$PWD" ../old; mkdir "$PWD"`, "touch file",
+	for _, tt := range []struct{ script, want string }{
+		{"echo x >>a/b/file", "/a/b/"}, {"chmod +x a/b/file", "/a/b/"}, {"touch -d yesterday a/b/file", "/a/b/"}, {": <>a/b/file", "/a/b/"},
+		{"ln a/b/file a/b/.git/alias", "/a/b/.git/"}, {"echo x >a/b/.git/alias", "/a/b/.git/"},
+		{"mv a/b/file a/file", "/a/ /a/b/"}, {"rm a/file", "/a/"},
+		{"mkdir -p new/deep", unsure}, {"touch new/deep/file", "/new/deep/"},
+		{"mv ../outside moved", unsure}, {"touch moved/deep/file", "/moved/deep/"},
+		{"for i in $(seq $(cat /proc/sys/fs/inotify/max_queued_events)); do : >a/file; done; mkdir a/late", unsure}, {"touch a/late/file", "/a/late/"},
+		{`mv "$PWD" ../old; mkdir "$PWD"`, unsure}, {"touch file", "/"},
 	} {
 		before := settled(f)
-		shell(t, dir, "ls -R . >/dev/null; touch .git/index || :; touch link/file 2>/dev/null || :")
-		if got := f.Mark(); got != before || got == "" {
-			t.Fatalf("before %q: the mark went from %q to %q with no change", script, before, got)
+		since := func() string {
+			_, folders, sure := f.Since(before)
+			if !sure {
+				return unsure
+			}
+			for i := range folders {
+				folders[i] = "/" + folders[i]
+			}
+			return strings.Join(slices.Sorted(slices.Values(folders)), " ")
 		}
-		if shell(t, dir, script); f.Mark() == before || settled(f) == before {
-			t.Errorf("missed %q", script)
+		if shell(t, dir, "ls -R . >/dev/null; touch .git/index || :; touch link/file || :"); since() != "" {
+			t.Fatalf("before %q, with no change: %s", tt.script, since())
+		}
+		shell(t, dir, tt.script)
+		for range 2 { // also once any new folder has its watch
+			if got := since(); got != tt.want {
+				t.Errorf("after %q: got %q, want %q", tt.script, got, tt.want)
+			}
+			settled(f)
 		}
 	}
 }
@@ -53,8 +73,7 @@ func TestNoMarkWithoutCertainty(t *testing.T) {
 	tooDeep := t.TempDir()
 	shell(t, tooDeep, "mkdir -p $(printf 'd/%.0s' $(seq 600))")
 	for _, dir := range []string{"/proc/sys", tooDeep, filepath.Join(t.TempDir(), "missing")} {
-		f := &Folder{Path: dir}
-		if mark := settled(f) + f.Mark(); mark != "" {
+		if mark := settled(&Folder{Path: dir}); mark != "" {
 			t.Errorf("%s has the mark %q", dir, mark)
 		}
 	}
@@ -62,12 +81,19 @@ func TestNoMarkWithoutCertainty(t *testing.T) {
 
 func TestAsk(t *testing.T) {
 	f, socket := &Folder{Path: t.TempDir()}, filepath.Join(t.TempDir(), "socket")
-	want, stop := settled(f), f.Serve(socket)
-	if got := Ask(socket); got != want || got == "" {
-		t.Errorf("got %q, want %q", got, want)
+	shell(t, f.Path, `mkdir "$(printf '\377')"`)
+	before, stop := settled(f), f.Serve(socket)
+	shell(t, f.Path, `touch "$(printf '\377')/file"`)
+	// A busy machine may miss the deadline, and then the answer is rightly unsure.
+	mark, folders, sure := Ask(socket, before)
+	for tries := 0; !sure && tries < 100; tries++ {
+		mark, folders, sure = Ask(socket, before)
+	}
+	if mark == before || !slices.Equal(folders, []string{"\xff/"}) || !sure {
+		t.Errorf("got %q, %q, %v", mark, folders, sure)
 	}
 	stop()
-	if got := Ask(socket) + Ask(os.DevNull); got != "" {
-		t.Errorf("with nobody to ask, got %q", got)
+	if mark, _, sure := Ask(socket, mark); mark != "" || sure {
+		t.Errorf("with nobody to ask, got %q, %v", mark, sure)
 	}
 }

@@ -57,8 +57,11 @@ type watcher struct {
 	quiet bool
 }
 
-func (w watcher) Mark() string { return watch.Ask(w.box.File(store.WatcherSocket)) }
-func (w watcher) Quiet() bool  { return w.quiet }
+func (w watcher) Quiet() bool { return w.quiet }
+
+func (w watcher) Since(earlier string) (mark string, folders []string, sure bool) {
+	return watch.Ask(w.box.File(store.WatcherSocket), earlier)
+}
 
 // watched is like Recording, but spares a large project the scans that would find nothing. quiet means that the box has no process.
 func watched(l *store.LockedBox, quiet bool, r report.Reporter) checkpoint.Store {
