@@ -36,7 +36,7 @@ func (l *lab) largeRepository() error {
 		return err
 	}
 	run, status := large.timed("box", "run", "--", "true"), large.timed("git", "status")
-	edit := func() error { return large.run("sh", "-c", "echo edit >>part0/folder0/file0") }
+	const edit = "echo edit >>part0/folder0/file0"
 	for _, c := range []struct {
 		work, prepare string
 		box           trial
@@ -44,7 +44,8 @@ func (l *lab) largeRepository() error {
 	}{
 		{"`box run` in a loop", "box run -- true", run, atMost(1.2)},
 		{"the same in a box that is up", "box up", run, atMost(0.3)},
-		{"the same after an edit", "true", run.after(edit), atMost(1.2)},
+		{"the same after you edit a file", "true", run.after(func() error { return large.run("sh", "-c", edit) }), atMost(1.2)},
+		{"the same if the command writes a file", "true", large.timed("box", "run", "--", "sh", "-c", edit), target{}},
 	} {
 		if err := large.run("sh", "-c", c.prepare); err != nil {
 			return err

@@ -28,7 +28,7 @@ var rows = []row{
 	{"new", "bwrap", 21, (*lab).newBubblewrapBox},
 	{"running", "bwrap podman podman5 docker", 51, (*lab).runningBox},
 	{"large", "bwrap", 21, (*lab).largeRepository},
-	{"download", "podman podman5 docker", 3, (*lab).download},
+	{"download", "podman podman5 docker", 5, (*lab).download},
 	{"connections", "podman podman5 docker", 5, (*lab).connections},
 	{"pipe", "bwrap podman podman5 docker", 3, (*lab).pipe},
 	{"ls", "podman podman5", 9, (*lab).list},

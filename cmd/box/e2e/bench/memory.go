@@ -13,7 +13,7 @@ import (
 )
 
 // settle is how long a box is left alone before it counts as idle.
-const settle = 5 * time.Second
+const settle = 8 * time.Second
 
 // memory weighs the processes that one box adds to the machine, once it has run a command and made a connection.
 func (l *lab) memory() error {

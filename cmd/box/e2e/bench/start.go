@@ -71,10 +71,13 @@ func (l *lab) runningBox() error {
 	if err := l.startBoth(); err != nil {
 		return err
 	}
-	m, err := warmMedians(l.rounds, l.timed("box", "run", "--", "true"), loop.timed("box", "run", "--", "true"), peer)
+	m, err := warmMedians(l.rounds, l.timed("box", "run", "--", "true"), loop.timed("box", "run", "--", "true"), peer, l.timed("box", "version"))
 	if err == nil {
 		l.compare(result{"a command in a running box", m[0], "ms"}, name, m[2], goal)
 		l.compare(result{"`box run` in a loop", m[1], "ms"}, name, m[2], goal)
+	}
+	if err == nil && l.engine == "bwrap" {
+		l.compare(result{"`box version`, which only starts the binary", m[3], "ms"}, name, m[2], target{})
 	}
 	return err
 }
