@@ -79,7 +79,8 @@ func (s Store) contents(ctx context.Context, ids []id, visit func(id, []byte) er
 		if seen[i] {
 			continue
 		}
-		if seen[i] = true; stored[i] == "" {
+		seen[i] = true
+		if stored[i] == "" {
 			borrowed = append(borrowed, i.hex())
 			continue
 		}

@@ -44,6 +44,7 @@ type scan struct {
 	mu        sync.Mutex // guards next and the fields below
 	found     []delta
 	sightings []sighting
+	rewritten map[string]int64  // by path, the ctime of each file that was changed in place
 	disobeyed map[string]string // by folder, the ignore rules that a box has edited
 }
 
@@ -81,6 +82,7 @@ func (sc *scan) run(ctx context.Context, at place) error {
 	defer top.close()
 	sc.ctx, sc.fail = context.WithCancelCause(ctx)
 	defer sc.fail(nil)
+	sc.rewritten = map[string]int64{}
 	sc.slots, sc.disobeyed = make(chan struct{}, min(2*runtime.GOMAXPROCS(0), 8)), map[string]string{}
 	err = sc.walk(top, at)
 	sc.wg.Wait()

@@ -214,7 +214,7 @@ func (s Store) save(ctx context.Context, sc *scan, r *run) error {
 	var news bool
 	deltas := sc.deltas()
 	if r != nil {
-		st = step{Start: r.Start, Epochs: r.Epochs, Deltas: withoutCheckout(s.reachable(deltas), s.endCommit, sc.head)}
+		st = step{Start: r.Start, Epochs: r.Epochs, Deltas: withoutCheckout(sc.withoutOverlooked(s.reachable(deltas), *r), s.endCommit, sc.head)}
 		st.Gaps, news = sc.gaps(*r)
 		commands, move := s.readNotes(r)
 		entry = Run{Command: joinCommands(commands), Move: move}

@@ -73,6 +73,11 @@ func (sc *scan) walk(d folder, at place) error {
 		if e.same(old.version) || sc.first {
 			continue
 		}
+		if old.isRegular() && e.isRegular() && old.Inode == e.Inode {
+			sc.mu.Lock()
+			sc.rewritten[at.dir+name] = st.Ctim.Nano()
+			sc.mu.Unlock()
+		}
 		if old.isDir() && !e.isDir() {
 			deltas = sc.vanishedBelow(deltas, at.dir+name+"/")
 		}

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"syscall"
 
@@ -98,6 +99,19 @@ func (m *manifest) withParents(folders []string) (all map[string]bool) {
 	return all
 }
 
+// withoutOverlooked leaves out the files that were changed before r, while no run was open. The Watcher misses
+// a write through a mapping or a hard link elsewhere, so the scan at the start of r may not have been made.
+func (sc *scan) withoutOverlooked(deltas []delta, r run) []delta {
+	if sc.store.Watcher == nil || len(sc.rewritten) == 0 {
+		return deltas
+	}
+	runs, err := sc.store.readRuns()
+	return slices.DeleteFunc(slices.Clone(deltas), func(d delta) bool {
+		ctime, ok := sc.rewritten[d.Path]
+		return ok && err == nil && ctime < r.Start && !slices.ContainsFunc(runs, func(other run) bool { return other.covers(ctime) })
+	})
+}
+
 // forget comes before every scan, so that the watched file never describes an older record.
 func (w watch) forget() error {
 	if err := syscall.Unlink(w.store.path(watchedFile)); !errors.Is(err, os.ErrNotExist) {
@@ -106,7 +120,8 @@ func (w watch) forget() error {
 	return nil
 }
 
-// remember comes after a scan has been saved. Between runs, a box that was quiet still is.
+// remember comes after a scan has been saved. A box starts no process between runs, so if r is nil, the last scan
+// also tells whether it is quiet.
 func (w watch) remember(sc *scan, r *run) {
 	if s := w.store; s.Watcher != nil && (s.Watcher.Quiet() || r == nil && w.wasQuiet) {
 		if sc.linked.Load() {

@@ -57,7 +57,7 @@ func TestWatcherSparesOnlyScansThatItIsSureOf(t *testing.T) {
 		scans         bool
 	}{
 		{name: "nothing changed"},
-		{name: "still quiet between runs", after: func(p *project, w *stuckWatcher) { w.mark, w.quiet = "2", false }},
+		{name: "still quiet between runs", after: func(_ *project, w *stuckWatcher) { w.mark, w.quiet = "2", false }},
 		{name: "it can't tell", before: func(_ *project, w *stuckWatcher) { w.mark = "" }, scans: true},
 		{name: "never quiet", before: func(_ *project, w *stuckWatcher) { w.quiet = false }, scans: true},
 		{name: "a hard link", before: func(p *project, _ *stuckWatcher) { p.sh("ln a ../outside") }, scans: true},
@@ -95,6 +95,19 @@ func TestWatcherLeavesRoomForOtherCauses(t *testing.T) {
 			t.Errorf("no scan after %s", name)
 		}
 	}
+}
+
+func TestOverlookedWriteGoesToWhoeverMadeIt(t *testing.T) {
+	p, w := newProject(t, "users", "1\n", "earlier", "1\n", "later", "1\n"), &stuckWatcher{mark: "1", quiet: true}
+	p.Watcher = w
+	p.run("echo box >earlier")
+	p.sh("echo mine >users")
+	p.during(func() {
+		p.sh("echo box >later")
+		w.mark = "2"
+	})
+	p.equal(p.undo().Restore, []string{"earlier", "later"})
+	p.equal(p.read("users"), "mine\n")
 }
 
 func (p *project) hasRecorded(path string) bool {
