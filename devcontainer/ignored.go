@@ -14,7 +14,7 @@ const (
 	noPorts      = "only devcontainer.json can ask for a port; use --publish PORT"
 	noNetwork    = "a box reaches the network only through its proxy; add a host with --allow HOST"
 	noGPU        = "a box has no GPU unless you pass --gpu"
-	noSecrets    = "box has no Compose secrets or configs; bind the file under volumes, or set a variable"
+	noConfigs    = "box has no Compose secrets or configs; bind the file under volumes, or set a variable"
 	noMemory     = "set the box's memory with --memory"
 	noCPUs       = "set the box's processors with --cpus"
 	noBuildFlags = "a build gets nothing from the host but the project"

@@ -48,6 +48,7 @@ func (s *Server) newTransport() *http.Transport {
 			}
 			return s.dialDirect(ctx, p.target, p.grant)
 		},
+		ReadBufferSize:         smallBuffer / 4, // a download needs it smaller than the buffers that it is read with
 		DisableCompression:     true,
 		MaxIdleConns:           128,
 		MaxIdleConnsPerHost:    64,

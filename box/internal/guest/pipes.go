@@ -71,7 +71,7 @@ func (c *passingConn) Read(p []byte) (int, error) {
 		fds, _ := syscall.ParseUnixRights(&message)
 		var files []*os.File
 		for _, fd := range fds {
-			files = append(files, os.NewFile(uintptr(fd), "pipe")) //nolint:gosec // a descriptor
+			files = append(files, os.NewFile(uintptr(fd), "pipe"))
 		}
 		closeAll(c.swap(files)...)
 	}

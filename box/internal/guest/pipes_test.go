@@ -74,6 +74,15 @@ func TestCommandNeverHoldsTheUsersFiles(t *testing.T) {
 	}
 }
 
+func TestWrongEndOfAPipeIsEmptyInput(t *testing.T) {
+	g := startGuest(t)
+	cmd := g.sh("cat; echo end")
+	_, cmd.Stdin = newPipe(t, true)
+	if _, got := g.run(g.connect(false), cmd); got != "end\n" {
+		t.Errorf("got %q", got)
+	}
+}
+
 func TestClosedPipeEndsTheWriter(t *testing.T) {
 	g := startGuest(t)
 	r, w := newPipe(t, true)

@@ -20,7 +20,7 @@ const largePipe = 1 << 20
 func pump(dst io.Writer, src io.Reader) error {
 	to, _ := dst.(*os.File)
 	from, _ := src.(*os.File)
-	if !isPipe(to) || !isPipe(from) {
+	if !isPipe(to, unix.O_WRONLY) || !isPipe(from, unix.O_RDONLY) {
 		_, err := io.Copy(dst, src)
 		return err
 	}
@@ -36,14 +36,16 @@ func pump(dst io.Writer, src io.Reader) error {
 	}
 }
 
-// isPipe is false for a nil file.
-func isPipe(f *os.File) bool {
+// isPipe reports whether f, which may be nil, is the given end of a pipe. Waiting on the other end would hang.
+func isPipe(f *os.File, end int) bool {
+	var flags int
+	control(f, func(fd int) { flags, _ = unix.FcntlInt(uintptr(fd), unix.F_GETFL, 0) })
 	info, err := f.Stat()
-	return err == nil && info.Mode()&fs.ModeNamedPipe != 0
+	return err == nil && info.Mode()&fs.ModeNamedPipe != 0 && flags&unix.O_ACCMODE == end
 }
 
 func grow(pipe *os.File) {
-	control(pipe, func(fd int) { _, _ = unix.FcntlInt(uintptr(fd), unix.F_SETPIPE_SZ, largePipe) }) //nolint:gosec // a descriptor
+	control(pipe, func(fd int) { _, _ = unix.FcntlInt(uintptr(fd), unix.F_SETPIPE_SZ, largePipe) })
 }
 
 // splice waits for data and for room, and moves what it can. It returns 0 and no error at the end of the data.

@@ -79,7 +79,8 @@ func (e *entry) enter(ctx context.Context, offers *egress.Offers) error {
 	}
 	e.tell(slices.Concat(p.notices(), p.sandbox.Access.Notices)...)
 	e.tellSecrets(before.Settings)
-	if e.dialing.Wait(); act == join && e.guest == nil {
+	e.dialing.Wait()
+	if act == join && e.guest == nil {
 		return e.lost()
 	}
 

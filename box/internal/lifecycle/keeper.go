@@ -21,10 +21,9 @@ import (
 	"box/box/internal/work"
 )
 
-// A box that is up may have no client. Its keeper is a process on the host that watches
-// git and holds the ports in their place, and ends when the box does. It also watches the files
-// of a large project from one command to the next, so such a box has one whenever it runs.
-//
+// A keeper is a process on the host that does what must go on between a box's commands, and ends when the box does.
+// For a box that is up, it keeps git in step and holds the ports. For a large project, it watches the files.
+
 // keeperFile is in the box's state folder. The keeper holds a lock on it.
 const keeperFile = "keeper"
 
@@ -41,7 +40,7 @@ func (s *Session) startKeeper() {
 			go func() { _ = cmd.Wait() }()
 		}
 	}
-	if err != nil {
+	if err != nil && s.Box.StaysUp() { // without a watcher, box only scans more
 		s.reporter.Tellf("git in %s keeps up with yours only while a command runs: %v", s.Box.Name, err)
 	}
 }
@@ -55,9 +54,8 @@ func RunKeeper(name string) error {
 	}
 	self.GitFilter() // see gitWatch.look
 	k := keeper{box: b}
-	w, seen := gitWatch{box: b, wanted: b.StaysUp}, ""
-	running, stop := context.WithCancel(context.Background())
-	stop()
+	w, seen := gitWatch{box: b, wanted: b.StaysUp}, "nothing yet"
+	running, stop := sidecar.Follow(b.Sockets())
 	for {
 		if now := disk.Version(b.File(store.RunningFile)); now != seen || running.Err() != nil {
 			stop()
@@ -67,7 +65,8 @@ func RunKeeper(name string) error {
 			seen = now
 			running, stop = sidecar.Follow(b.Sockets())
 		}
-		if time.Sleep(gitInterval); k.up {
+		time.Sleep(gitInterval)
+		if k.up {
 			w.look()
 		}
 	}

@@ -33,7 +33,7 @@ func (w *walk) add(parent int, name, path string) error {
 	if err != nil {
 		return err
 	}
-	dir := os.NewFile(uintptr(fd), fmt.Sprint("/proc/self/fd/", fd)) //nolint:gosec // a descriptor
+	dir := os.NewFile(uintptr(fd), fmt.Sprint("/proc/self/fd/", fd))
 	defer dir.Close()
 	var system unix.Statfs_t
 	if len(w.paths) >= w.limit || len(path) > maxPath || unix.Fstatfs(fd, &system) != nil || !slices.Contains(localSystems, uint32(system.Type)) { //nolint:gosec // a magic number has 32 bits

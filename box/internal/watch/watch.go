@@ -4,7 +4,7 @@
 //
 // The kernel reports a write only in the folder through which it came, so a hard link can hide which file has changed.
 // That is why the folders that git ignores are watched too. A write is missed if it comes through a hard link outside
-// the tree, or through a file that was already open. Package checkpoint allows for all that.
+// the tree, or through a file that was already open. Package checkpoint finds those at its next full scan.
 package watch
 
 import (
@@ -29,7 +29,7 @@ const (
 type Folder struct {
 	Path string
 
-	// mu is held while the watches are being added.
+	// mu guards the other fields. Since hands it, still locked, to the goroutine that adds the watches.
 	mu sync.Mutex
 	// queue is inotify's descriptor, or 0. As an os.File it would wake this process for each event.
 	queue int
@@ -119,7 +119,7 @@ func (f *Folder) close() {
 	f.queue, f.complete, f.paths = 0, false, nil
 }
 
-// allowance is how many folders one box may watch. The rest of the user's limit is left for editors.
+// allowance is how many folders one box may watch. It leaves most of the user's limit to editors and other boxes.
 func allowance() int {
 	var limit int
 	text, _ := os.ReadFile("/proc/sys/fs/inotify/max_user_watches")
