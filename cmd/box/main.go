@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"runtime/debug"
 
 	"github.com/spf13/cobra"
 
@@ -40,7 +39,6 @@ func usage(hint, format string, args ...any) error {
 
 func main() {
 	box.Init()
-	debug.SetGCPercent(400) // a command is short, and in a large project most of its memory lasts to the end
 	os.Exit(execute(os.Args[1:]))
 }
 

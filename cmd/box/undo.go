@@ -5,6 +5,7 @@ package main
 import (
 	"context"
 	"fmt"
+	"runtime/debug"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -61,6 +62,7 @@ and mounts outside the project.`,
 }
 
 func undo(ctx context.Context, name string, o box.UndoOptions, yes bool) error {
+	debug.SetGCPercent(400) // in a large project, most of the memory lasts to the end anyway
 	var planned int
 	o.Reporter = reporter()
 	o.Approve = func(p box.UndoPlan) error {
