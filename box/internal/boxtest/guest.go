@@ -145,7 +145,7 @@ func (g *fakeGuest) session(channel ssh.Channel, requests <-chan *ssh.Request) {
 			}
 			g.serving.Go(func() { sendExit(channel, g.engine.Guest(p)) })
 		}
-		_ = request.Reply(true, nil)
+		_ = request.Reply(request.Type != "pipes@box", nil) // the streams stay on the channel
 	}
 	signals <- syscall.SIGKILL
 }

@@ -7,6 +7,7 @@ import (
 	"crypto/rand"
 	"fmt"
 	"io"
+	"net"
 	"os"
 	"strings"
 	"sync"
@@ -101,7 +102,7 @@ func TestStreamsWorkWithoutPipes(t *testing.T) {
 	if offered := c.offerPipes(Command{Stdin: os.Stdin}, openSession(t, c)); offered.stdin == nil {
 		t.Fatal("the guest takes no pipes at all")
 	}
-	c.raw.socket = nil
+	c.raw = newPassingConn(struct{ net.Conn }{c.raw}, false) // no longer a Unix socket
 	cmd.Stdin = strings.NewReader("text")
 	if _, got := g.run(c, cmd); got != "text" {
 		t.Errorf("got %q", got)
