@@ -5,6 +5,7 @@ package settings
 import (
 	"context"
 	"errors"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -63,11 +64,16 @@ func LoadProjects(h *host.Host) (Projects, error) {
 	return p, nil
 }
 
-func editProjects(ctx context.Context, h *host.Host, edit func(Projects)) error {
+// lockConfig creates the config folder if it is missing, and locks it.
+func lockConfig(ctx context.Context, h *host.Host) (io.Closer, error) {
 	if err := os.MkdirAll(h.ConfigDir, 0o700); err != nil {
-		return hint.With(err, "set XDG_CONFIG_HOME to a folder that you can write to")
+		return nil, hint.With(err, "set XDG_CONFIG_HOME to a folder that you can write to")
 	}
-	held, err := lock.Folder(ctx, lock.Config, h.ConfigDir)
+	return lock.Folder(ctx, lock.Config, h.ConfigDir)
+}
+
+func editProjects(ctx context.Context, h *host.Host, edit func(Projects)) error {
+	held, err := lockConfig(ctx, h)
 	if err != nil {
 		return err
 	}

@@ -15,7 +15,6 @@ import (
 	"box/box/internal/disk"
 	"box/box/internal/host"
 	"box/worktree/hint"
-	"box/worktree/lock"
 	"box/worktree/safefile"
 )
 
@@ -75,10 +74,7 @@ func (r *Request) loadProjectFlags() (ProjectFlags, error) {
 
 // EditProjectFlags changes a project's saved flags, unless edit fails.
 func EditProjectFlags(ctx context.Context, h *host.Host, project string, edit func(*ProjectFlags) error) error {
-	if err := os.MkdirAll(h.ConfigDir, 0o700); err != nil {
-		return hint.With(err, "set XDG_CONFIG_HOME to a folder that you can write to")
-	}
-	held, err := lock.Folder(ctx, lock.Config, h.ConfigDir)
+	held, err := lockConfig(ctx, h)
 	if err != nil {
 		return err
 	}
